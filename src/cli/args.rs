@@ -1,0 +1,167 @@
+//! The commands and their flags. Those of the dataset jobs are in `config`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Arg, Args, Parser, Subcommand, value_parser};
+
+use crate::config::Config;
+use crate::format::{Format, Target};
+use crate::game::GameName;
+use crate::ops::SymmetryChoice;
+
+/// Turns board games into training data: shards of .npy planes with labels
+#[derive(Parser)]
+#[command(name = "kifuset", version, max_term_width = 100)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+fn hidden(argument: Arg) -> Arg {
+    argument.hide(true)
+}
+
+fn required(argument: Arg) -> Arg {
+    argument.required(true)
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Write random legal positions to a dataset
+    #[command(
+        after_help = "Example:\n  kifuset sample --game gorogoro -n 100000 -o datasets/gorogoro",
+        mut_arg("n", required),
+        mut_arg("output", required),
+        mut_arg("inputs", hidden),
+        mut_arg("from", hidden),
+        mut_arg("all_results", hidden),
+        mut_arg("strict", hidden)
+    )]
+    Sample(Job),
+
+    /// Write every position of every game to a dataset
+    #[command(
+        after_help = "Example:\n  kifuset replay games.tar.gz --storage bits -o datasets/mine",
+        mut_arg("inputs", required),
+        mut_arg("output", required),
+        mut_arg("method", hidden)
+    )]
+    Replay(Job),
+
+    /// Run a job from a TOML file: replay if it has inputs, else sample. Flags override its keys
+    #[command(
+        after_help = "Example:\n  kifuset run configs/gorogoro.toml -n 1000 -o datasets/trial"
+    )]
+    Run {
+        #[arg(value_name = "CONFIG.toml")]
+        file: PathBuf,
+        #[command(flatten)]
+        job: Job,
+    },
+
+    /// Report every fault in the records, with file, line and cause
+    #[command(after_help = "Example:\n  kifuset check games/")]
+    Check {
+        #[command(flatten)]
+        read: ReadArgs,
+        /// Print each fault as a line of JSON
+        #[arg(long)]
+        json: bool,
+    },
+
+    /// Write records in another format
+    #[command(after_help = "Example:\n  kifuset convert games/ --to usi -o games.usi")]
+    Convert {
+        #[command(flatten)]
+        read: ReadArgs,
+        /// The format to write
+        #[arg(long, value_name = "FORMAT")]
+        to: Target,
+        /// The file to write (default: standard output)
+        #[arg(short, long, value_name = "PATH")]
+        output: Option<PathBuf>,
+        /// Replace the file if it exists
+        #[arg(long)]
+        force: bool,
+    },
+
+    /// Draw a position, or a row of a dataset with its labels
+    #[command(
+        after_help = "Examples:\n  kifuset show 'sgkgs/5/1ppp1/1PPP1/5/SGKGS b - 1'\n  kifuset show datasets/gorogoro --row 7"
+    )]
+    Show(ShowArgs),
+
+    /// Count the move sequences of a given length
+    #[command(after_help = "Example:\n  kifuset perft --game minishogi --depth 5")]
+    Perft {
+        /// The game (default: the SFEN's, or shogi)
+        #[arg(long)]
+        game: Option<GameName>,
+        /// The number of moves
+        #[arg(long, value_parser = value_parser!(u8).range(..=32))]
+        depth: u8,
+        /// The position (default: the start)
+        #[arg(long)]
+        sfen: Option<String>,
+        /// Worker threads (default: all cores)
+        #[arg(long)]
+        threads: Option<NonZeroUsize>,
+        /// Print the count as JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Job {
+    #[command(flatten)]
+    pub config: Config,
+    /// Print the summary as JSON, on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct ReadArgs {
+    /// Record files, folders, archives, or - for standard input
+    #[arg(value_name = "INPUT", required = true)]
+    pub inputs: Vec<PathBuf>,
+    /// The game (default: detected for each record)
+    #[arg(long)]
+    pub game: Option<GameName>,
+    /// The records' format (default: told from the content)
+    #[arg(long, value_name = "FORMAT")]
+    pub from: Option<Format>,
+    /// Worker threads (default: all cores)
+    #[arg(long)]
+    pub threads: Option<NonZeroUsize>,
+    /// Stop at the first bad game
+    #[arg(long)]
+    pub strict: bool,
+    /// Print no progress and no summary
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+#[derive(Args)]
+pub(super) struct ShowArgs {
+    /// An SFEN, startpos, or a dataset's folder
+    #[arg(value_name = "SFEN|DIR", required = true)]
+    pub what: Vec<String>,
+    /// The game (default: told from the board)
+    #[arg(long)]
+    pub game: Option<GameName>,
+    /// Show the position turned
+    #[arg(long)]
+    pub symmetry: Option<SymmetryChoice>,
+    /// The dataset's row, counted from 0 through all shards (default: 0)
+    #[arg(long, value_name = "N")]
+    pub row: Option<u64>,
+    /// Print each piece's plane number, from 1, instead of the board
+    #[arg(long)]
+    pub index: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}

@@ -1,0 +1,120 @@
+//! What is printed while a job runs: the progress bar and bad games.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+
+use super::print;
+use crate::error::{IoContext, Result};
+use crate::format::Reject;
+use crate::pipeline::{Observer, Progress, Summary};
+
+/// How many bad games are shown when all of them are in `rejected.jsonl`.
+const SHOWN_OF_LOGGED: usize = 20;
+
+/// What a bad game is to the command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Faults {
+    /// The very thing asked for, so it goes to standard output.
+    Result,
+    ResultAsJson,
+    Skipped,
+    /// Skipped, and listed in `rejected.jsonl`.
+    Logged,
+}
+
+pub(super) struct Console {
+    bar: ProgressBar,
+    faults: Faults,
+    quiet: bool,
+    seen: usize,
+}
+
+impl Console {
+    pub fn new(quiet: bool, faults: Faults) -> Self {
+        // The bar hides itself when standard error is not a terminal.
+        let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
+        Self { bar: bar.with_style(style("{spinner} {elapsed} {msg}")), faults, quiet, seen: 0 }
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+}
+
+impl Observer for Console {
+    fn rejected(&mut self, reject: &Reject, stops: bool) -> Result<()> {
+        self.seen += 1;
+        let text = match self.faults {
+            Faults::ResultAsJson => print::json(reject),
+            Faults::Result => render(reject, None, io::stdout().is_terminal()) + "\n",
+            Faults::Logged if !stops && (self.quiet || self.seen > SHOWN_OF_LOGGED) => {
+                return Ok(());
+            }
+            Faults::Skipped | Faults::Logged => {
+                let note = match reject.game {
+                    Some(_) => "the game was skipped; --strict stops here instead",
+                    None => "the file was skipped; --strict stops here instead",
+                };
+                let text = render(reject, (!stops).then_some(note), io::stderr().is_terminal());
+                self.bar.suspend(|| _ = writeln!(io::stderr(), "{text}"));
+                return Ok(());
+            }
+        };
+        self.bar
+            .suspend(|| io::stdout().write_all(text.as_bytes()))
+            .cannot("write to", Path::new("standard output"))
+    }
+
+    fn progress(&mut self, progress: Progress, so_far: &Summary) -> Result<()> {
+        if self.bar.is_hidden() {
+            return Ok(());
+        }
+        if let (Some(total), None) = (progress.total, self.bar.length()) {
+            self.bar.set_length(total);
+            self.bar.set_style(style("{bar:30} {percent:>3}% {msg}, {eta} left"));
+        }
+        self.bar.set_position(progress.done);
+        self.bar.set_message(format!(
+            "{} games, {} rows",
+            HumanCount(so_far.games),
+            HumanCount(so_far.rows)
+        ));
+        Ok(())
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+/// A line on standard error. A closed stream is no reason to fail a job.
+pub(super) fn say(text: &str) {
+    let lines: Vec<String> = text.lines().map(print::inert).collect();
+    _ = writeln!(io::stderr(), "{}", lines.join("\n"));
+}
+
+/// The message, the place, and the line with the fault marked.
+fn render(reject: &Reject, note: Option<&str>, colored: bool) -> String {
+    let (message, place) = (print::inert(&reject.message), print::inert(&reject.place()));
+    let mut group =
+        Group::with_title(Level::ERROR.primary_title(&message)).element(Origin::path(&place));
+    if let Some(line) = reject.line.filter(|_| !reject.text.is_empty()) {
+        let mark = AnnotationKind::Primary.span(reject.mark.clone());
+        group =
+            group.element(Snippet::source(&reject.text).line_start(line as usize).annotation(mark));
+    }
+    if let Some(note) = note {
+        group = group.element(Level::NOTE.no_name().message(note));
+    }
+    let renderer = if colored && std::env::var_os("NO_COLOR").is_none() {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    };
+    renderer.render(&[group]) + "\n"
+}

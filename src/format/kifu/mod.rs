@@ -1,0 +1,95 @@
+//! Shogi records: one model, and a reader and a writer for each format around it.
+
+pub(super) mod csa;
+mod ending;
+mod header;
+mod json;
+mod record;
+mod remark;
+mod replayer;
+pub(super) mod usi;
+
+use record::Record;
+
+use super::{Expectation, Fault, Format, GameFacts, RawRecord, Recorded, Sides, Target};
+use crate::game::{Color, Labels, Outcome, Sample, UNKNOWN_PLY};
+use crate::shogi::{Packed, Variant};
+
+impl<V: Variant> Recorded for V {
+    type Record<'a> = Record<'a, V>;
+
+    fn read<'a>(raw: &'a RawRecord, expectation: Expectation) -> Result<Record<'a, V>, Fault> {
+        match raw.format {
+            Format::Csa => csa::read(raw.text(), expectation),
+            Format::Usi => usi::read(raw.text(), expectation),
+        }
+    }
+
+    fn facts<'a>(record: &'a Record<V>) -> GameFacts<'a> {
+        let (header, ending) = (&record.header, record.main.ending);
+        GameFacts {
+            players: Sides {
+                black: header.player(Color::Black),
+                white: header.player(Color::White),
+            },
+            ratings: Sides {
+                black: header.rating(Color::Black),
+                white: header.rating(Color::White),
+            },
+            result: ending.and_then(|ending| ending.outcome),
+            reason: ending.map(|ending| ending.reason),
+            moves: record.main.moves.len(),
+            ..GameFacts::default()
+        }
+    }
+
+    fn count_samples(record: &Record<V>) -> usize {
+        record.main.moves.len() + usize::from(record.is_bare_position)
+    }
+
+    fn samples(record: &Record<V>, all_results: bool, samples: &mut Vec<Sample<V>>) {
+        let ply = |played: usize| {
+            let ply = record.moves_before_start().unwrap_or(0).saturating_add(played);
+            u16::try_from(ply).unwrap_or(UNKNOWN_PLY)
+        };
+        if record.is_bare_position {
+            let ply = record.moves_before_start().map_or(UNKNOWN_PLY, |_| ply(0));
+            let labels = Labels { ply, ..Labels::UNKNOWN };
+            return samples.push(Sample { position: Packed::new(&record.start), labels });
+        }
+        let ending = record.main.ending;
+        let trusted = ending.filter(|ending| all_results || ending.reason.is_decided_by_play());
+        let outcome = trusted.and_then(|ending| ending.outcome);
+        let values = Color::BOTH.map(|mover| Outcome::value(outcome, mover));
+
+        let (first, mut position) = (samples.len(), record.start.clone());
+        samples.extend(record.main.moves.iter().enumerate().map(|(index, played)| {
+            let value = values[position.turn().index()];
+            let labels =
+                Labels { value, move_code: played.mv.code(), ply: ply(index), ..Labels::UNKNOWN };
+            let sample = Sample { position: Packed::new(&position), labels };
+            position.play_unchecked(played.mv);
+            sample
+        }));
+        let rows = &mut samples[first..];
+        if ending.is_some_and(|ending| !position.result_survives_swap(ending.reason)) {
+            rows.iter_mut().for_each(|row| row.labels.swappable = false);
+        }
+        for (index, score) in remark::scores(&record.main.comments) {
+            if let Some(row) = rows.get_mut(index).filter(|row| row.labels.eval.is_nan()) {
+                row.labels.eval = score.eval_for(row.position.turn());
+            }
+        }
+    }
+
+    fn write(record: &Record<V>, raw: &RawRecord, target: Target, out: &mut Vec<u8>) {
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        let _ = match target {
+            Target::Json => return json::write(record, raw, out),
+            Target::Usi => usi::write(record, &mut text),
+            Target::Sfen => usi::write_positions(record, &mut text),
+        };
+        out.extend_from_slice(text.as_bytes());
+    }
+}

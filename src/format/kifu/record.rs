@@ -1,0 +1,84 @@
+//! A shogi game as any format records it. Its text is borrowed from the file where it can be.
+
+use std::borrow::Cow;
+
+use super::ending::Ending;
+use super::header::Header;
+use crate::shogi::{Move, Position, Sfen, Variant};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Record<'a, V: Variant> {
+    pub header: Header<'a>,
+    pub start: Position<V>,
+    /// The number of the first move, where an SFEN gives it.
+    pub move_number: Option<u32>,
+    /// A line of a position list, which stands for that position and not for a game of no moves.
+    pub is_bare_position: bool,
+    pub main: Line<'a, V>,
+}
+
+/// A run of legal moves.
+#[derive(Clone, Debug)]
+pub(crate) struct Line<'a, V: Variant> {
+    pub moves: Vec<Played<V>>,
+    /// In the order of the file.
+    pub comments: Vec<Comment<'a>>,
+    pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Played<V: Variant> {
+    pub mv: Move<V>,
+    /// The time that the move took.
+    pub millis: Option<u32>,
+}
+
+/// One line of comment. Evaluations and principal variations are comments too: see `remark`.
+#[derive(Clone, Debug)]
+pub(crate) struct Comment<'a> {
+    /// How many of the line's moves come before it. The ending counts as one more.
+    pub after: usize,
+    pub text: Cow<'a, str>,
+    pub style: Style,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    /// Meant for whoever views the game: `'*` in CSA.
+    Shown,
+    /// A note in the file: a plain `'` in CSA.
+    Aside,
+}
+
+impl<'a, V: Variant> Record<'a, V> {
+    pub fn new(header: Header<'a>, start: Position<V>, main: Line<'a, V>) -> Self {
+        Self { header, start, move_number: None, is_bare_position: false, main }
+    }
+
+    pub fn moves_before_start(&self) -> Option<usize> {
+        self.move_number.and_then(|number| (number as usize).checked_sub(1))
+    }
+
+    /// The start, then the position after each move of the main line.
+    pub fn positions(&self) -> impl Iterator<Item = Position<V>> {
+        let mut moves = self.main.moves.iter();
+        std::iter::successors(Some(self.start.clone()), move |position| {
+            moves.next().map(|played| position.after(played.mv))
+        })
+    }
+
+    /// The SFEN of a position that stands after `played` moves of this record.
+    pub fn sfen(&self, position: &Position<V>, played: usize) -> Sfen {
+        let first = self.move_number.unwrap_or(1).max(1);
+        Sfen::new(position.setup(), first.saturating_add(played as u32))
+    }
+}
+
+impl<'a, V: Variant> Line<'a, V> {
+    /// The comments that follow the first `moves` moves and come before the next.
+    pub fn comments_after(&self, moves: usize) -> &[Comment<'a>] {
+        let start = self.comments.partition_point(|comment| comment.after < moves);
+        let end = self.comments.partition_point(|comment| comment.after <= moves);
+        &self.comments[start..end]
+    }
+}

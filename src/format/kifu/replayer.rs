@@ -1,0 +1,143 @@
+//! What every reader shares: checking the start, and replaying each move against the rules.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::ending::{Ending, Special};
+use super::record::{Comment, Line, Played, Style};
+use crate::format::{Cause, Expectation, Fault, MAX_MOVES};
+use crate::game::{Color, GameName, Outcome, Reason};
+use crate::shogi::{Move, Position, Setup, Shogi, Variant};
+
+/// The position that `startpos` and its like stand for.
+pub(super) fn even_start<V: Variant>(
+    expectation: Expectation,
+    span: Range<usize>,
+) -> Result<Position<V>, Fault> {
+    if expectation == Expectation::Guessed && V::RULES.name != GameName::Shogi {
+        return Err(Fault::wrong_game(span, GameName::Shogi, V::RULES.name));
+    }
+    Ok(Position::start())
+}
+
+/// The same, for a reader that goes on to change it.
+pub(super) fn even_setup<V: Variant>(expectation: Expectation) -> Setup {
+    match expectation {
+        Expectation::Named => Position::<V>::start().setup(),
+        Expectation::Guessed => Position::<Shogi>::start().setup(),
+    }
+}
+
+pub(super) fn checked_start<V: Variant>(
+    setup: &Setup,
+    expectation: Expectation,
+    span: Range<usize>,
+) -> Result<Position<V>, Fault> {
+    let Some(natural) = setup.natural_rules() else {
+        let message =
+            format!("no game is played on {} files by {} ranks", setup.files, setup.ranks);
+        return Err(Fault::new(Cause::BadPosition, span, message));
+    };
+    let accepted = match expectation {
+        Expectation::Named => natural.is_part_of(V::RULES),
+        Expectation::Guessed => natural.name == V::RULES.name,
+    };
+    if !accepted {
+        return Err(Fault::wrong_game(span, natural.name, V::RULES.name));
+    }
+    Position::from_setup(setup).map_err(|fault| Fault::new(Cause::BadPosition, span, fault))
+}
+
+/// Builds a [`Line`] from the statements of a file.
+pub(super) struct Replayer<'a, V: Variant> {
+    pub position: Position<V>,
+    pub line: Line<'a, V>,
+    /// An illegal move and its maker. It is forgiven if the record ends there and calls it a foul.
+    foul: Option<(Fault, Color)>,
+}
+
+impl<'a, V: Variant> Replayer<'a, V> {
+    pub fn new(position: Position<V>, comments: Vec<Comment<'a>>, expected_moves: usize) -> Self {
+        let moves = Vec::with_capacity(expected_moves.min(256));
+        Self { position, line: Line { moves, comments, ending: None }, foul: None }
+    }
+
+    /// To be called before each move is looked at.
+    #[inline]
+    pub fn expect_move(&mut self, span: Range<usize>) -> Result<(), Fault> {
+        if self.foul.is_none() && self.line.ending.is_none() && self.line.moves.len() < MAX_MOVES {
+            return Ok(());
+        }
+        Err(match self.foul.take() {
+            Some((fault, _)) => fault,
+            None if self.line.ending.is_some() => {
+                Fault::syntax(span, "a move follows the end of the game")
+            }
+            None => Fault::new(
+                Cause::TooLarge,
+                span,
+                format!("a game may have {MAX_MOVES} moves at most"),
+            ),
+        })
+    }
+
+    #[inline]
+    pub fn play(&mut self, mv: Move<V>, span: Range<usize>) {
+        match self.position.try_play(mv) {
+            Ok(()) => self.line.moves.push(Played { mv, millis: None }),
+            Err(rule) => self.refuse(self.position.turn(), span, rule),
+        }
+    }
+
+    #[cold]
+    pub fn refuse(&mut self, offender: Color, span: Range<usize>, why: impl ToString) {
+        self.foul = Some((Fault::new(Cause::IllegalMove, span, why), offender));
+    }
+
+    #[cold]
+    pub fn refuse_out_of_turn(&mut self, span: Range<usize>) {
+        let turn = self.position.turn();
+        self.refuse(!turn, span, format!("{} moves, but it is {turn}'s turn", !turn));
+    }
+
+    /// Times the last move or the ending. False if there is neither.
+    #[inline]
+    pub fn time(&mut self, millis: u32) -> bool {
+        match (&mut self.line.ending, self.line.moves.last_mut()) {
+            (Some(ending), _) => ending.millis = ending.millis.or(Some(millis)),
+            _ if self.foul.is_some() => {}
+            (None, Some(played)) => played.millis = Some(millis),
+            (None, None) => return false,
+        }
+        true
+    }
+
+    /// A comment on a refused move goes to the ending, so that it cannot score another move.
+    #[inline]
+    pub fn comment(&mut self, text: impl Into<Cow<'a, str>>, style: Style) {
+        let closed = self.line.ending.is_some() || self.foul.is_some();
+        let after = self.line.moves.len() + usize::from(closed);
+        self.line.comments.push(Comment { after, text: text.into(), style });
+    }
+
+    /// The first ending counts.
+    pub fn end(&mut self, special: Special) {
+        self.line.ending.get_or_insert(Ending::new(special, self.position.turn()));
+    }
+
+    /// Sets the result outright, keeping the closing word if there is one.
+    pub fn overrule(&mut self, reason: Reason, outcome: Option<Outcome>) {
+        self.end(Special::nearest(reason, outcome, self.position.turn()));
+        self.line.ending = self.line.ending.map(|ending| Ending { reason, outcome, ..ending });
+    }
+
+    pub fn finish(mut self) -> Result<Line<'a, V>, Fault> {
+        if let Some((fault, offender)) = self.foul.take() {
+            if self.line.ending.is_none_or(|ending| ending.reason != Reason::Foul) {
+                return Err(fault);
+            }
+            self.overrule(Reason::Foul, Some(Outcome::win_for(!offender)));
+        }
+        Ok(self.line)
+    }
+}

@@ -1,0 +1,131 @@
+//! Game records: telling formats apart, cutting files into records, reading and writing them.
+//! Imports `error`, `game` and the rules.
+
+mod fault;
+mod kifu;
+mod sniff;
+mod text;
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use fault::{Cause, Fault, Reject};
+pub(crate) use text::{count_lines, utf16_encoding};
+
+use crate::game::{Game, Outcome, Reason, Sample};
+
+/// `ply` is 16 bits wide, and its last value means "unknown".
+pub(crate) const MAX_MOVES: usize = 65_534;
+
+/// A record format that kifuset reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Format {
+    /// CSA, up to V3
+    Csa,
+    /// One SFEN or USI position command a line
+    #[value(alias = "sfen")]
+    #[serde(alias = "sfen")]
+    Usi,
+}
+
+impl Format {
+    /// Where each record of a file lies. The bytes are in any encoding but UTF-16.
+    pub(crate) fn split(self, bytes: &[u8]) -> Vec<Range<usize>> {
+        match self {
+            Self::Csa => kifu::csa::split(bytes),
+            Self::Usi => kifu::usi::split(bytes),
+        }
+    }
+}
+
+/// What `convert` writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Target {
+    /// One JSON object a game
+    Json,
+    /// One USI position command a game
+    Usi,
+    /// One line for each position of a game, the first and the last included
+    Sfen,
+}
+
+/// The bytes of one record, and where they came from.
+pub(crate) struct RawRecord<'a> {
+    pub format: Format,
+    pub bytes: &'a [u8],
+    pub file: &'a str,
+    /// The record's index in its file, from 0.
+    pub game: u64,
+    /// The line of the file on which `bytes` starts, from 1.
+    pub line: u64,
+    decoded: OnceCell<text::Decoded<'a>>,
+}
+
+impl<'a> RawRecord<'a> {
+    pub fn new(format: Format, bytes: &'a [u8], file: &'a str, game: u64, line: u64) -> Self {
+        Self { format, bytes, file, game, line, decoded: OnceCell::new() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.decoded.get_or_init(|| text::decode(self.bytes)).text
+    }
+}
+
+/// How a reader came to expect its game.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Expectation {
+    /// The user named it, so `startpos` and `PI` mean that game's start.
+    Named,
+    /// It is a guess. A record that looks like another game says so in [`Fault::other_game`].
+    Guessed,
+}
+
+/// Something that each side has.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Sides<T> {
+    pub black: T,
+    pub white: T,
+}
+
+/// A line of `games.jsonl`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct GameFacts<'a> {
+    pub file: Option<&'a str>,
+    pub game: u64,
+    pub players: Sides<Option<&'a str>>,
+    pub ratings: Sides<Option<f64>>,
+    pub result: Option<Outcome>,
+    pub reason: Option<Reason>,
+    pub moves: usize,
+}
+
+/// A game that has records.
+pub(crate) trait Recorded: Game {
+    /// A record whose every move is legal.
+    type Record<'a>;
+
+    fn read<'a>(raw: &'a RawRecord, expectation: Expectation) -> Result<Self::Record<'a>, Fault>;
+
+    /// All but `file` and `game`.
+    fn facts<'a>(record: &'a Self::Record<'_>) -> GameFacts<'a>;
+
+    /// How many [`Recorded::samples`] would append.
+    fn count_samples(record: &Self::Record<'_>) -> usize;
+
+    /// Appends the position before each move of the main line, with the record's own labels.
+    fn samples(record: &Self::Record<'_>, all_results: bool, samples: &mut Vec<Sample<Self>>);
+
+    fn write(record: &Self::Record<'_>, raw: &RawRecord, target: Target, out: &mut Vec<u8>);
+}
+
+/// Appends a line of JSON Lines.
+pub(crate) fn push_json_line(value: &impl Serialize, out: &mut Vec<u8>) {
+    serde_json::to_writer(&mut *out, value)
+        .expect("our types have string keys, and memory takes any write");
+    out.push(b'\n');
+}

@@ -1,0 +1,116 @@
+//! Text as it is really saved: encodings, line ends and padding.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use encoding_rs::{EUC_JP, Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE};
+
+pub(super) const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+/// How much of a record is tried in each encoding, from its first byte that is not ASCII.
+const EVIDENCE: usize = 8192;
+
+pub(super) struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+}
+
+/// UTF-8 if it is valid, else the encoding in which it reads most like Japanese. What a file
+/// declares is ignored, because saving it again falsifies that.
+pub(super) fn decode(bytes: &[u8]) -> Decoded<'_> {
+    if let Ok(text) = simdutf8::basic::from_utf8(bytes) {
+        return Decoded { text: text.into() };
+    }
+    let foreign = &bytes[Encoding::ascii_valid_up_to(bytes)..];
+    let evidence = &foreign[..foreign.len().min(EVIDENCE)];
+    let likelihood = |encoding: &&'static Encoding| -> i64 {
+        encoding.decode_without_bom_handling(evidence).0.chars().map(plausibility).sum()
+    };
+    let encoding = match bytes.starts_with(UTF8_BOM) {
+        true => UTF_8,
+        // The last of equals wins.
+        false => [UTF_8, EUC_JP, SHIFT_JIS].into_iter().max_by_key(likelihood).unwrap_or(SHIFT_JIS),
+    };
+    Decoded { text: encoding.decode_without_bom_handling(bytes).0 }
+}
+
+/// EUC-JP read as Shift_JIS is full of half-width katakana, and UTF-8 of 縺, 繧 and 繝.
+fn plausibility(letter: char) -> i64 {
+    match letter {
+        '\0'..='\x7f' => 0,
+        char::REPLACEMENT_CHARACTER | '\u{80}'..='\u{9f}' | '\u{e000}'..='\u{f8ff}' => -8,
+        '\u{ff61}'..='\u{ff9f}' | '縺' | '繧' | '繝' => -1,
+        '手' | '歩' | '：' | '▲' | '△' | '棋' | '先' | '後' => 8,
+        '\u{3040}'..='\u{30ff}' => 3,
+        _ => 1,
+    }
+}
+
+/// By the byte order mark or, without one, by the zero bytes beside ASCII line breaks.
+pub(crate) fn utf16_encoding(head: &[u8]) -> Option<&'static Encoding> {
+    if let Some((encoding, _)) = Encoding::for_bom(head) {
+        return (encoding != UTF_8).then_some(encoding);
+    }
+    let head = &head[..head.len().min(512)];
+    memchr::memchr(0, head)?;
+    let ascii_units = |zero_at: usize| {
+        head.chunks_exact(2).filter(|unit| unit[zero_at] == 0 && unit[1 - zero_at] != 0).count()
+    };
+    let (little, big) = (ascii_units(1), ascii_units(0));
+    (little.max(big) * 16 > head.len()).then_some(if little > big { UTF_16LE } else { UTF_16BE })
+}
+
+/// The line breaks in `bytes`: LF, CRLF or CR.
+pub(crate) fn count_lines(bytes: &[u8]) -> u64 {
+    let feeds = memchr::memchr_iter(b'\n', bytes).count();
+    if memchr::memchr(b'\r', bytes).is_none() {
+        return feeds as u64;
+    }
+    let pairs =
+        bytes.iter().zip(&bytes[1..]).filter(|&(&a, &b)| (a == b'\r') & (b == b'\n')).count();
+    (feeds + memchr::memchr_iter(b'\r', bytes).count() - pairs) as u64
+}
+
+/// Where the line that holds `from` ends, before its line break.
+#[inline]
+pub(super) fn line_end(bytes: &[u8], from: usize) -> usize {
+    memchr::memchr2(b'\n', b'\r', &bytes[from..]).map_or(bytes.len(), |length| from + length)
+}
+
+/// The lines that are not blank, without their padding.
+pub(super) fn lines(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        at += leading_padding(&bytes[at..]);
+        let start = at;
+        at = line_end(bytes, start);
+        (start < at).then(|| start..start + bytes[start..at].trim_ascii_end().len())
+    })
+}
+
+/// The length of the white space, line breaks and byte order marks that `bytes` starts with.
+#[inline]
+pub(super) fn leading_padding(bytes: &[u8]) -> usize {
+    let mut rest = bytes;
+    loop {
+        rest = match rest {
+            // DOS ends a file with 0x1A, and some programs pad with zeros.
+            [b' ' | b'\t' | b'\n' | b'\r' | 0 | 0x0C | 0x1A, rest @ ..] => rest,
+            [0xEF, 0xBB, 0xBF, rest @ ..] | [0xE3, 0x80, 0x80, rest @ ..] => rest,
+            [0xC2, 0xA0, rest @ ..] | [0x81, 0x40, rest @ ..] => rest,
+            _ => return bytes.len() - rest.len(),
+        }
+    }
+}
+
+pub(super) fn is_padding(letter: char) -> bool {
+    letter.is_whitespace() || matches!(letter, '\u{feff}' | '\0' | '\x1a')
+}
+
+pub(super) fn trim(text: &str) -> &str {
+    text.trim_matches(is_padding)
+}
+
+/// Where `part`, a slice of `text`, lies in it.
+pub(super) fn span_of(part: &str, text: &str) -> Range<usize> {
+    let start = part.as_ptr().addr().saturating_sub(text.as_ptr().addr());
+    start..start + part.len()
+}

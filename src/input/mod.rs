@@ -1,0 +1,154 @@
+//! Files, folders, archives and standard input, as one ordered stream of batches of records.
+//! Imports `error` and `format`.
+//!
+//! One thread walks the inputs and cuts them into [`Batch`]es. All that can wait, opening small
+//! files included, is left to whichever thread takes the batch.
+
+mod archive;
+mod batch;
+mod reader;
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(crate) use batch::{Batch, Item};
+use reader::Reader;
+
+use crate::error::{Error, IoContext, Result};
+use crate::format::{Cause, Format, Reject};
+
+const STDIN_NAME: &str = "<stdin>";
+/// How the name of a result that is still being written starts. Such a file is never read.
+pub(crate) const PARTIAL_PREFIX: &str = ".kifuset-";
+
+/// What a command was asked to read.
+pub(crate) struct Inputs {
+    paths: Vec<PathBuf>,
+    format: Option<Format>,
+    /// The command's own output, which may lie inside an input folder.
+    skipped: Option<PathBuf>,
+}
+
+/// The size of inputs that can be read twice.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extent {
+    pub bytes: u64,
+    /// The part of `bytes` that is not in plain record files.
+    pub maybe_compressed: u64,
+}
+
+impl Inputs {
+    /// A missing input is an error now, not after the others have been read.
+    pub fn new(paths: &[PathBuf], format: Option<Format>, output: Option<&Path>) -> Result<Self> {
+        for path in paths.iter().filter(|path| !is_stdin(path)) {
+            fs::metadata(path).cannot("read", path)?;
+        }
+        if paths.iter().filter(|path| is_stdin(path)).count() > 1 {
+            return Err(Error::usage("standard input, -, can be read only once"));
+        }
+        Ok(Self { paths: paths.to_vec(), format, skipped: output.map(resolve) })
+    }
+
+    /// Whether `path` is an input, or lies in an input folder.
+    pub fn covers(&self, path: &Path) -> bool {
+        let path = resolve(path);
+        self.paths.iter().any(|input| !is_stdin(input) && path.starts_with(resolve(input)))
+    }
+
+    /// `None` if an input is a pipe.
+    pub fn extent(&self) -> Option<Extent> {
+        let mut extent = Extent::default();
+        for path in &self.paths {
+            if is_stdin(path) || !(path.is_dir() || path.is_file()) {
+                return None;
+            }
+            for entry in self.walk(path, false).flatten() {
+                let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
+                let is_plain = Format::from_name(&entry.file_name().to_string_lossy()).is_some();
+                extent.bytes += bytes;
+                extent.maybe_compressed += if is_plain { 0 } else { bytes };
+            }
+        }
+        Some(extent)
+    }
+
+    /// Hands every batch to `take`, in order, until it returns false.
+    pub fn read(&self, take: &mut dyn FnMut(Batch) -> Result<bool>) -> Result<()> {
+        let mut reader = Reader::new(self.format, take);
+        for path in &self.paths {
+            if is_stdin(path) {
+                reader.stream(STDIN_NAME.into(), &mut io::stdin().lock(), true);
+            } else if path.is_dir() {
+                self.read_folder(path, &mut reader);
+            } else {
+                let file = fs::metadata(path).ok().filter(fs::Metadata::is_file);
+                reader.file(path.clone(), file.map(|metadata| metadata.len()), true);
+            }
+            if reader.has_stopped() {
+                break;
+            }
+        }
+        reader.finish()
+    }
+
+    fn read_folder(&self, folder: &Path, reader: &mut Reader) {
+        for entry in self.walk(folder, true) {
+            match entry {
+                Ok(entry) => {
+                    let length = entry.metadata().ok().map(|metadata| metadata.len());
+                    reader.file(entry.into_path(), length, false);
+                }
+                // A link back to a parent leads only to files that are read anyway.
+                Err(error) if error.loop_ancestor().is_some() => {}
+                Err(error) => {
+                    let name = error.path().unwrap_or(folder).to_string_lossy();
+                    let why = error.io_error().map_or(error.to_string(), io::Error::to_string);
+                    reader.reject(Reject::of_file(&name, None, Cause::Unreadable, why));
+                }
+            }
+            if reader.has_stopped() {
+                break;
+            }
+        }
+    }
+
+    /// The regular files under `root`, leaving out `.git` and the output.
+    fn walk(
+        &self,
+        root: &Path,
+        sorted: bool,
+    ) -> impl Iterator<Item = Result<walkdir::DirEntry, walkdir::Error>> {
+        let mut walk = walkdir::WalkDir::new(root).follow_links(true);
+        if sorted {
+            walk =
+                walk.sort_by(|left, right| left.path().as_os_str().cmp(right.path().as_os_str()));
+        }
+        let is_output = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name();
+            let is_result =
+                |output: &Path| output.file_name() == Some(name) && resolve(entry.path()) == output;
+            name.as_encoded_bytes().starts_with(PARTIAL_PREFIX.as_bytes())
+                || self.skipped.as_deref().is_some_and(is_result)
+        };
+        walk.into_iter()
+            .filter_entry(move |entry| {
+                entry.depth() == 0 || !(entry.file_name() == ".git" || is_output(entry))
+            })
+            .filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()))
+    }
+}
+
+pub(crate) fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// The absolute path without links, whether or not its last parts exist yet.
+pub(crate) fn resolve(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let resolved = absolute.ancestors().find_map(|existing| {
+        let missing = absolute.strip_prefix(existing).ok()?;
+        Some(existing.canonicalize().ok()?.components().chain(missing.components()).collect())
+    });
+    resolved.unwrap_or(absolute)
+}

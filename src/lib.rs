@@ -1,0 +1,88 @@
+//! Turns board games into training data: shards of `.npy` planes with labels.
+//!
+//! [`sample`] and [`replay`] are the commands of the same names, and [`Config`] has their flags.
+//! The rules are in [`shogi`]. Nothing here prints or exits.
+
+#![warn(missing_docs)]
+#![deny(unsafe_code)]
+
+// Each module imports only those above it.
+mod error;
+
+mod game;
+
+pub mod shogi;
+
+mod format;
+
+mod encode;
+
+mod input;
+
+mod store;
+
+mod config;
+
+mod pipeline;
+
+mod catalog;
+
+mod ops;
+
+// Public only for this package's own binaries.
+#[doc(hidden)]
+pub mod cli;
+
+pub use config::{Config, Label};
+pub use encode::{Encoding, View};
+pub use error::{Error, ErrorKind};
+pub use format::Format;
+pub use game::{Augment, Color, GameName, Method};
+pub use pipeline::Summary;
+pub use store::Storage;
+
+/// Writes `config.n` random legal positions, and their symmetric copies, to `config.output`.
+///
+/// ```
+/// # let scratch = tempfile::tempdir()?;
+/// # let folder = scratch.path().join("gorogoro");
+/// let mut config = kifuset::Config::default();
+/// config.game = Some(kifuset::GameName::Gorogoro);
+/// config.n = Some(100.try_into()?);
+/// config.output = Some(folder);
+/// assert_eq!(kifuset::sample(&config)?.rows, 200);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn sample(config: &Config) -> Result<Summary, Error> {
+    ops::build(config, pipeline::Source::Sample, &mut ())
+}
+
+/// Writes the position before each move of `config.inputs` to `config.output`.
+///
+/// Bad games are skipped, counted in the summary and listed in the dataset's `rejected.jsonl`.
+///
+/// ```
+/// # let scratch = tempfile::tempdir()?;
+/// # let (games, folder) = (scratch.path().join("games.usi"), scratch.path().join("data"));
+/// std::fs::write(&games, "startpos moves 7g7f 3c3d resign\nstartpos moves 7g7e\n")?;
+/// let mut config = kifuset::Config::default();
+/// config.inputs = vec![games];
+/// config.augment = Some(kifuset::Augment::All);
+/// config.output = Some(folder);
+/// let summary = kifuset::replay(&config)?;
+/// assert_eq!((summary.games, summary.rows, summary.rejected["illegal-move"]), (1, 8, 1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn replay(config: &Config) -> Result<Summary, Error> {
+    ops::build(config, pipeline::Source::Replay, &mut ())
+}
+
+/// [`replay`] if the config has inputs, else [`sample`].
+///
+/// ```no_run
+/// kifuset::run(&kifuset::Config::from_file("configs/gorogoro.toml")?)?;
+/// # Ok::<(), kifuset::Error>(())
+/// ```
+pub fn run(config: &Config) -> Result<Summary, Error> {
+    ops::build(config, ops::source_of(config), &mut ())
+}

@@ -1,0 +1,7 @@
+//! The `kifuset` command.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    kifuset::cli::main(std::env::args_os()).into()
+}

@@ -1,0 +1,29 @@
+//! `perft`: counting move paths, the usual proof of a move generator.
+
+use crate::catalog::with_game;
+use crate::error::{Error, Result};
+use crate::game::GameName;
+use crate::pipeline::Workers;
+use crate::shogi::{Position, Sfen, Variant};
+
+/// Without `game`, an SFEN is taken for the game that it looks like, and no SFEN for shogi's start.
+pub(crate) fn perft(
+    game: Option<GameName>,
+    sfen: Option<&str>,
+    depth: u8,
+    workers: &Workers,
+) -> Result<u64> {
+    let sfen = sfen.filter(|&text| text != "startpos").map(str::parse::<Sfen>).transpose();
+    let sfen = sfen.map_err(|why| Error::data(format!("bad SFEN: {why}")))?;
+    let natural = sfen.as_ref().and_then(|sfen| sfen.setup.natural_rules()).map(|rules| rules.name);
+    with_game!(game.or(natural).unwrap_or(GameName::Shogi), V => count::<V>(sfen.as_ref(), depth, workers))
+}
+
+fn count<V: Variant>(sfen: Option<&Sfen>, depth: u8, workers: &Workers) -> Result<u64> {
+    let root = sfen.map_or(Ok(Position::<V>::start()), |sfen| Position::from_setup(&sfen.setup));
+    let root = root.map_err(|why| Error::data(format!("the position is not playable: {why}")))?;
+    Ok(match depth {
+        0 => 1,
+        _ => workers.sum(&root.legal_moves(), |&mv| root.after(mv).perft(depth - 1)),
+    })
+}

@@ -1,0 +1,80 @@
+//! One parallel pass over records, with the results in order.
+
+use crate::catalog::{RecordVisitor, read_any};
+use crate::error::Result;
+use crate::format::RawRecord;
+use crate::game::GameName;
+use crate::input::{Batch, Inputs};
+use crate::pipeline::{Findings, Supported, Workers};
+
+/// What to read, and with what.
+pub(crate) struct Reading {
+    pub inputs: Inputs,
+    /// `None` takes each record for the game that it looks like.
+    pub game: Option<GameName>,
+    pub workers: Workers,
+}
+
+impl Reading {
+    /// Hands `take` the result of `work` for each batch, and the bytes read, until it says false.
+    pub(super) fn scan<T: Send + 'static>(
+        &self,
+        work: impl Fn(&Batch) -> T + Clone + Send + 'static,
+        mut take: impl FnMut(T, u64) -> Result<bool>,
+    ) -> Result<()> {
+        let (mut queue, mut wanted) = (self.workers.queue(8), true);
+        self.inputs.read(&mut |batch| {
+            let work = work.clone();
+            if let Some((result, bytes_read)) = queue.push(move || (work(&batch), batch.bytes_read))
+            {
+                wanted = take(result, bytes_read)?;
+            }
+            Ok(wanted)
+        })?;
+        while wanted && let Some((result, bytes_read)) = queue.pop() {
+            wanted = take(result, bytes_read)?;
+        }
+        Ok(())
+    }
+
+    /// The positions that `replay` would take, up to `limit`.
+    pub(super) fn count_positions(&self, limit: u64) -> Result<u64> {
+        let (game, mut positions) = (self.game, 0);
+        self.scan(
+            move |batch| Census::take(batch, game).0,
+            |census, _| {
+                positions += census.positions;
+                Ok(positions < limit)
+            },
+        )?;
+        Ok(positions.min(limit))
+    }
+}
+
+/// The good records of a batch, counted.
+#[derive(Default)]
+pub(super) struct Census {
+    pub games: u64,
+    pub positions: u64,
+    pub record_bytes: u64,
+    pub first_game: Option<GameName>,
+}
+
+impl Census {
+    pub fn take(batch: &Batch, game: Option<GameName>) -> (Self, Findings) {
+        let mut census = Self::default();
+        let findings = Findings::gather(batch, |raw| read_any(raw, game, &mut census).map(|()| 0));
+        (census, findings)
+    }
+}
+
+impl RecordVisitor for Census {
+    type Output = ();
+
+    fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) {
+        self.games += 1;
+        self.positions += G::count_samples(&record) as u64;
+        self.record_bytes += raw.bytes.len() as u64;
+        self.first_game.get_or_insert(G::NAME);
+    }
+}

@@ -1,0 +1,181 @@
+//! `show`: a position, or a stored row with its labels.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use clap::ValueEnum;
+use ndarray::{ArrayView3, Axis};
+use serde::Serialize;
+
+use crate::catalog::with_game;
+use crate::encode::plane_numbers;
+use crate::error::{Error, Result};
+use crate::game::{GameName, NO_GAME, UNKNOWN_PLY};
+use crate::pipeline::Supported;
+use crate::shogi::{Flip, Position, Rules, Sfen, draw};
+use crate::store::{Array, Dataset, Storage};
+
+/// A symmetry by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum SymmetryChoice {
+    /// The half turn, with the colours swapped
+    #[value(alias = "rot180")]
+    Rotate,
+    /// Left to right
+    Mirror,
+    /// Both
+    RotateMirror,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ShownPosition {
+    #[serde(skip)]
+    pub diagram: String,
+    pub sfen: String,
+    pub game: Option<GameName>,
+    pub playable: bool,
+    /// Why it is not playable.
+    pub fault: Option<String>,
+    /// Rank by rank, the plane of each square's piece from 1, or 0.
+    pub index: Option<Vec<Vec<usize>>>,
+}
+
+pub(crate) fn show_sfen(
+    text: &str,
+    game: Option<GameName>,
+    symmetry: Option<SymmetryChoice>,
+) -> Result<ShownPosition> {
+    let rules_of = |game| Rules::ALL.iter().copied().find(|rules| rules.name == game);
+    let start = rules_of(game.unwrap_or(GameName::Shogi))
+        .filter(|_| matches!(text, "startpos" | "position startpos"));
+    let mut sfen: Sfen = start
+        .map_or(text, |rules| rules.start)
+        .parse()
+        .map_err(|why| Error::data(format!("bad SFEN: {why}")))?;
+    sfen.setup = sfen.setup.flipped(match symmetry {
+        None => Flip::Identity,
+        Some(SymmetryChoice::Rotate) => Flip::Rotate,
+        Some(SymmetryChoice::Mirror) => Flip::Mirror,
+        Some(SymmetryChoice::RotateMirror) => Flip::RotateMirror,
+    });
+    let setup = &sfen.setup;
+    let rules = game.and_then(rules_of).or_else(|| setup.natural_rules());
+    let fault = match rules {
+        Some(rules) => with_game!(rules.name, V => Position::<V>::from_setup(setup).err())
+            .map(|why| why.to_string()),
+        None => {
+            Some(format!("no game is played on {} files by {} ranks", setup.files, setup.ranks))
+        }
+    };
+    let numbers = rules.and_then(|rules| plane_numbers(setup, rules));
+    Ok(ShownPosition {
+        diagram: draw(setup),
+        sfen: sfen.to_string(),
+        game: rules.map(|rules| rules.name),
+        playable: fault.is_none(),
+        fault,
+        index: numbers.map(|numbers| numbers.chunks(setup.files).map(<[usize]>::to_vec).collect()),
+    })
+}
+
+/// A row. What is unknown is `None`.
+#[derive(Serialize)]
+pub(crate) struct ShownRow {
+    #[serde(skip)]
+    pub diagram: String,
+    pub row: u64,
+    pub shard: String,
+    pub sfen: String,
+    pub r#move: Option<String>,
+    pub policy: Option<i16>,
+    pub value: Option<f32>,
+    pub eval: Option<f32>,
+    pub ply: Option<u16>,
+    pub symmetry: String,
+    pub swappable: bool,
+    pub game: Option<i64>,
+    /// The game's line of `games.jsonl`.
+    pub source: Option<serde_json::Value>,
+    /// From the stored planes, so in their view.
+    pub index: Vec<Vec<usize>>,
+}
+
+pub(crate) fn show_row(folder: &Path, row: u64) -> Result<ShownRow> {
+    let dataset = Dataset::open(folder)?;
+    with_game!(dataset.manifest.game, G => decode_row::<G>(&dataset, row))
+}
+
+/// Everything is decoded from the stored bytes, and the planes and policy must match the rest.
+fn decode_row<G: Supported>(dataset: &Dataset, row: u64) -> Result<ShownRow> {
+    let (manifest, (shard, row_in_shard)) = (&dataset.manifest, dataset.locate(row)?);
+    let cells = Cells(dataset.read_row(shard, row_in_shard)?);
+    let damaged = |why: &str| {
+        Error::data(format!("row {row_in_shard} of shard {} is damaged: {why}", shard.path))
+    };
+    let position =
+        G::packed_from_bytes(cells.bytes(Array::Position)).map_err(|why| damaged(&why))?;
+    let move_code = u16::from_ne_bytes(cells.get(Array::Move)?);
+    let policy = i16::from_ne_bytes(cells.get(Array::Policy)?);
+
+    let encoder = G::encoder(manifest.encoding, manifest.view)?;
+    let shape = (encoder.plane_names().len(), G::BOARD[0], G::BOARD[1]);
+    let mut dense = vec![0; shape.0 * shape.1 * shape.2];
+    let mut bits = vec![0; dense.len().div_ceil(8)];
+    encoder.paint_dense(&position, &mut dense);
+    encoder.paint_bits(&position, &mut bits);
+    if cells.bytes(Array::Planes) != if manifest.storage == Storage::Bits { &bits } else { &dense }
+    {
+        return Err(damaged("its planes do not show its position"));
+    }
+    let move_text = G::move_text(&position, move_code);
+    if (move_code != 0 && move_text.is_none()) || policy != encoder.label(&position, move_code) {
+        return Err(damaged("its policy is not a legal move, or not its move"));
+    }
+
+    let planes = ArrayView3::from_shape(shape, &dense).map_err(Error::data)?;
+    let on_board = encoder.board_planes();
+    let index = planes.map_axis(Axis(0), |cell| {
+        cell.iter().take(on_board).position(|&bit| bit == 1).map_or(0, |plane| plane + 1)
+    });
+    let game = Some(i64::from_ne_bytes(cells.get(Array::Game)?)).filter(|&game| game != NO_GAME);
+    let known = |number: f32| Some(number).filter(|number| !number.is_nan());
+    let [symmetry] = cells.get(Array::Symmetry)?;
+    Ok(ShownRow {
+        diagram: G::draw(&position),
+        row,
+        shard: shard.path.clone(),
+        sfen: G::position_text(&position),
+        r#move: move_text,
+        policy: Some(policy).filter(|&label| label >= 0),
+        value: known(f32::from_ne_bytes(cells.get(Array::Value)?)),
+        eval: known(f32::from_ne_bytes(cells.get(Array::Eval)?)),
+        ply: Some(u16::from_ne_bytes(cells.get(Array::Ply)?)).filter(|&ply| ply != UNKNOWN_PLY),
+        symmetry: manifest
+            .symmetries
+            .get(usize::from(symmetry))
+            .ok_or_else(|| damaged("no such symmetry"))?
+            .clone(),
+        swappable: cells.get(Array::Swappable)? != [0],
+        game,
+        source: game.map(|game| dataset.game(game.unsigned_abs() as usize)).transpose()?,
+        index: index.outer_iter().map(|rank| rank.to_vec()).collect(),
+    })
+}
+
+struct Cells(BTreeMap<Array, Vec<u8>>);
+
+impl Cells {
+    fn bytes(&self, array: Array) -> &[u8] {
+        self.0.get(&array).map_or(&[], Vec::as_slice)
+    }
+
+    fn get<const N: usize>(&self, array: Array) -> Result<[u8; N]> {
+        let wrong = |_| {
+            Error::data(format!(
+                "the manifest's entry for {} is missing or wrong",
+                array.file_name()
+            ))
+        };
+        self.bytes(array).try_into().map_err(wrong)
+    }
+}

@@ -1,0 +1,151 @@
+//! Cutting a stream of rows into shards, which workers write side by side.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Plan, Queue, Supported, Workers};
+use crate::config::Config;
+use crate::error::Result;
+use crate::game::Sample;
+use crate::store::{Folder, ShardEntry, ShardWriter};
+
+/// About this many bytes are encoded at a time, so that they are written from the cache.
+const BLOCK_BYTES: usize = 64 << 10;
+/// A shard of the default size fits, and waits whole. A larger one is written in instalments.
+const MAX_WAITING_BYTES: u64 = 40 << 20;
+const DEFAULT_MEMORY: u64 = 1 << 30;
+
+enum Written {
+    Whole(ShardEntry, u64),
+    Partly(ShardWriter),
+}
+
+pub(super) struct Shards<G: Supported> {
+    plan: Arc<Plan<G>>,
+    queue: Queue<Result<Written>>,
+    fsync: bool,
+    waiting: Vec<Sample<G>>,
+    max_waiting: usize,
+    /// The shard being filled, and how many of its rows have been sent off.
+    index: usize,
+    rows_sent: u64,
+    open: Option<ShardWriter>,
+    entries: Vec<ShardEntry>,
+    bytes: u64,
+}
+
+impl<G: Supported> Shards<G> {
+    pub fn new(plan: Arc<Plan<G>>, workers: &Workers, config: &Config) -> Self {
+        // Each thread holds one instalment, one is queued and one is filling. Half is for the rest.
+        let share = config.memory.unwrap_or(DEFAULT_MEMORY) / 2 / (workers.threads() as u64 + 2);
+        let max_waiting = (share.min(MAX_WAITING_BYTES) as usize / size_of::<Sample<G>>()).max(256);
+        Self {
+            plan,
+            queue: workers.queue(1),
+            fsync: config.fsync,
+            waiting: Vec::new(),
+            max_waiting,
+            index: 0,
+            rows_sent: 0,
+            open: None,
+            entries: Vec::new(),
+            bytes: 0,
+        }
+    }
+
+    pub fn extend(&mut self, mut rows: &[Sample<G>], folder: &Folder) -> Result<()> {
+        while !rows.is_empty() {
+            let instalment =
+                (self.plan.shard_rows - self.rows_sent).min(self.max_waiting as u64) as usize;
+            let (now, later) = rows.split_at(rows.len().min(instalment - self.waiting.len()));
+            self.waiting.reserve_exact(instalment - self.waiting.len());
+            self.waiting.extend_from_slice(now);
+            rows = later;
+            if self.waiting.len() == instalment {
+                self.send(self.rows_sent + instalment as u64 == self.plan.shard_rows, folder)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The manifest's entries, and their size on disk.
+    pub fn finish(mut self, folder: &Folder) -> Result<(Vec<ShardEntry>, u64)> {
+        if self.rows_sent > 0 || !self.waiting.is_empty() {
+            self.send(true, folder)?;
+        }
+        self.wait_for_all()?;
+        Ok((self.entries, self.bytes))
+    }
+
+    fn send(&mut self, closes: bool, folder: &Folder) -> Result<()> {
+        if self.rows_sent > 0 {
+            self.wait_for_all()?;
+        }
+        let rows = std::mem::take(&mut self.waiting);
+        self.plan.layout.require_room("the next", rows.len() as u64, folder.free_bytes())?;
+        self.rows_sent += rows.len() as u64;
+        let instalment = Instalment {
+            folder: folder.path().to_owned(),
+            index: self.index,
+            open: self.open.take(),
+            rows,
+            closes_at: closes.then_some(self.rows_sent),
+            fsync: self.fsync,
+        };
+        if closes {
+            (self.index, self.rows_sent) = (self.index + 1, 0);
+        }
+        let plan = self.plan.clone();
+        self.queue
+            .push(move || instalment.write(&plan))
+            .map_or(Ok(()), |written| self.take(written))
+    }
+
+    fn wait_for_all(&mut self) -> Result<()> {
+        while let Some(written) = self.queue.pop() {
+            self.take(written)?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, written: Result<Written>) -> Result<()> {
+        match written? {
+            Written::Partly(shard) => self.open = Some(shard),
+            Written::Whole(entry, bytes) => {
+                self.entries.push(entry);
+                self.bytes += bytes;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Rows for one shard, usually all of them.
+struct Instalment<G: Supported> {
+    folder: PathBuf,
+    index: usize,
+    open: Option<ShardWriter>,
+    rows: Vec<Sample<G>>,
+    /// The shard's length, if these are its last rows.
+    closes_at: Option<u64>,
+    fsync: bool,
+}
+
+impl<G: Supported> Instalment<G> {
+    fn write(self, plan: &Plan<G>) -> Result<Written> {
+        let announced = self.closes_at.unwrap_or(plan.shard_rows);
+        let mut shard = match self.open {
+            Some(shard) => shard,
+            None => ShardWriter::create(&self.folder, self.index, &plan.layout.arrays, announced)?,
+        };
+        for block in self.rows.chunks(BLOCK_BYTES.div_ceil(plan.layout.row_bytes())) {
+            shard.append(|array, out| plan.encode(array, block, out))?;
+        }
+        match self.closes_at {
+            Some(rows) => {
+                shard.finish(rows, self.fsync).map(|(entry, bytes)| Written::Whole(entry, bytes))
+            }
+            None => Ok(Written::Partly(shard)),
+        }
+    }
+}

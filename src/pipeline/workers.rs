@@ -1,0 +1,84 @@
+//! Running tasks in parallel and taking their results in order.
+
+use std::collections::VecDeque;
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread;
+
+use crate::error::{Error, Result};
+
+const MAX_THREADS: usize = 1024;
+
+/// A pool of our own, because a forked process cannot use rayon's global one.
+/// With one thread there is no pool, and the caller does the work.
+#[derive(Clone)]
+pub(crate) struct Workers(Option<Arc<rayon::ThreadPool>>);
+
+impl Workers {
+    pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
+        match threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+        {
+            1 => Ok(Self(None)),
+            threads if threads > MAX_THREADS => {
+                Err(Error::usage(format!("--threads may be {MAX_THREADS} at most")))
+            }
+            threads => match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
+                Ok(pool) => Ok(Self(Some(Arc::new(pool)))),
+                Err(why) => Err(Error::usage(format!("cannot start {threads} threads: {why}"))),
+            },
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.0.as_ref().map_or(1, |pool| pool.current_num_threads())
+    }
+
+    /// A queue that keeps `depth` tasks in flight for each thread.
+    pub fn queue<T>(&self, depth: usize) -> Queue<T> {
+        let window = if self.0.is_some() { depth * self.threads() } else { 0 };
+        Queue { workers: self.clone(), pending: VecDeque::new(), window }
+    }
+
+    /// The sum of `term` over `items`.
+    pub fn sum<T: Sync>(&self, items: &[T], term: impl Fn(&T) -> u64 + Sync + Send) -> u64 {
+        use rayon::prelude::*;
+        match &self.0 {
+            Some(pool) => pool.install(|| items.par_iter().map(term).sum()),
+            None => items.iter().map(term).sum(),
+        }
+    }
+}
+
+/// Tasks in flight. Their number is bounded, and so is the memory that they hold.
+pub(crate) struct Queue<T> {
+    workers: Workers,
+    pending: VecDeque<Receiver<thread::Result<T>>>,
+    window: usize,
+}
+
+impl<T: Send + 'static> Queue<T> {
+    /// Starts a task. If that overfills the queue, waits for the oldest and returns its result.
+    #[must_use]
+    pub fn push(&mut self, task: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+        let Some(pool) = &self.workers.0 else { return Some(task()) };
+        let (sender, receiver) = sync_channel(1);
+        pool.spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(task))));
+        self.pending.push_back(receiver);
+        if self.pending.len() > self.window { self.pop() } else { None }
+    }
+
+    /// Waits for the oldest task.
+    pub fn pop(&mut self) -> Option<T> {
+        let result = self.pending.pop_front()?.recv().expect("every task sends a result");
+        Some(result.unwrap_or_else(|panic| resume_unwind(panic)))
+    }
+}
+
+/// No task may touch a file after its job has ended.
+impl<T> Drop for Queue<T> {
+    fn drop(&mut self) {
+        self.pending.iter().for_each(|result| _ = result.recv());
+    }
+}

@@ -1,0 +1,80 @@
+//! Every variant as a [`Game`] of the pipeline.
+
+use super::playout::Playouts;
+use super::uniform::Uniform;
+use super::{Flip, Move, Packed, Variant, draw, packed, search};
+use crate::error::{Error, Result};
+use crate::game::{Augment, Color, Game, GameName, Generate, Method, Sample, Sampler};
+
+impl<V: Variant> Game for V {
+    const NAME: GameName = V::RULES.name;
+    const BOARD: [usize; 2] = [V::RANKS, V::FILES];
+    const PACKED_BYTES: usize = packed::length(V::RULES);
+
+    type Packed = Packed<V>;
+    type Symmetry = Flip;
+
+    fn packed_from_bytes(bytes: &[u8]) -> Result<Packed<V>, String> {
+        Packed::from_bytes(bytes)
+    }
+
+    #[inline]
+    fn turn(position: &Packed<V>) -> Color {
+        position.turn()
+    }
+
+    #[inline]
+    fn transform(position: &Packed<V>, flip: Flip) -> Packed<V> {
+        position.flipped(flip)
+    }
+
+    #[inline]
+    fn transform_move(code: u16, flip: Flip) -> u16 {
+        Move::<V>::from_code(code).map_or(0, |mv| mv.flipped(flip).code())
+    }
+
+    fn symmetries(augment: Option<Augment>, movers_view: bool) -> Result<(Augment, Vec<Flip>)> {
+        let augment = augment.unwrap_or(if movers_view { Augment::None } else { Augment::Rotate });
+        let flips = match (augment, movers_view) {
+            (Augment::None, _) => vec![Flip::Identity],
+            (Augment::Mirror, _) | (Augment::All, true) => vec![Flip::Identity, Flip::Mirror],
+            (Augment::Rotate, false) => vec![Flip::Identity, Flip::Rotate],
+            (Augment::All, false) => Flip::ALL.to_vec(),
+            (Augment::Rotate, true) => {
+                return Err(Error::usage(
+                    "in the mover's view the half turn gives the same pieces again; \
+                     use --augment mirror or --view absolute",
+                ));
+            }
+        };
+        Ok((augment, flips))
+    }
+
+    fn draw(position: &Packed<V>) -> String {
+        draw(&position.setup())
+    }
+
+    fn position_text(position: &Packed<V>) -> String {
+        position.position().to_string()
+    }
+
+    fn move_text(position: &Packed<V>, code: u16) -> Option<String> {
+        Move::from_code(code)
+            .filter(|&mv| position.position().is_legal(mv))
+            .map(|mv| mv.to_string())
+    }
+}
+
+impl<V: Variant> Generate for V {
+    fn sampler(method: Method, starting_pieces: bool) -> Result<Box<dyn Sampler<V>>> {
+        Ok(match method {
+            Method::Playout => Box::new(Playouts),
+            Method::Uniform => Box::new(Uniform::new(starting_pieces)),
+        })
+    }
+
+    fn label_by_search(sample: &mut Sample<V>, nodes: u64) -> Result<()> {
+        search::label(&sample.position.position(), nodes, &mut sample.labels);
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! `manifest.json`, which describes a dataset and, by being there, says that it is complete.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Component, Path};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Array, ArraySpec, Storage};
+use crate::encode::{Encoding, View};
+use crate::error::{Error, IoContext, Result};
+use crate::game::GameName;
+
+pub(super) const MANIFEST: &str = "manifest.json";
+pub(crate) const FORMAT_VERSION: u32 = 1;
+/// XXH3, 64 bits, of a whole file, in hexadecimal.
+pub(crate) const CHECKSUM: &str = "xxh3-64";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub format: u32,
+    pub kifuset_version: String,
+    pub game: GameName,
+    /// Ranks and files.
+    pub board: [usize; 2],
+    pub encoding: Encoding,
+    pub view: View,
+    pub storage: Storage,
+    pub planes: Vec<String>,
+    pub policy_size: usize,
+    pub symmetries: Vec<String>,
+    pub arrays: BTreeMap<Array, ArraySpec>,
+    pub inputs: Vec<String>,
+    pub config: serde_json::Value,
+    pub checksum: String,
+    /// The checksums of the files beside the manifest.
+    pub files: BTreeMap<String, String>,
+    pub shards: Vec<ShardEntry>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ShardEntry {
+    pub path: String,
+    pub split: String,
+    pub rows: u64,
+    pub checksums: BTreeMap<Array, String>,
+}
+
+/// What the manifest of every format version has.
+#[derive(Deserialize)]
+pub(super) struct Stamp {
+    format: u32,
+    kifuset_version: String,
+}
+
+impl Manifest {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(MANIFEST);
+        if folder.is_dir() && !path.exists() {
+            let folder = folder.display();
+            return Err(Error::data(format!(
+                "{folder} has no {MANIFEST}: it is incomplete, or not a dataset"
+            )));
+        }
+        let bytes = fs::read(&path).cannot("read", &path)?;
+        let invalid =
+            |why: &dyn std::fmt::Display| Error::data(format!("{}: {why}", path.display()));
+        let Stamp { format, kifuset_version } =
+            serde_json::from_slice(&bytes).map_err(|why| invalid(&why))?;
+        if format > FORMAT_VERSION {
+            return Err(invalid(&format!(
+                "format {format} is newer than this kifuset reads; upgrade to {kifuset_version} or later"
+            )));
+        }
+        let manifest: Self = serde_json::from_slice(&bytes).map_err(|why| invalid(&why))?;
+        let is_inside = |path: &str| {
+            Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        match manifest.shards.iter().find(|shard| !is_inside(&shard.path)) {
+            Some(shard) => {
+                Err(invalid(&format!("the shard {:?} lies outside the dataset", shard.path)))
+            }
+            None => Ok(manifest),
+        }
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.shards.iter().fold(0, |rows, shard| shard.rows.saturating_add(rows))
+    }
+}

@@ -1,0 +1,89 @@
+//! Writing one shard, which appears under its name only when it is whole.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::folder::{PARTIAL, sync_folder};
+use super::{Array, ArraySpec, ShardEntry, SummedFile};
+use crate::error::{IoContext, Result};
+
+const SPLIT: &str = "train";
+
+pub(crate) struct ShardWriter {
+    split_folder: PathBuf,
+    name: String,
+    arrays: Vec<(Array, ArraySpec, SummedFile)>,
+    /// What the headers say.
+    announced_rows: u64,
+}
+
+impl ShardWriter {
+    pub fn create(
+        dataset: &Path,
+        index: usize,
+        specs: &BTreeMap<Array, ArraySpec>,
+        rows: u64,
+    ) -> Result<Self> {
+        let (split_folder, name) = (dataset.join(SPLIT), format!("{index:05}"));
+        let mut shard = Self { split_folder, name, arrays: Vec::new(), announced_rows: rows };
+        let partial = shard.partial_folder();
+        fs::create_dir_all(&partial).cannot("create", &partial)?;
+        for (&array, spec) in specs {
+            let file = start_array(partial.join(array.file_name()), spec, rows)?;
+            shard.arrays.push((array, spec.clone(), file));
+        }
+        Ok(shard)
+    }
+
+    /// Hidden, so that `train/*` never matches it.
+    fn partial_folder(&self) -> PathBuf {
+        self.split_folder.join(format!(".{}{PARTIAL}", self.name))
+    }
+
+    /// Lets `fill` append the same rows to each array.
+    pub fn append(&mut self, mut fill: impl FnMut(Array, &mut Vec<u8>)) -> Result<()> {
+        self.arrays
+            .iter_mut()
+            .try_for_each(|(array, _, file)| file.append(|buffer| fill(*array, buffer)))
+    }
+
+    /// `rows` is how many were appended. Returns the manifest's entry and the bytes written.
+    pub fn finish(self, rows: u64, fsync: bool) -> Result<(ShardEntry, u64)> {
+        let (partial, whole) = (self.partial_folder(), self.split_folder.join(&self.name));
+        let (mut checksums, mut bytes) = (BTreeMap::new(), 0);
+        for (array, spec, mut file) in self.arrays {
+            // A last shard can be too large to wait in memory until its length is known.
+            if rows != self.announced_rows {
+                let header = spec.header_bytes(rows).cannot("write", &partial)?;
+                file.replace_head(&header, rows * spec.row_bytes() as u64)?;
+            }
+            let (checksum, length) = file.finish(fsync)?;
+            checksums.insert(array, checksum);
+            bytes += length;
+        }
+        if fsync {
+            sync_folder(&partial)?;
+        }
+        fs::rename(&partial, &whole).cannot("create", &whole)?;
+        if fsync {
+            sync_folder(&self.split_folder)?;
+        }
+        Ok((
+            ShardEntry {
+                path: format!("{SPLIT}/{}", self.name),
+                split: SPLIT.into(),
+                rows,
+                checksums,
+            },
+            bytes,
+        ))
+    }
+}
+
+fn start_array(path: PathBuf, spec: &ArraySpec, rows: u64) -> Result<SummedFile> {
+    let header = spec.header_bytes(rows).cannot("write", &path)?;
+    let mut file = SummedFile::create(path)?;
+    file.append(|buffer| buffer.extend_from_slice(&header))?;
+    Ok(file)
+}

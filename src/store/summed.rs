@@ -1,0 +1,82 @@
+//! A new file that is checksummed as it is written.
+
+use std::fs::File;
+use std::hash::Hasher;
+use std::io::{self, Read, Seek, Write};
+use std::path::PathBuf;
+
+use twox_hash::XxHash3_64;
+
+use crate::error::{IoContext, Result};
+
+/// Large enough to spare system calls, and small enough to be hashed and copied from the cache.
+const WRITE_BYTES: usize = 192 << 10;
+
+pub(crate) struct SummedFile {
+    path: PathBuf,
+    file: File,
+    buffer: Vec<u8>,
+    hasher: XxHash3_64,
+    length: u64,
+}
+
+impl SummedFile {
+    pub fn create(path: PathBuf) -> Result<Self> {
+        let file = File::create_new(&path).cannot("create", &path)?;
+        Ok(Self { path, file, buffer: Vec::new(), hasher: XxHash3_64::new(), length: 0 })
+    }
+
+    /// Lets `fill` append straight to the write buffer.
+    #[inline]
+    pub fn append(&mut self, fill: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+        fill(&mut self.buffer);
+        if self.buffer.len() >= WRITE_BYTES { self.drain() } else { Ok(()) }
+    }
+
+    pub fn copy_from(&mut self, source: &mut impl Read) -> Result<()> {
+        let mut chunk = vec![0; WRITE_BYTES];
+        loop {
+            match source.read(&mut chunk).cannot("copy to", &self.path)? {
+                0 => return Ok(()),
+                length => self.append(|buffer| buffer.extend_from_slice(&chunk[..length]))?,
+            }
+        }
+    }
+
+    /// Overwrites all but the last `kept` bytes with as many others, and sums the file again.
+    pub(super) fn replace_head(&mut self, head: &[u8], kept: u64) -> Result<()> {
+        self.drain()?;
+        let mut rewrite = || {
+            if head.len() as u64 + kept != self.length {
+                return Err(io::Error::other("the header changed its length"));
+            }
+            self.file.rewind()?;
+            self.file.write_all(head)?;
+            self.hasher = XxHash3_64::new();
+            self.hasher.write(head);
+            let mut chunk = vec![0; WRITE_BYTES];
+            while let length @ 1.. = self.file.read(&mut chunk)? {
+                self.hasher.write(&chunk[..length]);
+            }
+            Ok(())
+        };
+        rewrite().cannot("write", &self.path)
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        self.hasher.write(&self.buffer);
+        self.file.write_all(&self.buffer).cannot("write", &self.path)?;
+        self.length += self.buffer.len() as u64;
+        self.buffer.clear();
+        Ok(())
+    }
+
+    /// The checksum and the length.
+    pub fn finish(mut self, fsync: bool) -> Result<(String, u64)> {
+        self.drain()?;
+        if fsync {
+            self.file.sync_all().cannot("write", &self.path)?;
+        }
+        Ok((format!("{:016x}", self.hasher.finish()), self.length))
+    }
+}
