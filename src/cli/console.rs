@@ -101,13 +101,22 @@ pub(super) fn say(text: &str) {
 /// The message, the place, and the line with the fault marked.
 fn render(reject: &Reject, note: Option<&str>, colored: bool) -> String {
     let (message, place) = (print::inert(&reject.message), print::inert(&reject.place()));
-    let mut group =
-        Group::with_title(Level::ERROR.primary_title(&message)).element(Origin::path(&place));
-    if let Some(line) = reject.line.filter(|_| !reject.text.is_empty()) {
-        let mark = AnnotationKind::Primary.span(reject.mark.clone());
-        group =
-            group.element(Snippet::source(&reject.text).line_start(line as usize).annotation(mark));
-    }
+    let mut group = Group::with_title(Level::ERROR.primary_title(&message));
+    let Some(line) = reject.line.filter(|_| !reject.text.is_empty()) else {
+        return finish(group.element(Origin::path(place)), note, colored);
+    };
+    // The renderer works out the column, so the cut-off start of a long line is put back as spaces.
+    let column = reject.column.unwrap_or(1);
+    let cut = column.saturating_sub(1 + reject.text[..reject.mark.start].chars().count());
+    let text = " ".repeat(cut) + &reject.text;
+    let mark = AnnotationKind::Primary.span(cut + reject.mark.start..cut + reject.mark.end);
+    let file = print::inert(&reject.file);
+    group = group
+        .element(Snippet::source(&text).path(&file).line_start(line as usize).annotation(mark));
+    finish(group, note, colored)
+}
+
+fn finish<'a>(mut group: Group<'a>, note: Option<&'a str>, colored: bool) -> String {
     if let Some(note) = note {
         group = group.element(Level::NOTE.no_name().message(note));
     }

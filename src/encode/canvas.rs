@@ -29,11 +29,20 @@ pub(super) struct Bitmap<'a>(pub &'a mut [u8]);
 impl Canvas for Bitmap<'_> {
     #[inline]
     fn set(&mut self, index: usize) {
-        self.0[index / 8] |= 0x80 >> (index % 8);
+        self.0[index / 8] |= [0x80, 0x40, 0x20, 0x10, 8, 4, 2, 1][index % 8];
     }
 
     #[inline]
     fn fill(&mut self, range: Range<usize>) {
+        // Most runs fit in 16 bytes, which spares them a call to `memset`.
+        let (skipped, length) = (range.start % 8, range.len());
+        if let Some(window) =
+            self.0[range.start / 8..].first_chunk_mut::<16>().filter(|_| length <= 120)
+        {
+            let ones = !(u128::MAX >> length) >> skipped;
+            *window = (u128::from_be_bytes(*window) | ones).to_be_bytes();
+            return;
+        }
         let last = range.end - 1;
         let (head, tail) = (0xff >> (range.start % 8), 0xff << (7 - last % 8));
         match &mut self.0[range.start / 8..=last / 8] {

@@ -10,6 +10,8 @@ pub(super) struct Pieces {
     names: Vec<String>,
     /// By [`Piece::code`].
     board_planes: [Option<u8>; 32],
+    /// The same as the index of the plane's first square, for a board as it is and turned.
+    starts: [[u16; 32]; 2],
     /// The first plane of each side's hand, by [`Kind::slot`].
     hand_planes: [[u8; 8]; 2],
     board_only: bool,
@@ -21,17 +23,20 @@ impl Pieces {
         let mut layout = Self {
             names: Vec::new(),
             board_planes: [None; _],
+            starts: [[0; _]; _],
             hand_planes: [[0; _]; _],
             board_only,
             view,
         };
-        layout
-            .add_board(&std::iter::once(Kind::KING).chain(rules.hand_kinds()).collect::<Vec<_>>());
+        layout.add_board(
+            rules,
+            &std::iter::once(Kind::KING).chain(rules.hand_kinds()).collect::<Vec<_>>(),
+        );
         if board_only {
             return layout;
         }
         let promotable = rules.hand_kinds().filter(|kind| kind.can_promote());
-        layout.add_board(&promotable.map(Kind::promoted).collect::<Vec<_>>());
+        layout.add_board(rules, &promotable.map(Kind::promoted).collect::<Vec<_>>());
         for color in Color::BOTH {
             for kind in rules.hand_kinds() {
                 layout.hand_planes[color.index()][kind.slot()] = layout.names.len() as u8;
@@ -46,9 +51,12 @@ impl Pieces {
         layout
     }
 
-    fn add_board(&mut self, kinds: &[Kind]) {
+    fn add_board(&mut self, rules: &Rules, kinds: &[Kind]) {
         for color in Color::BOTH {
             for &kind in kinds {
+                let start = (self.names.len() * rules.files * rules.ranks) as u16;
+                self.starts[0][Piece::new(color, kind).code()] = start;
+                self.starts[1][Piece::new(!color, kind).code()] = start;
                 self.board_planes[Piece::new(color, kind).code()] = Some(self.names.len() as u8);
                 self.names.push(format!("{} {}", self.side_name(color), kind.symbol()));
             }
@@ -67,14 +75,14 @@ impl Pieces {
         self.view == View::Mover && turn == Color::White
     }
 
+    /// With `board_only`, no piece may be promoted.
     #[inline(always)]
     fn paint<V: Variant>(&self, position: &Packed<V>, mut canvas: impl Canvas) {
         let turned = self.is_turned(position.turn());
+        let (starts, last) = (&self.starts[usize::from(turned)], V::SQUARES - 1);
         let hands = position.visit(|square, code| {
-            let square = if turned { square.flipped(Flip::Rotate) } else { square };
-            if let Some(plane) = self.board_planes[usize::from(code ^ u8::from(turned) << 4) % 32] {
-                canvas.set(usize::from(plane) * V::SQUARES + square.index());
-            }
+            let offset = if turned { last - square.index() } else { square.index() };
+            canvas.set(usize::from(starts[usize::from(code) % 32]) + offset);
         });
         if self.board_only {
             return;
@@ -84,8 +92,11 @@ impl Pieces {
         };
         for (side, hand) in hands.iter().enumerate() {
             let first_planes = &self.hand_planes[side ^ usize::from(turned)];
-            for (&first, &held) in first_planes.iter().zip(hand).filter(|(_, held)| **held > 0) {
-                fill(first.into(), held.into());
+            let mut counts = u64::from_le_bytes(*hand);
+            while counts != 0 {
+                let slot = counts.trailing_zeros() as usize / 8;
+                counts &= !(0xff << (8 * slot));
+                fill(first_planes[slot].into(), hand[slot].into());
             }
         }
         if position.turn() == Color::White {

@@ -9,7 +9,7 @@ use super::{RawRecord, count_lines};
 use crate::game::GameName;
 
 /// The most text that a report quotes on either side of a fault, in characters.
-const CONTEXT: usize = 40;
+const CONTEXT: usize = 60;
 
 /// The kinds by which rejected games are counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

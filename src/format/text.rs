@@ -105,8 +105,20 @@ pub(super) fn is_padding(letter: char) -> bool {
     letter.is_whitespace() || matches!(letter, '\u{feff}' | '\0' | '\x1a')
 }
 
+#[inline]
 pub(super) fn trim(text: &str) -> &str {
-    text.trim_matches(is_padding)
+    match text.as_bytes().first() {
+        Some(b'!'..=b'~') => trim_end(text),
+        _ => trim_end(text.trim_start_matches(is_padding)),
+    }
+}
+
+#[inline]
+pub(super) fn trim_end(text: &str) -> &str {
+    match text.as_bytes().last() {
+        Some(b'!'..=b'~') => text,
+        _ => text.trim_end_matches(is_padding),
+    }
 }
 
 /// Where `part`, a slice of `text`, lies in it.

@@ -117,8 +117,8 @@ pub(super) fn identify(
     chosen: Option<Format>,
     named: bool,
 ) -> Result<Format, Option<Box<Reject>>> {
-    // macOS keeps the attributes of `a.csa` in `._a.csa`, which starts like this.
-    let is_attributes = head.starts_with(b"\0\x05\x16\x07");
+    // macOS keeps the attributes of `a.csa` in `._a.csa`.
+    let is_attributes = name.rsplit(['/', '\\']).next().is_some_and(|last| last.starts_with("._"));
     match Format::sniff(head).or_else(|| Format::from_name(name)) {
         _ if is_attributes => Err(None),
         Some(found) => Ok(chosen.unwrap_or(found)),

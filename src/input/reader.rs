@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
             }
             // Doubling keeps the rescanning of one long record linear.
             let wanted = bytes.len().clamp(BATCH_BYTES, MAX_RECORD_BYTES / 4);
-            ended = read_more(source, &mut bytes, wanted)?;
+            ended = read_much(source, &mut bytes, wanted)?;
         }
         Ok(())
     }
@@ -212,6 +212,18 @@ impl<'a> Reader<'a> {
 /// Appends up to `length` bytes. True if the source ended first.
 fn read_more(source: &mut dyn Read, bytes: &mut Vec<u8>, length: usize) -> io::Result<bool> {
     Ok(source.take(length as u64).read_to_end(bytes)? < length)
+}
+
+/// The same in one system call, for a source that probably has that much.
+fn read_much(source: &mut dyn Read, bytes: &mut Vec<u8>, length: usize) -> io::Result<bool> {
+    let start = bytes.len();
+    bytes.resize(start + length, 0);
+    let first = match source.read(&mut bytes[start..]) {
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
+        result => result?,
+    };
+    bytes.truncate(start + first);
+    read_more(source, bytes, length - first)
 }
 
 struct Counted<'a> {

@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::game::Sample;
 use crate::store::{Folder, ShardEntry, ShardWriter};
 
-/// About this many bytes are encoded at a time, so that they are written from the cache.
-const BLOCK_BYTES: usize = 64 << 10;
+/// About this many bytes are encoded at a time, so that they are zeroed and painted in the first cache.
+const BLOCK_BYTES: usize = 16 << 10;
 /// A shard of the default size fits, and waits whole. A larger one is written in instalments.
 const MAX_WAITING_BYTES: u64 = 40 << 20;
 const DEFAULT_MEMORY: u64 = 1 << 30;
@@ -89,7 +89,8 @@ impl<G: Supported> Shards<G> {
             index: self.index,
             open: self.open.take(),
             rows,
-            closes_at: closes.then_some(self.rows_sent),
+            shard_rows: self.rows_sent,
+            closes,
             fsync: self.fsync,
         };
         if closes {
@@ -126,26 +127,26 @@ struct Instalment<G: Supported> {
     index: usize,
     open: Option<ShardWriter>,
     rows: Vec<Sample<G>>,
-    /// The shard's length, if these are its last rows.
-    closes_at: Option<u64>,
+    /// The shard's length with these rows, and whether they are its last.
+    shard_rows: u64,
+    closes: bool,
     fsync: bool,
 }
 
 impl<G: Supported> Instalment<G> {
     fn write(self, plan: &Plan<G>) -> Result<Written> {
-        let announced = self.closes_at.unwrap_or(plan.shard_rows);
+        let announced = if self.closes { self.shard_rows } else { plan.shard_rows };
         let mut shard = match self.open {
             Some(shard) => shard,
             None => ShardWriter::create(&self.folder, self.index, &plan.layout.arrays, announced)?,
         };
+        shard.reserve(self.shard_rows);
         for block in self.rows.chunks(BLOCK_BYTES.div_ceil(plan.layout.row_bytes())) {
             shard.append(|array, out| plan.encode(array, block, out))?;
         }
-        match self.closes_at {
-            Some(rows) => {
-                shard.finish(rows, self.fsync).map(|(entry, bytes)| Written::Whole(entry, bytes))
-            }
-            None => Ok(Written::Partly(shard)),
+        if !self.closes {
+            return Ok(Written::Partly(shard));
         }
+        shard.finish(self.shard_rows, self.fsync).map(|(entry, bytes)| Written::Whole(entry, bytes))
     }
 }

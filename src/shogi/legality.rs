@@ -175,9 +175,8 @@ impl<V: Variant> Position<V> {
     #[inline]
     pub(crate) fn bears_on(&self, piece: Piece, from: Square<V>, to: Square<V>) -> bool {
         let tables = V::tables();
-        let reach = tables.reach[piece.color().index()][from.index()][piece.kind().gait() as usize];
-        (reach & to.bit()).any()
-            && !(tables.between[from.index()][to.index()] & self.occupied()).any()
+        tables.spans(piece, from.index(), to.index())
+            && !(tables.between(from.index(), to.index()) & self.occupied()).any()
     }
 
     #[inline]

@@ -71,7 +71,7 @@ impl<V: Variant> Position<V> {
                 return;
             }
             if checkers.any() {
-                limits.targets &= checkers | tables.between[king.index()][checkers.lowest()];
+                limits.targets &= checkers | tables.between(king.index(), checkers.lowest());
             }
             limits.pinned = self.pinned_to(king);
         }
@@ -104,7 +104,7 @@ impl<V: Variant> Position<V> {
     fn pinned_to(&self, king: Square<V>) -> V::Bits {
         let mut pinned = V::Bits::EMPTY;
         for slider in self.sliders_aimed_at(king, !self.turn()).indices() {
-            let blockers = V::tables().between[king.index()][slider] & self.occupied();
+            let blockers = V::tables().between(king.index(), slider) & self.occupied();
             if !blockers.without_lowest().any() {
                 pinned |= blockers;
             }
@@ -128,8 +128,7 @@ impl<V: Variant> Position<V> {
             if let Some(king) = limits.king
                 && (limits.pinned & from.bit()).any()
             {
-                let mut rays = V::tables().rays[king.index()].into_iter();
-                targets &= rays.find(|&ray| (ray & from.bit()).any()).unwrap_or(V::Bits::EMPTY);
+                targets &= V::tables().ray(king.index(), from.index());
             }
             if let Some(kind) = promotable {
                 let zone = far_ranks[V::RULES.zone];

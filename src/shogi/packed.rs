@@ -8,7 +8,7 @@ use super::setup::Hand;
 use super::{Flip, Piece, Position, Rules, Setup, Square, Variant};
 use crate::game::{Color, Symmetry};
 
-const CODE_BITS: usize = 5;
+pub(super) const CODE_BITS: usize = 5;
 /// Codes are squeezed eight at a time, into five bytes.
 const GROUP: usize = 8;
 /// Room for the largest set, and for a hand to be written in one store past its end.
@@ -28,7 +28,7 @@ pub(super) const fn length(rules: &Rules) -> usize {
 pub(crate) struct Packed<V: Variant>(V::Bytes);
 
 impl<V: Variant> Packed<V> {
-    const HEAD: usize = head_length(V::RULES);
+    pub(super) const HEAD: usize = head_length(V::RULES);
     const GROUPS: usize = V::RULES.pieces().div_ceil(GROUP);
 
     #[inline]
@@ -150,14 +150,22 @@ impl<V: Variant> Packed<V> {
         }
         codes[next..][..LONGEST_RUN].fill(0);
 
-        let mut bytes = [0; 48];
-        bytes[..16].copy_from_slice(&(occupied | (turn as u128) << V::SQUARES).to_le_bytes());
+        let mut bytes = [0; 40];
         for group in 0..Self::GROUPS {
             let word = squeeze(word_at(&codes, group * GROUP));
-            bytes[Self::HEAD + group * CODE_BITS..][..8].copy_from_slice(&word.to_le_bytes());
+            bytes[group * CODE_BITS..][..8].copy_from_slice(&word.to_le_bytes());
         }
+        Self::join(occupied, turn, &bytes)
+    }
+
+    #[inline(always)]
+    pub(super) fn join(occupied: u128, turn: Color, codes: &[u8]) -> Self {
         let mut packed = V::ZERO_BYTES;
-        packed.as_mut().copy_from_slice(&bytes[..length(V::RULES)]);
+        let (head, tail) = packed.as_mut().split_at_mut(Self::HEAD);
+        head.copy_from_slice(
+            &(occupied | (turn as u128) << V::SQUARES).to_le_bytes()[..Self::HEAD],
+        );
+        tail.copy_from_slice(&codes[..tail.len()]);
         Self(packed)
     }
 }
@@ -179,7 +187,7 @@ fn each_index<V: Variant>(bits: u128, mut visit: impl FnMut(usize)) {
 }
 
 #[inline(always)]
-fn word_at(bytes: &[u8], at: usize) -> u64 {
+pub(super) fn word_at(bytes: &[u8], at: usize) -> u64 {
     u64::from_le_bytes(std::array::from_fn(|offset| bytes[at + offset]))
 }
 

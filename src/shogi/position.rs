@@ -31,6 +31,7 @@ pub struct Position<V: Variant> {
     by_gait: [V::Bits; GAITS],
     board: V::Board,
     hands: [Hand; 2],
+    kings: [Option<Square<V>>; 2],
 }
 
 impl<V: Variant> Position<V> {
@@ -82,6 +83,7 @@ impl<V: Variant> Position<V> {
             by_gait: [V::Bits::EMPTY; _],
             board: V::EMPTY_BOARD,
             hands: [[0; _]; _],
+            kings: [None; _],
         }
     }
 
@@ -158,7 +160,7 @@ impl<V: Variant> Position<V> {
 
     #[inline]
     pub(crate) fn king(&self, color: Color) -> Option<Square<V>> {
-        (self.of_gait(Gait::King) & self.side(color)).indices().next().map(Square::new)
+        self.kings[color.index()]
     }
 
     #[inline]
@@ -181,7 +183,7 @@ impl<V: Variant> Position<V> {
                 | stepping(Gait::Gold)
                 | reach[Gait::King as usize] & crowned);
         for slider in self.sliders_aimed_at(square, by).indices() {
-            if !(V::tables().between[square.index()][slider] & occupied).any() {
+            if !(V::tables().between(square.index(), slider) & occupied).any() {
                 attackers |= V::tables().square[slider];
             }
         }
@@ -217,7 +219,7 @@ impl<V: Variant> Position<V> {
     }
 
     /// Plays a move that is known to be legal.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn play_unchecked(&mut self, mv: Move<V>) {
         let (us, to) = (self.turn(), mv.to());
         match mv.origin() {
@@ -251,6 +253,8 @@ impl<V: Variant> Position<V> {
     #[inline]
     pub(super) fn put(&mut self, square: Square<V>, piece: Piece) {
         self.board.as_mut()[square.index()] = Some(piece);
+        let king = &mut self.kings[piece.color().index()];
+        *king = std::hint::select_unpredictable(piece.kind() == Kind::KING, Some(square), *king);
         self.toggle(square, piece);
         self.hash = self.hash.wrapping_add(KEYS[square.index()][piece.code()]);
     }

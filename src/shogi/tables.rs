@@ -1,9 +1,21 @@
 //! Attack tables and hash keys, built at compile time.
 
-use super::piece::{GAITS, Gait};
+use super::bitboard::Bits;
+use super::piece::{GAITS, Gait, Piece};
 use super::variant::Rules;
 
 pub(super) const MAX_SQUARES: usize = 81;
+
+/// `for` is not allowed in a `const fn`.
+macro_rules! each {
+    ($index:ident < $end:expr => $body:block) => {
+        let mut $index = 0;
+        while $index < $end {
+            $body
+            $index += 1;
+        }
+    };
+}
 
 /// Each direction is followed by its opposite, and the first of a pair leads to lower indices.
 /// The pairs are the file, the rank and the two diagonals.
@@ -22,6 +34,44 @@ const fn steps(gait: usize) -> &'static [(isize, isize)] {
     }
 }
 
+const DISTANT: u8 = 8;
+const JUMP: u8 = 16;
+const UNRELATED: u8 = 18;
+
+/// By piece code: a bit for each relation of two squares that the piece spans on an empty board.
+static SPANS: [u32; 32] = {
+    let mut spans = [0; 32];
+    let mut code = 0;
+    while code < spans.len() {
+        if let Some(piece) = Piece::from_code(code as u8) {
+            spans[code] = relations_spanned(piece.kind().gait(), piece.color().index());
+        }
+        code += 1;
+    }
+    spans
+};
+
+const fn relations_spanned(gait: Gait, color: usize) -> u32 {
+    let slides: u32 = match gait {
+        Gait::Knight => return 1 << (JUMP as usize + color),
+        Gait::Lance => 1 << color,
+        Gait::Rook | Gait::Dragon => 0x0f,
+        Gait::Bishop | Gait::Horse => 0xf0,
+        _ => 0,
+    };
+    let mut relations = slides | slides << DISTANT;
+    each!(step < steps(gait as usize).len() => {
+        let (forward, aside) = steps(gait as usize)[step];
+        each!(direction < 8 => {
+            let (rows, columns) = DIRECTIONS[direction];
+            if rows == [-forward, forward][color] && columns == aside {
+                relations |= 1 << direction;
+            }
+        });
+    });
+    relations
+}
+
 type BySquare<T> = [T; MAX_SQUARES];
 
 /// Sets of squares for one board size.
@@ -32,8 +82,10 @@ pub struct Tables<B> {
     pub reach: [BySquare<[B; GAITS]>; 2],
     /// By square and direction, to the edge.
     pub rays: BySquare<[B; 8]>,
-    /// The squares strictly between two that share a line; otherwise none.
-    pub between: BySquare<BySquare<B>>,
+    /// How the second square lies from the first: a direction, plus [`DISTANT`] unless they touch;
+    /// or [`JUMP`] plus the colour whose knight goes there; or [`UNRELATED`].
+    /// A table of bitboards would not fit the first-level cache.
+    relation: BySquare<BySquare<u8>>,
     /// By colour: the furthest 0, 1, 2 and 3 ranks.
     pub far_ranks: [[B; 4]; 2],
     pub file_of: BySquare<B>,
@@ -45,15 +97,32 @@ const fn shifted(rules: &Rules, from: usize, rows: isize, columns: isize) -> Opt
     if row < rules.ranks && column < rules.files { Some(row * rules.files + column) } else { None }
 }
 
-/// `for` is not allowed in a `const fn`.
-macro_rules! each {
-    ($index:ident < $end:expr => $body:block) => {
-        let mut $index = 0;
-        while $index < $end {
-            $body
-            $index += 1;
-        }
-    };
+impl<B: Bits> Tables<B> {
+    /// The squares strictly between two that share a line; otherwise none.
+    #[inline]
+    pub fn between(&self, from: usize, to: usize) -> B {
+        let direction = usize::from(self.relation[from][to] % DISTANT);
+        self.rays[from][direction] & self.rays[to][direction ^ 1]
+    }
+
+    /// The line from `from` through `through` to the edge, if they share one. If they do not, it is
+    /// some other line from `from`.
+    #[inline]
+    pub fn ray(&self, from: usize, through: usize) -> B {
+        self.rays[from][usize::from(self.relation[from][through] % DISTANT)]
+    }
+
+    /// Whether the piece bears on `to` when nothing is in the way.
+    #[inline]
+    pub fn spans(&self, piece: Piece, from: usize, to: usize) -> bool {
+        SPANS[piece.code()] >> self.relation[from][to] & 1 == 1
+    }
+
+    /// Whether the piece bears on `to` whatever else is on the board.
+    #[inline]
+    pub fn touches(&self, piece: Piece, from: usize, to: usize) -> bool {
+        (SPANS[piece.code()] & !(0xff << DISTANT)) >> self.relation[from][to] & 1 == 1
+    }
 }
 
 macro_rules! impl_tables {
@@ -65,7 +134,7 @@ macro_rules! impl_tables {
                     square: [0; _],
                     reach: [[[0; _]; _]; _],
                     rays: [[0; _]; _],
-                    between: [[0; _]; _],
+                    relation: [[UNRELATED; _]; _],
                     far_ranks: [[0; _]; _],
                     file_of: [0; _],
                 };
@@ -89,7 +158,7 @@ macro_rules! impl_tables {
                     let (rows, columns) = DIRECTIONS[direction];
                     let mut last = from;
                     while let Some(to) = shifted(rules, last, rows, columns) {
-                        self.between[from][to] = self.rays[from][direction];
+                        self.relation[from][to] = direction as u8 + if last == from { 0 } else { DISTANT };
                         self.rays[from][direction] |= 1 << to;
                         last = to;
                     }
@@ -105,6 +174,9 @@ macro_rules! impl_tables {
                         let rows = if color == 0 { -forward } else { forward };
                         if let Some(to) = shifted(rules, from, rows, aside) {
                             reach[gait] |= 1 << to;
+                            if gait == Gait::Knight as usize {
+                                self.relation[from][to] = JUMP + color as u8;
+                            }
                         }
                     });
                 });

@@ -13,7 +13,7 @@ use ruint::aliases::U256;
 
 use super::bitboard::Bits;
 use super::legality::is_dead;
-use super::piece::Gait;
+
 use super::tables::MAX_SQUARES;
 use super::{Kind, Packed, Piece, Position, Square, Variant};
 use crate::game::{Color, Labels, PlayedGame, Random, Sample, Sampler};
@@ -102,97 +102,96 @@ impl<V: Variant> Uniform<V> {
         let turn = Color::white_if(random.random());
         let mut deck = Deck::new();
         loop {
-            let mut position = Position::empty(turn);
-            if self.fill(&mut position, &mut deck, random).is_some() {
-                return position;
+            let Some(census) = self.scatter(turn, &mut deck, random) else { continue };
+            let mut position = Position::<V>::empty(turn);
+            for (&square, &piece) in deck.squares.iter().zip(&deck.pieces).take(deck.dealt) {
+                position.put(Square::new(square.into()), piece);
             }
+            if position.checkers_of(!turn).any() {
+                continue;
+            }
+            for kind in V::RULES.hand_kinds() {
+                let held = V::RULES.copies(kind) - census[kind.slot()];
+                let blacks = random.random_range(0..=u32::from(held)) as u8;
+                position.give(Color::Black, kind, blacks);
+                position.give(Color::White, kind, held - blacks);
+            }
+            return position;
         }
     }
 
-    /// Draws one candidate into an empty position. `None` if it is illegal.
+    /// Deals the board of one candidate. `None` at the first fault that no later piece could undo.
     #[inline(always)]
-    fn fill(
-        &self,
-        position: &mut Position<V>,
-        deck: &mut Deck<V>,
-        random: &mut Random,
-    ) -> Option<()> {
-        let us = position.turn();
-        deck.dealt = 0;
-        let their_king = deck.deal(random).0;
-        position.put(their_king, Piece::new(!us, Kind::KING));
-        place(position, their_king, deck.deal(random).0, Piece::new(us, Kind::KING))?;
-
+    fn scatter(&self, turn: Color, deck: &mut Deck<V>, random: &mut Random) -> Option<Census> {
+        let tables = V::tables();
         let census = self.censuses.as_ref().map_or(V::RULES.set, |all| all.draw(random));
-        // Pawns break the most rules, so they go first.
-        for kind in Kind::IN_HAND.into_iter().rev() {
-            for copy in 0..census[kind.slot()].min(V::RULES.copies(kind)) {
-                let (square, coins) = deck.deal(random);
-                let state = if self.censuses.is_some() { coins } else { u32::from(copy & 1) };
-                let kind = [kind, kind.promoted()][state as usize >> 1 & 1];
-                place(
-                    position,
-                    their_king,
-                    square,
-                    Piece::new(Color::white_if(state & 1 == 1), kind),
-                )?;
-            }
-        }
-        if position.checkers_of(!us).any() {
+        deck.dealt = 0;
+        let (their_king, _) = deck.deal(random, |_| Piece::new(!turn, Kind::KING));
+        let (square, king) = deck.deal(random, |_| Piece::new(turn, Kind::KING));
+        if tables.touches(king, square.index(), their_king.index()) {
             return None;
         }
-        for kind in V::RULES.hand_kinds() {
-            let held = V::RULES.copies(kind) - census[kind.slot()];
-            let blacks = random.random_range(0..=u64::from(held)) as u8;
-            position.give(Color::Black, kind, blacks);
-            position.give(Color::White, kind, held - blacks);
+        // Pawns break the most rules, so they go first.
+        let mut pawn_files = [V::Bits::EMPTY; 2];
+        for kind in Kind::IN_HAND.into_iter().rev() {
+            for copy in 0..census[kind.slot()].min(V::RULES.copies(kind)) {
+                let (square, piece) = deck.deal(random, |coins| {
+                    let state = if self.censuses.is_some() { coins } else { u32::from(copy & 1) };
+                    Piece::new(
+                        Color::white_if(state & 1 == 1),
+                        [kind, kind.promoted()][state as usize >> 1 & 1],
+                    )
+                });
+                let is_pawn = usize::from(piece.kind() == Kind::PAWN);
+                let file = [V::Bits::EMPTY, tables.file_of[square.index()]][is_pawn];
+                let taken = &mut pawn_files[piece.color().index()];
+                // `&` and `|` leave the processor one unpredictable branch instead of four.
+                let checks = (piece.color() == turn)
+                    & tables.touches(piece, square.index(), their_king.index());
+                if checks | (*taken & file).any() | is_dead(piece, square) {
+                    return None;
+                }
+                *taken |= file;
+            }
         }
-        Some(())
+        Some(census)
     }
-}
-
-/// Puts a piece down, unless that is a fault which no later piece could undo.
-#[inline(always)]
-fn place<V: Variant>(
-    position: &mut Position<V>,
-    their_king: Square<V>,
-    square: Square<V>,
-    piece: Piece,
-) -> Option<()> {
-    let (tables, gait) = (V::tables(), piece.kind().gait());
-    let reach = tables.reach[piece.color().index()][square.index()][gait as usize];
-    let unblockable = !tables.between[their_king.index()][square.index()].any();
-    // `&` and `|` leave the processor one unpredictable branch instead of five.
-    let checks =
-        (piece.color() == position.turn()) & (reach & their_king.bit()).any() & unblockable;
-    let doubled = (gait == Gait::Pawn) & position.pawns_on_file_of(square, piece.color()).any();
-    (!(checks | doubled | is_dead(piece, square))).then(|| position.put(square, piece))
 }
 
 /// The squares, shuffled only as far as they are dealt.
 struct Deck<V> {
     squares: [u8; MAX_SQUARES],
+    /// What stands on each square that was dealt.
+    pieces: [Piece; MAX_SQUARES],
     dealt: usize,
     variant: PhantomData<V>,
 }
 
 impl<V: Variant> Deck<V> {
     fn new() -> Self {
-        Self { squares: std::array::from_fn(|index| index as u8), dealt: 0, variant: PhantomData }
+        Self {
+            squares: std::array::from_fn(|index| index as u8),
+            pieces: [Piece::new(Color::Black, Kind::KING); _],
+            dealt: 0,
+            variant: PhantomData,
+        }
     }
 
-    /// A free square, and 32 spare random bits.
+    /// Puts a piece, chosen from 32 spare random bits, on a free square.
     #[inline(always)]
-    fn deal(&mut self, random: &mut Random) -> (Square<V>, u32) {
+    fn deal(&mut self, random: &mut Random, choose: impl Fn(u32) -> Piece) -> (Square<V>, Piece) {
         let free = (V::SQUARES - self.dealt) as u32;
         loop {
             let bits = random.next_u64();
             // Lemire's multiply-and-reject, which has no bias at all.
             let product = (bits >> 32) * u64::from(free);
             if product as u32 >= free || product as u32 >= free.wrapping_neg() % free {
-                self.squares.swap(self.dealt, self.dealt + (product >> 32) as usize);
+                let (pick, piece) = (self.dealt + (product >> 32) as usize, choose(bits as u32));
+                let square = self.squares[pick];
+                self.squares[pick] = self.squares[self.dealt];
+                (self.squares[self.dealt], self.pieces[self.dealt]) = (square, piece);
                 self.dealt += 1;
-                return (Square::new(self.squares[self.dealt - 1].into()), bits as u32);
+                return (Square::new(square.into()), piece);
             }
         }
     }

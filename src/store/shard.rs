@@ -41,6 +41,13 @@ impl ShardWriter {
         self.split_folder.join(format!(".{}{PARTIAL}", self.name))
     }
 
+    /// Says that the shard will have at least this many rows.
+    pub fn reserve(&mut self, rows: u64) {
+        self.arrays
+            .iter_mut()
+            .for_each(|(_, spec, file)| file.reserve(rows * spec.row_bytes() as u64));
+    }
+
     /// Lets `fill` append the same rows to each array.
     pub fn append(&mut self, mut fill: impl FnMut(Array, &mut Vec<u8>)) -> Result<()> {
         self.arrays

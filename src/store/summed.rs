@@ -10,7 +10,8 @@ use twox_hash::XxHash3_64;
 use crate::error::{IoContext, Result};
 
 /// Large enough to spare system calls, and small enough to be hashed and copied from the cache.
-const WRITE_BYTES: usize = 192 << 10;
+/// Writes of exactly a power of two let the kernel use large pages, which halves their cost.
+const WRITE_BYTES: usize = 256 << 10;
 
 pub(crate) struct SummedFile {
     path: PathBuf,
@@ -30,7 +31,18 @@ impl SummedFile {
     #[inline]
     pub fn append(&mut self, fill: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
         fill(&mut self.buffer);
-        if self.buffer.len() >= WRITE_BYTES { self.drain() } else { Ok(()) }
+        match self.buffer.len() / WRITE_BYTES {
+            0 => Ok(()),
+            blocks => self.drain(blocks * WRITE_BYTES),
+        }
+    }
+
+    /// Claims `length` bytes that the file is sure to reach, which makes the writes cheaper on Linux.
+    /// A full disk shows when the writes fail, so the result does not matter.
+    pub(super) fn reserve(&mut self, length: u64) {
+        if cfg!(target_os = "linux") && length > 4 * WRITE_BYTES as u64 {
+            _ = fs4::FileExt::allocate(&self.file, length);
+        }
     }
 
     pub fn copy_from(&mut self, source: &mut impl Read) -> Result<()> {
@@ -45,7 +57,7 @@ impl SummedFile {
 
     /// Overwrites all but the last `kept` bytes with as many others, and sums the file again.
     pub(super) fn replace_head(&mut self, head: &[u8], kept: u64) -> Result<()> {
-        self.drain()?;
+        self.drain(self.buffer.len())?;
         let mut rewrite = || {
             if head.len() as u64 + kept != self.length {
                 return Err(io::Error::other("the header changed its length"));
@@ -63,17 +75,17 @@ impl SummedFile {
         rewrite().cannot("write", &self.path)
     }
 
-    fn drain(&mut self) -> Result<()> {
-        self.hasher.write(&self.buffer);
-        self.file.write_all(&self.buffer).cannot("write", &self.path)?;
-        self.length += self.buffer.len() as u64;
-        self.buffer.clear();
+    fn drain(&mut self, length: usize) -> Result<()> {
+        self.hasher.write(&self.buffer[..length]);
+        self.file.write_all(&self.buffer[..length]).cannot("write", &self.path)?;
+        self.length += length as u64;
+        self.buffer.drain(..length);
         Ok(())
     }
 
     /// The checksum and the length.
     pub fn finish(mut self, fsync: bool) -> Result<(String, u64)> {
-        self.drain()?;
+        self.drain(self.buffer.len())?;
         if fsync {
             self.file.sync_all().cannot("write", &self.path)?;
         }

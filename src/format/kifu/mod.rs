@@ -13,7 +13,7 @@ use record::Record;
 
 use super::{Expectation, Fault, Format, GameFacts, RawRecord, Recorded, Sides, Target};
 use crate::game::{Color, Labels, Outcome, Sample, UNKNOWN_PLY};
-use crate::shogi::{Packed, Variant};
+use crate::shogi::{Packed, Packer, Variant};
 
 impl<V: Variant> Recorded for V {
     type Record<'a> = Record<'a, V>;
@@ -62,17 +62,17 @@ impl<V: Variant> Recorded for V {
         let outcome = trusted.and_then(|ending| ending.outcome);
         let values = Color::BOTH.map(|mover| Outcome::value(outcome, mover));
 
-        let (first, mut position) = (samples.len(), record.start.clone());
+        let (first, mut packer) = (samples.len(), Packer::new(record.start.clone()));
         samples.extend(record.main.moves.iter().enumerate().map(|(index, played)| {
-            let value = values[position.turn().index()];
+            let value = values[packer.position().turn().index()];
             let labels =
                 Labels { value, move_code: played.mv.code(), ply: ply(index), ..Labels::UNKNOWN };
-            let sample = Sample { position: Packed::new(&position), labels };
-            position.play_unchecked(played.mv);
+            let sample = Sample { position: packer.packed(), labels };
+            packer.play(played.mv);
             sample
         }));
         let rows = &mut samples[first..];
-        if ending.is_some_and(|ending| !position.result_survives_swap(ending.reason)) {
+        if ending.is_some_and(|ending| !packer.position().result_survives_swap(ending.reason)) {
             rows.iter_mut().for_each(|row| row.labels.swappable = false);
         }
         for (index, score) in remark::scores(&record.main.comments) {

@@ -81,7 +81,7 @@ impl<'a, V: Variant> Replayer<'a, V> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn play(&mut self, mv: Move<V>, span: Range<usize>) {
         match self.position.try_play(mv) {
             Ok(()) => self.line.moves.push(Played { mv, millis: None }),
@@ -117,6 +117,10 @@ impl<'a, V: Variant> Replayer<'a, V> {
     pub fn comment(&mut self, text: impl Into<Cow<'a, str>>, style: Style) {
         let closed = self.line.ending.is_some() || self.foul.is_some();
         let after = self.line.moves.len() + usize::from(closed);
+        if self.line.comments.len() == 4 {
+            // A game with this many will have one on each move.
+            self.line.comments.reserve(self.line.moves.capacity());
+        }
         self.line.comments.push(Comment { after, text: text.into(), style });
     }
 

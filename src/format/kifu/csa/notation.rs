@@ -45,7 +45,7 @@ pub(in crate::format) struct CsaMove<V> {
 impl<V: Variant> CsaMove<V> {
     pub const LENGTH: usize = 7;
 
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &[u8]) -> Option<Self> {
         let &[sign, a, b, c, d, first, second] = text else { return None };
         let square =
@@ -68,10 +68,10 @@ impl<V: Variant> CsaMove<V> {
                 false => Err(format!("a {} cannot be dropped", self.kind.name())),
             };
         };
-        match position.piece_on(from).map_or(self.kind, |piece| piece.kind()) {
-            found if found == self.kind => Ok(Move::step(from, self.to, false)),
-            found if found.promoted() == self.kind => Ok(Move::step(from, self.to, true)),
-            found => Err(format!(
+        let found = position.piece_on(from).map_or(self.kind, |piece| piece.kind());
+        match (found == self.kind) | (found.promoted() == self.kind) {
+            true => Ok(Move::step(from, self.to, found != self.kind)),
+            false => Err(format!(
                 "the piece on {from} is a {}, not a {}",
                 found.name(),
                 self.kind.name()

@@ -11,7 +11,7 @@ use crate::format::kifu::ending::Special;
 use crate::format::kifu::header::{Header, PLAYER};
 use crate::format::kifu::record::{Comment, Record, Style};
 use crate::format::kifu::replayer::Replayer;
-use crate::format::text::{is_padding, leading_padding, line_end, trim};
+use crate::format::text::{is_padding, leading_padding, line_end, trim, trim_end};
 use crate::format::{Expectation, Fault};
 use crate::game::Color;
 use crate::shogi::{Position, Variant};
@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
     fn play<V: Variant>(&mut self, replayer: &mut Replayer<'a, V>) -> Result<(), Fault> {
         while let Some(first) = self.next_statement() {
             match first {
-                b'+' | b'-' => self.one_move(replayer)?,
+                b'+' | b'-' => self.moves(replayer)?,
                 b'T' => self.time(replayer)?,
                 b'\'' => {
                     if let Some((text, style)) = self.comment() {
@@ -111,7 +111,26 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    #[inline]
+    /// Stays in one tight loop while moves, times and remarks come in their usual order.
+    fn moves<V: Variant>(&mut self, replayer: &mut Replayer<'a, V>) -> Result<(), Fault> {
+        loop {
+            self.one_move(replayer)?;
+            let mut next = self.next_statement();
+            if next == Some(b'T') {
+                self.time(replayer)?;
+                next = self.next_statement();
+            }
+            if self.text.as_bytes()[self.at..].starts_with(b"'*") {
+                replayer.comment(&self.rest_of_line()[2..], Style::Shown);
+                next = self.next_statement();
+            }
+            if next.and_then(side_signed).is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    #[inline(always)]
     fn one_move<V: Variant>(&mut self, replayer: &mut Replayer<'a, V>) -> Result<(), Fault> {
         let span = self.at..self.at + CsaMove::<V>::LENGTH;
         replayer.expect_move(span.clone())?;
@@ -131,7 +150,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `T12` or `T1.250`. Decimals past the third are dropped.
-    #[inline]
+    #[inline(always)]
     fn time<V: Variant>(&mut self, replayer: &mut Replayer<'a, V>) -> Result<(), Fault> {
         let bytes = self.text.as_bytes();
         let digit_at = |at: usize| {
@@ -202,8 +221,18 @@ impl<'a> Reader<'a> {
     }
 
     /// Moves to the next statement, and returns its first byte.
-    #[inline]
+    #[inline(always)]
     fn next_statement(&mut self) -> Option<u8> {
+        match self.text.as_bytes().get(self.at..self.at + 2) {
+            Some(&[b'\n', first]) if first.is_ascii_graphic() && first != b',' => {
+                self.at += 1;
+                Some(first)
+            }
+            _ => self.skip_separators(),
+        }
+    }
+
+    fn skip_separators(&mut self) -> Option<u8> {
         let bytes = self.text.as_bytes();
         loop {
             match *bytes.get(self.at)? {
@@ -217,18 +246,20 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_statement_end(&self, at: usize) -> bool {
-        let is_end = |letter: char| matches!(letter, '\n' | '\r' | ',' | '\'');
-        self.text.as_bytes().get(at) == Some(&b'\n')
-            || self.text[at..].chars().find(|&c| is_end(c) || !is_padding(c)).is_none_or(is_end)
+        fn after_padding(rest: &str) -> bool {
+            let is_end = |letter: char| matches!(letter, '\n' | '\r' | ',' | '\'');
+            rest.chars().find(|&c| is_end(c) || !is_padding(c)).is_none_or(is_end)
+        }
+        self.text.as_bytes().get(at) == Some(&b'\n') || after_padding(&self.text[at..])
     }
 
     /// The statement that starts here, up to a comma, a comment or the end of the line.
     fn peek_statement(&self) -> (&'a str, Range<usize>) {
         let rest = &self.text[self.at..];
         let length = rest.bytes().position(|byte| matches!(byte, b'\n' | b'\r' | b',' | b'\''));
-        let statement = rest[..length.unwrap_or(rest.len())].trim_end_matches(is_padding);
+        let statement = trim_end(&rest[..length.unwrap_or(rest.len())]);
         (statement, self.at..self.at + statement.len())
     }
 
@@ -236,7 +267,7 @@ impl<'a> Reader<'a> {
     fn rest_of_line(&mut self) -> &'a str {
         let start = self.at;
         self.at = line_end(self.text.as_bytes(), start);
-        self.text[start..self.at].trim_end_matches(is_padding)
+        trim_end(&self.text[start..self.at])
     }
 
     #[cold]
