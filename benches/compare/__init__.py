@@ -1,0 +1,1 @@
+"""kifuset beside its peers, on the same games in the same run."""

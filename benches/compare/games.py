@@ -1,0 +1,59 @@
+"""The games of a benchmark, laid out in the ways that users keep them."""
+
+import random
+import re
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+MOVE = re.compile(rb"(?m)^[+-]\d{4}[A-Z]{2}")
+
+
+@dataclass(frozen=True)
+class Games:
+    texts: list[bytes]
+    suffix: str
+
+    @classmethod
+    def read(cls, source: Path, suffix: str) -> "Games":
+        """One game a file, from a folder or a tar archive."""
+        if source.is_dir():
+            return cls([path.read_bytes() for path in sorted(source.rglob(f"*{suffix}"))], suffix)
+        with tarfile.open(source) as archive:
+            files = (archive.extractfile(item) for item in archive if item.name.endswith(suffix))
+            return cls([file.read() for file in files if file], suffix)
+
+    @property
+    def positions(self) -> int:
+        return sum(len(MOVE.findall(text)) for text in self.texts)
+
+    def dressed(self) -> "Games":
+        """As floodgate writes them: a time, an eval and up to 20 moves after each move."""
+        dice = random.Random(0)
+
+        def dress(text: bytes) -> bytes:
+            moves = MOVE.findall(text)
+            opening = MOVE.split(text, maxsplit=1)[0]
+            lines = [
+                b"%s\nT%d\n'** %d %s\n"
+                % (move, dice.randrange(30), dice.randint(-999, 999), b" ".join(moves[at:][:20]))
+                for at, move in enumerate(moves, 1)
+            ]
+            ratings = b"'black_rate:a+00:3100.0\n'white_rate:b+00:2950.0\n"
+            return opening + ratings + b"".join(lines) + b"%TORYO\n"
+
+        return Games([dress(text) for text in self.texts], self.suffix)
+
+    def as_files(self, folder: Path, copies: int) -> Path:
+        for copy in range(copies):
+            (folder / str(copy)).mkdir(parents=True)
+            for index, text in enumerate(self.texts):
+                (folder / str(copy) / f"{index:06}{self.suffix}").write_bytes(text)
+        return folder
+
+    def as_one_file(self, path: Path, copies: int) -> Path:
+        joined = b"".join(text.rstrip() + b"\n/\n" for text in self.texts)
+        with open(path, "wb") as file:
+            for _ in range(copies):
+                file.write(joined)
+        return path

@@ -1,0 +1,115 @@
+"""Timing kifuset, its peers and the machine."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_bytes: int
+    written_bytes: int
+
+
+def cores(count: int) -> Callable[[], None]:
+    """Pins a child, so that no helper thread can borrow another core."""
+
+    def pin() -> None:
+        if hasattr(os, "sched_setaffinity"):
+            os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:count])
+
+    return pin
+
+
+def peak_bytes(process: int) -> int:
+    """A child's own high-water mark. Its rusage would count the Python that forked it."""
+    try:
+        status = Path(f"/proc/{process}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+    except (OSError, IndexError):
+        return 0
+
+
+def run_once(
+    arguments: Sequence[str | Path], output: Path | None, threads: int, watch_memory: bool = False
+) -> Run:
+    command = [os.environ["KIFUSET_BIN"], *arguments, "--threads", str(threads), "--quiet"]
+    command += ["-o", output] if output else []
+    started, peak = time.perf_counter(), 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=cores(threads)) as job:
+        while watch_memory and job.poll() is None:
+            peak = max(peak, peak_bytes(job.pid))
+            time.sleep(0.002)
+    seconds, written = time.perf_counter() - started, 0
+    if job.returncode != 0:
+        sys.exit(f"failed: {command}")
+    if output:
+        written = sum(path.stat().st_size for path in output.rglob("*.npy"))
+        shutil.rmtree(output)
+    return Run(seconds, peak, written)
+
+
+def kifuset(arguments: Sequence[str | Path], output: Path | None = None, threads: int = 1) -> Run:
+    """The fastest of three whole runs by the wall clock, after one to warm up."""
+    runs = [run_once(arguments, output, threads) for _ in range(1 + ROUNDS)]
+    return min(runs[1:], key=lambda run: run.seconds)
+
+
+def peers(folder: Path, games: int) -> dict[str, dict[str, float]]:
+    """Positions a second, by peer and job."""
+    script = Path(os.environ["KIFUSET_SHARED"], "oracles", "peer_bench.py")
+    command: list[str | Path] = [sys.executable, script, folder, "--json", "--games", str(games)]
+    command += ["--peers", "cshogi,rsshogi", "--seconds", "1"]
+    report = subprocess.run(command, check=True, stdout=subprocess.PIPE, preexec_fn=cores(1))
+    rates: dict[str, dict[str, float]] = json.loads(report.stdout)["peers"]
+    return rates
+
+
+def write_bandwidth(folder: Path, total_bytes: int, fsync: bool) -> float:
+    """Bytes a second into new files of 128 MiB, with their space claimed first, at best."""
+
+    def rate(block_bytes: int) -> float:
+        folder.mkdir()
+        block, file_bytes = b"\1" * block_bytes, 128 << 20
+        files = max(1, round(total_bytes / file_bytes))
+        started = time.perf_counter()
+        for index in range(files):
+            with open(folder / str(index), "wb", buffering=0) as file:
+                if hasattr(os, "posix_fallocate"):
+                    os.posix_fallocate(file.fileno(), 0, file_bytes)
+                for _ in range(file_bytes // block_bytes):
+                    file.write(block)
+                if fsync:
+                    os.fsync(file.fileno())
+        seconds = time.perf_counter() - started
+        shutil.rmtree(folder)
+        return files * file_bytes / seconds
+
+    return max(rate(block_bytes) for block_bytes in (256 << 10, 1 << 20, 256 << 10, 1 << 20))
+
+
+def numpy_scatter(positions: int = 20_000) -> float:
+    """Positions a second of a loop that drops Gorogoro's 16 pieces anywhere and checks nothing."""
+    random = np.random.default_rng(0)
+    plane_of_piece = np.repeat(np.arange(8), [1, 2, 2, 3] * 2)
+
+    def rate() -> float:
+        started = time.process_time()
+        planes = np.zeros((positions, 8, 6, 5), np.uint8)
+        for row in planes:
+            for plane, square in zip(plane_of_piece, random.choice(30, 16, False), strict=True):
+                row[plane, square // 5, square % 5] = 1
+        return positions / (time.process_time() - started)
+
+    return max(rate() for _ in range(ROUNDS))

@@ -1,0 +1,79 @@
+"""Reading CSA, writing shards and sampling."""
+
+import os
+from pathlib import Path
+
+from . import measure
+from .games import Games
+from .table import Table
+
+# In positions. More shards than these would time the disk instead of the program.
+STORED, CHECKED, IN_BITS, IN_DENSE, SAMPLED = 2_000_000, 14_000_000, 1_500_000, 225_000, 3_000_000
+PLAIN = ["--augment", "none"]
+BITS = [*PLAIN, "--storage", "bits"]
+
+
+def copies(games: Games, positions: int) -> int:
+    return max(1, round(positions / games.positions))
+
+
+def csa(table: Table, games: Games, name: str, scratch: Path) -> None:
+    count, output = copies(games, STORED), scratch / "dataset"
+    loose = games.as_files(scratch / "loose", count)
+    joined = games.as_one_file(scratch / "joined.csa", count)
+    os.sync()
+    peers = measure.peers(loose / "0", len(games.texts))
+    fastest = max(peers, key=lambda peer: peers[peer]["replay"])
+
+    for layout, source, target in ("loose files", loose, 5), ("one file", joined, 10):
+        job = ["check", *[str(source)] * (CHECKED // STORED)]
+        positions = CHECKED // STORED * count * games.positions
+        one, two = (positions / measure.kifuset(job, threads=threads).seconds for threads in (1, 2))
+        table.compare(f"check, {name}, {layout}", one, fastest, peers[fastest]["replay"], target)
+        table.compare("  two threads", two, "one", one, 1.8)
+
+    folders = [loose / str(copy) for copy in range(copies(games, IN_BITS))]
+    one, two = (
+        len(folders)
+        * games.positions
+        / measure.kifuset(["replay", *folders, *BITS], output, threads).seconds
+        for threads in (1, 2)
+    )
+    table.compare(f"bits shards, {name}", one, "cshogi to uint8", peers["cshogi"]["npy_u8"], 20)
+    table.compare("  two threads", two, "one", one, 1.8)
+
+
+def dense(table: Table, games: Games, scratch: Path) -> None:
+    count = copies(games, IN_DENSE)
+    loose = games.as_files(scratch / "loose", count)
+    os.sync()
+    for flags in [], ["--fsync"]:
+        run = measure.kifuset(["replay", loose, *PLAIN, *flags], scratch / "dataset")
+        limit = measure.write_bandwidth(scratch / "raw", run.written_bytes, bool(flags))
+        rows = count * games.positions
+        peer = f"bare writes at {limit / 1e9:.2f} GB/s"
+        work = " ".join(["dense shards", *flags])
+        table.compare(work, rows / run.seconds, peer, limit * rows / run.written_bytes, 0.75)
+
+
+def sample(table: Table, scratch: Path) -> None:
+    job = ["sample", "--method", "uniform", "--label", "none", "-n", str(SAMPLED), *BITS]
+    one, two = (SAMPLED / measure.kifuset(job, scratch / "dataset", n).seconds for n in (1, 2))
+    table.compare("uniform Gorogoro to bits", one, "NumPy loop", measure.numpy_scatter(), 20)
+    table.compare("  two threads", two, "one", one, 1.8)
+
+
+def memory(table: Table, games: Games, scratch: Path) -> None:
+    def megabytes(times: int) -> float:
+        joined = games.as_one_file(scratch / "joined.csa", times * copies(games, IN_BITS // 2))
+        run = measure.run_once(["replay", joined, *BITS], scratch / "dataset", 2, watch_memory=True)
+        return run.peak_bytes / 1e6
+
+    small, large = megabytes(1), megabytes(10)
+    cells = [
+        f"{large:.0f} MB",
+        f"a tenth of the input: {small:.0f} MB",
+        f"{large / max(small, 1):.2f}x",
+    ]
+    met = 0 < large < min(300, 1.25 * small)
+    table.add("peak memory, bits, two threads", [*cells, "flat, 300 MB"], met)

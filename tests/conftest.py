@@ -1,0 +1,60 @@
+import importlib.util
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+BINARY = os.environ.get("KIFUSET_BIN", ROOT / "target/debug/kifuset")
+
+
+class Kifuset:
+    """Runs the command in a scratch folder, and checks its exit status."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def command(self, *arguments):
+        return [str(Path(BINARY).absolute()), *map(str, arguments)]
+
+    def __call__(self, *arguments, status=0, stdin=b"", **options):
+        done = subprocess.run(
+            self.command(*arguments), input=stdin, capture_output=True, cwd=self.folder, **options
+        )
+        done.raw, done.stdout = done.stdout, done.stdout.decode(errors="replace")
+        done.stderr = done.stderr.decode()
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        lines = self(*arguments, **options).stdout.split("\n")
+        return [json.loads(line) for line in lines if line]
+
+    def games(self, *inputs, **options):
+        return self.json("convert", *inputs, "--to", "json", **options)
+
+    def faults(self, *inputs, **options):
+        return self.json("check", *inputs, "--json", status=1, **options)
+
+
+@pytest.fixture
+def kifuset(tmp_path):
+    return Kifuset(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not os.environ.get("KIFUSET_SHARED"):
+        pytest.skip("KIFUSET_SHARED does not name the folder of real records and oracles")
+    return Path(os.environ["KIFUSET_SHARED"]).absolute()
+
+
+@pytest.fixture(scope="session")
+def naive(shared):
+    """Slow, plain rules that share nothing with kifuset."""
+    spec = importlib.util.spec_from_file_location("naive", shared / "oracles/naive_shogi.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
