@@ -27,6 +27,17 @@ pub enum Label {
     None,
 }
 
+/// An optional array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Extra {
+    /// Whether the move captures, promotes, drops, checks, evades, interposes or mates
+    Flags,
+    /// The labels of all legal moves, as bits
+    Legal,
+}
+
 /// The options of [`sample`](crate::sample) and [`replay`](crate::replay).
 ///
 /// Each field is the flag and the config key of the same name. `None` stands for the default.
@@ -83,6 +94,10 @@ pub struct Config {
     /// The symmetric copies to add (default: rotate; none in the mover's view)
     #[arg(long)]
     pub augment: Option<Augment>,
+
+    /// Optional arrays to add, separated by commas
+    #[arg(long, value_name = "ARRAY", value_delimiter = ',')]
+    pub extra: Vec<Extra>,
 
     /// How planes are stored (default: dense)
     #[arg(long)]

@@ -29,11 +29,14 @@ mod catalog;
 
 mod ops;
 
+#[cfg(fuzzing)]
+pub mod fuzz;
+
 // Public only for this package's own binaries.
 #[doc(hidden)]
 pub mod cli;
 
-pub use config::{Config, Label};
+pub use config::{Config, Extra, Label};
 pub use encode::{Encoding, View};
 pub use error::{Error, ErrorKind};
 pub use format::Format;

@@ -130,3 +130,12 @@ def policy_to_usi(label, position, about):
         assert 0 <= row < ranks and 0 <= column < width
         if rows[row][column] != ".":
             return square_name(row, column, about) + name + "+" * (kind >= 10)
+
+
+def essence(game):
+    moves = " ".join(move["usi"] for move in game["moves"])
+    return {"start": game["start"], "moves": moves, "winner": game["winner"]}
+
+
+def without_place(games):
+    return [{**game, "file": None, "game": None} for game in games]

@@ -67,6 +67,7 @@ def test_force_replaces_only_what_kifuset_wrote(kifuset):
     before = files(out)
     assert "--force" in kifuset(*SMALL, "-o", "out", status=1).stderr
     kifuset("replay", "-", "-o", "out", "--force", status=1)
+    kifuset("replay", GAMES, "-", "-o", "out", "--force", status=1, stdin=GOROGORO.encode())
     assert (
         "is an input"
         in kifuset("replay", "out/games.jsonl", "-o", "out", "--force", status=1).stderr

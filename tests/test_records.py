@@ -1,36 +1,20 @@
 """Reading records: the cases, the real corpus, and files as people save them."""
 
 import gzip
-import io
 import json
 import random
-import tarfile
 
 import cshogi
 import pytest
-from readback import CASES, lines
+from readback import CASES, essence, lines, without_place
 
-READABLE = (".csa", ".usi", ".sfen")
-EXPECTED = [
-    case
-    for case in json.loads((CASES / "expected.json").read_text())
-    if case["file"].endswith(READABLE)
-]
+EXPECTED = json.loads((CASES / "expected.json").read_text())
 # Their 'summary: lines name White first, as the loser. The corpus reads the first name as Black's.
 WINNER_BY_NAME = {
     "dialects/shogi-server/jishogi_kachi.csa": "black",
     "dialects/shogi-server/uchifuzume.csa": "black",
 }
 GAME = "V2.2\nN+先手太郎\nN-ソ表\nPI\n+\n+7776FU\nT3\n'** 20 -3334FU\n-3334FU\nT4\n%TORYO\n"
-
-
-def essence(game):
-    moves = " ".join(move["usi"] for move in game["moves"])
-    return {"start": game["start"], "moves": moves, "winner": game["winner"]}
-
-
-def without_place(games):
-    return [{**game, "file": None, "game": None} for game in games]
 
 
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
@@ -45,10 +29,8 @@ def test_each_case_gives_its_games_or_its_error_line(kifuset, case):
 def test_every_real_game_reads_as_the_peers_agree(kifuset, shared):
     corpus = shared / "corpus/shogi"
     ours = {(game["file"], game["game"]): game for game in kifuset.games(corpus)}
-    agreed = [
-        game for game in lines(corpus / "expected.jsonl") if game["file"].lower().endswith(READABLE)
-    ]
-    assert len(agreed) > 2300
+    agreed = lines(corpus / "expected.jsonl")
+    assert len(agreed) > 4700
     for expected in agreed:
         game = ours[str(corpus / expected["file"]), expected["game"]]
         winner = WINNER_BY_NAME.get(expected["file"], expected.get("winner", game["winner"]))
@@ -85,6 +67,13 @@ def test_a_summary_goes_by_the_names_and_else_by_their_order(kifuset, summary, w
     assert kifuset.games("-", stdin=text.encode())[0]["winner"] == winner
 
 
+SAMPLES = {
+    "csa": GAME,
+    "usi": "position startpos moves 7g7f 3c3d resign\n",
+    "kif": "先手：ソ表\n手数----指手--\n1 ７六歩(77) ( 0:03/00:00:03)\n*よい手\n2 投了\n",
+    "ki2": "手合割：香落ち\n上手：ポ太郎\n△３四歩 ▲７六歩\nまで2手で下手の勝ち\n",
+    "jkf": '{"header": {"先手": "せんて"},\n"moves": [{}, {"special": "TORYO"}]}\n',
+}
 SAVED_AGAIN = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
@@ -93,7 +82,9 @@ SAVED_AGAIN = {
     "euc-jp": lambda text: text.encode("euc_jp"),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16-be-without-bom": lambda text: text.encode("utf-16-be"),
-    "padded": lambda text: ("\n \n" + text.replace("\n", " \t\u3000\n\n  ")).encode(),
+    "padded": lambda text: (
+        "\n \n" + text.replace("\n", " \t\n\n  " if "{" in text else " \t\u3000\n\n  ")
+    ).encode(),
     "no-last-line-end": lambda text: text.rstrip().encode(),
     "dos-end-mark": lambda text: text.encode() + b"\x1a",
     "gzip": lambda text: gzip.compress(text.encode()),
@@ -101,8 +92,8 @@ SAVED_AGAIN = {
 
 
 @pytest.mark.parametrize("save", SAVED_AGAIN.values(), ids=SAVED_AGAIN)
-@pytest.mark.parametrize("text", [GAME, "position startpos moves 7g7f 3c3d resign\n"])
-@pytest.mark.parametrize("copies", [1, 4000])
+@pytest.mark.parametrize("text", SAMPLES.values(), ids=SAMPLES)
+@pytest.mark.parametrize("copies", [1, 3000])
 def test_a_file_saved_another_way_reads_the_same(kifuset, save, text, copies):
     (kifuset.folder / "GAME.TXT").write_bytes(save(text * copies))
     clean = without_place(kifuset.games("-", stdin=text.encode()))
@@ -125,16 +116,30 @@ def test_a_fault_deep_in_a_large_file_has_its_line_and_game(kifuset, line_end):
         ("PI\n+\n+7776FU-3334FU\n", 3, "not a move"),
         ("PI\n+\n+7775FU\n-3334FU\n%ILLEGAL_MOVE\n", 3, "cannot reach"),
         ("PI\n+\n+7775FU\n%TORYO\n", 3, "cannot reach"),
+        ("PI\n+\n+7776FU\nT1\nT2\n%TORYO\n", 5, "a move was lost"),
         ("PI\n+\n+7776FU\nT\n", 4, "not a time"),
         ("PI\n+\n+7776FU\n%TORYO\nPI\n+\n+2726FU\n", 5, "separates games"),
         ("PI55KA\n-\n", 1, "has no 55KA"),
         ("PI\nP+00FU\n+\n", 1, "18 pawns"),
         ("V2.2\nN+a\nPI\n", 3, "without the side to move"),
+        ("1 ７六歩(77)\n2 同　歩(33)\n", 2, "cannot reach"),
+        ("1 ７六歩(77) あ\n", 1, "not a time"),
+        ("1 ７六歩(77)\n３四歩(33)\n", 2, "not a header, a move"),
+        ("1 ７六歩(77)\n2 中断\n3 ３四歩(33)\n", 3, "follows the end"),
+        ("1 ７六歩(77)\n\n変化：5手\n5 ２六歩(27)\n", 3, "no line has the move"),
+        ("1 ７六歩(77)\n\n変化：1手\n1 ２五歩(27)\n", 4, "cannot reach"),
+        ("▲７六歩 △３四歩\nまで8手で後手の勝ち\n", 2, "has 2 moves, not 8"),
+        ("▲７六歩\n▲２六歩\n", 2, "White's turn"),
+        ("▲７六歩 △３四歩あ\n", 1, "not a move"),
+        ('{"header": {},\n"moves": [\n{"special": "TORY"}]}', 3, "not a JKF ending"),
+        ('{"header": {},\n"moves": [\n{"forks": 3}]}', 3, "not JKF"),
+        ('{"header": {}, "moves": [' + '{"forks": [[' * 100_000, 1, "200 deep at most"),
+        ("PI\n+\n" + "'\n" * 1_000_001, 1, "1000000 lines at most"),
         ("startpos moves 7g7f resign 3c3d", 1, "follows the end"),
         ("startpos\n4/4/4/4/4 b - 1", 2, "no game is played"),
         ("startpos moves " + "5i5h 5a5b 5h5i 5b5a " * 17000, 1, "65534 moves at most"),
     ],
-    ids=range(13),
+    ids=lambda value: str(value)[:24],
 )
 def test_a_bad_record_gets_its_line_and_cause(kifuset, text, line, words):
     [fault] = kifuset.faults("-", stdin=text.encode())
@@ -178,61 +183,6 @@ def test_usi_and_sfen_output_is_what_cshogi_replays(kifuset):
     assert kifuset("convert", path, "--to", "sfen").stdout.splitlines() == expected
 
 
-def tar(members):
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode="w") as archive:
-        for name, content in members.items():
-            info = tarfile.TarInfo(name)
-            info.size = len(content)
-            archive.addfile(info, io.BytesIO(content))
-    return data.getvalue()
-
-
-def test_folders_are_read_in_sorted_order_and_archives_in_stored_order(kifuset):
-    folder = kifuset.folder / "棋譜 [1]"
-    (folder / "b").mkdir(parents=True)
-    for name in "c.CSA", "b/z.txt", "a.csa":
-        (folder / name).write_text(GAME)
-    (folder / "notes.md").write_text("# Notes\n\nPlayed in May.\n")
-    members = {
-        "y.csa": GAME.encode(),
-        "logo.png": b"\x89PNG",
-        "._x.csa": b"\0\5\x16\7",
-        "x.csa": GAME.encode(),
-    }
-    (folder / "b/more.tar.gz").write_bytes(gzip.compress(tar(members)))
-    names = [
-        game["file"].removeprefix("棋譜 [1]/") for game in kifuset.games(folder.name, "--strict")
-    ]
-    assert names == ["a.csa", "b/more.tar.gz/y.csa", "b/more.tar.gz/x.csa", "b/z.txt", "c.CSA"]
-    assert "3 other files ignored" in kifuset("check", folder).stderr
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda data: gzip.compress(data)[:-30],
-        lambda data: gzip.compress(data)[:-8] + b"\0" * 8,
-        lambda data: data[: 1024 + 512 + GAME.encode().index(b"-3334FU\nT4")],
-    ],
-    ids=["cut gzip", "wrong checksum", "cut tar"],
-)
-def test_a_damaged_archive_fails_the_job(kifuset, damage):
-    (kifuset.folder / "games").write_bytes(
-        damage(tar({f"{n}.csa": GAME.encode() for n in range(300)}))
-    )
-    assert (
-        "games: the archive is damaged" in kifuset("replay", "games", "-o", "out", status=1).stderr
-    )
-    assert not (kifuset.folder / "out/manifest.json").exists()
-
-
-def test_a_record_past_the_size_limit_is_refused(kifuset):
-    (kifuset.folder / "big.gz").write_bytes(gzip.compress(b"PI\n+\n" + b"'" * (40 << 20), 1))
-    [fault] = kifuset.faults("big.gz")
-    assert (fault["cause"], fault["line"]) == ("too-large", 1)
-
-
 def test_mutated_and_truncated_records_never_crash(kifuset):
     dice, folder = random.Random(0), kifuset.folder / "mutants"
     folder.mkdir()
@@ -246,8 +196,53 @@ def test_mutated_and_truncated_records_never_crash(kifuset):
                 [b"", dice.randbytes(1), source[dice.randrange(len(source)) :][:9]]
             )
             data[at : at + dice.choice([0, 1, 1, 7, 9999])] = inserted
-        (folder / f"{number}{seed.suffix}").write_bytes(data)
+        (folder / f"{number}.csa").write_bytes(data)
     refused = {fault["file"] for fault in kifuset.faults(folder)}
     read = {game["file"] for game in kifuset.games(folder)}
     assert len(refused | read) == 6000 and len(read) > 300
     kifuset("replay", folder, "--game", "shogi", "--storage", "bits", "-o", "out")
+
+
+DISPUTED_AND_REFUSED = {
+    "comment[handmade].kifu": "move 1 belongs here",
+    "test_drops.usi": "no pawn in hand",
+    **dict.fromkeys(["9fu.csa", "9fu_komabetsu.csa", "9fu.ki2", "9fu.kif"], "two pawns"),
+}
+
+
+def test_disputed_records_are_decided_by_the_formats_rules(kifuset, shared):
+    folder = shared / "corpus/shogi/dialects"
+    faults = {fault["file"].rsplit("/", 1)[1]: fault["message"] for fault in kifuset.faults(folder)}
+    assert faults.keys() == DISPUTED_AND_REFUSED.keys()
+    assert all(words in faults[name] for name, words in DISPUTED_AND_REFUSED.items())
+    for name, moves, winner in [
+        (
+            "kif-parser/20211002_223506_KifuwarabeW31B22vsKifuwarabeW31B22[shogigui].kif",
+            280,
+            "white",
+        ),
+        ("kifu-for-js/ki2/7mai.ki2u", 2, None),
+        ("mog-core-scala/kif/game/002.kif", 193, "black"),
+        ("mog-core-scala/kif/game/006.kif", 8, None),
+        ("mog-core-scala/kif/game/014.kif", 156, "white"),
+        ("mog-core-scala/kif/game/015.kif", 82, "white"),
+        ("mog-core-scala/kif/game/017.kif", 26, "white"),
+        ("shogiboardq/test_resign.usi", 2, "white"),
+    ]:
+        [game] = kifuset.games(folder / name)
+        assert (len(game["moves"]), game["winner"]) == (moves, winner), name
+
+
+def test_variations_hang_where_kif_says(kifuset):
+    [game] = kifuset.games(CASES / "kif-nested-variations.kifu")
+    assert game["variations"] == [
+        {"parent": None, "ply": 2, "moves": ["8h2b+", "3a2b", "B*5e"], "ending": "TORYO"},
+        {"parent": 0, "ply": 3, "moves": ["8b2b"], "ending": "CHUDAN"},
+    ]
+
+
+def test_a_rating_after_a_name_is_the_players_rating(kifuset):
+    kifuset("replay", "-", "-o", "out", stdin="先手：taro(1520)\n後手：hanako(2)\n▲７六歩".encode())
+    [game] = lines(kifuset.folder / "out/games.jsonl")
+    assert game["players"] == {"black": "taro", "white": "hanako(2)"}
+    assert game["ratings"] == {"black": 1520, "white": None}

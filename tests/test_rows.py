@@ -150,6 +150,19 @@ DECLARATION = "8K/9/9/9/9/9/ss7/ggggk4/1+r+b+b+r4 b {} 1 moves 1a1b win"
         (csa("'* 9", "+7776FU", "'*#評価値=70", "-3334FU"), [], [NAN] * 4, [NAN, NAN, -70, -70]),
         (csa("+7776FU", "-3335FU", "'** 5", "%ILLEGAL_MOVE"), [], [NAN] * 2, [NAN] * 2),
         (csa("+7776FU", "'** 30", "%TORYO"), ["--label", "none"], [1, 1], [NAN] * 2),
+        (
+            "▲７六歩\n**対局 評価値 8↑\n△３四歩\n**解析 0 候補1 評価値 -詰 5\n▲１六歩".encode(),
+            [],
+            [NAN] * 6,
+            [8, 8, NAN, NAN, -32000, -32000],
+        ),
+        (
+            "▲７六歩\n**解析 0 候補2 評価値 9\n△３四歩\n**詰み=後手勝ち:3手".encode(),
+            [],
+            [NAN] * 4,
+            [NAN, NAN, 32000, 32000],
+        ),
+        ("1 ７六歩(77)\n2 不戦勝".encode(), [], [NAN] * 2, [NAN] * 2),
         (MINISHOGI_REPETITION, [], [0, NAN, 0, NAN], [NAN] * 4),
         (DECLARATION.format("p").encode(), [], [-1, NAN], [NAN] * 2),
         (DECLARATION.format("2p").encode(), [], [-1, -1], [NAN] * 2),
@@ -168,7 +181,7 @@ def test_a_bare_sfen_gives_its_one_position(kifuset):
     text = b"k4/5/5/5/5/4K w P 31\nk4/5/5/5/5/3K1 b -\nk4/5/5/5/5/4K b - 9 moves 1f1e\n"
     kifuset("replay", "-", "-o", "out", "--augment", "none", stdin=text)
     arrays = load(kifuset.folder / "out")
-    assert list(arrays["ply"]) == [30, 65535, 8]
+    assert list(arrays["ply"]) == [30, 65535, 8] and list(arrays["game"]) == [-1, -1, 0]
     assert list(arrays["policy"] >= 0) == [False, False, True]
 
 
@@ -263,3 +276,55 @@ def test_the_seed_changes_the_rows_and_n_only_extends_them(kifuset):
 
     assert positions(50, 1).startswith(positions(21, 1))
     assert positions(50, 1) != positions(50, 2)
+
+
+def test_flags_and_legal_masks_are_cshogis(kifuset):
+    kifuset(
+        "replay",
+        GAMES,
+        "-o",
+        "out",
+        "--extra",
+        "flags,legal",
+        "--view",
+        "mover",
+        "--augment",
+        "all",
+    )
+    about, arrays = manifest(kifuset.folder / "out"), load(kifuset.folder / "out")
+    masks = np.unpackbits(arrays["legal"], axis=1, count=about["policy_size"])
+    for (sfen, usi), flags, mask in zip(
+        decoded_rows(kifuset.folder / "out"), arrays["flags"], masks, strict=True
+    ):
+        board = cshogi.Board(sfen)
+        legal = sorted(map(cshogi.move_to_usi, board.legal_moves))
+        assert sorted(policy_to_usi(label, sfen, about) for label in np.flatnonzero(mask)) == legal
+        move, evades = board.move_from_usi(usi), board.is_check()
+        captures = board.piece(cshogi.move_to(move)) != 0
+        by_king = "*" not in usi and cshogi.move_from(move) == board.king_square(board.turn)
+        board.push(move)
+        blocks, mates = evades and not captures and not by_king, board.is_game_over()
+        facts = [captures, "+" in usi, "*" in usi, board.is_check(), evades, blocks, mates]
+        assert flags == sum(fact << bit for bit, fact in enumerate(facts))
+    assert np.bitwise_or.reduce(arrays["flags"]) == 127
+    moves = [move for game in kifuset.games(GAMES) for move in game["moves"]]
+    keys = ["capture", "promotion", "drop", "check", "evasion", "interposition", "mate"]
+    in_json = [sum(move[key] << bit for bit, key in enumerate(keys)) for move in moves]
+    assert in_json == list(arrays["flags"][::2])
+
+
+def test_minimal_shogi_has_a_pawn_of_each_side_on_every_file(kifuset):
+    kifuset(
+        "sample",
+        "--game",
+        "shogi",
+        "-n",
+        2000,
+        "--encoding",
+        "minimal",
+        "--label",
+        "none",
+        "-o",
+        "out",
+    )
+    assert (load(kifuset.folder / "out")["planes"][:, [7, 15]].sum(2) == 1).all()

@@ -7,8 +7,7 @@ use clap::{Arg, Args, Parser, Subcommand, value_parser};
 
 use crate::config::Config;
 use crate::format::{Format, Target};
-use crate::game::GameName;
-use crate::ops::SymmetryChoice;
+use crate::game::{GameName, SymmetryChoice};
 
 /// Turns board games into training data: shards of .npy planes with labels
 #[derive(Parser)]
@@ -78,13 +77,35 @@ pub(super) enum Command {
         /// The format to write
         #[arg(long, value_name = "FORMAT")]
         to: Target,
-        /// The file to write (default: standard output)
+        /// The file to write, or a folder for one file a game (default: standard output)
         #[arg(short, long, value_name = "PATH")]
         output: Option<PathBuf>,
-        /// Replace the file if it exists
+        /// Replace files that exist, unless they are inputs
         #[arg(long)]
         force: bool,
     },
+
+    /// Write rotated or mirrored copies of records, each in its own format and encoding
+    #[command(after_help = "Example:\n  kifuset augment games/ -o turned/ --symmetry all")]
+    Augment {
+        #[command(flatten)]
+        read: ReadArgs,
+        /// The folder for the copies
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+        /// The copies to write
+        #[arg(long, default_value = "rotate")]
+        symmetry: SymmetryChoice,
+        /// Replace files that exist, unless they are inputs
+        #[arg(long)]
+        force: bool,
+    },
+
+    /// Find the games that reach a position, as given or rotated
+    #[command(
+        after_help = "Example:\n  kifuset search games/ --sfen 'lnsgkgsnl/1r5b1/ppppppppp/9/9/2P6/PP1PPPPPP/1B5R1/LNSGKGSNL w - 2'"
+    )]
+    Search(SearchArgs),
 
     /// Draw a position, or a row of a dataset with its labels
     #[command(
@@ -162,6 +183,24 @@ pub(super) struct ShowArgs {
     #[arg(long)]
     pub index: bool,
     /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct SearchArgs {
+    #[command(flatten)]
+    pub read: ReadArgs,
+    /// The position (default: ask for one after another, until q)
+    #[arg(long)]
+    pub sfen: Option<String>,
+    /// Find its mirror images too
+    #[arg(long)]
+    pub mirror: bool,
+    /// Only where the same side is to move
+    #[arg(long)]
+    pub same_turn: bool,
+    /// Print each hit as a line of JSON
     #[arg(long)]
     pub json: bool,
 }

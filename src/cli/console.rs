@@ -56,7 +56,7 @@ impl Observer for Console {
             Faults::Skipped | Faults::Logged => {
                 let note = match reject.game {
                     Some(_) => "the game was skipped; --strict stops here instead",
-                    None => "the file was skipped; --strict stops here instead",
+                    None => "the rest of the file was skipped; --strict stops here instead",
                 };
                 let text = render(reject, (!stops).then_some(note), io::stderr().is_terminal());
                 self.bar.suspend(|| _ = writeln!(io::stderr(), "{text}"));

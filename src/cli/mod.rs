@@ -3,6 +3,7 @@
 mod args;
 mod console;
 mod print;
+mod search;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -15,7 +16,7 @@ use self::console::{Console, Faults};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::input::Inputs;
-use crate::ops::{self, Conversion, Reading};
+use crate::ops::{self, Augmentation, Conversion, Reading};
 use crate::pipeline::{Source, Workers};
 
 const DONE: u8 = 0;
@@ -95,6 +96,21 @@ fn run(command: Command) -> Result<u8> {
                 console::say(&print::records_summary(&summary));
             }
             Ok(DONE)
+        }
+        Command::Augment { read, output, symmetry, force } => {
+            let job = Augmentation { folder: &output, symmetry, strict: read.strict, force };
+            let (summary, files) = ops::augment(
+                &reading(&read, Some(&output))?,
+                &job,
+                &mut Console::new(read.quiet, Faults::Logged),
+            )?;
+            if !read.quiet || !summary.rejected.is_empty() {
+                console::say(&print::copies_summary(&summary, files, &output));
+            }
+            Ok(DONE)
+        }
+        Command::Search(arguments) => {
+            search::search(&reading(&arguments.read, None)?, &arguments).map(|()| DONE)
         }
         Command::Show(arguments) => show(&arguments),
         Command::Perft { game, depth, sfen, threads, json } => {

@@ -26,7 +26,7 @@ pub(super) fn inert(text: &str) -> String {
         .collect()
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
@@ -61,6 +61,15 @@ pub(super) fn records_summary(summary: &Summary) -> String {
         0 => games_line(summary, None),
         positions => format!("{} in {}", counted(positions, "position"), games_line(summary, None)),
     }
+}
+
+pub(super) fn copies_summary(summary: &Summary, files: u64, folder: &Path) -> String {
+    format!(
+        "wrote {} to {}\n  {}",
+        counted(files, "file"),
+        folder.display(),
+        games_line(summary, Some(folder))
+    )
 }
 
 pub(super) fn dataset_summary(summary: &Summary, folder: &Path) -> String {

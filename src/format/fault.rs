@@ -98,7 +98,7 @@ impl Fault {
         let mark = mark_start..excerpt.len();
         excerpt.extend(rest.chars().skip(marked).take(CONTEXT));
         Reject {
-            file: raw.file.to_owned(),
+            file: raw.file.name.clone(),
             game: Some(raw.game),
             line: Some(raw.line + count_lines(before.as_bytes())),
             column: Some(lead_length + 1),

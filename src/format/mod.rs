@@ -3,6 +3,7 @@
 
 mod fault;
 mod kifu;
+mod query;
 mod sniff;
 mod text;
 
@@ -13,7 +14,8 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use fault::{Cause, Fault, Reject};
-pub(crate) use text::{count_lines, utf16_encoding};
+pub(crate) use query::{Match, Query, Trace};
+pub(crate) use text::{Spelling, count_lines, decode_name, utf16_encoding};
 
 use crate::game::{Game, Outcome, Reason, Sample};
 
@@ -31,6 +33,14 @@ pub enum Format {
     #[value(alias = "sfen")]
     #[serde(alias = "sfen")]
     Usi,
+    /// KIF or KIFU
+    #[value(alias = "kifu")]
+    #[serde(alias = "kifu")]
+    Kif,
+    /// KI2
+    Ki2,
+    /// The JSON kifu format
+    Jkf,
 }
 
 impl Format {
@@ -39,6 +49,18 @@ impl Format {
         match self {
             Self::Csa => kifu::csa::split(bytes),
             Self::Usi => kifu::usi::split(bytes),
+            Self::Kif | Self::Ki2 => kifu::kif::split(bytes),
+            Self::Jkf => kifu::jkf::split(bytes),
+        }
+    }
+
+    pub(crate) fn target(self) -> Target {
+        match self {
+            Self::Csa => Target::Csa,
+            Self::Usi => Target::Usi,
+            Self::Kif => Target::Kif,
+            Self::Ki2 => Target::Ki2,
+            Self::Jkf => Target::Jkf,
         }
     }
 }
@@ -52,13 +74,48 @@ pub(crate) enum Target {
     Usi,
     /// One line for each position of a game, the first and the last included
     Sfen,
+    /// CSA, with a line / between games
+    Csa,
+    /// KIF, one game a file
+    Kif,
+    /// KI2, one game a file
+    Ki2,
+    /// JKF, one game a file
+    Jkf,
+}
+
+impl Target {
+    /// What stands between two games in one stream.
+    pub fn separator(self) -> &'static str {
+        match self {
+            Self::Csa => "/\n",
+            Self::Kif | Self::Ki2 => "\n#KIF version=2.0\n",
+            _ => "",
+        }
+    }
+
+    /// Whether other programs expect one game in a file.
+    pub fn holds_one_game(self) -> bool {
+        matches!(self, Self::Kif | Self::Ki2 | Self::Jkf)
+    }
+}
+
+/// What all the records of a file share.
+#[derive(Clone, Debug)]
+pub(crate) struct RecordFile {
+    /// An archive's member has the archive's name, `/`, and its own.
+    pub name: String,
+    /// Where in `name` the part below the input starts. That part is a copy's place in a folder.
+    pub relative_start: usize,
+    pub format: Format,
+    /// As far as the file's first bytes tell.
+    pub spelling: Spelling,
 }
 
 /// The bytes of one record, and where they came from.
 pub(crate) struct RawRecord<'a> {
-    pub format: Format,
+    pub file: &'a RecordFile,
     pub bytes: &'a [u8],
-    pub file: &'a str,
     /// The record's index in its file, from 0.
     pub game: u64,
     /// The line of the file on which `bytes` starts, from 1.
@@ -67,8 +124,13 @@ pub(crate) struct RawRecord<'a> {
 }
 
 impl<'a> RawRecord<'a> {
-    pub fn new(format: Format, bytes: &'a [u8], file: &'a str, game: u64, line: u64) -> Self {
-        Self { format, bytes, file, game, line, decoded: OnceCell::new() }
+    pub fn new(file: &'a RecordFile, bytes: &'a [u8], game: u64, line: u64) -> Self {
+        Self { file, bytes, game, line, decoded: OnceCell::new() }
+    }
+
+    /// How the record was saved.
+    pub fn spelling(&self) -> Spelling {
+        self.file.spelling.refined(self.decoded.get_or_init(|| text::decode(self.bytes)).encoding)
     }
 
     pub fn text(&self) -> &str {
@@ -111,8 +173,8 @@ pub(crate) trait Recorded: Game {
 
     fn read<'a>(raw: &'a RawRecord, expectation: Expectation) -> Result<Self::Record<'a>, Fault>;
 
-    /// All but `file` and `game`.
-    fn facts<'a>(record: &'a Self::Record<'_>) -> GameFacts<'a>;
+    /// All but `file` and `game`. `None` for a bare position, which is from no game.
+    fn facts<'a>(record: &'a Self::Record<'_>) -> Option<GameFacts<'a>>;
 
     /// How many [`Recorded::samples`] would append.
     fn count_samples(record: &Self::Record<'_>) -> usize;
@@ -120,6 +182,12 @@ pub(crate) trait Recorded: Game {
     /// Appends the position before each move of the main line, with the record's own labels.
     fn samples(record: &Self::Record<'_>, all_results: bool, samples: &mut Vec<Sample<Self>>);
 
+    fn transformed<'a>(record: &Self::Record<'a>, symmetry: Self::Symmetry) -> Self::Record<'a>;
+
+    /// Appends a key for each position of the main line, the last included.
+    fn trace(record: &Self::Record<'_>, keys: &mut Vec<u32>) -> Box<dyn Trace>;
+
+    /// Appends UTF-8 with LF line ends.
     fn write(record: &Self::Record<'_>, raw: &RawRecord, target: Target, out: &mut Vec<u8>);
 }
 

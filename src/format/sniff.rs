@@ -1,6 +1,6 @@
 //! Telling a file's format from its content.
 
-use super::{Format, text};
+use super::{Format, kifu, text};
 
 /// How much of a file is looked at.
 const HEAD: usize = 64 << 10;
@@ -9,7 +9,16 @@ impl Format {
     /// The format that a file name promises.
     pub(crate) fn from_name(name: &str) -> Option<Self> {
         let (_, extension) = name.rsplit_once('.')?;
-        let known = [("csa", Self::Csa), ("usi", Self::Usi), ("sfen", Self::Usi)];
+        let known = [
+            ("csa", Self::Csa),
+            ("usi", Self::Usi),
+            ("sfen", Self::Usi),
+            ("kif", Self::Kif),
+            ("kifu", Self::Kif),
+            ("ki2", Self::Ki2),
+            ("ki2u", Self::Ki2),
+            ("jkf", Self::Jkf),
+        ];
         known
             .into_iter()
             .find(|(known, _)| extension.eq_ignore_ascii_case(known))
@@ -19,12 +28,14 @@ impl Format {
     /// The format of the first line that only one format can have.
     pub(crate) fn sniff(bytes: &[u8]) -> Option<Self> {
         let head = &bytes[..bytes.len().min(HEAD)];
+        if kifu::jkf::is_jkf(head) {
+            return Some(Self::Jkf);
+        }
         // Prose that quotes a record further down is not a record.
         let lines = text::lines(head).map(|line| &head[line]);
-        lines
-            .filter(|line| !matches!(line, [b'\'' | b'#' | b'$', ..]))
-            .take(2)
-            .find_map(Self::of_line)
+        let mut first_lines =
+            lines.filter(|line| !matches!(line, [b'\'' | b'#' | b'$', ..])).take(2);
+        first_lines.find_map(Self::of_line).or_else(|| kifu::kif::sniff(head))
     }
 
     fn of_line(line: &[u8]) -> Option<Self> {

@@ -11,13 +11,14 @@ const EVIDENCE: usize = 8192;
 
 pub(super) struct Decoded<'a> {
     pub text: Cow<'a, str>,
+    pub encoding: &'static Encoding,
 }
 
 /// UTF-8 if it is valid, else the encoding in which it reads most like Japanese. What a file
 /// declares is ignored, because saving it again falsifies that.
 pub(super) fn decode(bytes: &[u8]) -> Decoded<'_> {
     if let Ok(text) = simdutf8::basic::from_utf8(bytes) {
-        return Decoded { text: text.into() };
+        return Decoded { text: text.into(), encoding: UTF_8 };
     }
     let foreign = &bytes[Encoding::ascii_valid_up_to(bytes)..];
     let evidence = &foreign[..foreign.len().min(EVIDENCE)];
@@ -29,7 +30,56 @@ pub(super) fn decode(bytes: &[u8]) -> Decoded<'_> {
         // The last of equals wins.
         false => [UTF_8, EUC_JP, SHIFT_JIS].into_iter().max_by_key(likelihood).unwrap_or(SHIFT_JIS),
     };
-    Decoded { text: encoding.decode_without_bom_handling(bytes).0 }
+    Decoded { text: encoding.decode_without_bom_handling(bytes).0, encoding }
+}
+
+/// An archive member's name, which Japanese Windows stores in Shift_JIS.
+pub(crate) fn decode_name(bytes: &[u8]) -> String {
+    decode(bytes).text.into_owned()
+}
+
+/// A way to save text.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spelling {
+    encoding: &'static Encoding,
+    has_bom: bool,
+    line_end: &'static str,
+}
+
+impl Spelling {
+    pub const PLAIN: Self = Self { encoding: UTF_8, has_bom: false, line_end: "\n" };
+    pub const SHIFT_JIS: Self = Self { encoding: SHIFT_JIS, ..Self::PLAIN };
+
+    /// From the start of a file as it is stored, and the same with UTF-16 made UTF-8.
+    pub fn of(stored: &[u8], text: &[u8]) -> Self {
+        let line_end = match text[line_end(text, 0)..] {
+            [b'\r', b'\n', ..] => "\r\n",
+            [b'\r', ..] => "\r",
+            _ => "\n",
+        };
+        Self {
+            encoding: utf16_encoding(stored).unwrap_or(UTF_8),
+            has_bom: Encoding::for_bom(stored).is_some(),
+            line_end,
+        }
+    }
+
+    pub(super) fn refined(self, found: &'static Encoding) -> Self {
+        if self.encoding == UTF_8 { Self { encoding: found, ..self } } else { self }
+    }
+
+    /// Text that would not read back the same from Shift_JIS or EUC-JP is saved as UTF-8 instead.
+    pub fn save(self, utf8: &[u8], starts_file: bool) -> Vec<u8> {
+        let bom = if self.has_bom && starts_file { "\u{feff}" } else { "" };
+        let text = bom.to_owned() + &String::from_utf8_lossy(utf8).replace('\n', self.line_end);
+        if self.encoding == UTF_16LE || self.encoding == UTF_16BE {
+            let in_order =
+                if self.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+            return text.encode_utf16().flat_map(in_order).collect();
+        }
+        let bytes = self.encoding.encode(&text).0;
+        if decode(&bytes).text == text { bytes.into_owned() } else { text.into_bytes() }
+    }
 }
 
 /// EUC-JP read as Shift_JIS is full of half-width katakana, and UTF-8 of 縺, 繧 and 繝.

@@ -4,8 +4,8 @@ mod names;
 mod outcome;
 mod sample;
 
-pub(crate) use names::name_of;
 pub use names::{Augment, GameName, Method};
+pub(crate) use names::{SymmetryChoice, name_of};
 pub use outcome::Color;
 pub(crate) use outcome::{Outcome, Reason};
 pub(crate) use sample::{Labels, MATE_EVAL, NO_GAME, Sample, UNKNOWN_PLY};
@@ -52,6 +52,13 @@ pub(crate) trait Game: Sized + Send + Sync + 'static {
         augment: Option<Augment>,
         movers_view: bool,
     ) -> Result<(Augment, Vec<Self::Symmetry>)>;
+
+    /// The symmetries that `--symmetry` stands for, without the identity.
+    fn symmetries_chosen(choice: SymmetryChoice) -> Result<Vec<Self::Symmetry>>;
+
+    /// The entry of the `flags` array. The move is legal, or 0.
+    fn move_flags(position: &Self::Packed, code: u16) -> u8;
+    fn for_each_legal_move(position: &Self::Packed, visit: impl FnMut(u16));
 
     /// A text board, ending in a line break.
     fn draw(position: &Self::Packed) -> String;

@@ -43,6 +43,20 @@ pub enum Augment {
     All,
 }
 
+/// The symmetries that a user asks for by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum SymmetryChoice {
+    /// The half turn, with the colours swapped
+    #[value(alias = "rot180")]
+    Rotate,
+    /// Left to right
+    Mirror,
+    /// The half turn of the mirror image
+    RotateMirror,
+    /// Each of the others
+    All,
+}
+
 /// How random positions are made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -97,6 +97,9 @@ pub(crate) enum Reason {
     Foul,
     PerpetualCheck,
     Disconnection,
+    Forfeit,
+    /// There is a winner, but the record does not say why.
+    Unstated,
     Suspended,
     NoMate,
     Unfinished,

@@ -8,19 +8,47 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::archive::Container;
-use crate::format::{Cause, Format, RawRecord, Reject, count_lines, utf16_encoding};
+use crate::format::{
+    Cause, Format, RawRecord, RecordFile, Reject, Spelling, count_lines, utf16_encoding,
+};
+
+/// What a file is called.
+#[derive(Clone)]
+pub(super) struct Name {
+    pub text: String,
+    /// See [`RecordFile::relative_start`].
+    pub relative_start: usize,
+    /// The user gave this name, so the file must be a record.
+    pub named: bool,
+}
+
+impl Name {
+    /// The last `relative_length` bytes of the name lie below the input.
+    pub fn new(path: &Path, relative_length: usize, named: bool) -> Self {
+        let text = path.to_string_lossy().into_owned();
+        Self { relative_start: text.len().saturating_sub(relative_length), text, named }
+    }
+
+    pub fn member(&self, member: &str) -> Self {
+        Self { text: format!("{}/{member}", self.text), named: false, ..*self }
+    }
+
+    pub fn reject(&self, line: Option<u64>, cause: Cause, why: impl ToString) -> Reject {
+        Reject::of_file(&self.text, line, cause, why)
+    }
+}
 
 pub(super) enum Part {
     /// A small file that has not been opened yet.
     Unread {
         path: PathBuf,
+        name: Name,
         length: usize,
     },
-    /// A whole small file. `named` if the user gave its name, so that it must be a record.
+    /// A whole small file.
     File {
-        name: String,
+        name: Name,
         bytes: Vec<u8>,
-        named: bool,
     },
     Run(Run),
     Reject(Reject),
@@ -29,8 +57,7 @@ pub(super) enum Part {
 
 /// Whole records from the middle of a large file.
 pub(super) struct Run {
-    pub name: Arc<str>,
-    pub format: Format,
+    pub file: Arc<RecordFile>,
     pub bytes: Vec<u8>,
     pub records: Vec<Range<usize>>,
     pub first_game: u64,
@@ -57,38 +84,27 @@ impl Batch {
         let mut buffer = Vec::new();
         for part in &self.parts {
             match part {
-                Part::Unread { path, length } => {
-                    let name = path.to_string_lossy();
-                    match read_small(path, *length, &mut buffer) {
-                        Ok(bytes) => self.file(&name, bytes, true, &mut visit),
-                        Err(error) => visit(Item::Reject(Reject::of_file(
-                            &name,
-                            None,
-                            Cause::Unreadable,
-                            error,
-                        ))),
-                    }
-                }
-                Part::File { name, bytes, named } => self.file(name, bytes, *named, &mut visit),
-                Part::Run(run) => {
-                    let first = (run.first_game, run.first_line);
-                    visit_records(
-                        &run.name,
-                        run.format,
-                        &run.bytes,
-                        &run.records,
-                        first,
-                        &mut visit,
-                    );
-                }
+                Part::Unread { path, name, length } => match read_small(path, *length, &mut buffer)
+                {
+                    Ok(bytes) => self.file(name, bytes, &mut visit),
+                    Err(error) => visit(Item::Reject(name.reject(None, Cause::Unreadable, error))),
+                },
+                Part::File { name, bytes } => self.file(name, bytes, &mut visit),
+                Part::Run(run) => visit_records(
+                    &run.file,
+                    &run.bytes,
+                    &run.records,
+                    (run.first_game, run.first_line),
+                    &mut visit,
+                ),
                 Part::Reject(reject) => visit(Item::Reject(reject.clone())),
                 Part::Ignored => visit(Item::Ignored),
             }
         }
     }
 
-    fn file(&self, name: &str, bytes: &[u8], named: bool, visit: &mut impl FnMut(Item)) {
-        let reject = |why| Item::Reject(Reject::of_file(name, Some(1), Cause::UnknownFormat, why));
+    fn file(&self, name: &Name, bytes: &[u8], visit: &mut impl FnMut(Item)) {
+        let reject = |why| Item::Reject(name.reject(Some(1), Cause::UnknownFormat, why));
         if Container::sniff(bytes).is_some() {
             return visit(reject("this is an archive; give it an archive's extension"));
         }
@@ -98,44 +114,55 @@ impl Batch {
             }
             None => Cow::Borrowed(bytes),
         };
-        let format = match identify(name, &text, self.format, named) {
-            Ok(format) => format,
+        let file = match identify(name, &text, Spelling::of(bytes, &text), self.format) {
+            Ok(file) => file,
             Err(part) => return visit(part.map_or(Item::Ignored, |reject| Item::Reject(*reject))),
         };
-        let records = format.split(&text);
+        let records = file.format.split(&text);
         if records.is_empty() {
             return visit(reject("the file holds no game"));
         }
-        visit_records(name, format, &text, &records, (0, 1), visit);
+        visit_records(&file, &text, &records, (0, 1), visit);
     }
 }
 
-/// The format of a file that starts with `head`. Otherwise its reject, or `None` to ignore it.
+/// Describes a file that starts with `head`. Otherwise gives its reject, or `None` to ignore it.
 pub(super) fn identify(
-    name: &str,
+    name: &Name,
     head: &[u8],
+    spelling: Spelling,
     chosen: Option<Format>,
-    named: bool,
-) -> Result<Format, Option<Box<Reject>>> {
+) -> Result<RecordFile, Option<Box<Reject>>> {
     // macOS keeps the attributes of `a.csa` in `._a.csa`.
-    let is_attributes = name.rsplit(['/', '\\']).next().is_some_and(|last| last.starts_with("._"));
-    match Format::sniff(head).or_else(|| Format::from_name(name)) {
-        _ if is_attributes => Err(None),
-        Some(found) => Ok(chosen.unwrap_or(found)),
-        None if named => chosen.ok_or_else(|| {
+    let is_attributes =
+        name.text.rsplit(['/', '\\']).next().is_some_and(|last| last.starts_with("._"));
+    let promised = Format::from_name(&name.text);
+    let format = match Format::sniff(head).or(promised) {
+        _ if is_attributes => return Err(None),
+        // A game of no moves looks the same in both.
+        Some(Format::Kif) if promised == Some(Format::Ki2) && !head.contains(&b'(') => {
+            chosen.unwrap_or(Format::Ki2)
+        }
+        Some(found) => chosen.unwrap_or(found),
+        None if name.named => chosen.ok_or_else(|| {
             let why = match head.trim_ascii() {
                 [] => "the file is empty",
                 _ => "this is not a record in any format that kifuset reads",
             };
-            Some(Box::new(Reject::of_file(name, Some(1), Cause::UnknownFormat, why)))
-        }),
-        None => Err(None),
-    }
+            Some(Box::new(name.reject(Some(1), Cause::UnknownFormat, why)))
+        })?,
+        None => return Err(None),
+    };
+    Ok(RecordFile {
+        name: name.text.clone(),
+        relative_start: name.relative_start,
+        format,
+        spelling,
+    })
 }
 
 fn visit_records(
-    name: &str,
-    format: Format,
+    file: &RecordFile,
     bytes: &[u8],
     records: &[Range<usize>],
     (first_game, mut line): (u64, u64),
@@ -145,7 +172,7 @@ fn visit_records(
     for (game, record) in (first_game..).zip(records) {
         line += count_lines(&bytes[counted..record.start]);
         counted = record.start;
-        visit(Item::Record(&RawRecord::new(format, &bytes[record.clone()], name, game, line)));
+        visit(Item::Record(&RawRecord::new(file, &bytes[record.clone()], game, line)));
     }
 }
 

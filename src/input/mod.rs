@@ -6,12 +6,14 @@
 
 mod archive;
 mod batch;
+mod meter;
 mod reader;
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use batch::Name;
 pub(crate) use batch::{Batch, Item};
 use reader::Reader;
 
@@ -56,6 +58,17 @@ impl Inputs {
         self.paths.iter().any(|input| !is_stdin(input) && path.starts_with(resolve(input)))
     }
 
+    /// Whether nothing in the output is read, even if it lies inside an input folder.
+    pub fn skips_output(&self) -> bool {
+        let is_input =
+            |output: &PathBuf| self.paths.iter().any(|input| resolve(input).starts_with(output));
+        self.skipped.as_ref().is_some_and(|output| !is_input(output))
+    }
+
+    pub fn has_stdin(&self) -> bool {
+        self.paths.iter().any(|path| is_stdin(path))
+    }
+
     /// `None` if an input is a pipe.
     pub fn extent(&self) -> Option<Extent> {
         let mut extent = Extent::default();
@@ -78,12 +91,18 @@ impl Inputs {
         let mut reader = Reader::new(self.format, take);
         for path in &self.paths {
             if is_stdin(path) {
-                reader.stream(STDIN_NAME.into(), &mut io::stdin().lock(), true);
+                reader.stream(
+                    Name { text: STDIN_NAME.into(), relative_start: 0, named: true },
+                    None,
+                    &mut io::stdin().lock(),
+                );
             } else if path.is_dir() {
                 self.read_folder(path, &mut reader);
             } else {
                 let file = fs::metadata(path).ok().filter(fs::Metadata::is_file);
-                reader.file(path.clone(), file.map(|metadata| metadata.len()), true);
+                let below = path.file_name().unwrap_or_default().to_string_lossy().len();
+                let name = Name::new(path, below, true);
+                reader.file(path.clone(), name, file.map(|metadata| metadata.len()));
             }
             if reader.has_stopped() {
                 break;
@@ -97,7 +116,12 @@ impl Inputs {
             match entry {
                 Ok(entry) => {
                     let length = entry.metadata().ok().map(|metadata| metadata.len());
-                    reader.file(entry.into_path(), length, false);
+                    let name = Name::new(
+                        entry.path(),
+                        entry.relative_path().to_string_lossy().len(),
+                        false,
+                    );
+                    reader.file(entry.into_path(), name, length);
                 }
                 // A link back to a parent leads only to files that are read anyway.
                 Err(error) if error.loop_ancestor().is_some() => {}

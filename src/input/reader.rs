@@ -1,8 +1,8 @@
 //! Cutting files and streams into batches, in bounded memory.
 
-use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,9 +10,10 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::archive::{Container, MAGIC_LENGTH};
-use super::batch::{Batch, Part, Run, identify};
+use super::batch::{Batch, Name, Part, Run, identify};
+use super::meter::Meter;
 use crate::error::Result;
-use crate::format::{Cause, Format, Reject, count_lines, utf16_encoding};
+use crate::format::{Cause, Format, Reject, Spelling, count_lines, utf16_encoding};
 
 /// About how much text one task gets. A file above it is streamed.
 const BATCH_BYTES: usize = 128 << 10;
@@ -27,7 +28,9 @@ pub(super) struct Reader<'a> {
     format: Option<Format>,
     parts: Vec<Part>,
     weight: usize,
-    bytes_read: Rc<Cell<u64>>,
+    /// Of the files that are done with, and of the one that is open.
+    bytes_read: u64,
+    meter: Rc<Meter>,
     /// What `take` last said.
     verdict: Result<bool>,
 }
@@ -39,7 +42,8 @@ impl<'a> Reader<'a> {
             format,
             parts: Vec::new(),
             weight: 0,
-            bytes_read: Rc::default(),
+            bytes_read: 0,
+            meter: Rc::default(),
             verdict: Ok(true),
         }
     }
@@ -58,41 +62,48 @@ impl<'a> Reader<'a> {
     }
 
     /// A pipe has no `length`.
-    pub fn file(&mut self, path: PathBuf, length: Option<u64>, named: bool) {
-        let name = path.to_string_lossy();
+    pub fn file(&mut self, path: PathBuf, name: Name, length: Option<u64>) {
         if let Some(length) = length
             && length <= BATCH_BYTES as u64
-            && Format::from_name(&name).is_some()
+            && Format::from_name(&name.text).is_some()
         {
-            self.bytes_read.set(self.bytes_read.get() + length);
-            return self.push(Part::Unread { path, length: length as usize }, length as usize);
+            self.bytes_read += length;
+            return self
+                .push(Part::Unread { path, name, length: length as usize }, length as usize);
         }
         match File::open(&path) {
-            Ok(mut file) => self.stream(name.into_owned(), &mut file, named),
-            Err(error) => self.reject(Reject::of_file(&name, None, Cause::Unreadable, error)),
+            Ok(file) => self.stream(name, length.map(|length| (&file, length)), &mut &file),
+            Err(error) => self.reject(name.reject(None, Cause::Unreadable, error)),
         }
     }
 
-    pub fn stream(&mut self, name: String, source: &mut dyn Read, named: bool) {
-        let mut source = Counted { source, bytes_read: self.bytes_read.clone() };
-        if let Err(error) = self.open(&name, &mut source, named, 0) {
-            self.reject(match error.raw_os_error() {
-                Some(_) => Reject::of_file(&name, None, Cause::Unreadable, error),
-                None => Reject::of_file(
-                    &name,
-                    None,
-                    Cause::DamagedArchive,
-                    format!("the archive is damaged: {error}"),
-                ),
-            });
+    /// `seekable` is the same as `source`, with its length, unless that is a pipe.
+    pub fn stream(&mut self, name: Name, seekable: Option<(&File, u64)>, source: &mut dyn Read) {
+        self.meter = Rc::new(Meter::new(seekable.map(|(_, length)| length)));
+        let meter = self.meter.clone();
+        let result = self.open(&name, &mut meter.stored(source), seekable.map(|(file, _)| file), 0);
+        self.bytes_read += std::mem::take(&mut self.meter).bytes_stored();
+        match result {
+            Ok(()) => {}
+            Err(error) if meter.has_tripped() => {
+                self.reject(name.reject(None, Cause::TooLarge, error))
+            }
+            Err(error) if error.raw_os_error().is_some() => {
+                self.reject(name.reject(None, Cause::Unreadable, error))
+            }
+            Err(error) => self.reject(name.reject(
+                None,
+                Cause::DamagedArchive,
+                format!("the archive is damaged: {error}"),
+            )),
         }
     }
 
     fn open(
         &mut self,
-        name: &str,
+        name: &Name,
         source: &mut dyn Read,
-        named: bool,
+        file: Option<&File>,
         depth: usize,
     ) -> io::Result<()> {
         let mut head = Vec::with_capacity(4096);
@@ -100,23 +111,29 @@ impl<'a> Reader<'a> {
         if let Some(container) = Container::sniff(&head) {
             if depth == MAX_NESTING {
                 let why = format!("archives may be nested {MAX_NESTING} deep at most");
-                self.reject(Reject::of_file(name, None, Cause::TooLarge, why));
+                self.reject(name.reject(None, Cause::TooLarge, why));
                 return Ok(());
             }
-            return container.unpack(&mut head.chain(source), &mut |member, content| {
-                match member {
-                    Some(member) => {
-                        self.open(&format!("{name}/{member}"), content, false, depth + 1)?
-                    }
-                    None => self.open(name, content, named, depth + 1)?,
-                }
-                Ok(!self.has_stopped())
-            });
+            let meter = self.meter.clone();
+            return container.unpack(
+                &mut head.chain(source),
+                file,
+                &meter,
+                &mut |member, content| {
+                    self.open(
+                        &member.map_or_else(|| name.clone(), |member| name.member(member)),
+                        content,
+                        None,
+                        depth + 1,
+                    )?;
+                    Ok(!self.has_stopped())
+                },
+            );
         }
         ended = ended || read_more(source, &mut head, BATCH_BYTES)?;
         if ended {
             let weight = head.len();
-            self.push(Part::File { name: name.into(), bytes: head, named }, weight);
+            self.push(Part::File { name: name.clone(), bytes: head }, weight);
             return Ok(());
         }
         match utf16_encoding(&head) {
@@ -124,65 +141,69 @@ impl<'a> Reader<'a> {
                 let mut builder = DecodeReaderBytesBuilder::new();
                 let mut utf8 =
                     builder.encoding(Some(encoding)).strip_bom(true).build(head.chain(source));
-                let mut head = Vec::new();
-                read_more(&mut utf8, &mut head, BATCH_BYTES)?;
-                self.large_file(name.into(), head, &mut utf8, named)
+                let mut text = Vec::new();
+                read_more(&mut utf8, &mut text, BATCH_BYTES)?;
+                self.large_file(name, Spelling::of(&head, &text), text, &mut utf8)
             }
-            None => self.large_file(name.into(), head, source, named),
+            None => self.large_file(name, Spelling::of(&head, &head), head, source),
         }
     }
 
     /// Sends a file on in runs of whole records. `bytes` is what has been read of it.
     fn large_file(
         &mut self,
-        name: Arc<str>,
+        name: &Name,
+        spelling: Spelling,
         mut bytes: Vec<u8>,
         source: &mut dyn Read,
-        named: bool,
     ) -> io::Result<()> {
-        let format = match identify(&name, &bytes, self.format, named) {
-            Ok(format) => format,
+        let file = match identify(name, &bytes, spelling, self.format) {
+            Ok(file) => Arc::new(file),
             Err(reject) => {
                 self.push(reject.map_or(Part::Ignored, |reject| Part::Reject(*reject)), 0);
                 return Ok(());
             }
         };
-        let (mut first_game, mut first_line, mut ended) = (0, 1, false);
+        let (mut first_game, mut first_line, mut ended, mut skipping) = (0, 1, false, false);
         while !self.has_stopped() {
-            let whole_lines = memchr::memrchr2(b'\n', b'\r', &bytes).filter(|_| !ended);
-            let mut records = format.split(&bytes[..whole_lines.unwrap_or(bytes.len())]);
-            // The last record may go on, so it waits for the next round.
-            let cut = if ended { bytes.len() } else { records.pop().map_or(0, |last| last.start) };
-            let too_long = records.iter().position(|record| record.len() > MAX_RECORD_BYTES);
-            let cut = too_long.map_or(cut, |at| records.split_off(at)[0].start);
-
+            let (mut records, mut cut) = whole_records(file.format, &bytes, ended);
+            // What is left of a record that was too long is not a record.
+            if skipping && records.first().is_some_and(|tail| tail.start == 0) {
+                records.remove(0);
+            }
+            skipping = skipping && cut == 0;
+            let games = records.len() as u64;
+            if games == 0 && bytes.len() - cut > MAX_RECORD_BYTES {
+                if !skipping {
+                    let line = first_line
+                        + count_lines(
+                            &bytes[..bytes.len() - bytes[cut..].trim_ascii_start().len()],
+                        );
+                    let reject =
+                        name.reject(Some(line), Cause::TooLarge, "a record may be 16 MiB at most");
+                    self.reject(Reject { game: Some(first_game), ..reject });
+                    first_game += 1;
+                }
+                (cut, skipping) = (bytes.len() - usize::from(bytes.ends_with(b"\r")), true);
+            }
             let mut rest = Vec::with_capacity(bytes.len() - cut + BATCH_BYTES);
             rest.extend_from_slice(&bytes[cut..]);
-            let (games, lines) = (records.len() as u64, count_lines(&bytes[..cut]));
+            let lines = count_lines(&bytes[..cut]);
             if games > 0 {
                 self.push(
-                    Part::Run(Run {
-                        name: name.clone(),
-                        format,
-                        bytes,
-                        records,
-                        first_game,
-                        first_line,
-                    }),
+                    Part::Run(Run { file: file.clone(), bytes, records, first_game, first_line }),
                     cut,
                 );
             }
             (first_game, first_line, bytes) = (first_game + games, first_line + lines, rest);
-            if bytes.len() > MAX_RECORD_BYTES {
-                let why = "a record may be 16 MiB at most; the rest of the file was not read";
-                self.reject(Reject::of_file(&name, Some(first_line), Cause::TooLarge, why));
-                break;
-            }
             if ended {
                 break;
             }
             // Doubling keeps the rescanning of one long record linear.
-            let wanted = bytes.len().clamp(BATCH_BYTES, MAX_RECORD_BYTES / 4);
+            let wanted = bytes
+                .len()
+                .max(BATCH_BYTES)
+                .min((MAX_RECORD_BYTES + 1).saturating_sub(bytes.len()).max(1));
             ended = read_much(source, &mut bytes, wanted)?;
         }
         Ok(())
@@ -203,10 +224,24 @@ impl<'a> Reader<'a> {
             self.verdict = (self.take)(Batch {
                 parts,
                 format: self.format,
-                bytes_read: self.bytes_read.get(),
+                bytes_read: self.bytes_read + self.meter.bytes_stored(),
             });
         }
     }
+}
+
+/// The records that are known to be complete, and where the rest of `bytes` starts.
+fn whole_records(format: Format, bytes: &[u8], ended: bool) -> (Vec<Range<usize>>, usize) {
+    if ended {
+        return (format.split(bytes), bytes.len());
+    }
+    let last_break = memchr::memrchr2(b'\n', b'\r', bytes);
+    let mut records = format.split(&bytes[..last_break.unwrap_or(bytes.len())]);
+    let cut = match format {
+        Format::Usi if last_break.is_some() => records.last().map_or(0, |last| last.end),
+        _ => records.pop().map_or(0, |last| last.start),
+    };
+    (records, cut)
 }
 
 /// Appends up to `length` bytes. True if the source ended first.
@@ -224,17 +259,4 @@ fn read_much(source: &mut dyn Read, bytes: &mut Vec<u8>, length: usize) -> io::R
     };
     bytes.truncate(start + first);
     read_more(source, bytes, length - first)
-}
-
-struct Counted<'a> {
-    source: &'a mut dyn Read,
-    bytes_read: Rc<Cell<u64>>,
-}
-
-impl Read for Counted<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.source.read(buffer)?;
-        self.bytes_read.set(self.bytes_read.get() + length as u64);
-        Ok(length)
-    }
 }

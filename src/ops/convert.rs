@@ -3,13 +3,14 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::output::OutputFile;
+use super::output::{CopyName, OutputFile, OutputTree};
 use super::scan::Reading;
-use crate::catalog::{RecordVisitor, read_any};
+use crate::catalog::RecordVisitor;
 use crate::error::{Error, IoContext, Result};
-use crate::format::{Cause, RawRecord, Target};
-use crate::input::Batch;
-use crate::pipeline::{Findings, Observer, Summary, Supported, Tally};
+use crate::format::{RawRecord, Spelling, Target};
+use crate::game::name_of;
+use crate::input::Inputs;
+use crate::pipeline::{Observer, Summary, Supported, Tally};
 
 pub(crate) struct Conversion<'a> {
     pub target: Target,
@@ -19,62 +20,112 @@ pub(crate) struct Conversion<'a> {
     pub force: bool,
 }
 
-struct Converted {
-    target: Target,
-    bytes: Vec<u8>,
-    games: u64,
+#[derive(Clone)]
+struct Converter(Target);
+
+impl RecordVisitor for Converter {
+    type Output = (CopyName, Vec<u8>);
+
+    fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) -> Self::Output {
+        let mut text = Vec::new();
+        G::write(&record, raw, self.0, &mut text);
+        (CopyName::of(raw.file), text)
+    }
 }
 
-impl RecordVisitor for Converted {
-    type Output = usize;
-
-    fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) -> usize {
-        G::write(&record, raw, self.target, &mut self.bytes);
-        self.games += 1;
-        self.bytes.len()
-    }
+enum Sink<'a> {
+    Stream(&'a mut dyn Write),
+    File(OutputFile),
+    /// A second game would make the path a folder, so the first one waits.
+    Undecided(&'a Path, Option<(CopyName, Vec<u8>)>),
+    Folder(OutputTree<'a>),
 }
 
 pub(crate) fn convert(
     reading: &Reading,
-    conversion: &Conversion,
+    job: &Conversion,
     stdout: &mut dyn Write,
     observer: &mut dyn Observer,
 ) -> Result<Summary> {
-    let Conversion { target, path, strict, force } = *conversion;
-    if let Some(path) = path.filter(|path| force && path.is_file() && reading.inputs.covers(path)) {
-        return Err(Error::data(format!(
-            "{} is among the inputs, so it is not replaced",
-            path.display()
-        )));
-    }
-    let mut file = path.map(|path| OutputFile::create(path, force)).transpose()?;
-    let mut write = |bytes: &[u8]| match &mut file {
-        Some(file) => file.write(bytes),
-        None => stdout.write_all(bytes).cannot("write to", Path::new("standard output")),
-    };
-    let mut tally = Tally::new(observer, move |cause| strict || cause == Cause::DamagedArchive);
-    let game = reading.game;
-    let work = move |batch: &Batch| {
-        let mut converted = Converted { target, bytes: Vec::new(), games: 0 };
-        let findings = Findings::gather(batch, |raw| read_any(raw, game, &mut converted));
-        (converted, findings)
-    };
-    reading.scan(work, |(converted, findings), bytes_read| {
-        let mut written = 0;
-        for (before, reject) in &findings.rejects {
-            write(&converted.bytes[written..*before])?;
-            written = *before;
-            tally.reject(reject)?;
+    let mut tally = Tally::skipping(observer, job.strict);
+    let mut sink = match job.path {
+        None => Sink::Stream(stdout),
+        Some(path)
+            if names_folder(path) && (job.target.holds_one_game() || job.target == Target::Csa) =>
+        {
+            Sink::Folder(OutputTree::new(path, job.force, &reading.inputs))
         }
-        write(&converted.bytes[written..])?;
-        tally.summary.games += converted.games;
-        tally.summary.ignored_files += findings.ignored_files;
-        tally.progress(bytes_read, None).map(|()| true)
+        Some(path) if job.target.holds_one_game() => Sink::Undecided(path, None),
+        Some(path) => Sink::File(OutputFile::create(path, job.force, Some(&reading.inputs))?),
+    };
+    let mut separator = "";
+    reading.for_each_game(Converter(job.target), &mut tally, |(name, text)| {
+        sink.take(
+            name,
+            text,
+            std::mem::replace(&mut separator, job.target.separator()),
+            job,
+            &reading.inputs,
+        )
     })?;
-    if tally.summary.games == 0 {
-        return Err(tally.nothing_usable());
+    match sink {
+        Sink::Stream(stream) => stream.flush().cannot("write to", Path::new("standard output"))?,
+        Sink::File(file) => file.finish()?,
+        Sink::Undecided(path, Some((_, text))) => {
+            let extension = path.extension().unwrap_or_default().to_string_lossy();
+            save(OutputFile::create(path, job.force, Some(&reading.inputs))?, &extension, &text)?;
+        }
+        Sink::Undecided(_, None) | Sink::Folder(_) => {}
     }
-    file.map_or(Ok(()), OutputFile::finish)?;
     Ok(tally.finish())
+}
+
+fn names_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
+impl<'a> Sink<'a> {
+    fn take(
+        &mut self,
+        name: CopyName,
+        text: Vec<u8>,
+        separator: &str,
+        job: &Conversion,
+        inputs: &'a Inputs,
+    ) -> Result<()> {
+        match self {
+            Self::Stream(stream) => {
+                let written =
+                    stream.write_all(separator.as_bytes()).and_then(|()| stream.write_all(&text));
+                written.cannot("write to", Path::new("standard output"))
+            }
+            Self::File(file) => file.write(&[separator.as_bytes(), &text].concat()),
+            Self::Undecided(path, first) => {
+                let Some((first_name, first_text)) = first.take() else {
+                    *first = Some((name, text));
+                    return Ok(());
+                };
+                if path.exists() {
+                    return Err(Error::data(format!(
+                        "{} is a file, and several games need a folder",
+                        path.display()
+                    )));
+                }
+                *self = Self::Folder(OutputTree::new(path, job.force, inputs));
+                self.take(first_name, first_text, "", job, inputs)?;
+                self.take(name, text, "", job, inputs)
+            }
+            Self::Folder(tree) => {
+                let extension = name_of(&job.target);
+                save(tree.create(&name, &extension)?, &extension, &text)
+            }
+        }
+    }
+}
+
+/// Other programs take `.kif` and `.ki2` for Shift_JIS, and `.kifu` and `.ki2u` for UTF-8.
+fn save(mut file: OutputFile, extension: &str, text: &[u8]) -> Result<()> {
+    let is_legacy = ["kif", "ki2"].iter().any(|legacy| extension.eq_ignore_ascii_case(legacy));
+    file.write(&if is_legacy { Spelling::SHIFT_JIS } else { Spelling::PLAIN }.save(text, true))?;
+    file.finish()
 }

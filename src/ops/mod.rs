@@ -1,5 +1,6 @@
 //! The commands, as functions that neither print nor exit. Imports every module above it.
 
+mod augment;
 mod check;
 mod convert;
 mod output;
@@ -7,15 +8,18 @@ mod perft;
 mod replay;
 mod sample;
 mod scan;
+mod search;
 mod show;
 
 use std::path::Path;
 
+pub(crate) use augment::{Augmentation, augment};
 pub(crate) use check::check;
 pub(crate) use convert::{Conversion, convert};
 pub(crate) use perft::perft;
 pub(crate) use scan::Reading;
-pub(crate) use show::{ShownPosition, ShownRow, SymmetryChoice, show_row, show_sfen};
+pub(crate) use search::{Collection, Hit, MoveTally, search_once};
+pub(crate) use show::{ShownPosition, ShownRow, show_row, show_sfen};
 
 use crate::config::Config;
 use crate::error::{Error, Result};

@@ -13,8 +13,7 @@ pub(crate) fn perft(
     depth: u8,
     workers: &Workers,
 ) -> Result<u64> {
-    let sfen = sfen.filter(|&text| text != "startpos").map(str::parse::<Sfen>).transpose();
-    let sfen = sfen.map_err(|why| Error::data(format!("bad SFEN: {why}")))?;
+    let sfen = sfen.map(|text| Sfen::from_argument(text, game)).transpose().map_err(Error::data)?;
     let natural = sfen.as_ref().and_then(|sfen| sfen.setup.natural_rules()).map(|rules| rules.name);
     with_game!(game.or(natural).unwrap_or(GameName::Shogi), V => count::<V>(sfen.as_ref(), depth, workers))
 }

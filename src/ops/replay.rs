@@ -4,7 +4,7 @@ use super::scan::{Census, Reading};
 use crate::catalog::with_game;
 use crate::config::Config;
 use crate::error::Result;
-use crate::format::{Cause, Expectation};
+use crate::format::Expectation;
 use crate::input::{Batch, Extent, Inputs, is_stdin, resolve};
 use crate::pipeline::{
     Chunk, DatasetWriter, Observer, Plan, Recipe, Source, Summary, Supported, Tally, Workers,
@@ -38,22 +38,17 @@ struct Job<'a> {
 }
 
 pub(super) fn replay(config: &Config, observer: &mut dyn Observer) -> Result<Summary> {
-    let (strict, is_guessing) = (config.strict, config.game.is_none());
-    let stops_at = move |cause| match cause {
-        // How many games it held, and whether those before the damage are sound, is unknown.
-        Cause::DamagedArchive => true,
-        Cause::OtherGame => strict || is_guessing,
-        _ => strict,
+    let tally = Tally::skipping(observer, config.strict).keeping_a_log();
+    let (mut tally, expectation) = match config.game {
+        Some(_) => (tally, Expectation::Named),
+        None => (tally.of_one_game(), Expectation::Guessed),
     };
-    let mut tally = Tally::new(observer, stops_at).keeping_a_log();
     let job = Job::new(config)?;
-    let expectation = if is_guessing { Expectation::Guessed } else { Expectation::Named };
 
     let mut writer = None;
     job.reading.inputs.read(&mut |batch| {
         tally.progress(batch.bytes_read, job.extent.map(|extent| extent.bytes))?;
         if writer.is_none() {
-            // Until there is a good game, an old dataset is left alone even with --force.
             let (census, findings) = Census::take(&batch, config.game);
             match census.first_game {
                 Some(game) => writer = Some(with_game!(game, G => job.start::<G>(&census))?),

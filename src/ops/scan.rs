@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::format::RawRecord;
 use crate::game::GameName;
 use crate::input::{Batch, Inputs};
-use crate::pipeline::{Findings, Supported, Workers};
+use crate::pipeline::{Findings, Supported, Tally, Workers};
 
 /// What to read, and with what.
 pub(crate) struct Reading {
@@ -35,6 +35,42 @@ impl Reading {
             wanted = take(result, bytes_read)?;
         }
         Ok(())
+    }
+
+    /// Hands `take` what `visitor` makes of each good game, and `tally` the rest, all in order.
+    /// It is an error if there is no good game.
+    pub(super) fn for_each_game<T>(
+        &self,
+        visitor: T,
+        tally: &mut Tally,
+        mut take: impl FnMut(T::Output) -> Result<()>,
+    ) -> Result<()>
+    where
+        T: RecordVisitor<Output: Send> + Clone + Send + 'static,
+    {
+        let game = self.game;
+        let work = move |batch: &Batch| {
+            let (mut visitor, mut outputs) = (visitor.clone(), Vec::new());
+            let findings = Findings::gather(batch, |raw| {
+                outputs.push(read_any(raw, game, &mut visitor)?);
+                Ok(outputs.len())
+            });
+            (outputs, findings)
+        };
+        self.scan(work, |(outputs, findings), bytes_read| {
+            tally.summary.games += outputs.len() as u64;
+            tally.summary.ignored_files += findings.ignored_files;
+            let mut rejects = findings.rejects.iter().peekable();
+            for (index, output) in outputs.into_iter().enumerate() {
+                while let Some((_, reject)) = rejects.next_if(|(before, _)| *before <= index) {
+                    tally.reject(reject)?;
+                }
+                take(output)?;
+            }
+            rejects.try_for_each(|(_, reject)| tally.reject(reject))?;
+            tally.progress(bytes_read, None).map(|()| true)
+        })?;
+        if tally.summary.games == 0 { Err(tally.nothing_usable()) } else { Ok(()) }
     }
 
     /// The positions that `replay` would take, up to `limit`.

@@ -3,29 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use clap::ValueEnum;
 use ndarray::{ArrayView3, Axis};
 use serde::Serialize;
 
 use crate::catalog::with_game;
 use crate::encode::plane_numbers;
 use crate::error::{Error, Result};
-use crate::game::{GameName, NO_GAME, UNKNOWN_PLY};
+use crate::game::{Game, GameName, NO_GAME, SymmetryChoice, UNKNOWN_PLY};
 use crate::pipeline::Supported;
-use crate::shogi::{Flip, Position, Rules, Sfen, draw};
+use crate::shogi::{Rules, Sfen, Shogi, draw};
 use crate::store::{Array, Dataset, Storage};
-
-/// A symmetry by name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub(crate) enum SymmetryChoice {
-    /// The half turn, with the colours swapped
-    #[value(alias = "rot180")]
-    Rotate,
-    /// Left to right
-    Mirror,
-    /// Both
-    RotateMirror,
-}
 
 #[derive(Serialize)]
 pub(crate) struct ShownPosition {
@@ -45,28 +32,15 @@ pub(crate) fn show_sfen(
     game: Option<GameName>,
     symmetry: Option<SymmetryChoice>,
 ) -> Result<ShownPosition> {
-    let rules_of = |game| Rules::ALL.iter().copied().find(|rules| rules.name == game);
-    let start = rules_of(game.unwrap_or(GameName::Shogi))
-        .filter(|_| matches!(text, "startpos" | "position startpos"));
-    let mut sfen: Sfen = start
-        .map_or(text, |rules| rules.start)
-        .parse()
-        .map_err(|why| Error::data(format!("bad SFEN: {why}")))?;
-    sfen.setup = sfen.setup.flipped(match symmetry {
-        None => Flip::Identity,
-        Some(SymmetryChoice::Rotate) => Flip::Rotate,
-        Some(SymmetryChoice::Mirror) => Flip::Mirror,
-        Some(SymmetryChoice::RotateMirror) => Flip::RotateMirror,
-    });
+    let mut sfen = Sfen::from_argument(text, game).map_err(Error::data)?;
+    match symmetry.map(Shogi::symmetries_chosen).transpose()?.as_deref() {
+        None => {}
+        Some(&[flip]) => sfen.setup = sfen.setup.flipped(flip),
+        Some(_) => return Err(Error::usage("show takes one symmetry at a time")),
+    }
     let setup = &sfen.setup;
-    let rules = game.and_then(rules_of).or_else(|| setup.natural_rules());
-    let fault = match rules {
-        Some(rules) => with_game!(rules.name, V => Position::<V>::from_setup(setup).err())
-            .map(|why| why.to_string()),
-        None => {
-            Some(format!("no game is played on {} files by {} ranks", setup.files, setup.ranks))
-        }
-    };
+    let rules = game.and_then(Rules::of).or_else(|| setup.natural_rules());
+    let fault = setup.fault(rules).map(|why| why.to_string());
     let numbers = rules.and_then(|rules| plane_numbers(setup, rules));
     Ok(ShownPosition {
         diagram: draw(setup),

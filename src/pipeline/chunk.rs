@@ -35,10 +35,12 @@ impl<G: Supported> Chunk<G> {
             let record = G::read(raw, expectation)?;
             let first = chunk.rows.len();
             G::samples(&record, plan.recipe.all_results, &mut chunk.rows);
-            chunk.close_game(
-                first,
-                &GameFacts { file: Some(raw.file), game: raw.game, ..G::facts(&record) },
-            );
+            if let Some(facts) = G::facts(&record) {
+                chunk.close_game(
+                    first,
+                    &GameFacts { file: Some(&raw.file.name), game: raw.game, ..facts },
+                );
+            }
             Ok(chunk.rows.len())
         });
         chunk.finish(plan)

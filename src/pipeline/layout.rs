@@ -6,6 +6,7 @@ use bytesize::ByteSize;
 use clap::ValueEnum;
 
 use super::Recipe;
+use crate::config::Extra;
 use crate::encode::{Encoding, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::game::{Game, name_of};
@@ -21,7 +22,7 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub fn new<G: Game>(recipe: &Recipe, planes: usize) -> Self {
+    pub fn new<G: Game>(recipe: &Recipe, planes: usize, policy_size: usize) -> Self {
         let scalar = |dtype| ArraySpec { dtype, shape: Vec::new() };
         let mut arrays = BTreeMap::from([
             (Array::Policy, scalar(Dtype::Int16)),
@@ -37,6 +38,13 @@ impl Layout {
         if (recipe.encoding, recipe.view) == (Encoding::Minimal, View::Absolute) {
             arrays.insert(Array::Turn, scalar(Dtype::Uint8));
         }
+        arrays.extend(recipe.extra.iter().map(|extra| match extra {
+            Extra::Flags => (Array::Flags, scalar(Dtype::Uint8)),
+            Extra::Legal => (
+                Array::Legal,
+                ArraySpec { dtype: Dtype::Uint8, shape: vec![policy_size.div_ceil(8)] },
+            ),
+        }));
         Self { arrays, planes: [planes, G::BOARD[0], G::BOARD[1]] }.stored_as(recipe.storage)
     }
 

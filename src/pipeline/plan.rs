@@ -20,7 +20,7 @@ impl<G: Supported> Plan<G> {
     pub fn new(recipe: &Recipe) -> Result<Self> {
         let (augment, symmetries) = G::symmetries(recipe.augment, recipe.view == View::Mover)?;
         let encoder = G::encoder(recipe.encoding, recipe.view)?;
-        let layout = Layout::new::<G>(recipe, encoder.plane_names().len());
+        let layout = Layout::new::<G>(recipe, encoder.plane_names().len(), encoder.policy_size());
         let shard_rows = recipe.shard_size.unwrap_or(layout.default_shard_rows());
         let recipe = Recipe {
             game: Some(G::NAME),
@@ -84,14 +84,37 @@ impl<G: Supported> Plan<G> {
             }
             Array::Move => column(rows, out, |row| row.labels.move_code.to_ne_bytes()),
             Array::Swappable => column(rows, out, |row| [row.labels.swappable.into()]),
+            Array::Flags => {
+                column(rows, out, |row| [G::move_flags(&row.position, row.labels.move_code)])
+            }
+            Array::Legal => self.mark_legal(rows, out),
             Array::Turn => column(rows, out, |row| [G::turn(&row.position) as u8]),
         }
     }
 
-    fn paint(&self, rows: &[Sample<G>], out: &mut Vec<u8>) {
-        let (start, row_bytes) = (out.len(), self.layout.arrays[&Array::Planes].row_bytes());
+    /// Appends a zeroed row of `array` for each sample.
+    fn blank_rows<'a>(
+        &self,
+        array: Array,
+        rows: &'a [Sample<G>],
+        out: &'a mut Vec<u8>,
+    ) -> impl Iterator<Item = (&'a Sample<G>, &'a mut [u8])> {
+        let (start, row_bytes) = (out.len(), self.layout.arrays[&array].row_bytes());
         out.resize(start + rows.len() * row_bytes, 0);
-        for (row, planes) in rows.iter().zip(out[start..].chunks_exact_mut(row_bytes)) {
+        rows.iter().zip(out[start..].chunks_exact_mut(row_bytes))
+    }
+
+    fn mark_legal(&self, rows: &[Sample<G>], out: &mut Vec<u8>) {
+        for (row, bits) in self.blank_rows(Array::Legal, rows, out) {
+            G::for_each_legal_move(&row.position, |code| {
+                let label = self.encoder.label(&row.position, code) as usize;
+                bits[label / 8] |= 0x80 >> (label % 8);
+            });
+        }
+    }
+
+    fn paint(&self, rows: &[Sample<G>], out: &mut Vec<u8>) {
+        for (row, planes) in self.blank_rows(Array::Planes, rows, out) {
             match self.recipe.storage {
                 Storage::Dense => self.encoder.paint_dense(&row.position, planes),
                 Storage::Bits => self.encoder.paint_bits(&row.position, planes),

@@ -1,10 +1,11 @@
 //! A job's options with the defaults filled in and the contradictions refused.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroU64;
 
 use serde::Serialize;
 
-use crate::config::{Config, Label};
+use crate::config::{Config, Extra, Label};
 use crate::encode::{Encoding, View};
 use crate::error::{Error, Result};
 use crate::format::Format;
@@ -35,6 +36,7 @@ pub(crate) struct Recipe {
     pub encoding: Encoding,
     pub view: View,
     pub augment: Option<Augment>,
+    pub extra: BTreeSet<Extra>,
     pub storage: Storage,
     pub shard_size: Option<u64>,
     pub seed: u64,
@@ -91,6 +93,7 @@ impl Recipe {
                 View::Absolute
             }),
             augment: config.augment.or(is_minimal.then_some(Augment::Mirror)),
+            extra: config.extra.iter().copied().collect(),
             storage: config.storage.unwrap_or(Storage::Dense),
             shard_size: config.shard_size.map(NonZeroU64::get),
             seed: config.seed.unwrap_or(0),

@@ -53,7 +53,7 @@ impl<G: Supported> Shards<G> {
         }
     }
 
-    pub fn extend(&mut self, mut rows: &[Sample<G>], folder: &Folder) -> Result<()> {
+    pub fn extend(&mut self, mut rows: &[Sample<G>], folder: &mut Folder) -> Result<()> {
         while !rows.is_empty() {
             let instalment =
                 (self.plan.shard_rows - self.rows_sent).min(self.max_waiting as u64) as usize;
@@ -69,7 +69,7 @@ impl<G: Supported> Shards<G> {
     }
 
     /// The manifest's entries, and their size on disk.
-    pub fn finish(mut self, folder: &Folder) -> Result<(Vec<ShardEntry>, u64)> {
+    pub fn finish(mut self, folder: &mut Folder) -> Result<(Vec<ShardEntry>, u64)> {
         if self.rows_sent > 0 || !self.waiting.is_empty() {
             self.send(true, folder)?;
         }
@@ -77,7 +77,7 @@ impl<G: Supported> Shards<G> {
         Ok((self.entries, self.bytes))
     }
 
-    fn send(&mut self, closes: bool, folder: &Folder) -> Result<()> {
+    fn send(&mut self, closes: bool, folder: &mut Folder) -> Result<()> {
         if self.rows_sent > 0 {
             self.wait_for_all()?;
         }
@@ -85,7 +85,7 @@ impl<G: Supported> Shards<G> {
         self.plan.layout.require_room("the next", rows.len() as u64, folder.free_bytes())?;
         self.rows_sent += rows.len() as u64;
         let instalment = Instalment {
-            folder: folder.path().to_owned(),
+            folder: folder.cleared()?.to_owned(),
             index: self.index,
             open: self.open.take(),
             rows,

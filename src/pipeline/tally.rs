@@ -10,7 +10,6 @@ use tempfile::SpooledTempFile;
 use crate::error::{Error, IoContext, Result};
 use crate::format::{Cause, Fault, RawRecord, Reject, push_json_line};
 use crate::input::{Batch, Item};
-use crate::store::SummedFile;
 
 /// What a job did.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -88,6 +87,7 @@ pub(crate) struct Tally<'a> {
     pub summary: Summary,
     observer: &'a mut dyn Observer,
     stops_at: Box<dyn Fn(Cause) -> bool>,
+    is_of_one_game: bool,
     /// Lines for `rejected.jsonl`, which may come before there is a folder to write to.
     log: Option<SpooledTempFile>,
     started: Instant,
@@ -100,9 +100,21 @@ impl<'a> Tally<'a> {
             summary: Summary::default(),
             observer,
             stops_at: Box::new(stops_at),
+            is_of_one_game: false,
             log: None,
             started: Instant::now(),
         }
+    }
+
+    /// Skips bad games unless `strict`. A damaged archive always stops the job: how many games it
+    /// held, and whether those before the damage are sound, is unknown.
+    pub fn skipping(observer: &'a mut dyn Observer, strict: bool) -> Self {
+        Self::new(observer, move |cause| strict || cause == Cause::DamagedArchive)
+    }
+
+    /// Also stops at a record of another game than the first.
+    pub fn of_one_game(self) -> Self {
+        Self { is_of_one_game: true, ..self }
     }
 
     pub fn keeping_a_log(self) -> Self {
@@ -115,14 +127,15 @@ impl<'a> Tally<'a> {
     }
 
     pub fn reject(&mut self, reject: &Reject) -> Result<()> {
-        let stops = (self.stops_at)(reject.cause);
+        let is_mix = self.is_of_one_game && reject.cause == Cause::OtherGame;
+        let stops = is_mix || (self.stops_at)(reject.cause);
         self.observer.rejected(reject, stops)?;
         if stops {
-            return Err(Error::data(match reject.cause {
-                Cause::OtherGame => {
+            return Err(Error::data(match is_mix {
+                true => {
                     format!("the inputs mix games at {reject}; --game takes one and skips the rest")
                 }
-                _ => format!("stopped at {reject}"),
+                false => format!("stopped at {reject}"),
             }));
         }
         *self.summary.rejected.entry(reject.cause.name().into()).or_default() += 1;
@@ -136,10 +149,12 @@ impl<'a> Tally<'a> {
         self.observer.progress(Progress { done, total }, &self.summary)
     }
 
-    pub(super) fn copy_log(&mut self, file: &mut SummedFile) -> Result<()> {
-        let Some(log) = &mut self.log else { return Ok(()) };
-        log.rewind().cannot("read from", &std::env::temp_dir())?;
-        file.copy_from(log)
+    /// The lines of `rejected.jsonl`.
+    pub fn log(&mut self) -> Result<Option<&mut SpooledTempFile>> {
+        self.log
+            .as_mut()
+            .map(|log| log.rewind().cannot("read from", &std::env::temp_dir()).map(|()| log))
+            .transpose()
     }
 
     /// The error of a job that found nothing to work on.

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread;
 
+use rayon::prelude::*;
+
 use crate::error::{Error, Result};
 
 const MAX_THREADS: usize = 1024;
@@ -41,9 +43,15 @@ impl Workers {
         Queue { workers: self.clone(), pending: VecDeque::new(), window }
     }
 
+    pub fn sort(&self, items: &mut [u64]) {
+        match &self.0 {
+            Some(pool) => pool.install(|| items.par_sort_unstable()),
+            None => items.sort_unstable(),
+        }
+    }
+
     /// The sum of `term` over `items`.
     pub fn sum<T: Sync>(&self, items: &[T], term: impl Fn(&T) -> u64 + Sync + Send) -> u64 {
-        use rayon::prelude::*;
         match &self.0 {
             Some(pool) => pool.install(|| items.par_iter().map(term).sum()),
             None => items.iter().map(term).sum(),

@@ -35,7 +35,7 @@ impl<G: Supported> DatasetWriter<G> {
         Ok(Self {
             chunks: workers.queue(4),
             shards: Shards::new(plan.clone(), workers, config),
-            games: SummedFile::create(folder.path().join(GAMES))?,
+            games: folder.create_games_file()?,
             positions_left: plan.recipe.n.unwrap_or(u64::MAX),
             inputs: config
                 .inputs
@@ -82,7 +82,7 @@ impl<G: Supported> DatasetWriter<G> {
         summary.games += chunk.games.len() as u64;
         summary.rows += chunk.rows.len() as u64;
         self.games.append(|buffer| buffer.extend_from_slice(&chunk.game_lines))?;
-        self.shards.extend(&chunk.rows, &self.folder)
+        self.shards.extend(&chunk.rows, &mut self.folder)
     }
 
     pub fn finish(mut self, tally: &mut Tally) -> Result<()> {
@@ -92,9 +92,9 @@ impl<G: Supported> DatasetWriter<G> {
         if tally.summary.rows == 0 {
             return Err(tally.nothing_usable());
         }
-        let (shards, mut bytes) = self.shards.finish(&self.folder)?;
-        let mut rejected = SummedFile::create(self.folder.path().join(REJECTED))?;
-        tally.copy_log(&mut rejected)?;
+        let (shards, mut bytes) = self.shards.finish(&mut self.folder)?;
+        let mut rejected = SummedFile::create(self.folder.cleared()?.join(REJECTED))?;
+        tally.log()?.map_or(Ok(()), |log| rejected.copy_from(log))?;
         let mut files = BTreeMap::new();
         for (name, file) in [(GAMES, self.games), (REJECTED, rejected)] {
             let (checksum, length) = file.finish(self.fsync)?;

@@ -4,7 +4,9 @@ use super::playout::Playouts;
 use super::uniform::Uniform;
 use super::{Flip, Move, Packed, Variant, draw, packed, search};
 use crate::error::{Error, Result};
-use crate::game::{Augment, Color, Game, GameName, Generate, Method, Sample, Sampler};
+use crate::game::{
+    Augment, Color, Game, GameName, Generate, Method, Sample, Sampler, SymmetryChoice,
+};
 
 impl<V: Variant> Game for V {
     const NAME: GameName = V::RULES.name;
@@ -48,6 +50,23 @@ impl<V: Variant> Game for V {
             }
         };
         Ok((augment, flips))
+    }
+
+    fn symmetries_chosen(choice: SymmetryChoice) -> Result<Vec<Flip>> {
+        Ok(match choice {
+            SymmetryChoice::Rotate => vec![Flip::Rotate],
+            SymmetryChoice::Mirror => vec![Flip::Mirror],
+            SymmetryChoice::RotateMirror => vec![Flip::RotateMirror],
+            SymmetryChoice::All => Flip::ALL[1..].to_vec(),
+        })
+    }
+
+    fn move_flags(position: &Packed<V>, code: u16) -> u8 {
+        Move::from_code(code).map_or(0, |mv| position.position().flags(mv))
+    }
+
+    fn for_each_legal_move(position: &Packed<V>, mut visit: impl FnMut(u16)) {
+        position.position().move_list().iter().for_each(|mv| visit(mv.code()));
     }
 
     fn draw(position: &Packed<V>) -> String {

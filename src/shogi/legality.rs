@@ -8,6 +8,8 @@ use crate::game::{Color, GameName};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Unplayable {
+    #[error("no game is played on {files} files by {ranks} ranks")]
+    NoGame { files: usize, ranks: usize },
     #[error("{game} is not played on {files} files by {ranks} ranks")]
     Board { game: GameName, files: usize, ranks: usize },
     #[error("{0} has more than one king")]

@@ -115,6 +115,12 @@ impl<V: Variant> Position<V> {
         self.hash
     }
 
+    /// A short hash that leaves out the side to move.
+    #[inline]
+    pub(crate) fn search_key(&self) -> u32 {
+        (self.hash >> 32) as u32
+    }
+
     #[inline]
     pub(crate) fn piece_on(&self, square: Square<V>) -> Option<Piece> {
         self.board.as_ref()[square.index()]
@@ -277,6 +283,20 @@ impl<V: Variant> Position<V> {
     pub(super) fn give(&mut self, color: Color, kind: Kind, count: u8) {
         self.hands[color.index()][kind.slot()] += count;
         self.hash = self.hash.wrapping_add(hand_key(color, kind).wrapping_mul(count.into()));
+    }
+}
+
+impl Setup {
+    /// The [`Position::search_key`] of this position in any variant.
+    pub(crate) fn search_key(&self) -> u32 {
+        let on_board =
+            self.board.iter().zip(&KEYS).filter_map(|(cell, keys)| Some(keys[(*cell)?.code()]));
+        let hand = |color| {
+            self.hand(color)
+                .map(move |(kind, count)| hand_key(color, kind).wrapping_mul(count.into()))
+        };
+        (on_board.chain(Color::BOTH.into_iter().flat_map(hand)).fold(0, u64::wrapping_add) >> 32)
+            as u32
     }
 }
 

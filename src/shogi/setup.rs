@@ -1,5 +1,6 @@
 //! A position as a file gives it: any board up to 9x9, checked against no rules.
 
+use super::legality::Unplayable;
 use super::tables::MAX_SQUARES;
 use super::{Flip, Kind, Piece, Rules};
 use crate::game::{Color, Symmetry};
@@ -33,6 +34,31 @@ impl Setup {
         let (file, rank) = (usize::from(file), usize::from(rank));
         ((1..=self.files).contains(&file) && (1..=self.ranks).contains(&rank))
             .then(|| &mut self.board[(rank - 1) * self.files + self.files - file])
+    }
+
+    /// Adds a rank below the others. The first one sets the board's width.
+    pub fn push_rank(&mut self, cells: &[Option<Piece>]) -> Result<(), String> {
+        if self.ranks == 0 {
+            let is_known = Rules::ALL.iter().any(|rules| rules.files == cells.len());
+            self.files = if is_known { cells.len() } else { Self::MAX_SIDE };
+        }
+        if cells.len() != self.files {
+            return Err(format!("the row has {} squares, not {}", cells.len(), self.files));
+        }
+        if self.ranks == Self::MAX_SIDE {
+            return Err("the board has more than 9 ranks".into());
+        }
+        self.board[self.ranks * self.files..][..self.files].copy_from_slice(cells);
+        self.ranks += 1;
+        Ok(())
+    }
+
+    /// Why this is not a playable position of `rules`, or else of the variant that it looks like.
+    pub fn fault(&self, rules: Option<&Rules>) -> Option<Unplayable> {
+        match rules.or_else(|| self.natural_rules()) {
+            Some(rules) => rules.fault(self),
+            None => Some(Unplayable::NoGame { files: self.files, ranks: self.ranks }),
+        }
     }
 
     /// A count that overflows sticks at 255, which no set allows.

@@ -3,8 +3,8 @@
 use std::fmt::{self, Write};
 use std::str::FromStr;
 
-use super::{Kind, Piece, Setup};
-use crate::game::Color;
+use super::{Kind, Piece, Rules, Setup};
+use crate::game::{Color, GameName};
 
 /// A well-formed SFEN, playable or not.
 #[derive(Clone, Debug)]
@@ -16,6 +16,13 @@ pub(crate) struct Sfen {
 impl Sfen {
     pub fn new(setup: Setup, move_number: u32) -> Self {
         Self { setup, move_number: Some(move_number) }
+    }
+
+    /// An SFEN as a user types it, or `startpos` for the start of `game` or of shogi.
+    pub fn from_argument(text: &str, game: Option<GameName>) -> Result<Self, String> {
+        let is_start = matches!(text.trim(), "startpos" | "position startpos");
+        let start = Rules::of(game.unwrap_or(GameName::Shogi)).filter(|_| is_start);
+        start.map_or(text, |rules| rules.start).parse().map_err(|why| format!("bad SFEN: {why}"))
     }
 
     pub fn from_fields(

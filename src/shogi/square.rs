@@ -48,6 +48,10 @@ impl<V: Variant> Square<V> {
         (V::FILES - self.column()) as u8
     }
 
+    pub fn rank(self) -> u8 {
+        self.row() as u8 + 1
+    }
+
     /// How many ranks lie ahead of a piece of `color` that stands here.
     #[inline]
     pub fn ranks_ahead(self, color: Color) -> usize {

@@ -190,11 +190,23 @@ mod tiny {
 
 #[test]
 fn uniform_passes_a_chi_square_test_on_a_set_small_enough_to_list() {
+    let all = tiny::legal_positions();
+    let has = |position: &Position<tiny::Tiny>, color, kind| {
+        position.pieces().any(|(_, piece)| piece == Piece::new(color, kind))
+    };
+    let is_starting_set = |position: &Position<tiny::Tiny>| {
+        Color::BOTH.iter().all(|&color| has(position, color, Kind::PAWN))
+            && has(position, Color::Black, Kind::LANCE)
+    };
+    let starting = all.iter().filter(|position| is_starting_set(position)).cloned().collect();
+    assert_uniform(&Uniform::new(false), all);
+    assert_uniform(&Uniform::new(true), starting);
+}
+
+fn assert_uniform(uniform: &Uniform<tiny::Tiny>, legal: HashSet<Position<tiny::Tiny>>) {
     const EXPECTED: usize = 100;
-    let mut counts: HashMap<_, _> =
-        tiny::legal_positions().into_iter().map(|position| (position, 0.0)).collect();
-    assert!(counts.len() > 1000);
-    let uniform = Uniform::<tiny::Tiny>::new(false);
+    let mut counts: HashMap<_, _> = legal.into_iter().map(|position| (position, 0.0)).collect();
+    assert!(counts.len() > 30);
     for index in 0..counts.len() * EXPECTED {
         let position = uniform.position(&mut random_stream(1, index as u64));
         *counts.get_mut(&position).expect("only legal positions are drawn") += 1.0;

@@ -8,6 +8,7 @@
 
 use std::marker::PhantomData;
 
+use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use ruint::aliases::U256;
 
@@ -15,7 +16,7 @@ use super::bitboard::Bits;
 use super::legality::is_dead;
 
 use super::tables::MAX_SQUARES;
-use super::{Kind, Packed, Piece, Position, Square, Variant};
+use super::{Kind, Packed, Piece, Position, Setup, Square, Variant};
 use crate::game::{Color, Labels, PlayedGame, Random, Sample, Sampler};
 
 /// How many pieces stand on the board, by [`Kind::slot`].
@@ -124,8 +125,13 @@ impl<V: Variant> Uniform<V> {
     #[inline(always)]
     fn scatter(&self, turn: Color, deck: &mut Deck<V>, random: &mut Random) -> Option<Census> {
         let tables = V::tables();
-        let census = self.censuses.as_ref().map_or(V::RULES.set, |all| all.draw(random));
         deck.dealt = 0;
+        let census = self.censuses.as_ref().map_or(V::RULES.set, |all| all.draw(random));
+        let mut to_deal = census;
+        if self.censuses.is_none() {
+            deck.deal_starting_pawns(random)?;
+            to_deal[Kind::PAWN.slot()] = 0;
+        }
         let (their_king, _) = deck.deal(random, |_| Piece::new(!turn, Kind::KING));
         let (square, king) = deck.deal(random, |_| Piece::new(turn, Kind::KING));
         if tables.touches(king, square.index(), their_king.index()) {
@@ -134,7 +140,7 @@ impl<V: Variant> Uniform<V> {
         // Pawns break the most rules, so they go first.
         let mut pawn_files = [V::Bits::EMPTY; 2];
         for kind in Kind::IN_HAND.into_iter().rev() {
-            for copy in 0..census[kind.slot()].min(V::RULES.copies(kind)) {
+            for copy in 0..to_deal[kind.slot()].min(V::RULES.copies(kind)) {
                 let (square, piece) = deck.deal(random, |coins| {
                     let state = if self.censuses.is_some() { coins } else { u32::from(copy & 1) };
                     Piece::new(
@@ -175,6 +181,25 @@ impl<V: Variant> Deck<V> {
             dealt: 0,
             variant: PhantomData,
         }
+    }
+
+    /// Gives each side its pawns on files of their own, since 18 scattered ones are hardly ever
+    /// legal. Every legal layout is as likely as any other. `None` if two pawns meet.
+    fn deal_starting_pawns(&mut self, random: &mut Random) -> Option<()> {
+        for color in Color::BOTH {
+            let mut columns: [usize; Setup::MAX_SIDE] = std::array::from_fn(|column| column);
+            let pawns = usize::from(V::RULES.copies(Kind::PAWN) / 2);
+            for &mut column in columns[..V::FILES].partial_shuffle(random, pawns).0 {
+                let row = random.random_range(1..V::RANKS as u32) as usize - color.index();
+                let free = self.squares[self.dealt..]
+                    .iter()
+                    .position(|&square| usize::from(square) == row * V::FILES + column)?;
+                self.squares.swap(self.dealt, self.dealt + free);
+                self.pieces[self.dealt] = Piece::new(color, Kind::PAWN);
+                self.dealt += 1;
+            }
+        }
+        Some(())
     }
 
     /// Puts a piece, chosen from 32 spare random bits, on a free square.

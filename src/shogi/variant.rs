@@ -5,8 +5,9 @@ use std::hash::Hash;
 use std::sync::LazyLock;
 
 use super::bitboard::Bits;
+use super::legality::Unplayable;
 use super::tables::Tables;
-use super::{Kind, Piece, Position};
+use super::{Kind, Piece, Position, Setup};
 use crate::game::GameName;
 
 /// All that tells one variant from another.
@@ -25,6 +26,10 @@ pub struct Rules {
 }
 
 impl Rules {
+    pub fn of(game: GameName) -> Option<&'static Self> {
+        Self::ALL.iter().copied().find(|rules| rules.name == game)
+    }
+
     pub const fn copies(&self, kind: Kind) -> u8 {
         self.set[kind.slot()]
     }
@@ -114,6 +119,13 @@ macro_rules! variants {
         impl Rules {
             /// Of two variants on one board, the one with the smaller set comes first.
             pub const ALL: &[&Rules] = &[$($name::RULES),*];
+
+            pub(super) fn fault(&self, setup: &Setup) -> Option<Unplayable> {
+                $(if self.name == GameName::$name {
+                    return Position::<$name>::from_setup(setup).err();
+                })*
+                None
+            }
         }
     };
 }

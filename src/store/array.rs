@@ -22,6 +22,8 @@ pub(crate) enum Array {
     Move,
     Swappable,
     Turn,
+    Flags,
+    Legal,
 }
 
 impl Array {

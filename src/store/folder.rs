@@ -16,6 +16,7 @@ pub(super) const PARTIAL: &str = ".partial";
 /// Locked while a job runs. Left behind, it proves that the files beside it are kifuset's.
 const MARKER: &str = ".kifuset-incomplete";
 const PARTIAL_MANIFEST: &str = ".manifest.partial";
+const PARTIAL_GAMES: &str = ".games.partial";
 const SPLITS: [&str; 3] = ["train", "val", "test"];
 
 /// A folder that may be written to, once the old files listed here are removed.
@@ -90,7 +91,7 @@ impl Vacancy {
     }
 
     pub fn claim(self) -> Result<Folder> {
-        let is_new = !self.path.exists();
+        let (is_new, was_marked) = (!self.path.exists(), self.path.join(MARKER).exists());
         fs::create_dir_all(&self.path).cannot("create", &self.path)?;
         let marker = self.path.join(MARKER);
         let lock = File::options()
@@ -102,8 +103,14 @@ impl Vacancy {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Error::data(format!("another job is writing to {}", self.path.display())));
         }
-        self.remove_old()?;
-        Ok(Folder { path: self.path, is_new, lock: Some(lock) })
+        _ = fs::remove_file(self.path.join(PARTIAL_GAMES));
+        Ok(Folder {
+            path: self.path.clone(),
+            uncleared: Some(self),
+            is_new,
+            was_marked,
+            lock: Some(lock),
+        })
     }
 
     fn remove_old(&self) -> Result<()> {
@@ -121,18 +128,28 @@ impl Vacancy {
 /// A folder that a job is writing to.
 pub(crate) struct Folder {
     path: PathBuf,
+    /// An old dataset stays until the new one has a shard to put in its place.
+    uncleared: Option<Vacancy>,
     is_new: bool,
+    was_marked: bool,
     /// `None` once the dataset is complete.
     lock: Option<File>,
 }
 
 impl Folder {
-    pub fn path(&self) -> &Path {
-        &self.path
+    /// The folder's path, once the old dataset is out of the way.
+    pub fn cleared(&mut self) -> Result<&Path> {
+        self.uncleared.take().map_or(Ok(()), |vacancy| vacancy.remove_old())?;
+        Ok(&self.path)
+    }
+
+    /// Becomes `games.jsonl` when the dataset is complete.
+    pub fn create_games_file(&self) -> Result<SummedFile> {
+        SummedFile::create(self.path.join(PARTIAL_GAMES))
     }
 
     pub fn free_bytes(&self) -> Option<u64> {
-        free_bytes(&self.path)
+        self.uncleared.as_ref().map_or_else(|| free_bytes(&self.path), Vacancy::free_bytes)
     }
 
     /// Writes the manifest, and returns its length.
@@ -144,6 +161,8 @@ impl Folder {
         let mut file = SummedFile::create(partial.clone())?;
         file.append(|buffer| buffer.extend(json.bytes().chain([b'\n'])))?;
         let (_, length) = file.finish(fsync)?;
+        let games = self.path.join(GAMES);
+        fs::rename(self.path.join(PARTIAL_GAMES), &games).cannot("create", &games)?;
         fs::rename(partial, &whole).cannot("create", &whole)?;
         self.lock = None;
         let marker = self.path.join(MARKER);
@@ -158,12 +177,21 @@ impl Folder {
 /// A job that fails before its first shard leaves nothing, so that it can simply be run again.
 impl Drop for Folder {
     fn drop(&mut self) {
-        let mut written = Vacancy { path: self.path.clone(), old: Vec::new() };
-        if self.lock.take().is_none() || written.sort_out(true).is_err() {
+        if self.lock.take().is_none() {
             return;
         }
+        _ = fs::remove_file(self.path.join(PARTIAL_GAMES));
+        let mut written = Vacancy { path: self.path.clone(), old: Vec::new() };
         let is_whole_shard = |path: &PathBuf| is_shard(path) && path.extension().is_none();
-        if !written.old.iter().any(is_whole_shard) && written.remove_old().is_ok() {
+        let leaves_no_shard = match self.uncleared {
+            Some(_) => !self.was_marked,
+            None => {
+                written.sort_out(true).is_ok()
+                    && !written.old.iter().any(is_whole_shard)
+                    && written.remove_old().is_ok()
+            }
+        };
+        if leaves_no_shard {
             _ = fs::remove_file(self.path.join(MARKER));
             if self.is_new {
                 _ = fs::remove_dir(&self.path);

@@ -20,9 +20,12 @@ pub(crate) enum Special {
     Fuzumi,
     Matta,
     Error,
+    /// These two are KIF's alone.
+    DefaultWin,
+    DefaultLoss,
 }
 
-const CODES: [(&str, Special); 15] = [
+const CODES: [(&str, Special); 17] = [
     ("TORYO", Special::Toryo),
     ("TSUMI", Special::Tsumi),
     ("TIME_UP", Special::TimeUp),
@@ -38,6 +41,8 @@ const CODES: [(&str, Special); 15] = [
     ("FUZUMI", Special::Fuzumi),
     ("MATTA", Special::Matta),
     ("ERROR", Special::Error),
+    ("FUSENSHO", Special::DefaultWin),
+    ("FUSENPAI", Special::DefaultLoss),
 ];
 
 impl Special {
@@ -60,6 +65,8 @@ impl Special {
             Self::IllegalMove => (Reason::Foul, win(!mover)),
             Self::IllegalAction(offender) => (Reason::Foul, win(!offender)),
             Self::Kachi => (Reason::Declaration, win(mover)),
+            Self::DefaultWin => (Reason::Forfeit, win(mover)),
+            Self::DefaultLoss => (Reason::Forfeit, win(!mover)),
             Self::Sennichite => (Reason::Repetition, Some(Outcome::Draw)),
             Self::Jishogi => (Reason::Impasse, Some(Outcome::Draw)),
             Self::Hikiwake => (Reason::Agreement, Some(Outcome::Draw)),
@@ -91,12 +98,23 @@ pub(crate) struct Ending {
     pub reason: Reason,
     pub outcome: Option<Outcome>,
     pub millis: Option<u32>,
+    /// The reason in floodgate's summary, if there was one.
+    pub summary: Option<&'static str>,
 }
 
 impl Ending {
     pub fn new(special: Special, mover: Color) -> Self {
         let (reason, outcome) = special.meaning(mover);
-        Self { special, reason, outcome, millis: None }
+        Self { special, reason, outcome, millis: None, summary: None }
+    }
+
+    /// [`Ending::plain_word`] for CSA and JKF, to which a forfeit is a foul.
+    pub fn standard_word(&self, mover: Color) -> Special {
+        match self.plain_word(mover) {
+            Special::DefaultWin => Special::IllegalAction(!mover),
+            Special::DefaultLoss => Special::IllegalAction(mover),
+            word => word,
+        }
     }
 
     /// The word for a format that has no way to overrule it.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::record::{Comment, Played, Record};
+use super::record::{Comment, Played, Record, Variation};
 use super::remark::{Remark, Subject, read_variation};
 use crate::format::RawRecord;
 use crate::game::{GameName, Outcome, Reason};
@@ -23,6 +23,15 @@ struct GameLine<'a> {
     comments: Vec<&'a str>,
     moves: Vec<MoveEntry<'a>>,
     closing_comments: Vec<&'a str>,
+    variations: Vec<VariationEntry>,
+}
+
+#[derive(Serialize)]
+struct VariationEntry {
+    parent: Option<usize>,
+    ply: usize,
+    moves: Vec<String>,
+    ending: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -55,7 +64,7 @@ pub(super) fn write<V: Variant>(record: &Record<V>, raw: &RawRecord, out: &mut V
         position.play_unchecked(played.mv);
     }
     let game = GameLine {
-        file: raw.file,
+        file: &raw.file.name,
         game: raw.game,
         variant: V::RULES.name,
         start: record.sfen(&record.start, 0).to_string(),
@@ -67,6 +76,16 @@ pub(super) fn write<V: Variant>(record: &Record<V>, raw: &RawRecord, out: &mut V
         comments: texts(line.comments_after(0)),
         closing_comments: texts(line.comments_after(moves.len() + 1)),
         moves,
+        variations: record
+            .variations
+            .iter()
+            .map(|Variation { branch, line }| VariationEntry {
+                parent: branch.parent,
+                ply: branch.ply,
+                moves: line.moves.iter().map(|played| played.mv.to_string()).collect(),
+                ending: line.ending.map(|ending| ending.special.code()),
+            })
+            .collect(),
     };
     crate::format::push_json_line(&game, out);
 }
@@ -81,7 +100,8 @@ fn describe<'a, V: Variant>(
     comments: &'a [Comment],
 ) -> MoveEntry<'a> {
     let (mv, properties) = (played.mv, position.properties(played.mv));
-    let remarks: Vec<Remark> = comments.iter().filter_map(Remark::parse).collect();
+    let remarks: Vec<Remark> =
+        comments.iter().filter_map(Remark::parse).filter(|remark| remark.is_best).collect();
     let about = |subject| remarks.iter().filter(move |remark| remark.subject == subject);
     let scored =
         about(Subject::Before).chain(about(Subject::After)).find(|remark| remark.score.is_some());
@@ -99,7 +119,7 @@ fn describe<'a, V: Variant>(
         to: mv.to().to_string(),
         piece: position.moving_kind(mv).map(Kind::symbol),
         time: played.millis.map(|millis| f64::from(millis) / 1000.0),
-        eval: scored.and_then(|remark| remark.score).map(|score| score.0),
+        eval: scored.and_then(|remark| remark.score).map(|(score, _)| score.0),
         eval_of: scored.map(|remark| remark.subject),
         pv: read_variation(variation, position, mv).iter().map(Move::to_string).collect(),
         capture: properties.captured.is_some(),

@@ -2,32 +2,55 @@
 
 pub(super) mod csa;
 mod ending;
+mod flip;
+mod handicap;
 mod header;
+mod japanese;
+pub(super) mod jkf;
 mod json;
+pub(super) mod kif;
 mod record;
 mod remark;
 mod replayer;
+mod trace;
+mod tree;
 pub(super) mod usi;
+mod walk;
 
 use record::Record;
 
-use super::{Expectation, Fault, Format, GameFacts, RawRecord, Recorded, Sides, Target};
+use super::{
+    Cause, Expectation, Fault, Format, GameFacts, RawRecord, Recorded, Sides, Target, Trace,
+    count_lines,
+};
 use crate::game::{Color, Labels, Outcome, Sample, UNKNOWN_PLY};
-use crate::shogi::{Packed, Packer, Variant};
+use crate::shogi::{Flip, Packed, Packer, Variant};
+
+const MAX_LINES: usize = 1_000_000;
 
 impl<V: Variant> Recorded for V {
     type Record<'a> = Record<'a, V>;
 
     fn read<'a>(raw: &'a RawRecord, expectation: Expectation) -> Result<Record<'a, V>, Fault> {
-        match raw.format {
+        // Each line can cost far more memory than its bytes.
+        if raw.bytes.len() > MAX_LINES && count_lines(raw.bytes) > MAX_LINES as u64 {
+            return Err(Fault::new(
+                Cause::TooLarge,
+                0..0,
+                format!("a record may have {MAX_LINES} lines at most"),
+            ));
+        }
+        match raw.file.format {
             Format::Csa => csa::read(raw.text(), expectation),
             Format::Usi => usi::read(raw.text(), expectation),
+            Format::Kif | Format::Ki2 => kif::read(raw.text(), expectation),
+            Format::Jkf => jkf::read(raw.text(), expectation),
         }
     }
 
-    fn facts<'a>(record: &'a Record<V>) -> GameFacts<'a> {
+    fn facts<'a>(record: &'a Record<V>) -> Option<GameFacts<'a>> {
         let (header, ending) = (&record.header, record.main.ending);
-        GameFacts {
+        (!record.is_bare_position).then(|| GameFacts {
             players: Sides {
                 black: header.player(Color::Black),
                 white: header.player(Color::White),
@@ -40,7 +63,7 @@ impl<V: Variant> Recorded for V {
             reason: ending.map(|ending| ending.reason),
             moves: record.main.moves.len(),
             ..GameFacts::default()
-        }
+        })
     }
 
     fn count_samples(record: &Record<V>) -> usize {
@@ -82,11 +105,23 @@ impl<V: Variant> Recorded for V {
         }
     }
 
+    fn transformed<'a>(record: &Self::Record<'a>, flip: Flip) -> Self::Record<'a> {
+        record.flipped(flip)
+    }
+
+    fn trace(record: &Record<V>, keys: &mut Vec<u32>) -> Box<dyn Trace> {
+        trace::trace(record, keys)
+    }
+
     fn write(record: &Record<V>, raw: &RawRecord, target: Target, out: &mut Vec<u8>) {
         let mut text = String::new();
         // Writing to a string cannot fail.
         let _ = match target {
             Target::Json => return json::write(record, raw, out),
+            Target::Jkf => return jkf::write(record, out),
+            Target::Csa => csa::write(record, &mut text),
+            Target::Kif => kif::write(record, Format::Kif, &mut text),
+            Target::Ki2 => kif::write(record, Format::Ki2, &mut text),
             Target::Usi => usi::write(record, &mut text),
             Target::Sfen => usi::write_positions(record, &mut text),
         };

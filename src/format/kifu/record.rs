@@ -4,7 +4,11 @@ use std::borrow::Cow;
 
 use super::ending::Ending;
 use super::header::Header;
-use crate::shogi::{Move, Position, Sfen, Variant};
+use crate::shogi::{Move, Position, Sfen, Square, Variant};
+
+pub(super) const MAX_VARIATIONS: usize = 50_000;
+/// Readers and writers recurse on variations of variations.
+pub(super) const MAX_DEPTH: usize = 200;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Record<'a, V: Variant> {
@@ -15,6 +19,34 @@ pub(crate) struct Record<'a, V: Variant> {
     /// A line of a position list, which stands for that position and not for a game of no moves.
     pub is_bare_position: bool,
     pub main: Line<'a, V>,
+    /// Each comes after the one that it leaves.
+    pub variations: Vec<Variation<'a, V>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variation<'a, V: Variant> {
+    pub branch: Branch<V>,
+    pub line: Line<'a, V>,
+}
+
+/// Where a variation leaves another line.
+#[derive(Clone, Debug)]
+pub(crate) struct Branch<V: Variant> {
+    /// An index into the variations, or `None` for the main line.
+    pub parent: Option<usize>,
+    /// 1 for a variation of the main line.
+    pub depth: usize,
+    /// The moves from the start of the record to `position`.
+    pub ply: usize,
+    pub position: Position<V>,
+    /// Where the move before went, which 同 refers to.
+    pub previous: Option<Square<V>>,
+}
+
+impl<V: Variant> Branch<V> {
+    pub fn root(start: Position<V>) -> Self {
+        Self { parent: None, depth: 1, ply: 0, position: start, previous: None }
+    }
 }
 
 /// A run of legal moves.
@@ -48,11 +80,20 @@ pub(crate) enum Style {
     Shown,
     /// A note in the file: a plain `'` in CSA.
     Aside,
+    /// KIF's `&`, which only KIF and KI2 can hold.
+    Bookmark,
 }
 
 impl<'a, V: Variant> Record<'a, V> {
     pub fn new(header: Header<'a>, start: Position<V>, main: Line<'a, V>) -> Self {
-        Self { header, start, move_number: None, is_bare_position: false, main }
+        Self {
+            header,
+            start,
+            move_number: None,
+            is_bare_position: false,
+            main,
+            variations: Vec::new(),
+        }
     }
 
     pub fn moves_before_start(&self) -> Option<usize> {
@@ -71,6 +112,12 @@ impl<'a, V: Variant> Record<'a, V> {
     pub fn sfen(&self, position: &Position<V>, played: usize) -> Sfen {
         let first = self.move_number.unwrap_or(1).max(1);
         Sfen::new(position.setup(), first.saturating_add(played as u32))
+    }
+}
+
+impl<V: Variant> Default for Line<'_, V> {
+    fn default() -> Self {
+        Self { moves: Vec::new(), comments: Vec::new(), ending: None }
     }
 }
 

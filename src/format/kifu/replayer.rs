@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::ending::{Ending, Special};
-use super::record::{Comment, Line, Played, Style};
+use super::japanese::{Unresolved, Written};
+use super::record::{Branch, Comment, Line, Played, Style};
 use crate::format::{Cause, Expectation, Fault, MAX_MOVES};
 use crate::game::{Color, GameName, Outcome, Reason};
-use crate::shogi::{Move, Position, Setup, Shogi, Variant};
+use crate::shogi::{Move, Position, Setup, Shogi, Square, Variant};
 
 /// The position that `startpos` and its like stand for.
 pub(super) fn even_start<V: Variant>(
@@ -28,15 +29,19 @@ pub(super) fn even_setup<V: Variant>(expectation: Expectation) -> Setup {
     }
 }
 
+/// `takes_rest` is the side that gets every piece that is nowhere yet.
 pub(super) fn checked_start<V: Variant>(
-    setup: &Setup,
+    mut setup: Setup,
+    takes_rest: Option<Color>,
     expectation: Expectation,
     span: Range<usize>,
 ) -> Result<Position<V>, Fault> {
     let Some(natural) = setup.natural_rules() else {
-        let message =
-            format!("no game is played on {} files by {} ranks", setup.files, setup.ranks);
-        return Err(Fault::new(Cause::BadPosition, span, message));
+        return Err(Fault::new(
+            Cause::BadPosition,
+            span,
+            setup.fault(None).map(|why| why.to_string()).unwrap_or_default(),
+        ));
     };
     let accepted = match expectation {
         Expectation::Named => natural.is_part_of(V::RULES),
@@ -45,7 +50,8 @@ pub(super) fn checked_start<V: Variant>(
     if !accepted {
         return Err(Fault::wrong_game(span, natural.name, V::RULES.name));
     }
-    Position::from_setup(setup).map_err(|fault| Fault::new(Cause::BadPosition, span, fault))
+    takes_rest.into_iter().for_each(|color| setup.give_rest(color, V::RULES));
+    Position::from_setup(&setup).map_err(|fault| Fault::new(Cause::BadPosition, span, fault))
 }
 
 /// Builds a [`Line`] from the statements of a file.
@@ -54,12 +60,48 @@ pub(super) struct Replayer<'a, V: Variant> {
     pub line: Line<'a, V>,
     /// An illegal move and its maker. It is forgiven if the record ends there and calls it a foul.
     foul: Option<(Fault, Color)>,
+    /// Where the move before the line went.
+    entry_square: Option<Square<V>>,
 }
 
 impl<'a, V: Variant> Replayer<'a, V> {
     pub fn new(position: Position<V>, comments: Vec<Comment<'a>>, expected_moves: usize) -> Self {
         let moves = Vec::with_capacity(expected_moves.min(256));
-        Self { position, line: Line { moves, comments, ending: None }, foul: None }
+        Self {
+            position,
+            line: Line { moves, comments, ending: None },
+            foul: None,
+            entry_square: None,
+        }
+    }
+
+    pub fn at(branch: &Branch<V>) -> Self {
+        Self { entry_square: branch.previous, ..Self::new(branch.position.clone(), Vec::new(), 0) }
+    }
+
+    /// Where the last move went.
+    pub fn previous(&self) -> Option<Square<V>> {
+        self.line.moves.last().map(|played| played.mv.to()).or(self.entry_square)
+    }
+
+    #[inline]
+    pub fn play_written(&mut self, written: &Written<V>, span: Range<usize>) -> Result<(), Fault> {
+        self.expect_move(span.clone())?;
+        let turn = self.position.turn();
+        match written.resolve(&self.position, self.previous()) {
+            _ if written.side == Some(!turn) => self.refuse_out_of_turn(span),
+            Ok(mv) => self.play(mv, span),
+            Err(Unresolved::Illegal(why)) => self.refuse(turn, span, why),
+            Err(Unresolved::Unclear(why)) => return Err(Fault::syntax(span, why)),
+        }
+        Ok(())
+    }
+
+    /// The record says, other than by its ending, that an illegal last move was a foul.
+    pub fn admit_foul(&mut self) {
+        if let Some((_, offender)) = self.foul {
+            self.overrule(Reason::Foul, Some(Outcome::win_for(!offender)));
+        }
     }
 
     /// To be called before each move is looked at.
@@ -100,13 +142,13 @@ impl<'a, V: Variant> Replayer<'a, V> {
         self.refuse(!turn, span, format!("{} moves, but it is {turn}'s turn", !turn));
     }
 
-    /// Times the last move or the ending. False if there is neither.
+    /// Times the last move or the ending. False if there is neither, or if the move has its time.
     #[inline]
     pub fn time(&mut self, millis: u32) -> bool {
         match (&mut self.line.ending, self.line.moves.last_mut()) {
             (Some(ending), _) => ending.millis = ending.millis.or(Some(millis)),
             _ if self.foul.is_some() => {}
-            (None, Some(played)) => played.millis = Some(millis),
+            (None, Some(played)) => return played.millis.replace(millis).is_none(),
             (None, None) => return false,
         }
         true
@@ -141,6 +183,12 @@ impl<'a, V: Variant> Replayer<'a, V> {
                 return Err(fault);
             }
             self.overrule(Reason::Foul, Some(Outcome::win_for(!offender)));
+            // The word was chosen for a line that still had the illegal move.
+            let mover = self.position.turn();
+            self.line.ending = self
+                .line
+                .ending
+                .map(|ending| Ending { special: ending.plain_word(mover), ..ending });
         }
         Ok(self.line)
     }

@@ -54,7 +54,7 @@ pub(super) fn read<V: Variant>(
         let span = span_of(board, text).start..span_of(number.unwrap_or(hands), text).end;
         let sfen = Sfen::from_fields(board, turn, hands, number)
             .map_err(|why| Fault::new(Cause::BadPosition, span.clone(), why))?;
-        (checked_start(&sfen.setup, expectation, span)?, sfen.move_number)
+        (checked_start(sfen.setup, None, expectation, span)?, sfen.move_number)
     };
 
     let is_bare_position = words.peek().is_none();

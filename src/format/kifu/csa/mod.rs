@@ -5,10 +5,12 @@ mod notation;
 mod read;
 mod split;
 mod start;
+mod write;
 
-pub(super) use notation::CsaMove;
+pub(super) use notation::{CsaMove, kind_named, name_of};
 pub(super) use read::read;
 pub(in crate::format) use split::split;
+pub(super) use write::write;
 
 /// The `$` keys that have a common name.
 const KEYS: [(&str, &str); 14] = [

@@ -1,11 +1,19 @@
 //! CSA's names for pieces and moves.
 
-use crate::game::Color;
-use crate::shogi::{Kind, Move, Position, Square, Variant};
+use std::fmt;
+
+use crate::game::{Color, Symmetry};
+use crate::shogi::{Flip, Kind, Move, Origin, Position, Square, Variant};
 
 /// By [`Kind::index`], from 1.
 const NAMES: [&str; 14] =
     ["FU", "KY", "KE", "GI", "KA", "HI", "KI", "OU", "TO", "NY", "NK", "NG", "UM", "RY"];
+
+pub(super) const SIGNS: [char; 2] = ['+', '-'];
+
+pub(in crate::format) fn name_of(kind: Kind) -> &'static str {
+    NAMES[kind.index() - 1]
+}
 
 const fn name_slot(name: [u8; 2]) -> usize {
     (name[0] as usize % 32) << 5 | (name[1] as usize % 32)
@@ -59,6 +67,23 @@ impl<V: Variant> CsaMove<V> {
         })
     }
 
+    /// `None` if there is no piece to move.
+    pub fn of(mv: Move<V>, position: &Position<V>) -> Option<Self> {
+        let from = match mv.origin() {
+            Origin::Board(from) => Some(from),
+            Origin::Hand(_) => None,
+        };
+        let kind = position
+            .moving_kind(mv)
+            .map(|kind| if mv.promotes() { kind.promoted() } else { kind })?;
+        Some(Self { side: position.turn(), from, to: mv.to(), kind })
+    }
+
+    pub fn flipped(self, flip: Flip) -> Self {
+        let (from, to) = (self.from.map(|from| from.flipped(flip)), self.to.flipped(flip));
+        Self { side: self.side.swapped_if(flip.swaps_colors()), from, to, ..self }
+    }
+
     /// The move, legal or not, if the piece named is the one that is there.
     #[inline]
     pub fn resolve(self, position: &Position<V>) -> Result<Move<V>, String> {
@@ -77,5 +102,19 @@ impl<V: Variant> CsaMove<V> {
                 self.kind.name()
             )),
         }
+    }
+}
+
+impl<V: Variant> fmt::Display for CsaMove<V> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let number = |square: Square<V>| 10 * square.file() + square.rank();
+        write!(
+            f,
+            "{}{:02}{}{}",
+            SIGNS[self.side.index()],
+            self.from.map_or(0, number),
+            number(self.to),
+            name_of(self.kind)
+        )
     }
 }

@@ -27,6 +27,7 @@ pub(in crate::format) fn read<V: Variant>(
     reader.play(&mut replayer)?;
     if let Some(summary) = reader.summary {
         replayer.overrule(summary.reason, Some(summary.outcome(&reader.header)));
+        replayer.line.ending.iter_mut().for_each(|ending| ending.summary = Some(summary.word));
     }
     Ok(Record::new(reader.header, start, replayer.finish()?))
 }
@@ -279,5 +280,5 @@ impl<'a> Reader<'a> {
 /// `$NOTE` writes a line break as `\n` and a backslash as `\\`.
 fn unescape(note: &str) -> Cow<'_, str> {
     let parts: Vec<String> = note.split(r"\\").map(|part| part.replace(r"\n", "\n")).collect();
-    parts.join(r"\").into()
+    parts.join(r"\").trim().to_owned().into()
 }

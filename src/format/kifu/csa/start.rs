@@ -7,7 +7,7 @@ use crate::format::kifu::replayer::{checked_start, even_setup, even_start};
 use crate::format::text::is_padding;
 use crate::format::{Cause, Expectation, Fault};
 use crate::game::Color;
-use crate::shogi::{Piece, Position, Rules, Setup, Variant};
+use crate::shogi::{Piece, Position, Setup, Variant};
 
 #[derive(Default)]
 enum Board {
@@ -74,13 +74,7 @@ impl StartReader {
             Board::Rows(setup) | Board::Edited(setup) => setup,
         };
         setup.turn = turn;
-        let named = (expectation == Expectation::Named).then_some(V::RULES);
-        if let (Some(color), Some(rules)) =
-            (self.takes_rest, named.or_else(|| setup.natural_rules()))
-        {
-            setup.give_rest(color, rules);
-        }
-        checked_start(&setup, expectation, span)
+        checked_start(setup, self.takes_rest, expectation, span)
     }
 
     /// `PI82HI22KA`
@@ -120,9 +114,7 @@ impl StartReader {
             rest = &rest[length..];
         }
         if self.is_unsaid() {
-            let known = Rules::ALL.iter().any(|rules| rules.files == cells.len());
-            self.board =
-                Board::Rows(Setup::empty(if known { cells.len() } else { Setup::MAX_SIDE }, 0));
+            self.board = Board::Rows(Setup::empty(0, 0));
         }
         let Board::Rows(setup) = &mut self.board else {
             return Err("the board is set up twice".into());
@@ -130,12 +122,7 @@ impl StartReader {
         if rank != setup.ranks + 1 {
             return Err(format!("P{rank} stands where P{} belongs", setup.ranks + 1));
         }
-        if cells.len() != setup.files {
-            return Err(format!("the row has {} squares, not {}", cells.len(), setup.files));
-        }
-        setup.board[setup.ranks * setup.files..][..cells.len()].copy_from_slice(&cells);
-        setup.ranks = rank;
-        Ok(())
+        setup.push_rank(&cells)
     }
 
     /// `P+33FU00KI`

@@ -1,0 +1,93 @@
+//! `augment`: turned copies of records, each in its own format and encoding.
+
+use std::io::Read;
+use std::path::Path;
+
+use super::output::{CopyName, OutputFile, OutputTree};
+use super::scan::Reading;
+use crate::catalog::RecordVisitor;
+use crate::error::{IoContext, Result};
+use crate::format::{RawRecord, Spelling, Target};
+use crate::game::{Symmetry, SymmetryChoice, name_of};
+use crate::pipeline::{Observer, Summary, Supported, Tally};
+use crate::store::REJECTED;
+
+pub(crate) struct Augmentation<'a> {
+    pub folder: &'a Path,
+    pub symmetry: SymmetryChoice,
+    pub strict: bool,
+    pub force: bool,
+}
+
+/// One game under each symmetry.
+struct Copies {
+    /// The source's name and the game's index in it.
+    source: (String, u64),
+    name: CopyName,
+    target: Target,
+    spelling: Spelling,
+    texts: Vec<(&'static str, Vec<u8>)>,
+}
+
+#[derive(Clone)]
+struct Turner(SymmetryChoice);
+
+impl RecordVisitor for Turner {
+    type Output = Result<Copies>;
+
+    fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) -> Result<Copies> {
+        let target = raw.file.format.target();
+        let turn = |symmetry: G::Symmetry| {
+            let mut text = Vec::new();
+            G::write(&G::transformed(&record, symmetry), raw, target, &mut text);
+            (symmetry.name(), text)
+        };
+        let texts = G::symmetries_chosen(self.0)?.into_iter().map(turn).collect();
+        Ok(Copies {
+            source: (raw.file.name.clone(), raw.game),
+            name: CopyName::of(raw.file),
+            target,
+            spelling: raw.spelling(),
+            texts,
+        })
+    }
+}
+
+/// Also returns the number of files written.
+pub(crate) fn augment(
+    reading: &Reading,
+    job: &Augmentation,
+    observer: &mut dyn Observer,
+) -> Result<(Summary, u64)> {
+    let mut tally = Tally::skipping(observer, job.strict).keeping_a_log();
+    let mut tree = OutputTree::new(job.folder, job.force, &reading.inputs);
+    // The games of one file stay together, so its copies are open until another file comes.
+    let (mut open, mut last): (Vec<OutputFile>, Option<(String, u64)>) = (Vec::new(), None);
+    reading.for_each_game(Turner(job.symmetry), &mut tally, |copies| {
+        let Copies { source, name, target, spelling, texts } = copies?;
+        let is_new_file = last.as_ref().is_none_or(|last| last.0 != source.0 || last.1 >= source.1);
+        if is_new_file {
+            open.drain(..).try_for_each(OutputFile::finish)?;
+            let extension = name.extension.clone().unwrap_or_else(|| name_of(&target));
+            for (symmetry, _) in &texts {
+                open.push(tree.create(&name, &format!("{symmetry}.{extension}"))?);
+            }
+        }
+        last = Some(source);
+        let separator = if is_new_file { "" } else { target.separator() };
+        let mut copies = open.iter_mut().zip(texts);
+        copies.try_for_each(|(file, (_, text))| {
+            file.write(&spelling.save(&[separator.as_bytes(), &text].concat(), is_new_file))
+        })
+    })?;
+    open.into_iter().try_for_each(OutputFile::finish)?;
+
+    let has_rejects = !tally.summary.rejected.is_empty();
+    if let Some(log) = tally.log()?.filter(|_| has_rejects) {
+        let (mut file, mut lines) = (tree.create_at(REJECTED)?, Vec::new());
+        log.read_to_end(&mut lines).cannot("read from", &std::env::temp_dir())?;
+        file.write(&lines)?;
+        file.finish()?;
+    }
+    Ok((tally.finish(), tree.files()))
+}
