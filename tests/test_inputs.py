@@ -49,7 +49,8 @@ def test_folders_are_read_in_sorted_order_and_archives_in_stored_order(kifuset):
     [
         lambda data: gzip.compress(data)[:-30],
         lambda data: gzip.compress(data)[:-8] + b"\0" * 8,
-        lambda data: data[: 1024 + 512 + GAME.encode().index(b"-3334FU\nT4")]    lambda data: data[:2048],
+        lambda data: data[: 1024 + 512 + GAME.encode().index(b"-3334FU\nT4")],
+        lambda data: data[:2048],
     ],
     ids=["cut gzip", "wrong checksum", "cut tar", "tar cut between members"],
 )
