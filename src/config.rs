@@ -12,7 +12,7 @@ use crate::encode::{Encoding, View};
 use crate::error::{Error, IoContext, Result};
 use crate::format::Format;
 use crate::game::{Augment, GameName, Method};
-use crate::store::Storage;
+use crate::store::{Array, Storage};
 
 /// Where the move and the eval of a row come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -36,6 +36,20 @@ pub enum Extra {
     Flags,
     /// The labels of all legal moves, as bits
     Legal,
+    /// A distribution over moves, from HCPE3's visit counts; added by itself for such an input
+    Soft,
+}
+
+impl Extra {
+    pub(crate) fn of(arrays: impl Iterator<Item = Array>) -> Vec<Self> {
+        let extra = |array| match array {
+            Array::Flags => Some(Self::Flags),
+            Array::Legal => Some(Self::Legal),
+            Array::SoftOffsets => Some(Self::Soft),
+            _ => None,
+        };
+        arrays.filter_map(extra).collect()
+    }
 }
 
 /// The options of [`sample`](crate::sample) and [`replay`](crate::replay).
@@ -46,7 +60,7 @@ pub enum Extra {
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
 pub struct Config {
-    /// Record files, folders, archives, or - for standard input
+    /// Record files, folders, archives, datasets, or - for standard input
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
 

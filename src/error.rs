@@ -6,7 +6,7 @@ use std::path::Path;
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a job stopped. Its text names the place and the cause.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,

@@ -12,8 +12,9 @@ pub fn records(format: Format, bytes: &[u8]) {
         spelling: Spelling::PLAIN,
     };
     let rows = |record: &<Shogi as Recorded>::Record<'_>| {
-        let mut samples = Vec::new();
-        Shogi::samples(record, true, &mut samples);
+        let mut rows = crate::game::Rows::default();
+        Shogi::samples(record, true, &mut rows);
+        let mut samples = rows.samples;
         samples.retain(|sample| sample.labels.move_code != 0);
         samples.iter().map(|sample| (sample.position, sample.labels.move_code)).collect::<Vec<_>>()
     };
@@ -29,6 +30,9 @@ pub fn records(format: Format, bytes: &[u8]) {
             }
         };
         Shogi::write(&record, &raw, Target::Json, &mut Vec::new());
+        for target in [Target::Hcpe, Target::Hcpe3, Target::Psv] {
+            Shogi::export(&record, true, target, &mut Vec::new()).expect("this is shogi");
+        }
         for copy in [Format::Csa, Format::Usi, Format::Kif, Format::Ki2, Format::Jkf].map(file) {
             let mut text = Vec::new();
             Shogi::write(&record, &raw, copy.format.target(), &mut text);

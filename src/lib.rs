@@ -17,9 +17,9 @@ mod format;
 
 mod encode;
 
-mod input;
-
 mod store;
+
+mod input;
 
 mod config;
 
@@ -28,6 +28,12 @@ mod pipeline;
 mod catalog;
 
 mod ops;
+
+mod load;
+
+// Public only for this project's Python binding.
+#[doc(hidden)]
+pub mod bridge;
 
 #[cfg(fuzzing)]
 pub mod fuzz;

@@ -80,6 +80,12 @@ pub(super) enum Command {
         /// The file to write, or a folder for one file a game (default: standard output)
         #[arg(short, long, value_name = "PATH")]
         output: Option<PathBuf>,
+        /// For a dataset: the split to take (default: all)
+        #[arg(long, value_name = "NAME")]
+        split: Option<String>,
+        /// For hcpe, hcpe3 and psv: keep results that were decided by time, a foul or a lost connection
+        #[arg(long)]
+        all_results: bool,
         /// Replace files that exist, unless they are inputs
         #[arg(long)]
         force: bool,
@@ -145,7 +151,7 @@ pub(super) struct Job {
 
 #[derive(Args)]
 pub(super) struct ReadArgs {
-    /// Record files, folders, archives, or - for standard input
+    /// Record files, folders, archives, datasets, or - for standard input
     #[arg(value_name = "INPUT", required = true)]
     pub inputs: Vec<PathBuf>,
     /// The game (default: detected for each record)

@@ -81,17 +81,22 @@ fn run(command: Command) -> Result<u8> {
             }
             Ok(if summary.rejected.is_empty() { DONE } else { FAILED })
         }
-        Command::Convert { read, to, output, force } => {
+        Command::Convert { read, to, output, split, all_results, force } => {
             let path = output.as_deref().filter(|path| !crate::input::is_stdin(path));
-            let conversion = Conversion { target: to, path, strict: read.strict, force };
+            let conversion =
+                Conversion { target: to, path, all_results, strict: read.strict, force };
             let mut console = Console::new(read.quiet || path.is_none(), Faults::Skipped);
-            let summary = ops::convert(
-                &reading(&read, path)?,
-                &conversion,
-                &mut io::stdout().lock(),
-                &mut console,
-            )?;
+            let mut reading = reading(&read, path)?;
+            reading.inputs.split = split;
+            let stdout = &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
+            let (summary, left_out) = ops::convert(&reading, &conversion, stdout, &mut console)?;
             drop(console);
+            if left_out > 0 {
+                console::say(&format!(
+                    "skipped {}: the format needs a result and both kings",
+                    print::counted(left_out, "position")
+                ));
+            }
             if !read.quiet && (path.is_some() || !summary.rejected.is_empty()) {
                 console::say(&print::records_summary(&summary));
             }

@@ -1,16 +1,19 @@
 //! Positions to planes, and moves to labels. Imports `error`, `game` and the rules.
 
 mod canvas;
+mod dlshogi;
+mod expand;
 mod pieces;
 mod policy;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use expand::Expander;
 pub(crate) use pieces::plane_numbers;
 
-use crate::error::Result;
-use crate::game::Game;
+use crate::error::{Error, Result};
+use crate::game::{Game, name_of};
 use crate::shogi::Variant;
 
 /// A way to turn a position into planes.
@@ -22,6 +25,19 @@ pub enum Encoding {
     Pieces,
     /// Unpromoted pieces on the board, and nothing else
     Minimal,
+    /// dlshogi's 62 + 57 planes, with attacks (shogi only)
+    Dlshogi,
+    /// python-dlshogi's 104 planes (shogi only)
+    Pydlshogi,
+    /// python-dlshogi2's 104 planes (shogi only)
+    Pydlshogi2,
+}
+
+impl Encoding {
+    /// Another project's, which has only the mover's view.
+    pub(crate) fn is_borrowed(self) -> bool {
+        !matches!(self, Self::Pieces | Self::Minimal)
+    }
 }
 
 /// Which way up the planes are.
@@ -38,9 +54,14 @@ pub enum View {
 /// An encoding of one game in one view.
 pub(crate) trait Encoder<G: Game>: Send + Sync {
     fn plane_names(&self) -> Vec<String>;
-    /// How many planes, from the first, show pieces on the board.
-    fn board_planes(&self) -> usize;
+    /// The planes that show pieces on the board.
+    fn piece_planes(&self) -> Vec<usize>;
     fn policy_size(&self) -> usize;
+
+    /// Only such a position may be painted.
+    fn can_show(&self, _position: &G::Packed) -> bool {
+        true
+    }
 
     /// Sets the ones of a zeroed row, one byte a square.
     fn paint_dense(&self, position: &G::Packed, row: &mut [u8]);
@@ -58,6 +79,16 @@ pub(crate) trait Encodable: Game {
 
 impl<V: Variant> Encodable for V {
     fn encoder(encoding: Encoding, view: View) -> Result<Box<dyn Encoder<V>>> {
-        Ok(Box::new(pieces::Pieces::new(V::RULES, view, encoding == Encoding::Minimal)))
+        match encoding.is_borrowed() {
+            false => {
+                Ok(Box::new(pieces::Pieces::new(V::RULES, view, encoding == Encoding::Minimal)))
+            }
+            true if V::SQUARES == 81 => Ok(Box::new(dlshogi::Dlshogi::new(encoding))),
+            true => Err(Error::usage(format!(
+                "the {} encoding is for shogi, not {}",
+                name_of(&encoding),
+                V::RULES.name
+            ))),
+        }
     }
 }

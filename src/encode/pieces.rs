@@ -110,8 +110,15 @@ impl<V: Variant> Encoder<V> for Pieces {
         self.names.clone()
     }
 
-    fn board_planes(&self) -> usize {
-        self.board_planes.iter().flatten().count()
+    fn piece_planes(&self) -> Vec<usize> {
+        self.board_planes.iter().flatten().map(|&plane| plane.into()).collect()
+    }
+
+    fn can_show(&self, position: &Packed<V>) -> bool {
+        let mut has_planes = true;
+        let hands =
+            position.visit(|_, code| has_planes &= self.board_planes[usize::from(code)].is_some());
+        has_planes && !(self.board_only && hands != [[0; 8]; 2])
     }
 
     fn policy_size(&self) -> usize {

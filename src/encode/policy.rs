@@ -5,7 +5,7 @@ use crate::shogi::{Move, Origin, Variant};
 
 pub(super) const MOVE_KINDS: usize = 27;
 const FIRST_PROMOTION: usize = 10;
-const FIRST_DROP: usize = 20;
+pub(super) const FIRST_DROP: usize = 20;
 /// By `Kind::slot`: the place among the drops P L N S G B R.
 const DROP_ORDER: [usize; 8] = [0, 0, 1, 2, 3, 5, 6, 4];
 

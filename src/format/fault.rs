@@ -83,6 +83,15 @@ impl Fault {
     /// Finds the line and the offending text.
     pub fn locate(self, raw: &RawRecord) -> Reject {
         let Complaint { cause, span, message, .. } = *self.0;
+        if !raw.is_text() {
+            let reject = Reject::of_file(
+                &raw.file.name,
+                None,
+                cause,
+                format!("record {}: {message}", raw.game),
+            );
+            return Reject { game: Some(raw.game), ..reject };
+        }
         let text = raw.text();
         let start = (0..=span.start.min(text.len())).rfind(|&at| text.is_char_boundary(at));
         let (before, after) = text.split_at(start.unwrap_or(0));

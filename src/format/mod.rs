@@ -17,7 +17,7 @@ pub(crate) use fault::{Cause, Fault, Reject};
 pub(crate) use query::{Match, Query, Trace};
 pub(crate) use text::{Spelling, count_lines, decode_name, utf16_encoding};
 
-use crate::game::{Game, Outcome, Reason, Sample};
+use crate::game::{Game, GameName, Labels, Outcome, Reason, Rows, SoftMove};
 
 /// `ply` is 16 bits wide, and its last value means "unknown".
 pub(crate) const MAX_MOVES: usize = 65_534;
@@ -41,6 +41,12 @@ pub enum Format {
     Ki2,
     /// The JSON kifu format
     Jkf,
+    /// dlshogi's positions
+    Hcpe,
+    /// dlshogi's games with visit counts
+    Hcpe3,
+    /// YaneuraOu's PackedSfenValue
+    Psv,
 }
 
 impl Format {
@@ -51,7 +57,13 @@ impl Format {
             Self::Usi => kifu::usi::split(bytes),
             Self::Kif | Self::Ki2 => kifu::kif::split(bytes),
             Self::Jkf => kifu::jkf::split(bytes),
+            Self::Hcpe | Self::Hcpe3 | Self::Psv => kifu::teacher::split(self, bytes),
         }
+    }
+
+    /// Such a format has no lines, and nothing in its content tells it.
+    pub(crate) fn is_binary(self) -> bool {
+        self.target().is_binary()
     }
 
     pub(crate) fn target(self) -> Target {
@@ -61,6 +73,9 @@ impl Format {
             Self::Kif => Target::Kif,
             Self::Ki2 => Target::Ki2,
             Self::Jkf => Target::Jkf,
+            Self::Hcpe => Target::Hcpe,
+            Self::Hcpe3 => Target::Hcpe3,
+            Self::Psv => Target::Psv,
         }
     }
 }
@@ -82,9 +97,19 @@ pub(crate) enum Target {
     Ki2,
     /// JKF, one game a file
     Jkf,
+    /// dlshogi's positions
+    Hcpe,
+    /// dlshogi's games with visit counts
+    Hcpe3,
+    /// YaneuraOu's PackedSfenValue
+    Psv,
 }
 
 impl Target {
+    pub fn is_binary(self) -> bool {
+        matches!(self, Self::Hcpe | Self::Hcpe3 | Self::Psv)
+    }
+
     /// What stands between two games in one stream.
     pub fn separator(self) -> &'static str {
         match self {
@@ -92,6 +117,10 @@ impl Target {
             Self::Kif | Self::Ki2 => "\n#KIF version=2.0\n",
             _ => "",
         }
+    }
+
+    pub fn may_fill_a_folder(self) -> bool {
+        self.holds_one_game() || self == Self::Csa
     }
 
     /// Whether other programs expect one game in a file.
@@ -120,12 +149,28 @@ pub(crate) struct RawRecord<'a> {
     pub game: u64,
     /// The line of the file on which `bytes` starts, from 1.
     pub line: u64,
+    /// For a dataset's row, whose `bytes` are its packed position.
+    pub stored: Option<StoredRow<'a>>,
     decoded: OnceCell<text::Decoded<'a>>,
+}
+
+pub(crate) struct StoredRow<'a> {
+    pub game: GameName,
+    pub labels: Labels,
+    pub soft: &'a [SoftMove],
 }
 
 impl<'a> RawRecord<'a> {
     pub fn new(file: &'a RecordFile, bytes: &'a [u8], game: u64, line: u64) -> Self {
-        Self { file, bytes, game, line, decoded: OnceCell::new() }
+        Self { file, bytes, game, line, stored: None, decoded: OnceCell::new() }
+    }
+
+    pub fn stored_as(self, row: StoredRow<'a>) -> Self {
+        Self { stored: Some(row), ..self }
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.stored.is_none() && !self.file.format.is_binary()
     }
 
     /// How the record was saved.
@@ -180,14 +225,22 @@ pub(crate) trait Recorded: Game {
     fn count_samples(record: &Self::Record<'_>) -> usize;
 
     /// Appends the position before each move of the main line, with the record's own labels.
-    fn samples(record: &Self::Record<'_>, all_results: bool, samples: &mut Vec<Sample<Self>>);
+    fn samples(record: &Self::Record<'_>, all_results: bool, rows: &mut Rows<Self>);
+
+    /// Appends the samples in a binary format, and returns how many of them it can hold.
+    fn export(
+        record: &Self::Record<'_>,
+        all_results: bool,
+        target: Target,
+        out: &mut Vec<u8>,
+    ) -> Result<usize, String>;
 
     fn transformed<'a>(record: &Self::Record<'a>, symmetry: Self::Symmetry) -> Self::Record<'a>;
 
     /// Appends a key for each position of the main line, the last included.
     fn trace(record: &Self::Record<'_>, keys: &mut Vec<u32>) -> Box<dyn Trace>;
 
-    /// Appends UTF-8 with LF line ends.
+    /// Appends UTF-8 with LF line ends. `target` is not binary.
     fn write(record: &Self::Record<'_>, raw: &RawRecord, target: Target, out: &mut Vec<u8>);
 }
 

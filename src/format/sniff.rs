@@ -18,11 +18,24 @@ impl Format {
             ("ki2", Self::Ki2),
             ("ki2u", Self::Ki2),
             ("jkf", Self::Jkf),
+            ("hcpe", Self::Hcpe),
+            ("hcpe3", Self::Hcpe3),
+            ("psv", Self::Psv),
         ];
         known
             .into_iter()
             .find(|(known, _)| extension.eq_ignore_ascii_case(known))
             .map(|found| found.1)
+    }
+
+    /// The same for a file's content, which for `a.hcpe.gz` is HCPE.
+    pub(crate) fn of_content_named(name: &str) -> Option<Self> {
+        Self::from_name(
+            [".gz", ".xz", ".zst"]
+                .iter()
+                .find_map(|packing| name.strip_suffix(packing))
+                .unwrap_or(name),
+        )
     }
 
     /// The format of the first line that only one format can have.

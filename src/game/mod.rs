@@ -8,7 +8,7 @@ pub use names::{Augment, GameName, Method};
 pub(crate) use names::{SymmetryChoice, name_of};
 pub use outcome::Color;
 pub(crate) use outcome::{Outcome, Reason};
-pub(crate) use sample::{Labels, MATE_EVAL, NO_GAME, Sample, UNKNOWN_PLY};
+pub(crate) use sample::{Block, Labels, MATE_EVAL, NO_GAME, Rows, Sample, SoftMove, UNKNOWN_PLY};
 
 use rand::SeedableRng;
 use twox_hash::XxHash3_64;
@@ -43,6 +43,10 @@ pub(crate) trait Game: Sized + Send + Sync + 'static {
 
     /// Checks bytes that came from a file.
     fn packed_from_bytes(bytes: &[u8]) -> Result<Self::Packed, String>;
+    /// Checks only the length.
+    fn packed_from_trusted_bytes(bytes: &[u8]) -> Result<Self::Packed, String>;
+    /// The inverse of [`Game::position_text`].
+    fn parse_position(text: &str) -> Result<Self::Packed, String>;
     fn turn(position: &Self::Packed) -> Color;
     fn transform(position: &Self::Packed, symmetry: Self::Symmetry) -> Self::Packed;
     fn transform_move(code: u16, symmetry: Self::Symmetry) -> u16;
@@ -56,7 +60,7 @@ pub(crate) trait Game: Sized + Send + Sync + 'static {
     /// The symmetries that `--symmetry` stands for, without the identity.
     fn symmetries_chosen(choice: SymmetryChoice) -> Result<Vec<Self::Symmetry>>;
 
-    /// The entry of the `flags` array. The move is legal, or 0.
+    /// The entry of the `flags` array. 0 if there is no such move.
     fn move_flags(position: &Self::Packed, code: u16) -> u8;
     fn for_each_legal_move(position: &Self::Packed, visit: impl FnMut(u16));
 

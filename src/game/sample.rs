@@ -22,6 +22,8 @@ pub(crate) struct Labels {
     /// 0 if there is no move.
     pub move_code: u16,
     pub ply: u16,
+    /// How many entries of the soft policy are this row's.
+    pub soft_moves: u16,
     pub symmetry: u8,
     pub swappable: bool,
 }
@@ -33,6 +35,7 @@ impl Labels {
         eval: f32::NAN,
         move_code: 0,
         ply: UNKNOWN_PLY,
+        soft_moves: 0,
         symmetry: 0,
         swappable: true,
     };
@@ -62,3 +65,87 @@ impl<G: Game> Clone for Sample<G> {
 }
 
 impl<G: Game> Copy for Sample<G> {}
+
+/// A move's part in a distribution over moves. The weights of a row need not add up to 1.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SoftMove {
+    pub code: u16,
+    pub weight: f32,
+}
+
+/// Samples, with their soft policies one after another.
+pub(crate) struct Rows<G: Game> {
+    pub samples: Vec<Sample<G>>,
+    pub soft: Vec<SoftMove>,
+}
+
+/// Some [`Rows`] in a row.
+pub(crate) struct Block<'a, G: Game> {
+    pub samples: &'a [Sample<G>],
+    pub soft: &'a [SoftMove],
+    /// The entries of soft policy that come before it in its shard.
+    pub soft_before: u64,
+}
+
+impl<G: Game> Default for Rows<G> {
+    fn default() -> Self {
+        Self { samples: Vec::new(), soft: Vec::new() }
+    }
+}
+
+impl<G: Game> Rows<G> {
+    pub fn block(&self) -> Block<'_, G> {
+        Block { samples: &self.samples, soft: &self.soft, soft_before: 0 }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Sample<G>, &[SoftMove])> {
+        self.block().iter()
+    }
+
+    pub fn extend(&mut self, block: Block<G>) {
+        self.samples.extend_from_slice(block.samples);
+        self.soft.extend_from_slice(block.soft);
+    }
+
+    pub fn truncate(&mut self, rows: usize) {
+        self.soft.truncate(self.block().take(rows).soft.len());
+        self.samples.truncate(rows);
+    }
+
+    #[inline]
+    pub fn push_transformed(
+        &mut self,
+        sample: &Sample<G>,
+        soft: &[SoftMove],
+        symmetry: G::Symmetry,
+        index: u8,
+    ) {
+        self.samples.push(sample.transformed(symmetry, index));
+        self.soft.extend(
+            soft.iter().map(|mv| SoftMove { code: G::transform_move(mv.code, symmetry), ..*mv }),
+        );
+    }
+}
+
+impl<'a, G: Game> Block<'a, G> {
+    /// Takes up to `rows` rows off the front.
+    pub fn take(&mut self, rows: usize) -> Self {
+        let (samples, soft, soft_before);
+        (samples, self.samples) = self.samples.split_at(rows.min(self.samples.len()));
+        let entries = if self.soft.is_empty() {
+            0
+        } else {
+            samples.iter().map(|row| usize::from(row.labels.soft_moves)).sum()
+        };
+        (soft, self.soft) = self.soft.split_at(entries);
+        (soft_before, self.soft_before) = (self.soft_before, self.soft_before + entries as u64);
+        Self { samples, soft, soft_before }
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = (&'a Sample<G>, &'a [SoftMove])> {
+        let mut rest = self.soft;
+        self.samples.iter().map(move |row| {
+            (row, rest.split_off(..usize::from(row.labels.soft_moves)).unwrap_or_default())
+        })
+    }
+}

@@ -33,7 +33,7 @@ pub(super) type Visit<'a> = dyn FnMut(Option<&str>, &mut dyn Read) -> io::Result
 impl Container {
     pub fn sniff(head: &[u8]) -> Option<Self> {
         match head {
-            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            [0x1f, 0x8b, 8, 0..0x20, ..] => Some(Self::Gzip),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             [b'P', b'K', 3, 4, ..] => Some(Self::Zip),

@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::archive::Container;
+use super::stored::StoredRows;
 use crate::format::{
     Cause, Format, RawRecord, RecordFile, Reject, Spelling, count_lines, utf16_encoding,
 };
+use crate::game::GameName;
 
 /// What a file is called.
 #[derive(Clone)]
@@ -33,6 +35,10 @@ impl Name {
         Self { text: format!("{}/{member}", self.text), named: false, ..*self }
     }
 
+    pub fn binary_format(&self, chosen: Option<Format>) -> Option<Format> {
+        chosen.or_else(|| Format::of_content_named(&self.text)).filter(|format| format.is_binary())
+    }
+
     pub fn reject(&self, line: Option<u64>, cause: Cause, why: impl ToString) -> Reject {
         Reject::of_file(&self.text, line, cause, why)
     }
@@ -51,6 +57,9 @@ pub(super) enum Part {
         bytes: Vec<u8>,
     },
     Run(Run),
+    /// Lines of a dataset's `games.jsonl`.
+    StoredGames(GameName, Vec<u8>),
+    StoredRows(StoredRows),
     Reject(Reject),
     Ignored,
 }
@@ -80,6 +89,20 @@ pub(crate) enum Item<'a> {
 }
 
 impl Batch {
+    /// The lines of `games.jsonl` that the batch consists of, if it is from a dataset.
+    pub fn stored_games(&self) -> Option<(GameName, &[u8])> {
+        if let [Part::StoredGames(game, lines)] = &self.parts[..] {
+            Some((*game, lines))
+        } else {
+            None
+        }
+    }
+
+    /// How many games before this batch its rows count their `game` from.
+    pub fn earlier_games(&self) -> u64 {
+        if let [Part::StoredRows(rows)] = &self.parts[..] { rows.games } else { 0 }
+    }
+
     pub fn for_each(&self, mut visit: impl FnMut(Item)) {
         let mut buffer = Vec::new();
         for part in &self.parts {
@@ -97,6 +120,8 @@ impl Batch {
                     (run.first_game, run.first_line),
                     &mut visit,
                 ),
+                Part::StoredGames(..) => {}
+                Part::StoredRows(rows) => rows.visit(&mut visit),
                 Part::Reject(reject) => visit(Item::Reject(reject.clone())),
                 Part::Ignored => visit(Item::Ignored),
             }
@@ -108,7 +133,8 @@ impl Batch {
         if Container::sniff(bytes).is_some() {
             return visit(reject("this is an archive; give it an archive's extension"));
         }
-        let text = match utf16_encoding(bytes) {
+        let text = match utf16_encoding(bytes).filter(|_| name.binary_format(self.format).is_none())
+        {
             Some(encoding) => {
                 Cow::Owned(encoding.decode_with_bom_removal(bytes).0.into_owned().into_bytes())
             }
@@ -136,8 +162,8 @@ pub(super) fn identify(
     // macOS keeps the attributes of `a.csa` in `._a.csa`.
     let is_attributes =
         name.text.rsplit(['/', '\\']).next().is_some_and(|last| last.starts_with("._"));
-    let promised = Format::from_name(&name.text);
-    let format = match Format::sniff(head).or(promised) {
+    let promised = Format::of_content_named(&name.text);
+    let format = match name.binary_format(chosen).or_else(|| Format::sniff(head)).or(promised) {
         _ if is_attributes => return Err(None),
         // A game of no moves looks the same in both.
         Some(Format::Kif) if promised == Some(Format::Ki2) && !head.contains(&b'(') => {
@@ -147,7 +173,7 @@ pub(super) fn identify(
         None if name.named => chosen.ok_or_else(|| {
             let why = match head.trim_ascii() {
                 [] => "the file is empty",
-                _ => "this is not a record in any format that kifuset reads",
+                _ => "this is not a record in any format that kifuset reads; a binary one needs its extension or --from",
             };
             Some(Box::new(name.reject(Some(1), Cause::UnknownFormat, why)))
         })?,
@@ -170,7 +196,8 @@ fn visit_records(
 ) {
     let mut counted = 0;
     for (game, record) in (first_game..).zip(records) {
-        line += count_lines(&bytes[counted..record.start]);
+        line +=
+            if file.format.is_binary() { 0 } else { count_lines(&bytes[counted..record.start]) };
         counted = record.start;
         visit(Item::Record(&RawRecord::new(file, &bytes[record.clone()], game, line)));
     }

@@ -1,5 +1,5 @@
 //! Files, folders, archives and standard input, as one ordered stream of batches of records.
-//! Imports `error` and `format`.
+//! Imports `error`, `format` and `store`.
 //!
 //! One thread walks the inputs and cuts them into [`Batch`]es. All that can wait, opening small
 //! files included, is left to whichever thread takes the batch.
@@ -8,6 +8,7 @@ mod archive;
 mod batch;
 mod meter;
 mod reader;
+mod stored;
 
 use std::fs;
 use std::io;
@@ -19,6 +20,7 @@ use reader::Reader;
 
 use crate::error::{Error, IoContext, Result};
 use crate::format::{Cause, Format, Reject};
+use crate::store::{Manifest, is_dataset};
 
 const STDIN_NAME: &str = "<stdin>";
 /// How the name of a result that is still being written starts. Such a file is never read.
@@ -30,6 +32,8 @@ pub(crate) struct Inputs {
     format: Option<Format>,
     /// The command's own output, which may lie inside an input folder.
     skipped: Option<PathBuf>,
+    /// The split to take from an input that is a dataset. `None` takes all.
+    pub split: Option<String>,
 }
 
 /// The size of inputs that can be read twice.
@@ -38,6 +42,8 @@ pub(crate) struct Extent {
     pub bytes: u64,
     /// The part of `bytes` that is not in plain record files.
     pub maybe_compressed: u64,
+    /// Whether a file's name or a manifest promises distributions over moves.
+    pub has_soft_policy: bool,
 }
 
 impl Inputs {
@@ -49,7 +55,7 @@ impl Inputs {
         if paths.iter().filter(|path| is_stdin(path)).count() > 1 {
             return Err(Error::usage("standard input, -, can be read only once"));
         }
-        Ok(Self { paths: paths.to_vec(), format, skipped: output.map(resolve) })
+        Ok(Self { paths: paths.to_vec(), format, skipped: output.map(resolve), split: None })
     }
 
     /// Whether `path` is an input, or lies in an input folder.
@@ -65,6 +71,10 @@ impl Inputs {
         self.skipped.as_ref().is_some_and(|output| !is_input(output))
     }
 
+    pub fn has_dataset(&self) -> bool {
+        self.paths.iter().any(|path| is_dataset(path))
+    }
+
     pub fn has_stdin(&self) -> bool {
         self.paths.iter().any(|path| is_stdin(path))
     }
@@ -76,9 +86,15 @@ impl Inputs {
             if is_stdin(path) || !(path.is_dir() || path.is_file()) {
                 return None;
             }
+            extent.has_soft_policy |= is_dataset(path)
+                && Manifest::read(path).is_ok_and(|manifest| manifest.has_soft_policy());
             for entry in self.walk(path, false).flatten() {
-                let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
-                let is_plain = Format::from_name(&entry.file_name().to_string_lossy()).is_some();
+                let (bytes, name) = (
+                    entry.metadata().map_or(0, |metadata| metadata.len()),
+                    entry.file_name().to_string_lossy(),
+                );
+                let is_plain = Format::from_name(&name).is_some();
+                extent.has_soft_policy |= Format::of_content_named(&name) == Some(Format::Hcpe3);
                 extent.bytes += bytes;
                 extent.maybe_compressed += if is_plain { 0 } else { bytes };
             }
@@ -96,6 +112,8 @@ impl Inputs {
                     None,
                     &mut io::stdin().lock(),
                 );
+            } else if is_dataset(path) {
+                stored::read(path, self.split.as_deref(), &mut reader)?;
             } else if path.is_dir() {
                 self.read_folder(path, &mut reader);
             } else {

@@ -136,7 +136,7 @@ impl<'a> Reader<'a> {
             self.push(Part::File { name: name.clone(), bytes: head }, weight);
             return Ok(());
         }
-        match utf16_encoding(&head) {
+        match utf16_encoding(&head).filter(|_| name.binary_format(self.format).is_none()) {
             Some(encoding) => {
                 let mut builder = DecodeReaderBytesBuilder::new();
                 let mut utf8 =
@@ -184,6 +184,10 @@ impl<'a> Reader<'a> {
                     self.reject(Reject { game: Some(first_game), ..reject });
                     first_game += 1;
                 }
+                // Nothing marks where the next binary record starts.
+                if file.format.is_binary() {
+                    break;
+                }
                 (cut, skipping) = (bytes.len() - usize::from(bytes.ends_with(b"\r")), true);
             }
             let mut rest = Vec::with_capacity(bytes.len() - cut + BATCH_BYTES);
@@ -207,6 +211,11 @@ impl<'a> Reader<'a> {
             ended = read_much(source, &mut bytes, wanted)?;
         }
         Ok(())
+    }
+
+    pub fn push_alone(&mut self, part: Part) {
+        self.flush();
+        self.push(part, BATCH_BYTES);
     }
 
     fn push(&mut self, part: Part, bytes: usize) {
@@ -235,7 +244,7 @@ fn whole_records(format: Format, bytes: &[u8], ended: bool) -> (Vec<Range<usize>
     if ended {
         return (format.split(bytes), bytes.len());
     }
-    let last_break = memchr::memrchr2(b'\n', b'\r', bytes);
+    let last_break = memchr::memrchr2(b'\n', b'\r', bytes).filter(|_| !format.is_binary());
     let mut records = format.split(&bytes[..last_break.unwrap_or(bytes.len())]);
     let cut = match format {
         Format::Usi if last_break.is_some() => records.last().map_or(0, |last| last.end),

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::output::{CopyName, OutputFile, OutputTree};
 use super::scan::Reading;
 use crate::catalog::RecordVisitor;
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::format::{RawRecord, Spelling, Target};
 use crate::game::{Symmetry, SymmetryChoice, name_of};
 use crate::pipeline::{Observer, Summary, Supported, Tally};
@@ -36,6 +36,12 @@ impl RecordVisitor for Turner {
     type Output = Result<Copies>;
 
     fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) -> Result<Copies> {
+        if !raw.is_text() {
+            return Err(Error::usage(format!(
+                "{} is training data, not a record; replay --augment turns that",
+                raw.file.name
+            )));
+        }
         let target = raw.file.format.target();
         let turn = |symmetry: G::Symmetry| {
             let mut text = Vec::new();

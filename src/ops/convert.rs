@@ -16,20 +16,40 @@ pub(crate) struct Conversion<'a> {
     pub target: Target,
     /// `None` is standard output.
     pub path: Option<&'a Path>,
+    /// For the binary formats: keep results by time, a foul or a lost connection.
+    pub all_results: bool,
     pub strict: bool,
     pub force: bool,
 }
 
 #[derive(Clone)]
-struct Converter(Target);
+struct Converter {
+    target: Target,
+    all_results: bool,
+}
+
+struct Converted {
+    bytes: Vec<u8>,
+    /// Only for a format whose games may get files of their own.
+    name: Option<CopyName>,
+    rows: usize,
+    rows_left_out: usize,
+}
 
 impl RecordVisitor for Converter {
-    type Output = (CopyName, Vec<u8>);
+    type Output = Result<Converted>;
 
     fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) -> Self::Output {
-        let mut text = Vec::new();
-        G::write(&record, raw, self.0, &mut text);
-        (CopyName::of(raw.file), text)
+        let name = self.target.may_fill_a_folder().then(|| CopyName::of(raw.file));
+        let mut game = Converted { bytes: Vec::new(), name, rows: 0, rows_left_out: 0 };
+        if self.target.is_binary() {
+            game.rows = G::export(&record, self.all_results, self.target, &mut game.bytes)
+                .map_err(Error::data)?;
+            game.rows_left_out = G::count_samples(&record) - game.rows;
+        } else {
+            G::write(&record, raw, self.target, &mut game.bytes);
+        }
+        Ok(game)
     }
 }
 
@@ -41,33 +61,39 @@ enum Sink<'a> {
     Folder(OutputTree<'a>),
 }
 
+/// Also returns how many rows a binary format could not hold.
 pub(crate) fn convert(
     reading: &Reading,
     job: &Conversion,
     stdout: &mut dyn Write,
     observer: &mut dyn Observer,
-) -> Result<Summary> {
+) -> Result<(Summary, u64)> {
+    if reading.inputs.split.is_some() && !reading.inputs.has_dataset() {
+        return Err(Error::usage("--split picks a split of a dataset, and no input is one"));
+    }
     let mut tally = Tally::skipping(observer, job.strict);
     let mut sink = match job.path {
         None => Sink::Stream(stdout),
-        Some(path)
-            if names_folder(path) && (job.target.holds_one_game() || job.target == Target::Csa) =>
-        {
+        Some(path) if names_folder(path) && job.target.may_fill_a_folder() => {
             Sink::Folder(OutputTree::new(path, job.force, &reading.inputs))
         }
         Some(path) if job.target.holds_one_game() => Sink::Undecided(path, None),
         Some(path) => Sink::File(OutputFile::create(path, job.force, Some(&reading.inputs))?),
     };
-    let mut separator = "";
-    reading.for_each_game(Converter(job.target), &mut tally, |(name, text)| {
-        sink.take(
-            name,
-            text,
-            std::mem::replace(&mut separator, job.target.separator()),
-            job,
-            &reading.inputs,
-        )
+    let (mut separator, mut rows, mut left_out) = ("", 0, 0);
+    let converter = Converter { target: job.target, all_results: job.all_results };
+    reading.for_each_game(converter, &mut tally, |game| {
+        let game = game?;
+        (rows, left_out) = (rows + game.rows as u64, left_out + game.rows_left_out as u64);
+        let separator = std::mem::replace(&mut separator, job.target.separator());
+        sink.take(game.name.unwrap_or_default(), game.bytes, separator, job, &reading.inputs)
     })?;
+    if job.target.is_binary() && rows == 0 {
+        return Err(Error::data(format!(
+            "none of the {left_out} positions has a result and both kings, which the format needs"
+        )));
+    }
+    tally.summary.rows = rows;
     match sink {
         Sink::Stream(stream) => stream.flush().cannot("write to", Path::new("standard output"))?,
         Sink::File(file) => file.finish()?,
@@ -77,7 +103,7 @@ pub(crate) fn convert(
         }
         Sink::Undecided(_, None) | Sink::Folder(_) => {}
     }
-    Ok(tally.finish())
+    Ok((tally.finish(), left_out))
 }
 
 fn names_folder(path: &Path) -> bool {
@@ -99,7 +125,7 @@ impl<'a> Sink<'a> {
                     stream.write_all(separator.as_bytes()).and_then(|()| stream.write_all(&text));
                 written.cannot("write to", Path::new("standard output"))
             }
-            Self::File(file) => file.write(&[separator.as_bytes(), &text].concat()),
+            Self::File(file) => file.write(separator.as_bytes()).and_then(|()| file.write(&text)),
             Self::Undecided(path, first) => {
                 let Some((first_name, first_text)) = first.take() else {
                     *first = Some((name, text));

@@ -32,7 +32,7 @@ pub(crate) fn build(
 ) -> Result<Summary> {
     match source {
         Source::Sample => sample::sample(config, observer),
-        Source::Replay => replay::replay(config, observer),
+        Source::Replay | Source::Load => replay::replay(config, observer),
     }
 }
 

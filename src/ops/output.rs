@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -15,7 +15,7 @@ const PACKING_EXTENSIONS: [&str; 9] = ["gz", "tgz", "xz", "txz", "zst", "tzst", 
 
 pub(super) struct OutputFile {
     path: PathBuf,
-    partial: NamedTempFile,
+    partial: BufWriter<NamedTempFile>,
     replaces: bool,
 }
 
@@ -43,26 +43,32 @@ impl OutputFile {
             .make_in(folder, |path| fs::File::create_new(path));
         Ok(Self {
             path: path.to_owned(),
-            partial: partial.cannot("create", path)?,
+            partial: BufWriter::with_capacity(64 << 10, partial.cannot("create", path)?),
             replaces: found.is_some(),
         })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.partial.as_file_mut().write_all(bytes).cannot("write", &self.path)
+        self.partial.write_all(bytes).cannot("write", &self.path)
     }
 
     pub fn finish(self) -> Result<()> {
-        let moved = match self.replaces {
-            true => self.partial.persist(&self.path),
-            false => self.partial.persist_noclobber(&self.path),
+        let partial = self
+            .partial
+            .into_inner()
+            .map_err(|failure| failure.into_error())
+            .cannot("write", &self.path)?;
+        let moved = if self.replaces {
+            partial.persist(&self.path)
+        } else {
+            partial.persist_noclobber(&self.path)
         };
         moved.map(drop).map_err(|failure| Error::io("create", &self.path, failure.error))
     }
 }
 
 /// Where the copies of a file go below an output folder. It can never lead out of that folder.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct CopyName {
     /// With folders, without an extension.
     stem: String,

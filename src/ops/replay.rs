@@ -2,7 +2,7 @@
 
 use super::scan::{Census, Reading};
 use crate::catalog::with_game;
-use crate::config::Config;
+use crate::config::{Config, Extra, Label};
 use crate::error::Result;
 use crate::format::Expectation;
 use crate::input::{Batch, Extent, Inputs, is_stdin, resolve};
@@ -50,7 +50,10 @@ pub(super) fn replay(config: &Config, observer: &mut dyn Observer) -> Result<Sum
         tally.progress(batch.bytes_read, job.extent.map(|extent| extent.bytes))?;
         if writer.is_none() {
             let (census, findings) = Census::take(&batch, config.game);
-            match census.first_game {
+            match census
+                .first_game
+                .or(batch.stored_games().map(|(game, _)| config.game.unwrap_or(game)))
+            {
                 Some(game) => writer = Some(with_game!(game, G => job.start::<G>(&census))?),
                 None => tally.add(&findings)?,
             }
@@ -79,13 +82,21 @@ impl<'a> Job<'a> {
     }
 
     fn start<G: Supported>(&self, first_batch: &Census) -> Result<Box<dyn Replaying>> {
-        let (plan, vacancy) = (Plan::<G>::new(&self.recipe)?, self.vacancy()?);
+        let mut recipe = self.recipe.clone();
+        let has_soft_policy =
+            first_batch.has_soft_policy || self.extent.is_some_and(|extent| extent.has_soft_policy);
+        recipe
+            .extra
+            .extend((has_soft_policy && recipe.label == Label::Record).then_some(Extra::Soft));
+        let (plan, vacancy) = (Plan::<G>::new(&recipe)?, self.vacancy()?);
         if let (Some(extent), Some(free)) = (self.extent, vacancy.free_bytes()) {
             // Counting costs a small part of writing, and is done only when the fit is in doubt.
             let text_bytes =
                 extent.bytes.saturating_add(extent.maybe_compressed.saturating_mul(COMPRESSION));
             let guess = 2.0 * text_bytes as f64 * first_batch.positions as f64
                 / first_batch.record_bytes as f64;
+            // A dataset starts with its games, and has no row smaller than this.
+            let guess = if guess.is_nan() { extent.bytes as f64 / 32.0 } else { guess };
             let limit = self.recipe.n.unwrap_or(u64::MAX);
             if plan.layout.bytes(plan.rows(limit.min(guess as u64))) > free {
                 let positions = self.reading.count_positions(limit)?;

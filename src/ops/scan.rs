@@ -2,7 +2,7 @@
 
 use crate::catalog::{RecordVisitor, read_any};
 use crate::error::Result;
-use crate::format::RawRecord;
+use crate::format::{Format, RawRecord};
 use crate::game::GameName;
 use crate::input::{Batch, Inputs};
 use crate::pipeline::{Findings, Supported, Tally, Workers};
@@ -94,6 +94,7 @@ pub(super) struct Census {
     pub positions: u64,
     pub record_bytes: u64,
     pub first_game: Option<GameName>,
+    pub has_soft_policy: bool,
 }
 
 impl Census {
@@ -112,5 +113,6 @@ impl RecordVisitor for Census {
         self.positions += G::count_samples(&record) as u64;
         self.record_bytes += raw.bytes.len() as u64;
         self.first_game.get_or_insert(G::NAME);
+        self.has_soft_policy |= raw.file.format == Format::Hcpe3;
     }
 }

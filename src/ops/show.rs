@@ -97,8 +97,10 @@ fn decode_row<G: Supported>(dataset: &Dataset, row: u64) -> Result<ShownRow> {
     let mut bits = vec![0; dense.len().div_ceil(8)];
     encoder.paint_dense(&position, &mut dense);
     encoder.paint_bits(&position, &mut bits);
-    if cells.bytes(Array::Planes) != if manifest.storage == Storage::Bits { &bits } else { &dense }
-    {
+    let stored = cells.0.get(&Array::Planes);
+    if stored.is_some_and(|stored| {
+        stored != if manifest.storage == Storage::Bits { &bits } else { &dense }
+    }) {
         return Err(damaged("its planes do not show its position"));
     }
     let move_text = G::move_text(&position, move_code);
@@ -107,9 +109,9 @@ fn decode_row<G: Supported>(dataset: &Dataset, row: u64) -> Result<ShownRow> {
     }
 
     let planes = ArrayView3::from_shape(shape, &dense).map_err(Error::data)?;
-    let on_board = encoder.board_planes();
+    let piece_planes = encoder.piece_planes();
     let index = planes.map_axis(Axis(0), |cell| {
-        cell.iter().take(on_board).position(|&bit| bit == 1).map_or(0, |plane| plane + 1)
+        piece_planes.iter().find(|&&plane| cell[plane] == 1).map_or(0, |plane| plane + 1)
     });
     let game = Some(i64::from_ne_bytes(cells.get(Array::Game)?)).filter(|&game| game != NO_GAME);
     let known = |number: f32| Some(number).filter(|number| !number.is_nan());

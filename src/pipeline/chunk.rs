@@ -5,12 +5,14 @@ use std::ops::Range;
 use super::{Findings, Plan, Supported};
 use crate::error::Result;
 use crate::format::{Expectation, GameFacts, push_json_line};
-use crate::game::{Sample, Sampler, random_stream};
+use crate::game::{Rows, Sampler, random_stream};
 use crate::input::Batch;
 
 /// Finished rows, whose `game` counts from the chunk's first game.
 pub(crate) struct Chunk<G: Supported> {
-    pub(super) rows: Vec<Sample<G>>,
+    pub(super) rows: Rows<G>,
+    /// A dataset's rows count their `game` from this many games before the chunk.
+    pub(super) earlier_games: u64,
     /// Lines of `games.jsonl`.
     pub(super) game_lines: Vec<u8>,
     /// For each game, the positions before it and where its line starts.
@@ -22,7 +24,8 @@ pub(crate) struct Chunk<G: Supported> {
 impl<G: Supported> Chunk<G> {
     fn new() -> Self {
         Self {
-            rows: Vec::new(),
+            rows: Rows::default(),
+            earlier_games: 0,
             game_lines: Vec::new(),
             games: Vec::new(),
             findings: Findings::default(),
@@ -31,9 +34,18 @@ impl<G: Supported> Chunk<G> {
 
     pub fn replay(plan: &Plan<G>, batch: &Batch, expectation: Expectation) -> Result<Self> {
         let mut chunk = Self::new();
+        chunk.earlier_games = batch.earlier_games();
+        let stored_games = batch
+            .stored_games()
+            .filter(|(game, _)| *game == G::NAME)
+            .map_or(&[][..], |(_, lines)| lines);
+        for line in stored_games.split_inclusive(|&byte| byte == b'\n') {
+            chunk.games.push((0, chunk.game_lines.len()));
+            chunk.game_lines.extend_from_slice(line);
+        }
         chunk.findings = Findings::gather(batch, |raw| {
             let record = G::read(raw, expectation)?;
-            let first = chunk.rows.len();
+            let first = chunk.rows.samples.len();
             G::samples(&record, plan.recipe.all_results, &mut chunk.rows);
             if let Some(facts) = G::facts(&record) {
                 chunk.close_game(
@@ -41,7 +53,7 @@ impl<G: Supported> Chunk<G> {
                     &GameFacts { file: Some(&raw.file.name), game: raw.game, ..facts },
                 );
             }
-            Ok(chunk.rows.len())
+            Ok(chunk.rows.samples.len())
         });
         chunk.finish(plan)
     }
@@ -49,9 +61,9 @@ impl<G: Supported> Chunk<G> {
     pub fn sample(plan: &Plan<G>, sampler: &dyn Sampler<G>, draws: Range<u64>) -> Result<Self> {
         let mut chunk = Self::new();
         for draw in draws {
-            let first = chunk.rows.len();
+            let first = chunk.rows.samples.len();
             if let Some(game) =
-                sampler.draw(&mut random_stream(plan.recipe.seed, draw), &mut chunk.rows)
+                sampler.draw(&mut random_stream(plan.recipe.seed, draw), &mut chunk.rows.samples)
             {
                 let (result, reason, moves) = (game.outcome, Some(game.reason), game.moves);
                 chunk.close_game(
@@ -65,7 +77,7 @@ impl<G: Supported> Chunk<G> {
 
     fn close_game(&mut self, first_row: usize, facts: &GameFacts) {
         let index = self.games.len() as i64;
-        self.rows[first_row..].iter_mut().for_each(|row| row.labels.game = index);
+        self.rows.samples[first_row..].iter_mut().for_each(|row| row.labels.game = index);
         self.games.push((first_row, self.game_lines.len()));
         push_json_line(facts, &mut self.game_lines);
     }

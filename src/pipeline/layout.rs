@@ -18,7 +18,7 @@ const SHARD_BYTES: usize = 256 << 20;
 pub(crate) struct Layout {
     pub arrays: BTreeMap<Array, ArraySpec>,
     /// Planes, ranks and files.
-    planes: [usize; 3],
+    pub planes: [usize; 3],
 }
 
 impl Layout {
@@ -38,12 +38,17 @@ impl Layout {
         if (recipe.encoding, recipe.view) == (Encoding::Minimal, View::Absolute) {
             arrays.insert(Array::Turn, scalar(Dtype::Uint8));
         }
-        arrays.extend(recipe.extra.iter().map(|extra| match extra {
-            Extra::Flags => (Array::Flags, scalar(Dtype::Uint8)),
-            Extra::Legal => (
+        arrays.extend(recipe.extra.iter().flat_map(|extra| match extra {
+            Extra::Flags => vec![(Array::Flags, scalar(Dtype::Uint8))],
+            Extra::Legal => vec![(
                 Array::Legal,
                 ArraySpec { dtype: Dtype::Uint8, shape: vec![policy_size.div_ceil(8)] },
-            ),
+            )],
+            Extra::Soft => vec![
+                (Array::SoftOffsets, scalar(Dtype::Int64)),
+                (Array::SoftMoves, scalar(Dtype::Uint16)),
+                (Array::SoftWeights, scalar(Dtype::Float32)),
+            ],
         }));
         Self { arrays, planes: [planes, G::BOARD[0], G::BOARD[1]] }.stored_as(recipe.storage)
     }
@@ -52,6 +57,10 @@ impl Layout {
         let shape = match storage {
             Storage::Dense => self.planes.to_vec(),
             Storage::Bits => vec![self.planes.iter().product::<usize>().div_ceil(8)],
+            Storage::Compact => {
+                self.arrays.remove(&Array::Planes);
+                return self;
+            }
         };
         self.arrays.insert(Array::Planes, ArraySpec { dtype: Dtype::Uint8, shape });
         self

@@ -4,8 +4,8 @@ use super::layout::Layout;
 use super::{Recipe, Supported};
 use crate::config::Label;
 use crate::encode::{Encoder, View};
-use crate::error::Result;
-use crate::game::{Labels, Sample};
+use crate::error::{Error, Result};
+use crate::game::{Block, Labels, Rows, Sample};
 use crate::store::{Array, Storage};
 
 pub(crate) struct Plan<G: Supported> {
@@ -36,32 +36,37 @@ impl<G: Supported> Plan<G> {
     }
 
     /// Labels positions as the recipe asks, then adds their symmetric copies.
-    pub fn label_and_augment(&self, mut samples: Vec<Sample<G>>) -> Result<Vec<Sample<G>>> {
-        for sample in &mut samples {
-            match self.recipe.label {
-                Label::Record => break,
-                Label::Search => G::label_by_search(sample, self.recipe.nodes.unwrap_or(1))?,
-                Label::None => {
-                    sample.labels = Labels { move_code: 0, eval: f32::NAN, ..sample.labels }
-                }
+    pub fn label_and_augment(&self, mut rows: Rows<G>) -> Result<Rows<G>> {
+        if self.recipe.label != Label::Record {
+            rows.soft.clear();
+            for sample in &mut rows.samples {
+                sample.labels =
+                    Labels { move_code: 0, eval: f32::NAN, soft_moves: 0, ..sample.labels };
+                self.recipe.nodes.map_or(Ok(()), |nodes| G::label_by_search(sample, nodes))?;
             }
         }
+        if !rows.soft.is_empty() && !self.layout.arrays.contains_key(&Array::SoftMoves) {
+            return Err(Error::data(
+                "visit counts turned up after the job had begun without them; add --extra soft",
+            ));
+        }
         if self.symmetries.len() == 1 {
-            return Ok(samples);
+            return Ok(rows);
         }
-        let mut rows = Vec::with_capacity(samples.len() * self.symmetries.len());
-        for sample in &samples {
-            rows.extend(
-                (0..)
-                    .zip(&self.symmetries)
-                    .map(|(index, &symmetry)| sample.transformed(symmetry, index)),
-            );
+        let mut all = Rows {
+            samples: Vec::with_capacity(rows.samples.len() * self.symmetries.len()),
+            soft: Vec::new(),
+        };
+        for (sample, soft) in rows.iter() {
+            (0..)
+                .zip(&self.symmetries)
+                .for_each(|(index, &symmetry)| all.push_transformed(sample, soft, symmetry, index));
         }
-        Ok(rows)
+        Ok(all)
     }
 
-    /// Appends one array's bytes for `rows`.
-    pub fn encode(&self, array: Array, rows: &[Sample<G>], out: &mut Vec<u8>) {
+    /// Appends one array's bytes for `block`.
+    pub fn encode(&self, array: Array, block: Block<G>, out: &mut Vec<u8>) {
         fn column<G: Supported, const N: usize>(
             rows: &[Sample<G>],
             out: &mut Vec<u8>,
@@ -69,6 +74,7 @@ impl<G: Supported> Plan<G> {
         ) {
             out.extend(rows.iter().flat_map(cell));
         }
+        let rows = block.samples;
         match array {
             Array::Planes => self.paint(rows, out),
             Array::Policy => column(rows, out, |row| {
@@ -88,6 +94,26 @@ impl<G: Supported> Plan<G> {
                 column(rows, out, |row| [G::move_flags(&row.position, row.labels.move_code)])
             }
             Array::Legal => self.mark_legal(rows, out),
+            Array::SoftMoves => out.extend(block.soft.iter().flat_map(|mv| mv.code.to_ne_bytes())),
+            Array::SoftOffsets => {
+                let mut end = block.soft_before as i64;
+                for row in rows {
+                    end += i64::from(row.labels.soft_moves);
+                    out.extend(end.to_ne_bytes());
+                }
+            }
+            Array::SoftWeights => {
+                for (_, soft) in block.iter() {
+                    let total: f64 = soft.iter().map(|mv| f64::from(mv.weight)).sum();
+                    // Moves that were never visited are equally likely. Shares stay as they are.
+                    let share = |weight: f32| match total {
+                        0.0 => 1.0 / soft.len() as f32,
+                        _ if (total - 1.0).abs() < 1e-5 => weight,
+                        _ => (f64::from(weight) / total) as f32,
+                    };
+                    out.extend(soft.iter().flat_map(|mv| share(mv.weight).to_ne_bytes()));
+                }
+            }
             Array::Turn => column(rows, out, |row| [G::turn(&row.position) as u8]),
         }
     }
@@ -117,7 +143,7 @@ impl<G: Supported> Plan<G> {
         for (row, planes) in self.blank_rows(Array::Planes, rows, out) {
             match self.recipe.storage {
                 Storage::Dense => self.encoder.paint_dense(&row.position, planes),
-                Storage::Bits => self.encoder.paint_bits(&row.position, planes),
+                Storage::Bits | Storage::Compact => self.encoder.paint_bits(&row.position, planes),
             }
         }
     }

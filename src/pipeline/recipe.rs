@@ -19,6 +19,8 @@ const DEFAULT_NODES: u64 = 1000;
 pub(crate) enum Source {
     Sample,
     Replay,
+    /// Rows that exist already, on their way to a batch.
+    Load,
 }
 
 /// All that decides the bytes of a dataset: the manifest's `config`. Its keys are config keys.
@@ -46,9 +48,13 @@ impl Recipe {
     pub fn new(config: &Config, source: Source) -> Result<Self> {
         let encoding = config.encoding.unwrap_or(Encoding::Pieces);
         let is_minimal = encoding == Encoding::Minimal;
-        let is_sample = source == Source::Sample;
+        let (is_sample, is_replay) = (source == Source::Sample, source == Source::Replay);
         let label = config.label.unwrap_or(if is_sample { Label::Search } else { Label::Record });
         let conflicts = [
+            (
+                encoding.is_borrowed() && config.view == Some(View::Absolute),
+                "this encoding has only the mover's view",
+            ),
             (is_sample && config.n.is_none(), "sample needs -n, the number of positions"),
             (
                 is_sample && !config.inputs.is_empty(),
@@ -61,13 +67,13 @@ impl Recipe {
                 "sampled positions have no record; use --label search or none",
             ),
             (
-                !is_sample && config.inputs.is_empty(),
+                is_replay && config.inputs.is_empty(),
                 "replay needs an input: a file, a folder, an archive or -",
             ),
-            (!is_sample && config.method.is_some(), "--method is for sample"),
+            (is_replay && config.method.is_some(), "--method is for sample"),
             (config.nodes.is_some() && label != Label::Search, "--nodes needs --label search"),
             (
-                is_minimal && (!is_sample || config.method == Some(Method::Playout)),
+                is_minimal && (is_replay || config.method == Some(Method::Playout)),
                 "the minimal encoding cannot show hands, promotions or the turn, which games have; \
                  use --encoding pieces",
             ),
@@ -87,11 +93,13 @@ impl Recipe {
                 .then(|| config.nodes.map_or(DEFAULT_NODES, NonZeroU64::get)),
             all_results: config.all_results,
             encoding,
-            view: config.view.unwrap_or(if is_minimal && !swaps_colors {
-                View::Mover
-            } else {
-                View::Absolute
-            }),
+            view: config.view.unwrap_or(
+                if encoding.is_borrowed() || (is_minimal && !swaps_colors) {
+                    View::Mover
+                } else {
+                    View::Absolute
+                },
+            ),
             augment: config.augment.or(is_minimal.then_some(Augment::Mirror)),
             extra: config.extra.iter().copied().collect(),
             storage: config.storage.unwrap_or(Storage::Dense),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Plan, Queue, Supported, Workers};
 use crate::config::Config;
 use crate::error::Result;
-use crate::game::Sample;
+use crate::game::{Block, Rows, Sample, SoftMove};
 use crate::store::{Folder, ShardEntry, ShardWriter};
 
 /// About this many bytes are encoded at a time, so that they are zeroed and painted in the first cache.
@@ -24,7 +24,7 @@ pub(super) struct Shards<G: Supported> {
     plan: Arc<Plan<G>>,
     queue: Queue<Result<Written>>,
     fsync: bool,
-    waiting: Vec<Sample<G>>,
+    waiting: Rows<G>,
     max_waiting: usize,
     /// The shard being filled, and how many of its rows have been sent off.
     index: usize,
@@ -43,7 +43,7 @@ impl<G: Supported> Shards<G> {
             plan,
             queue: workers.queue(1),
             fsync: config.fsync,
-            waiting: Vec::new(),
+            waiting: Rows::default(),
             max_waiting,
             index: 0,
             rows_sent: 0,
@@ -53,16 +53,17 @@ impl<G: Supported> Shards<G> {
         }
     }
 
-    pub fn extend(&mut self, mut rows: &[Sample<G>], folder: &mut Folder) -> Result<()> {
-        while !rows.is_empty() {
-            let instalment =
-                (self.plan.shard_rows - self.rows_sent).min(self.max_waiting as u64) as usize;
-            let (now, later) = rows.split_at(rows.len().min(instalment - self.waiting.len()));
-            self.waiting.reserve_exact(instalment - self.waiting.len());
-            self.waiting.extend_from_slice(now);
-            rows = later;
-            if self.waiting.len() == instalment {
-                self.send(self.rows_sent + instalment as u64 == self.plan.shard_rows, folder)?;
+    pub fn extend(&mut self, mut rows: Block<G>, folder: &mut Folder) -> Result<()> {
+        while !rows.samples.is_empty() {
+            let missing = self.plan.shard_rows - self.rows_sent;
+            let room = missing.min(self.max_waiting as u64) as usize - self.waiting.samples.len();
+            self.waiting.samples.reserve_exact(room);
+            self.waiting.extend(rows.take(room));
+            let waiting = self.waiting.samples.len();
+            let soft_in_samples =
+                self.waiting.soft.len() * size_of::<SoftMove>() / size_of::<Sample<G>>();
+            if waiting as u64 == missing || waiting + soft_in_samples >= self.max_waiting {
+                self.send(waiting as u64 == missing, folder)?;
             }
         }
         Ok(())
@@ -70,7 +71,7 @@ impl<G: Supported> Shards<G> {
 
     /// The manifest's entries, and their size on disk.
     pub fn finish(mut self, folder: &mut Folder) -> Result<(Vec<ShardEntry>, u64)> {
-        if self.rows_sent > 0 || !self.waiting.is_empty() {
+        if self.rows_sent > 0 || !self.waiting.samples.is_empty() {
             self.send(true, folder)?;
         }
         self.wait_for_all()?;
@@ -82,8 +83,12 @@ impl<G: Supported> Shards<G> {
             self.wait_for_all()?;
         }
         let rows = std::mem::take(&mut self.waiting);
-        self.plan.layout.require_room("the next", rows.len() as u64, folder.free_bytes())?;
-        self.rows_sent += rows.len() as u64;
+        self.plan.layout.require_room(
+            "the next",
+            rows.samples.len() as u64,
+            folder.free_bytes(),
+        )?;
+        self.rows_sent += rows.samples.len() as u64;
         let instalment = Instalment {
             folder: folder.cleared()?.to_owned(),
             index: self.index,
@@ -126,7 +131,7 @@ struct Instalment<G: Supported> {
     folder: PathBuf,
     index: usize,
     open: Option<ShardWriter>,
-    rows: Vec<Sample<G>>,
+    rows: Rows<G>,
     /// The shard's length with these rows, and whether they are its last.
     shard_rows: u64,
     closes: bool,
@@ -141,9 +146,12 @@ impl<G: Supported> Instalment<G> {
             None => ShardWriter::create(&self.folder, self.index, &plan.layout.arrays, announced)?,
         };
         shard.reserve(self.shard_rows);
-        for block in self.rows.chunks(BLOCK_BYTES.div_ceil(plan.layout.row_bytes())) {
-            shard.append(|array, out| plan.encode(array, block, out))?;
+        let mut rest = Block { soft_before: shard.soft_entries, ..self.rows.block() };
+        while !rest.samples.is_empty() {
+            let block = rest.take(BLOCK_BYTES.div_ceil(plan.layout.row_bytes()));
+            shard.append(|array, out| plan.encode(array, Block { ..block }, out))?;
         }
+        shard.soft_entries = rest.soft_before;
         if !self.closes {
             return Ok(Written::Partly(shard));
         }

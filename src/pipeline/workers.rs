@@ -20,9 +20,15 @@ pub(crate) struct Workers(Option<Arc<rayon::ThreadPool>>);
 
 impl Workers {
     pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
-        match threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
-        {
-            1 => Ok(Self(None)),
+        match threads.or_else(|| thread::available_parallelism().ok()) {
+            None | Some(NonZeroUsize::MIN) => Ok(Self(None)),
+            Some(threads) => Self::in_background(threads),
+        }
+    }
+
+    /// Has a pool even for one thread, so that the caller is free to do other work.
+    pub fn in_background(threads: NonZeroUsize) -> Result<Self> {
+        match threads.get() {
             threads if threads > MAX_THREADS => {
                 Err(Error::usage(format!("--threads may be {MAX_THREADS} at most")))
             }

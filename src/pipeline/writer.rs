@@ -67,22 +67,22 @@ impl<G: Supported> DatasetWriter<G> {
         }
         let rows_each = self.plan.symmetries.len();
         chunk.truncate(usize::try_from(self.positions_left).unwrap_or(usize::MAX), rows_each);
-        self.positions_left -= (chunk.rows.len() / rows_each) as u64;
+        self.positions_left -= (chunk.rows.samples.len() / rows_each) as u64;
         tally.add(&chunk.findings)?;
 
         let summary = &mut tally.summary;
-        for labels in chunk.rows.iter_mut().map(|row| &mut row.labels) {
+        for labels in chunk.rows.samples.iter_mut().map(|row| &mut row.labels) {
             if labels.game != NO_GAME {
-                labels.game += summary.games as i64;
+                labels.game += summary.games as i64 - chunk.earlier_games as i64;
             }
             summary.rows_with_policy += u64::from(labels.move_code != 0);
             summary.rows_with_value += u64::from(!labels.value.is_nan());
             summary.rows_with_eval += u64::from(!labels.eval.is_nan());
         }
         summary.games += chunk.games.len() as u64;
-        summary.rows += chunk.rows.len() as u64;
+        summary.rows += chunk.rows.samples.len() as u64;
         self.games.append(|buffer| buffer.extend_from_slice(&chunk.game_lines))?;
-        self.shards.extend(&chunk.rows, &mut self.folder)
+        self.shards.extend(chunk.rows.block(), &mut self.folder)
     }
 
     pub fn finish(mut self, tally: &mut Tally) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::playout::Playouts;
 use super::uniform::Uniform;
-use super::{Flip, Move, Packed, Variant, draw, packed, search};
+use super::{Flip, Move, Packed, Position, Sfen, Variant, draw, packed, search};
 use crate::error::{Error, Result};
 use crate::game::{
     Augment, Color, Game, GameName, Generate, Method, Sample, Sampler, SymmetryChoice,
@@ -18,6 +18,16 @@ impl<V: Variant> Game for V {
 
     fn packed_from_bytes(bytes: &[u8]) -> Result<Packed<V>, String> {
         Packed::from_bytes(bytes)
+    }
+
+    #[inline]
+    fn packed_from_trusted_bytes(bytes: &[u8]) -> Result<Packed<V>, String> {
+        Packed::from_trusted_bytes(bytes)
+    }
+
+    fn parse_position(text: &str) -> Result<Packed<V>, String> {
+        let position = Position::from_setup(&Sfen::from_argument(text, Some(Self::NAME))?.setup);
+        position.map(|position| Packed::new(&position)).map_err(|why| why.to_string())
     }
 
     #[inline]
@@ -62,7 +72,8 @@ impl<V: Variant> Game for V {
     }
 
     fn move_flags(position: &Packed<V>, code: u16) -> u8 {
-        Move::from_code(code).map_or(0, |mv| position.position().flags(mv))
+        let position = position.position();
+        Move::from_code(code).filter(|&mv| position.is_legal(mv)).map_or(0, |mv| position.flags(mv))
     }
 
     fn for_each_legal_move(position: &Packed<V>, mut visit: impl FnMut(u16)) {

@@ -173,6 +173,15 @@ impl<V: Variant> Position<V> {
         Ok(())
     }
 
+    /// Whether `piece` on `from` attacks `to`, whatever else is on the board.
+    pub(crate) fn always_bears_on(piece: Piece, from: Square<V>, to: Square<V>) -> bool {
+        V::tables().touches(piece, from.index(), to.index())
+    }
+
+    pub(crate) fn copies_in_set(kind: Kind) -> u8 {
+        V::RULES.copies(kind)
+    }
+
     /// Whether `piece` on `from` attacks `to`.
     #[inline]
     pub(crate) fn bears_on(&self, piece: Piece, from: Square<V>, to: Square<V>) -> bool {

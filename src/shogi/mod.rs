@@ -40,6 +40,7 @@ pub use moves::Move;
 pub use position::Position;
 pub use variant::{Gorogoro, GorogoroPlus, Judkins, Minishogi, Shogi, Variant};
 
+pub(crate) use bitboard::Bits;
 pub(crate) use diagram::draw;
 pub(crate) use moves::Origin;
 pub(crate) use packed::Packed;

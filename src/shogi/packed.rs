@@ -37,14 +37,24 @@ impl<V: Variant> Packed<V> {
         Self::assemble(position.occupied().widen(), code_on, position.hands(), position.turn())
     }
 
-    /// Accepts exactly the bytes that [`Packed::new`] can give.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+    #[inline]
+    pub fn from_trusted_bytes(bytes: &[u8]) -> Result<Self, String> {
         let mut packed = Self(V::ZERO_BYTES);
-        let malformed = || format!("not a packed position of {}", V::RULES.name);
         if bytes.len() != packed.as_ref().len() {
-            return Err(malformed());
+            return Err(format!(
+                "a packed position of {} does not have {} bytes",
+                V::RULES.name,
+                bytes.len()
+            ));
         }
         packed.0.as_mut().copy_from_slice(bytes);
+        Ok(packed)
+    }
+
+    /// Accepts exactly the bytes that [`Packed::new`] can give.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+        let packed = Self::from_trusted_bytes(bytes)?;
+        let malformed = || format!("not a packed position of {}", V::RULES.name);
         if packed.occupied().count_ones() as usize > V::RULES.pieces() {
             return Err(malformed());
         }

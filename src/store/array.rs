@@ -24,16 +24,28 @@ pub(crate) enum Array {
     Turn,
     Flags,
     Legal,
+    SoftOffsets,
+    SoftMoves,
+    SoftWeights,
 }
 
 impl Array {
+    /// The length of the first axis in a shard of `rows`. `None` where the rows do not tell.
+    pub fn length(self, rows: u64) -> Option<u64> {
+        match self {
+            Self::SoftMoves | Self::SoftWeights => None,
+            Self::SoftOffsets => Some(rows.saturating_add(1)),
+            _ => Some(rows),
+        }
+    }
+
     pub fn file_name(self) -> String {
         crate::game::name_of(&self) + ".npy"
     }
 }
 
 /// Named as in NumPy. Numbers are stored in the byte order of the header.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Dtype {
     Bool,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use super::manifest::{MANIFEST, Stamp};
+use super::manifest::{self, MANIFEST};
 use super::{Array, Manifest, SummedFile};
 use crate::error::{Error, IoContext, Result};
 
@@ -18,6 +18,11 @@ const MARKER: &str = ".kifuset-incomplete";
 const PARTIAL_MANIFEST: &str = ".manifest.partial";
 const PARTIAL_GAMES: &str = ".games.partial";
 const SPLITS: [&str; 3] = ["train", "val", "test"];
+
+/// Whether kifuset has written to this folder, to the end or not.
+pub(crate) fn is_dataset(folder: &Path) -> bool {
+    manifest::is_in(folder) || folder.join(MARKER).exists()
+}
 
 /// A folder that may be written to, once the old files listed here are removed.
 pub(crate) struct Vacancy {
@@ -38,9 +43,7 @@ impl Vacancy {
         if !force {
             return refuse("it is not empty; --force replaces a dataset that is there".into());
         }
-        let has_manifest = fs::read(path.join(MANIFEST))
-            .is_ok_and(|json| serde_json::from_slice::<Stamp>(&json).is_ok());
-        let foreign = vacancy.sort_out(has_manifest || path.join(MARKER).exists())?;
+        let foreign = vacancy.sort_out(is_dataset(path))?;
         if let Some(obstacle) = foreign.first() {
             return refuse(format!(
                 "{} is in the way, and kifuset did not write it",

@@ -48,9 +48,14 @@ pub(crate) struct ShardEntry {
 
 /// What the manifest of every format version has.
 #[derive(Deserialize)]
-pub(super) struct Stamp {
+struct Stamp {
     format: u32,
     kifuset_version: String,
+}
+
+/// Whether kifuset wrote the manifest in this folder.
+pub(super) fn is_in(folder: &Path) -> bool {
+    fs::read(folder.join(MANIFEST)).is_ok_and(|json| serde_json::from_slice::<Stamp>(&json).is_ok())
 }
 
 impl Manifest {
@@ -82,6 +87,10 @@ impl Manifest {
             }
             None => Ok(manifest),
         }
+    }
+
+    pub fn has_soft_policy(&self) -> bool {
+        self.arrays.contains_key(&Array::SoftOffsets)
     }
 
     pub fn rows(&self) -> u64 {

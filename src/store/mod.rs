@@ -2,6 +2,7 @@
 //! Imports `error`, `game` and the names of `encode`.
 
 mod array;
+mod columns;
 mod dataset;
 mod folder;
 mod manifest;
@@ -12,8 +13,9 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use array::{Array, ArraySpec, Dtype};
+pub(crate) use columns::Columns;
 pub(crate) use dataset::Dataset;
-pub(crate) use folder::{Folder, GAMES, REJECTED, Vacancy};
+pub(crate) use folder::{Folder, GAMES, REJECTED, Vacancy, is_dataset};
 pub(crate) use manifest::{CHECKSUM, FORMAT_VERSION, Manifest, ShardEntry};
 pub(crate) use shard::ShardWriter;
 pub(crate) use summed::SummedFile;
@@ -27,4 +29,6 @@ pub enum Storage {
     Dense,
     /// One bit a square; numpy.unpackbits restores the planes
     Bits,
+    /// No planes; the loader makes them from the packed position
+    Compact,
 }

@@ -16,6 +16,8 @@ pub(crate) struct ShardWriter {
     arrays: Vec<(Array, ArraySpec, SummedFile)>,
     /// What the headers say.
     announced_rows: u64,
+    /// The entries of soft policy so far.
+    pub soft_entries: u64,
 }
 
 impl ShardWriter {
@@ -26,11 +28,19 @@ impl ShardWriter {
         rows: u64,
     ) -> Result<Self> {
         let (split_folder, name) = (dataset.join(SPLIT), format!("{index:05}"));
-        let mut shard = Self { split_folder, name, arrays: Vec::new(), announced_rows: rows };
+        let mut shard =
+            Self { split_folder, name, arrays: Vec::new(), announced_rows: rows, soft_entries: 0 };
         let partial = shard.partial_folder();
         fs::create_dir_all(&partial).cannot("create", &partial)?;
         for (&array, spec) in specs {
-            let file = start_array(partial.join(array.file_name()), spec, rows)?;
+            let mut file = start_array(
+                partial.join(array.file_name()),
+                spec,
+                array.length(rows).unwrap_or(0),
+            )?;
+            if array == Array::SoftOffsets {
+                file.append(|buffer| buffer.extend(0_i64.to_ne_bytes()))?;
+            }
             shard.arrays.push((array, spec.clone(), file));
         }
         Ok(shard)
@@ -43,9 +53,9 @@ impl ShardWriter {
 
     /// Says that the shard will have at least this many rows.
     pub fn reserve(&mut self, rows: u64) {
-        self.arrays
-            .iter_mut()
-            .for_each(|(_, spec, file)| file.reserve(rows * spec.row_bytes() as u64));
+        self.arrays.iter_mut().for_each(|(array, spec, file)| {
+            file.reserve(array.length(rows).unwrap_or(0) * spec.row_bytes() as u64)
+        });
     }
 
     /// Lets `fill` append the same rows to each array.
@@ -61,9 +71,10 @@ impl ShardWriter {
         let (mut checksums, mut bytes) = (BTreeMap::new(), 0);
         for (array, spec, mut file) in self.arrays {
             // A last shard can be too large to wait in memory until its length is known.
-            if rows != self.announced_rows {
-                let header = spec.header_bytes(rows).cannot("write", &partial)?;
-                file.replace_head(&header, rows * spec.row_bytes() as u64)?;
+            let length = array.length(rows).unwrap_or(self.soft_entries);
+            if length != array.length(self.announced_rows).unwrap_or(0) {
+                let header = spec.header_bytes(length).cannot("write", &partial)?;
+                file.replace_head(&header, length * spec.row_bytes() as u64)?;
             }
             let (checksum, length) = file.finish(fsync)?;
             checksums.insert(array, checksum);

@@ -7,6 +7,7 @@ use crate::game::{Outcome, Symmetry};
 use crate::shogi::{Flip, Variant};
 
 impl<'a, V: Variant> Record<'a, V> {
+    /// The labels of training data are not kept.
     pub fn flipped(&self, flip: Flip) -> Self {
         let variation = |Variation { branch, line }: &Variation<'a, V>| Variation {
             branch: Branch {
@@ -25,6 +26,7 @@ impl<'a, V: Variant> Record<'a, V> {
             start: self.start.flipped(flip),
             main: self.main.flipped(flip),
             variations: self.variations.iter().map(variation).collect(),
+            given_rows: None,
             ..*self
         }
     }

@@ -12,6 +12,7 @@ pub(super) mod kif;
 mod record;
 mod remark;
 mod replayer;
+pub(super) mod teacher;
 mod trace;
 mod tree;
 pub(super) mod usi;
@@ -23,7 +24,7 @@ use super::{
     Cause, Expectation, Fault, Format, GameFacts, RawRecord, Recorded, Sides, Target, Trace,
     count_lines,
 };
-use crate::game::{Color, Labels, Outcome, Sample, UNKNOWN_PLY};
+use crate::game::{Color, Labels, Outcome, Rows, Sample, UNKNOWN_PLY, name_of};
 use crate::shogi::{Flip, Packed, Packer, Variant};
 
 const MAX_LINES: usize = 1_000_000;
@@ -32,8 +33,12 @@ impl<V: Variant> Recorded for V {
     type Record<'a> = Record<'a, V>;
 
     fn read<'a>(raw: &'a RawRecord, expectation: Expectation) -> Result<Record<'a, V>, Fault> {
+        if let Some(row) = &raw.stored {
+            return Record::of_stored_row(raw.bytes, row);
+        }
         // Each line can cost far more memory than its bytes.
-        if raw.bytes.len() > MAX_LINES && count_lines(raw.bytes) > MAX_LINES as u64 {
+        if raw.bytes.len() > MAX_LINES && raw.is_text() && count_lines(raw.bytes) > MAX_LINES as u64
+        {
             return Err(Fault::new(
                 Cause::TooLarge,
                 0..0,
@@ -45,6 +50,9 @@ impl<V: Variant> Recorded for V {
             Format::Usi => usi::read(raw.text(), expectation),
             Format::Kif | Format::Ki2 => kif::read(raw.text(), expectation),
             Format::Jkf => jkf::read(raw.text(), expectation),
+            format @ (Format::Hcpe | Format::Hcpe3 | Format::Psv) => {
+                teacher::read(format, raw.bytes, expectation)
+            }
         }
     }
 
@@ -67,10 +75,15 @@ impl<V: Variant> Recorded for V {
     }
 
     fn count_samples(record: &Record<V>) -> usize {
-        record.main.moves.len() + usize::from(record.is_bare_position)
+        let moves = record.main.moves.len() + usize::from(record.is_bare_position);
+        record.given_rows.as_ref().map_or(moves, |given| given.samples.len())
     }
 
-    fn samples(record: &Record<V>, all_results: bool, samples: &mut Vec<Sample<V>>) {
+    fn samples(record: &Record<V>, all_results: bool, rows: &mut Rows<V>) {
+        if let Some(given) = &record.given_rows {
+            return rows.extend(given.block());
+        }
+        let samples = &mut rows.samples;
         let ply = |played: usize| {
             let ply = record.moves_before_start().unwrap_or(0).saturating_add(played);
             u16::try_from(ply).unwrap_or(UNKNOWN_PLY)
@@ -105,6 +118,20 @@ impl<V: Variant> Recorded for V {
         }
     }
 
+    fn export(
+        record: &Record<V>,
+        all_results: bool,
+        target: Target,
+        out: &mut Vec<u8>,
+    ) -> Result<usize, String> {
+        if V::SQUARES != 81 {
+            return Err(format!("{} holds only shogi, not {}", name_of(&target), V::RULES.name));
+        }
+        let mut rows = Rows::default();
+        Self::samples(record, all_results, &mut rows);
+        Ok(teacher::write(&rows, record.main.ending.map(|ending| ending.reason), target, out))
+    }
+
     fn transformed<'a>(record: &Self::Record<'a>, flip: Flip) -> Self::Record<'a> {
         record.flipped(flip)
     }
@@ -117,7 +144,9 @@ impl<V: Variant> Recorded for V {
         let mut text = String::new();
         // Writing to a string cannot fail.
         let _ = match target {
-            Target::Json => return json::write(record, raw, out),
+            Target::Json | Target::Hcpe | Target::Hcpe3 | Target::Psv => {
+                return json::write(record, raw, out);
+            }
             Target::Jkf => return jkf::write(record, out),
             Target::Csa => csa::write(record, &mut text),
             Target::Kif => kif::write(record, Format::Kif, &mut text),

@@ -4,23 +4,26 @@ use std::borrow::Cow;
 
 use super::ending::Ending;
 use super::header::Header;
-use crate::shogi::{Move, Position, Sfen, Square, Variant};
+use crate::format::{Cause, Fault, StoredRow};
+use crate::game::{Labels, Rows, Sample, SoftMove, UNKNOWN_PLY};
+use crate::shogi::{Move, Packed, Position, Sfen, Square, Variant};
 
 pub(super) const MAX_VARIATIONS: usize = 50_000;
 /// Readers and writers recurse on variations of variations.
 pub(super) const MAX_DEPTH: usize = 200;
 
-#[derive(Clone, Debug)]
 pub(crate) struct Record<'a, V: Variant> {
     pub header: Header<'a>,
     pub start: Position<V>,
     /// The number of the first move, where an SFEN gives it.
     pub move_number: Option<u32>,
-    /// A line of a position list, which stands for that position and not for a game of no moves.
+    /// It stands for its start alone, as a line of a position list does, and is not a game.
     pub is_bare_position: bool,
     pub main: Line<'a, V>,
     /// Each comes after the one that it leaves.
     pub variations: Vec<Variation<'a, V>>,
+    /// Training data states its labels outright. Those of a game are worked out from its moves.
+    pub given_rows: Option<Rows<V>>,
 }
 
 #[derive(Clone, Debug)]
@@ -93,7 +96,43 @@ impl<'a, V: Variant> Record<'a, V> {
             is_bare_position: false,
             main,
             variations: Vec::new(),
+            given_rows: None,
         }
+    }
+
+    /// One position of training data. Its move, if it has one, must be legal.
+    pub fn of_row(start: Position<V>, labels: Labels, soft: &[SoftMove]) -> Self {
+        let moves = Move::from_code(labels.move_code)
+            .map(|mv| Played { mv, millis: None })
+            .into_iter()
+            .collect();
+        Self {
+            move_number: (labels.ply != UNKNOWN_PLY).then(|| u32::from(labels.ply) + 1),
+            is_bare_position: true,
+            given_rows: Some(Rows {
+                samples: vec![Sample { position: Packed::new(&start), labels }],
+                soft: soft.to_vec(),
+            }),
+            ..Self::new(Header::default(), start, Line { moves, ..Line::default() })
+        }
+    }
+
+    pub fn of_stored_row(packed: &[u8], row: &StoredRow) -> Result<Self, Fault> {
+        if row.game != V::RULES.name {
+            return Err(Fault::wrong_game(0..0, row.game, V::RULES.name));
+        }
+        let position = Packed::from_bytes(packed)
+            .map_err(|why| Fault::new(Cause::BadPosition, 0..0, why))?
+            .position();
+        let codes = row
+            .soft
+            .iter()
+            .map(|mv| mv.code)
+            .chain(Some(row.labels.move_code).filter(|&code| code != 0));
+        if !codes.map(Move::from_code).all(|mv| mv.is_some_and(|mv| position.is_legal(mv))) {
+            return Err(Fault::new(Cause::IllegalMove, 0..0, "the row has an illegal move"));
+        }
+        Ok(Self::of_row(position, row.labels, row.soft))
     }
 
     pub fn moves_before_start(&self) -> Option<usize> {

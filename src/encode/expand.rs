@@ -1,0 +1,125 @@
+//! Bits to numbers, in the order of `numpy.unpackbits`.
+
+use bytemuck::Pod;
+
+/// For each byte, its eight bits as zeros and ones of a type.
+pub(crate) struct Expander<T>(Box<[[T; 8]; 256]>);
+
+const CACHE_LINE: usize = 64;
+
+pub(super) fn expand_bytes(bits: &[u8], out: &mut [u8]) {
+    static BYTES: std::sync::LazyLock<Expander<u8>> = std::sync::LazyLock::new(|| Expander::new(1));
+    BYTES.expand(bits, out);
+}
+
+impl<T: Pod> Expander<T> {
+    pub fn new(one: T) -> Self {
+        let entry = |byte: usize| {
+            std::array::from_fn(|bit| if byte << bit & 0x80 != 0 { one } else { T::zeroed() })
+        };
+        Self(Box::new(std::array::from_fn(entry)))
+    }
+
+    /// Fills `out` from as many bits.
+    pub fn expand(&self, bits: &[u8], out: &mut [T]) {
+        let table = &*self.0;
+        let (groups, rest) = out.as_chunks_mut::<8>();
+        groups.iter_mut().zip(bits).for_each(|(group, &byte)| *group = table[usize::from(byte)]);
+        if !rest.is_empty() {
+            rest.copy_from_slice(&table[usize::from(bits[groups.len()])][..rest.len()]);
+        }
+    }
+
+    /// The same for a batch too large for the cache: whole lines go straight to memory, which
+    /// spares the processor from reading them first.
+    pub fn expand_past_cache(&self, bits: &[u8], out: &mut [T]) {
+        let per_line = CACHE_LINE / size_of::<T>();
+        let head = out.as_ptr().align_offset(CACHE_LINE).min(out.len());
+        let tail = head + (out.len() - head) / per_line * per_line;
+        if !cfg!(target_arch = "x86_64") || size_of::<T>() == 1 || tail == head {
+            return self.expand(bits, out);
+        }
+        let bit = |at: usize| self.0[usize::from(bits[at / 8])][at % 8];
+        (0..head).chain(tail..out.len()).for_each(|at| out[at] = bit(at));
+        let (bits, shift) = (&bits[head / 8..], head % 8);
+        let byte = |at: usize| {
+            (u16::from_be_bytes([bits[at], bits.get(at + 1).copied().unwrap_or(0)]) << shift >> 8)
+                as u8
+        };
+        let table = &*self.0;
+        stream(bytemuck::cast_slice_mut(&mut out[head..tail]), 8 * size_of::<T>(), |at| {
+            bytemuck::cast_slice(&table[usize::from(byte(at))])
+        });
+    }
+
+    /// Fills `out` with the planes as the last axis. `squares` is the size of one plane.
+    pub fn expand_channels_last(&self, bits: &[u8], squares: usize, out: &mut [T]) {
+        let (planes, one) = (out.len() / squares, self.0[255][0]);
+        out.fill(T::zeroed());
+        let (mut plane, mut plane_start) = (0, 0);
+        for (word_index, bytes) in bits.chunks(8).enumerate() {
+            let mut word = bytes.iter().fold(0_u64, |word, &byte| word << 8 | u64::from(byte))
+                << (64 - 8 * bytes.len());
+            while word != 0 {
+                let at = 64 * word_index + word.leading_zeros() as usize;
+                word ^= 1 << (63 - at % 64);
+                while at >= plane_start + squares {
+                    (plane, plane_start) = (plane + 1, plane_start + squares);
+                }
+                out[(at - plane_start) * planes + plane] = one;
+            }
+        }
+    }
+}
+
+/// Fills each `group_bytes` of `out` from `source`. `out` starts on a cache line.
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+#[inline(always)]
+fn stream<'a>(out: &mut [u8], group_bytes: usize, source: impl Fn(usize) -> &'a [u8]) {
+    use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
+    for (at, group) in
+        bytemuck::cast_slice_mut::<u8, __m128i>(out).chunks_exact_mut(group_bytes / 16).enumerate()
+    {
+        for (lane, bytes) in group.iter_mut().zip(source(at).chunks_exact(16)) {
+            // SAFETY: `lane` is a reference, so it is aligned and writable, and every x86-64 has
+            // SSE2. Nothing touches it again before the fence below.
+            unsafe { _mm_stream_si128(lane, bytemuck::pod_read_unaligned(bytes)) };
+        }
+    }
+    // SAFETY: every x86-64 has SSE.
+    unsafe { _mm_sfence() };
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn stream<'a>(out: &mut [u8], group_bytes: usize, source: impl Fn(usize) -> &'a [u8]) {
+    out.chunks_exact_mut(group_bytes)
+        .enumerate()
+        .for_each(|(at, group)| group.copy_from_slice(source(at)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn streaming_equals_the_plain_expansion_at_every_alignment_and_length() {
+        fn test<T: Pod + PartialEq + std::fmt::Debug>(one: T) {
+            let bits: Vec<u8> = (0..40_u8).map(|byte| byte.wrapping_mul(149) ^ 0x5a).collect();
+            for (start, length) in
+                (0..33).flat_map(|start| (0..200).map(move |length| (start, length)))
+            {
+                let expected: Vec<T> = (0..length)
+                    .map(|at| if bits[at / 8] >> (7 - at % 8) & 1 == 1 { one } else { T::zeroed() })
+                    .collect();
+                let mut out = vec![one; start + length];
+                Expander::new(one)
+                    .expand_past_cache(&bits[..length.div_ceil(8)], &mut out[start..]);
+                assert_eq!(out[start..], expected);
+            }
+        }
+        test(1_u8);
+        test(0x3c00_u16);
+        test(1.0_f32);
+    }
+}

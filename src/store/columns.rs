@@ -1,0 +1,179 @@
+//! The rows of one shard, read at random without holding a file open.
+
+use std::fs::File;
+use std::hash::Hasher;
+use std::io::{Read, Seek};
+use std::ops::{Deref, Range};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use memmap2::Mmap;
+use twox_hash::XxHash3_64;
+
+use super::{Array, Dataset, ShardEntry};
+use crate::error::{Error, IoContext, Result};
+use crate::game::{Labels, SoftMove};
+
+/// A smaller file is read into memory instead of mapped.
+const MAPPED_BYTES: u64 = 64 << 10;
+/// Linux allows a process 65,530 mappings. Past this many, files are read into memory too.
+const MAX_MAPPINGS: usize = 40_000;
+static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
+
+/// An array's data, without its header.
+enum Column {
+    Mapped(Mmap, usize),
+    Read(Vec<u8>),
+}
+
+impl Column {
+    #[allow(unsafe_code)]
+    fn new(mut file: File, data: Range<u64>, path: &Path) -> Result<Self> {
+        if data.end > MAPPED_BYTES && MAPPINGS.load(Ordering::Relaxed) < MAX_MAPPINGS {
+            // SAFETY: a finished shard is never written again. `--force` removes its files, which
+            // leaves a mapping as it is.
+            let map = unsafe { Mmap::map(&file) }.cannot("map", path)?;
+            MAPPINGS.fetch_add(1, Ordering::Relaxed);
+            return Ok(Self::Mapped(map, data.start as usize));
+        }
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).cannot("read", path)?;
+        Ok(Self::Read(bytes))
+    }
+
+    #[inline]
+    fn get<const N: usize>(&self, index: usize) -> [u8; N] {
+        self.as_chunks().0[index]
+    }
+}
+
+impl Deref for Column {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Mapped(map, start) => &map[*start..],
+            Self::Read(bytes) => bytes,
+        }
+    }
+}
+
+impl Drop for Column {
+    fn drop(&mut self) {
+        if matches!(self, Self::Mapped(..)) {
+            MAPPINGS.fetch_sub(1, Ordering::Relaxed);
+        }
+    }
+}
+
+/// The arrays from which all others can be made again.
+pub(crate) struct Columns {
+    pub folder: PathBuf,
+    position_bytes: usize,
+    position: Column,
+    game: Column,
+    value: Column,
+    eval: Column,
+    mv: Column,
+    ply: Column,
+    symmetry: Column,
+    swappable: Column,
+    /// Offsets, moves and weights.
+    soft: Option<[Column; 3]>,
+}
+
+impl Columns {
+    /// With `verify`, every array of the shard is first held against its checksum.
+    pub fn open(dataset: &Dataset, shard: &ShardEntry, verify: bool) -> Result<Self> {
+        let folder = dataset.folder().join(&shard.path);
+        for &array in dataset.manifest.arrays.keys().filter(|_| verify) {
+            let file = dataset.open_array(shard, array)?.0;
+            verify_checksum(file, &folder.join(array.file_name()), shard.checksums.get(&array))?;
+        }
+        let column = |array: Array, row_bytes: usize| {
+            let (path, (file, data)) =
+                (folder.join(array.file_name()), dataset.open_array(shard, array)?);
+            match dataset.manifest.arrays[&array].row_bytes() == row_bytes {
+                true => Column::new(file, data, &path),
+                false => Err(Error::data(format!("{} has the wrong type", path.display()))),
+            }
+        };
+        let soft = || {
+            Ok([
+                column(Array::SoftOffsets, 8)?,
+                column(Array::SoftMoves, 2)?,
+                column(Array::SoftWeights, 4)?,
+            ])
+        };
+        let position_bytes =
+            dataset.manifest.arrays.get(&Array::Position).map_or(0, |spec| spec.row_bytes());
+        Ok(Self {
+            position: column(Array::Position, position_bytes)?,
+            game: column(Array::Game, 8)?,
+            value: column(Array::Value, 4)?,
+            eval: column(Array::Eval, 4)?,
+            mv: column(Array::Move, 2)?,
+            ply: column(Array::Ply, 2)?,
+            symmetry: column(Array::Symmetry, 1)?,
+            swappable: column(Array::Swappable, 1)?,
+            soft: dataset.manifest.has_soft_policy().then(soft).transpose()?,
+            position_bytes,
+            folder,
+        })
+    }
+
+    /// The packed position and the labels. The row's soft policy is appended to `soft`.
+    #[inline]
+    pub fn row(&self, row: usize, soft: &mut Vec<SoftMove>) -> Result<(&[u8], Labels)> {
+        let before = soft.len();
+        if let Some([offsets, moves, weights]) = &self.soft {
+            let [start, end] =
+                [row, row + 1].map(|at| i64::from_ne_bytes(offsets.get(at)) as usize);
+            if start > end
+                || end - start > u16::MAX.into()
+                || end > (moves.len() / 2).min(weights.len() / 4)
+            {
+                return Err(self.damaged(row, "its soft policy lies outside the arrays"));
+            }
+            soft.extend((start..end).map(|at| SoftMove {
+                code: u16::from_ne_bytes(moves.get(at)),
+                weight: f32::from_ne_bytes(weights.get(at)),
+            }));
+        }
+        let labels = Labels {
+            game: i64::from_ne_bytes(self.game.get(row)),
+            value: f32::from_ne_bytes(self.value.get(row)),
+            eval: f32::from_ne_bytes(self.eval.get(row)),
+            move_code: u16::from_ne_bytes(self.mv.get(row)),
+            ply: u16::from_ne_bytes(self.ply.get(row)),
+            soft_moves: (soft.len() - before) as u16,
+            symmetry: self.symmetry[row],
+            swappable: self.swappable[row] != 0,
+        };
+        Ok((&self.position[row * self.position_bytes..][..self.position_bytes], labels))
+    }
+
+    pub fn damaged(&self, row: usize, why: &str) -> Error {
+        Error::data(format!("row {row} of {} is damaged: {why}", self.folder.display()))
+    }
+}
+
+pub(super) fn verify_checksum(
+    mut file: File,
+    path: &Path,
+    expected: Option<&String>,
+) -> Result<()> {
+    let (mut hasher, mut chunk) = (XxHash3_64::new(), vec![0; 64 << 10]);
+    file.rewind().cannot("read", path)?;
+    while let length @ 1.. = file.read(&mut chunk).cannot("read", path)? {
+        hasher.write(&chunk[..length]);
+    }
+    if expected != Some(&format!("{:016x}", hasher.finish())) {
+        return Err(Error::data(format!(
+            "{} was altered: its checksum is not the manifest's",
+            path.display()
+        )));
+    }
+    Ok(())
+}
