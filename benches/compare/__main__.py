@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import replay
+from . import records, replay, training
 from .games import Games
 from .table import Table
 
@@ -40,6 +40,10 @@ def main() -> None:
         "floodgate": lambda scratch: replay.csa(table, games.dressed(), "with evals", scratch),
         "dense": lambda scratch: replay.dense(table, games, scratch),
         "sample": lambda scratch: replay.sample(table, scratch),
+        "kif": lambda scratch: records.kif(table, games, scratch),
+        "search": lambda scratch: records.search(table, games, scratch),
+        "dlshogi": lambda scratch: training.dlshogi(table, games, scratch),
+        "loader": lambda scratch: training.loader(table, games, scratch),
         "memory": lambda scratch: replay.memory(table, games, scratch),
     }
     chosen = arguments.only.split(",") if arguments.only else list(parts)

@@ -1,5 +1,6 @@
 """The games of a benchmark, laid out in the ways that users keep them."""
 
+import functools
 import random
 import re
 import tarfile
@@ -9,7 +10,7 @@ from pathlib import Path
 MOVE = re.compile(rb"(?m)^[+-]\d{4}[A-Z]{2}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Games:
     texts: list[bytes]
     suffix: str
@@ -23,7 +24,7 @@ class Games:
             files = (archive.extractfile(item) for item in archive if item.name.endswith(suffix))
             return cls([file.read() for file in files if file], suffix)
 
-    @property
+    @functools.cached_property
     def positions(self) -> int:
         return sum(len(MOVE.findall(text)) for text in self.texts)
 

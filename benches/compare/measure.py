@@ -1,16 +1,21 @@
 """Timing kifuset, its peers and the machine."""
 
+import contextlib
+import functools
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
+from .games import Games
 
 ROUNDS = 3
 
@@ -54,9 +59,11 @@ def run_once(
     seconds, written = time.perf_counter() - started, 0
     if job.returncode != 0:
         sys.exit(f"failed: {command}")
-    if output:
+    if output and output.is_dir():
         written = sum(path.stat().st_size for path in output.rglob("*.npy"))
         shutil.rmtree(output)
+    elif output:
+        output.unlink()
     return Run(seconds, peak, written)
 
 
@@ -66,14 +73,45 @@ def kifuset(arguments: Sequence[str | Path], output: Path | None = None, threads
     return min(runs[1:], key=lambda run: run.seconds)
 
 
-def peers(folder: Path, games: int) -> dict[str, dict[str, float]]:
+@functools.cache
+def peers(games: Games) -> dict[str, dict[str, float]]:
     """Positions a second, by peer and job."""
     script = Path(os.environ["KIFUSET_SHARED"], "oracles", "peer_bench.py")
-    command: list[str | Path] = [sys.executable, script, folder, "--json", "--games", str(games)]
-    command += ["--peers", "cshogi,rsshogi", "--seconds", "1"]
-    report = subprocess.run(command, check=True, stdout=subprocess.PIPE, preexec_fn=cores(1))
+    with tempfile.TemporaryDirectory() as scratch:
+        command: list[str | Path] = [sys.executable, script, games.as_files(Path(scratch), 1)]
+        command += [
+            "--json",
+            "--games",
+            str(len(games.texts)),
+            "--peers",
+            "cshogi,rsshogi",
+            "--seconds",
+            "0.8",
+        ]
+        report = subprocess.run(command, check=True, stdout=subprocess.PIPE, preexec_fn=cores(1))
     rates: dict[str, dict[str, float]] = json.loads(report.stdout)["peers"]
     return rates
+
+
+@contextlib.contextmanager
+def on_one_core() -> Iterator[None]:
+    """Pins this process, and the threads that it starts meanwhile."""
+    allowed = os.sched_getaffinity(0)
+    cores(1)()
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def best_rate(work: Callable[[], int]) -> float:
+    """`work` returns the positions that it did. The best of three, after one to warm up."""
+    rates = []
+    with on_one_core():
+        for _ in range(1 + ROUNDS):
+            started = time.perf_counter()
+            rates.append(work() / (time.perf_counter() - started))
+    return max(rates[1:])
 
 
 def write_bandwidth(folder: Path, total_bytes: int, fsync: bool) -> float:
@@ -104,12 +142,11 @@ def numpy_scatter(positions: int = 20_000) -> float:
     random = np.random.default_rng(0)
     plane_of_piece = np.repeat(np.arange(8), [1, 2, 2, 3] * 2)
 
-    def rate() -> float:
-        started = time.process_time()
+    def scatter() -> int:
         planes = np.zeros((positions, 8, 6, 5), np.uint8)
         for row in planes:
             for plane, square in zip(plane_of_piece, random.choice(30, 16, False), strict=True):
                 row[plane, square // 5, square % 5] = 1
-        return positions / (time.process_time() - started)
+        return positions
 
-    return max(rate() for _ in range(ROUNDS))
+    return best_rate(scatter)

@@ -8,7 +8,7 @@ from .games import Games
 from .table import Table
 
 # In positions. More shards than these would time the disk instead of the program.
-STORED, CHECKED, IN_BITS, IN_DENSE, SAMPLED = 2_000_000, 14_000_000, 1_500_000, 225_000, 3_000_000
+STORED, CHECKED, IN_BITS, IN_DENSE, SAMPLED = 2_000_000, 10_000_000, 1_500_000, 225_000, 4_000_000
 PLAIN = ["--augment", "none"]
 BITS = [*PLAIN, "--storage", "bits"]
 
@@ -22,7 +22,7 @@ def csa(table: Table, games: Games, name: str, scratch: Path) -> None:
     loose = games.as_files(scratch / "loose", count)
     joined = games.as_one_file(scratch / "joined.csa", count)
     os.sync()
-    peers = measure.peers(loose / "0", len(games.texts))
+    peers = measure.peers(games)
     fastest = max(peers, key=lambda peer: peers[peer]["replay"])
 
     for layout, source, target in ("loose files", loose, 5), ("one file", joined, 10):

@@ -22,7 +22,9 @@ enum Written {
 
 pub(super) struct Shards<G: Supported> {
     plan: Arc<Plan<G>>,
-    queue: Queue<Result<Written>>,
+    queue: Queue<Result<(Written, Rows<G>)>>,
+    /// A buffer that has been written out. Using it again spares page faults, and keeps memory flat.
+    spare: Option<Rows<G>>,
     fsync: bool,
     waiting: Rows<G>,
     max_waiting: usize,
@@ -42,6 +44,7 @@ impl<G: Supported> Shards<G> {
         Self {
             plan,
             queue: workers.queue(1),
+            spare: None,
             fsync: config.fsync,
             waiting: Rows::default(),
             max_waiting,
@@ -57,6 +60,9 @@ impl<G: Supported> Shards<G> {
         while !rows.samples.is_empty() {
             let missing = self.plan.shard_rows - self.rows_sent;
             let room = missing.min(self.max_waiting as u64) as usize - self.waiting.samples.len();
+            if let Some(spare) = self.spare.take_if(|_| self.waiting.samples.capacity() == 0) {
+                self.waiting = spare;
+            }
             self.waiting.samples.reserve_exact(room);
             self.waiting.extend(rows.take(room));
             let waiting = self.waiting.samples.len();
@@ -114,8 +120,11 @@ impl<G: Supported> Shards<G> {
         Ok(())
     }
 
-    fn take(&mut self, written: Result<Written>) -> Result<()> {
-        match written? {
+    fn take(&mut self, written: Result<(Written, Rows<G>)>) -> Result<()> {
+        let (written, mut rows) = written?;
+        rows.truncate(0);
+        self.spare = Some(rows);
+        match written {
             Written::Partly(shard) => self.open = Some(shard),
             Written::Whole(entry, bytes) => {
                 self.entries.push(entry);
@@ -139,7 +148,7 @@ struct Instalment<G: Supported> {
 }
 
 impl<G: Supported> Instalment<G> {
-    fn write(self, plan: &Plan<G>) -> Result<Written> {
+    fn write(self, plan: &Plan<G>) -> Result<(Written, Rows<G>)> {
         let announced = if self.closes { self.shard_rows } else { plan.shard_rows };
         let mut shard = match self.open {
             Some(shard) => shard,
@@ -153,8 +162,10 @@ impl<G: Supported> Instalment<G> {
         }
         shard.soft_entries = rest.soft_before;
         if !self.closes {
-            return Ok(Written::Partly(shard));
+            return Ok((Written::Partly(shard), self.rows));
         }
-        shard.finish(self.shard_rows, self.fsync).map(|(entry, bytes)| Written::Whole(entry, bytes))
+        shard
+            .finish(self.shard_rows, self.fsync)
+            .map(|(entry, bytes)| (Written::Whole(entry, bytes), self.rows))
     }
 }

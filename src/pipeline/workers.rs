@@ -46,7 +46,13 @@ impl Workers {
     /// A queue that keeps `depth` tasks in flight for each thread.
     pub fn queue<T>(&self, depth: usize) -> Queue<T> {
         let window = if self.0.is_some() { depth * self.threads() } else { 0 };
-        Queue { workers: self.clone(), pending: VecDeque::new(), window }
+        Queue {
+            workers: self.clone(),
+            done: VecDeque::new(),
+            pending: VecDeque::new(),
+            window,
+            burst: window / 2 * usize::from(depth > 1),
+        }
     }
 
     pub fn sort(&self, items: &mut [u64]) {
@@ -68,8 +74,12 @@ impl Workers {
 /// Tasks in flight. Their number is bounded, and so is the memory that they hold.
 pub(crate) struct Queue<T> {
     workers: Workers,
+    /// Older than all that are pending.
+    done: VecDeque<T>,
     pending: VecDeque<Receiver<thread::Result<T>>>,
     window: usize,
+    /// How many more results are awaited in one sleep. Waking for each would take a worker's core.
+    burst: usize,
 }
 
 impl<T: Send + 'static> Queue<T> {
@@ -80,13 +90,25 @@ impl<T: Send + 'static> Queue<T> {
         let (sender, receiver) = sync_channel(1);
         pool.spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(task))));
         self.pending.push_back(receiver);
-        if self.pending.len() > self.window { self.pop() } else { None }
+        if self.done.len() + self.pending.len() > self.window { self.pop() } else { None }
     }
 
     /// Waits for the oldest task.
     pub fn pop(&mut self) -> Option<T> {
-        let result = self.pending.pop_front()?.recv().expect("every task sends a result");
-        Some(result.unwrap_or_else(|panic| resume_unwind(panic)))
+        if self.done.is_empty() {
+            // The youngest is awaited first, and by then the others are nearly always done.
+            let count = self.pending.len().min(1 + self.burst);
+            let results: Vec<_> =
+                self.pending.drain(..count).rev().map(|task| task.recv()).collect();
+            for result in results {
+                self.done.push_front(
+                    result
+                        .expect("every task sends a result")
+                        .unwrap_or_else(|panic| resume_unwind(panic)),
+                );
+            }
+        }
+        self.done.pop_front()
     }
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parent
 BINARY = os.environ.get("KIFUSET_BIN", ROOT / "target/debug/kifuset")
 
 

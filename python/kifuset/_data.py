@@ -1,0 +1,109 @@
+"""Reading rows of a dataset as NumPy arrays."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _convert, _native
+from ._convert import Path
+
+Arrays = dict[str, NDArray[Any]]
+Index = SupportsIndex | slice | Sequence[int] | NDArray[Any]
+RAGGED = ("soft_offsets", "soft_moves", "soft_labels", "soft_weights")
+
+
+class Source:
+    """An open split. It pickles as its path and options, so a spawned worker opens it anew."""
+
+    def __init__(self, path: Path, options: str) -> None:
+        self._arguments = os.path.abspath(path), options
+        self.reader = _native.Reader(*self._arguments)
+        about = json.loads(self.reader.description())
+        self.manifest: dict[str, Any] = about["manifest"]
+        self.rows: int = about["rows"]
+        self.shape: tuple[int, int, int] = tuple(about["shape"])
+        self.policy_size: int = about["policy_size"]
+        self.encoding: str = about["encoding"]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Source, self._arguments
+
+    def gather(self, index: Index, key: int = 0) -> Arrays:
+        """Always with a first axis, even for a single number."""
+        if isinstance(index, slice):
+            index = np.arange(*index.indices(self.rows))
+        rows = np.asarray(index)
+        if rows.dtype == bool and rows.shape == (self.rows,):
+            rows = np.flatnonzero(rows)
+        if rows.ndim > 1 or (rows.size and rows.dtype.kind not in "iu"):
+            raise IndexError(
+                "an index is a number, a slice, or an array of numbers or of a bool a row"
+            )
+        if rows.size and not -self.rows <= int(rows.min()) <= int(rows.max()) < self.rows:
+            raise IndexError(f"the index is out of range for {self.rows} rows")
+        wanted = (rows.astype(np.int64).reshape(-1) % self.rows).tolist()
+        return {memory.name: _convert.array(memory) for memory in self.reader.gather(wanted, key)}
+
+
+class Described:
+    """What a network needs to know of its data."""
+
+    _source: Source
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """The dataset's `manifest.json`."""
+        return self._source.manifest
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """The planes, ranks and files of a row, in the chosen encoding."""
+        return self._source.shape
+
+    @property
+    def policy_size(self) -> int:
+        """The number of policy labels."""
+        return self._source.policy_size
+
+
+class Data(Described):
+    """A split of a dataset, from `kifuset.open`. Indexing gives a dict of arrays."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def __len__(self) -> int:
+        return self._source.rows
+
+    def __getitem__(self, index: Index) -> Arrays:
+        arrays = self._source.gather(index)
+        if isinstance(index, slice) or np.ndim(np.asarray(index)) > 0:
+            return arrays
+        return {name: rows if name in RAGGED else rows[0] for name, rows in arrays.items()}
+
+    def __iter__(self) -> Iterator[Arrays]:
+        return (self[row] for row in range(len(self)))
+
+
+def open(
+    path: Path,
+    split: str | None = "train",
+    *,
+    encoding: str | None = None,
+    view: str | None = None,
+    extra: str | Sequence[str] | None = None,
+    verify: bool = True,
+) -> Data:
+    """Opens a split, or all of them for None.
+
+    `encoding`, `view` and `extra` default to the manifest's. With `verify`, a shard is held against
+    its checksums when it is first read.
+    """
+    options = _convert.options(
+        split=split, encoding=encoding, view=view, extra=_convert.names(extra), verify=verify
+    )
+    return Data(Source(path, options))

@@ -1,0 +1,140 @@
+#!/usr/bin/env python3
+"""Trains a small residual policy and value network, and scores it on held-out games.
+
+Every tenth game is held out. The dataset may be of any game and in any storage.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import torch
+from kifuset.torch import Loader
+from torch import Tensor, nn
+from torch.nn import functional
+
+HELD_OUT_EVERY = 10
+
+
+def convolution(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs)
+    )
+
+
+class Network(nn.Module):
+    def __init__(
+        self, shape: tuple[int, int, int], policy_size: int, width: int, depth: int
+    ) -> None:
+        super().__init__()
+        planes, ranks, files = shape
+        self.stem = convolution(planes, width)
+        self.blocks = nn.ModuleList(
+            nn.Sequential(convolution(width, width), nn.ReLU(), convolution(width, width))
+            for _ in range(depth)
+        )
+        # A label is a kind of move and a square, so the policy is one plane for each kind.
+        self.policy = nn.Conv2d(width, policy_size // (ranks * files), 3, padding=1)
+        self.policy_bias = nn.Parameter(torch.zeros(policy_size))
+        self.value = nn.Sequential(
+            nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(width, 1), nn.Tanh()
+        )
+
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.stem(planes).relu()
+        for block in self.blocks:
+            features = (features + block(features)).relu()
+        return self.policy(features).flatten(1) + self.policy_bias, self.value(features).squeeze(1)
+
+
+def rows_of(batch: dict[str, Tensor], held_out: bool) -> dict[str, Tensor]:
+    """The rows with a move, on one side of the split."""
+    chosen = ((batch["game"] % HELD_OUT_EVERY == 0) == held_out) & (batch["policy"] >= 0)
+    return {
+        name: batch[name][chosen] for name in ("planes", "policy", "value", "has_value", "legal")
+    }
+
+
+def train(network: Network, loader: Loader, steps: int) -> None:
+    optimizer = torch.optim.AdamW(network.parameters())
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, 0.01, total_steps=steps, pct_start=0.1
+    )
+    step, started = 0, time.monotonic()
+    while step < steps:
+        for batch in loader:
+            rows = rows_of(batch, held_out=False)
+            logits, value = network(rows["planes"])
+            loss = functional.cross_entropy(
+                logits.masked_fill(~rows["legal"], -1e4), rows["policy"]
+            )
+            loss += 0.25 * ((value - rows["value"]).square() * rows["has_value"]).mean()
+            optimizer.zero_grad()
+            torch.autograd.backward(loss)
+            optimizer.step()
+            schedule.step()
+            step += 1
+            if step % 100 == 0:
+                print(
+                    f"step {step}: loss {loss.item():.3f}, {time.monotonic() - started:.0f} s",
+                    flush=True,
+                )
+            if step == steps:
+                break
+
+
+@torch.no_grad()
+def score(network: Network, loader: Loader, most_rows: int = 20_000) -> None:
+    network.eval()
+    count, right, by_chance = 0, 0.0, 0.0
+    for batch in loader:
+        rows = rows_of(batch, held_out=True)
+        logits = network(rows["planes"])[0].masked_fill(~rows["legal"], -torch.inf)
+        count += len(logits)
+        right += float((logits.argmax(1) == rows["policy"]).sum())
+        by_chance += float((1 / rows["legal"].sum(1)).sum())
+        if count >= most_rows:
+            break
+    if count == 0:
+        raise SystemExit("no held-out game has a move: the dataset needs games and policy labels")
+    print(f"held-out rows: {count}")
+    print(f"network's top legal move: {right / count:.1%}")
+    print(f"random legal move: {by_chance / count:.1%}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset", type=Path)
+    parser.add_argument("--steps", type=int, default=700)
+    parser.add_argument("--batch-size", type=int, default=256)
+    parser.add_argument("--width", type=int, default=48)
+    parser.add_argument("--depth", type=int, default=3)
+    parser.add_argument("--encoding", help="default: the dataset's")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--save", type=Path, help="a file for the weights")
+    arguments = parser.parse_args()
+
+    torch.manual_seed(0)
+    loader = Loader(
+        arguments.dataset,
+        arguments.batch_size,
+        shuffle=True,
+        view="mover",
+        encoding=arguments.encoding,
+        extra="legal",
+        device=arguments.device,
+        channels_last=True,
+        threads=1,
+    )
+    if not any((batch["policy"] >= 0).any() and (batch["game"] >= 0).any() for batch in loader):
+        parser.error("the dataset needs policy labels, and games to hold out")
+    network = Network(loader.shape, loader.policy_size, arguments.width, arguments.depth)
+    network.to(arguments.device)
+    train(network, loader, arguments.steps)
+    score(network, loader)
+    if arguments.save:
+        torch.save(network.state_dict(), arguments.save)
+
+
+if __name__ == "__main__":
+    main()
