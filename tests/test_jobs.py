@@ -172,8 +172,9 @@ def test_the_readmes_commands_run(kifuset):
     assert len(commands) > 3
     for command in commands:
         kifuset(*shlex.split(command.replace("100000", "1000"), comments=True))
-    for example in re.findall(r"(?s)```python\n(.*?)```", readme):
-        subprocess.run([sys.executable, "-c", example], cwd=kifuset.folder, check=True)
+    for page in readme, (ROOT / "docs/python.md").read_text():
+        examples = "".join(re.findall(r"(?s)```python\n(.*?)```", page))
+        subprocess.run([sys.executable, "-c", examples], cwd=kifuset.folder, check=True)
 
 
 def test_show_draws_the_board_hands_and_turn(kifuset):
