@@ -279,3 +279,9 @@ def test_augment_never_touches_an_original(kifuset):
     kifuset("augment", "in/a.usi", "in/a.usi", "-o", "out", "--symmetry", "all")
     assert len(files(kifuset.folder / "out")) == 6
     assert "--force" in kifuset("augment", "in/a.usi", "-o", "out", status=1).stderr
+
+
+def test_a_win_without_a_reason_is_not_turned_into_a_foul(kifuset):
+    text = "▲７六歩 △３四歩\nまで2手で先手の勝ち\n".encode()
+    [game] = written_and_read(kifuset, "kif", "-", stdin=text)
+    assert (game["winner"], game["ending"], game["reason"]) == ("black", None, "unstated")

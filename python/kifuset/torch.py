@@ -101,6 +101,8 @@ class Loader(Described):
             rank = torch.distributed.get_rank() if group and world_size > 1 else 0
         if min(batch_size, threads) < 1 or not 0 <= rank < world_size:
             raise ValueError("batch_size and threads must be positive, and rank below world_size")
+        if not 0 <= seed < 1 << 64:
+            raise ValueError("seed must be from 0 to 2**64 - 1")
         self._rank, self._threads, self._epoch, self._batch = rank, threads, 0, 0
         self._order = {
             "batch_size": batch_size,
@@ -163,7 +165,7 @@ class Loader(Described):
         }
         if self._dtype != "bits":
             layout = torch.channels_last if self._channels_last else torch.contiguous_format
-            planes = _unpack(batch["planes"], math.prod(self.shape)).unflatten(1, self.shape)
+            planes = _unpack(batch["planes"], math.prod(self.shape)).reshape(-1, *self.shape)
             batch["planes"] = planes.to(
                 getattr(torch, self._dtype), memory_format=layout, copy=True
             )

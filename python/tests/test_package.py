@@ -149,7 +149,7 @@ def test_damage_is_named(tmp_path, name, damage, words):
     damage(tmp_path / "data" / name)
     with pytest.raises((package.DataError, FileNotFoundError), match=words):
         package.open(tmp_path / "data")[:]
-    with pytest.raises((package.DataError, FileNotFoundError)):
+    with pytest.raises((package.DataError, FileNotFoundError), match=words):
         package.replay(tmp_path / "data", tmp_path / "again")
 
 

@@ -3,7 +3,9 @@
 //! Planes are built as 81-bit numbers with the first square in the highest bit, so that they can be
 //! joined into a row by shifts alone. A square's *bit* is 80 less its place in the plane.
 
+use super::canvas::{Bitmap, Canvas};
 use super::expand::expand_bytes;
+use super::pieces::for_each_held;
 use super::policy::{FIRST_DROP, MOVE_KINDS, move_kind};
 use super::{Encoder, Encoding};
 use crate::game::Color;
@@ -11,10 +13,11 @@ use crate::shogi::{
     Bits, Flip, Kind, Move, Origin, Packed, Piece, Position, Shogi, Square, Variant,
 };
 
-const FULL: u128 = (1 << 81) - 1;
-/// dlshogi's 119 planes, rounded up to whole groups of eight.
-const MAX_PLANES: usize = 120;
+/// The planes that are not constant lie among the first 72 in each encoding.
+const BOARD_PLANES: usize = 72;
+/// Eight planes fill this many bytes exactly.
 const GROUP_BYTES: usize = 81;
+const MAX_ROW_BYTES: usize = (119 * 81_usize).div_ceil(8);
 const HAND_ORDER: [Kind; 7] =
     [Kind::PAWN, Kind::LANCE, Kind::KNIGHT, Kind::SILVER, Kind::GOLD, Kind::BISHOP, Kind::ROOK];
 const SIDES: [&str; 2] = ["mover", "opponent"];
@@ -22,6 +25,33 @@ const SIDES: [&str; 2] = ["mover", "opponent"];
 const ATTACKS: usize = 14;
 const COUNTS: usize = 28;
 const SIDE_PLANES: usize = 31;
+
+/// Two words, on which the compiler uses one vector instruction where a `u128` would take two.
+#[derive(Clone, Copy, Default)]
+#[repr(align(16))]
+struct Plane([u64; 2]);
+
+impl Plane {
+    #[inline(always)]
+    fn new(bits: u128) -> Self {
+        Self([bits as u64, (bits >> 64) as u64])
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u128 {
+        u128::from(self.0[0]) | u128::from(self.0[1]) << 64
+    }
+
+    #[inline(always)]
+    fn add(&mut self, other: Self) {
+        self.0 = [self.0[0] | other.0[0], self.0[1] | other.0[1]];
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self([self.0[0] & other.0[0], self.0[1] & other.0[1]])
+    }
+}
 
 pub(super) struct Dlshogi {
     encoding: Encoding,
@@ -32,8 +62,10 @@ pub(super) struct Dlshogi {
     piece_planes: [u8; 32],
     /// By side and [`Kind::slot`]: the first plane, and how many there are.
     hand_planes: [[(u8, u8); 8]; 2],
-    /// By bit and piece code: the squares that no other piece can block.
-    steps: Box<[[u128; 32]; 128]>,
+    /// By piece code and bit: the squares that no other piece can block. Code 0 has the bit itself.
+    steps: Box<[[Plane; 128]; 32]>,
+    /// How many groups of eight planes hold all those that are not constant.
+    groups: usize,
     /// By bit: the halves below and above of the file, the rank and the two diagonals.
     lines: Box<[[[u128; 2]; 4]; 128]>,
 }
@@ -46,7 +78,12 @@ impl Dlshogi {
             bits: [0; _],
             piece_planes: [0; _],
             hand_planes: [[(0, 0); _]; _],
-            steps: Box::new([[0; _]; _]),
+            steps: Box::new([[Plane::default(); _]; _]),
+            groups: match encoding {
+                Encoding::Dlshogi => 8,
+                Encoding::Pydlshogi => 9,
+                _ => 4,
+            },
             lines: Box::new([[[0; _]; _]; _]),
         };
         for square in Square::<Shogi>::all() {
@@ -101,13 +138,14 @@ impl Dlshogi {
 
     fn add_attacks_from(&mut self, from: Square<Shogi>) {
         let from_bit = usize::from(self.bits[from.index()]);
+        self.steps[0][from_bit] = Plane::new(1 << from_bit);
         for to in Square::<Shogi>::all().filter(|&to| to != from) {
             let bit = usize::from(self.bits[to.index()]);
             for piece in (0..32)
                 .filter_map(Piece::from_code)
                 .filter(|&piece| Position::always_bears_on(piece, from, to))
             {
-                self.steps[from_bit][piece.code()] |= 1 << bit;
+                self.steps[piece.code()][from_bit].add(Plane::new(1 << bit));
             }
             let (rows, columns) = (
                 to.row() as isize - from.row() as isize,
@@ -122,81 +160,81 @@ impl Dlshogi {
         }
     }
 
+    /// `row` is zeroed.
     #[inline(always)]
-    fn planes<V: Variant>(&self, position: &Packed<V>, planes: &mut [u128; 128]) {
+    fn paint<V: Variant>(&self, position: &Packed<V>, row: &mut [u8]) {
         let turned = position.turn() == Color::White;
-        let (mut pieces, mut count, mut occupied) = ([(0, 0); 64], 0, 0);
+        let (mut planes, mut occupied) = ([Plane::default(); BOARD_PLANES], Plane::default());
+        // Each side's pieces, as their bit and code: the mover's from the front, the others from the back.
+        let (mut pieces, mut movers, mut others) = ([(0, 0); 64], 0, 64);
         let hands = position.visit(|square, code| {
-            let (bit, code) = (self.bits[square.index() % 128], code ^ u8::from(turned) << 4);
+            let (bit, code) =
+                (self.bits[square.index() % 128], (code ^ u8::from(turned) << 4) % 32);
             let bit = if turned { 80 - bit } else { bit };
-            planes[usize::from(self.piece_planes[usize::from(code % 32)] % 128)] |= 1 << bit;
-            occupied |= 1 << bit;
-            pieces[count % 64] = (bit, code);
-            count += 1;
+            let here = self.steps[0][usize::from(bit % 128)];
+            planes[usize::from(self.piece_planes[usize::from(code)])].add(here);
+            occupied.add(here);
+            (pieces[movers % 64], pieces[(others - 1) % 64]) = ((bit, code), (bit, code));
+            (movers, others) = (movers + usize::from(code < 16), others - usize::from(code >= 16));
         });
-        for (side, hand) in hands.iter().enumerate() {
-            let mut counts = u64::from_le_bytes(*hand);
-            while counts != 0 {
-                let slot = counts.trailing_zeros() as usize / 8;
-                counts &= !(0xff << (8 * slot));
-                let (first, most) = self.hand_planes[side ^ usize::from(turned)][slot];
-                planes[first.into()..][..hand[slot].min(most).into()].fill(FULL);
+        let mut in_check = false;
+        if self.encoding == Encoding::Dlshogi {
+            let (ours, theirs) = planes.split_at_mut(SIDE_PLANES);
+            self.add_attacks(&pieces[..movers], occupied.bits(), ours);
+            self.add_attacks(&pieces[others..], occupied.bits(), theirs);
+            in_check = ours[Kind::KING.index() - 1].and(theirs[COUNTS]).bits() != 0;
+        }
+        for (group, planes) in planes.as_chunks::<8>().0.iter().take(self.groups).enumerate() {
+            let bytes = &mut row[group * GROUP_BYTES..][..70 + 16];
+            // Plane `i` of a group starts `i` bits into byte `10 * i`, after the end of the one before.
+            for index in 0..8 {
+                let before = if index == 0 { 0 } else { planes[index - 1].bits() << (128 - index) };
+                let window = before | planes[index].bits() << (128 - 81 - index);
+                bytes[10 * index..][..16].copy_from_slice(&window.to_be_bytes());
             }
         }
-        if self.encoding == Encoding::Dlshogi {
-            self.add_attack_planes(&pieces[..count], occupied, planes);
+        let mut canvas = Bitmap(row);
+        for_each_held(&hands, |side, slot, count| {
+            let (first, most) = self.hand_planes[side ^ usize::from(turned)][slot];
+            canvas.fill(81 * usize::from(first)..81 * usize::from(first + count.min(most)));
+        });
+        if in_check {
+            canvas.fill(81 * (self.names.len() - 1)..81 * self.names.len());
         }
     }
 
+    /// `planes` are those of the side that owns `pieces`.
     #[inline(always)]
-    fn add_attack_planes(&self, pieces: &[(u8, u8)], occupied: u128, planes: &mut [u128; 128]) {
-        /// A bit for the code of each lance, bishop, rook, horse and dragon.
-        const SLIDERS: u32 = 0x6064_6064;
-        let mut add = |code: u8, attacks: u128| {
-            planes[(usize::from(self.piece_planes[usize::from(code % 32)]) + ATTACKS) % 128] |=
-                attacks;
-            let counts = &mut planes[COUNTS + SIDE_PLANES * usize::from(code / 16 % 2)..][..3];
-            counts[2] |= counts[1] & attacks;
-            counts[1] |= counts[0] & attacks;
-            counts[0] |= attacks;
+    fn add_attacks(&self, pieces: &[(u8, u8)], occupied: u128, planes: &mut [Plane]) {
+        /// A bit for each kind that slides: lance, bishop, rook, horse and dragon.
+        const SLIDERS: u32 = 0x6064;
+        let (planes, mut counts) = (&mut planes[..SIDE_PLANES], [Plane::default(); 3]);
+        let mut add = |code: u8, attacks: Plane| {
+            planes[ATTACKS - 1 + usize::from(code % 16)].add(attacks);
+            counts[2].add(counts[1].and(attacks));
+            counts[1].add(counts[0].and(attacks));
+            counts[0].add(attacks);
         };
+        let steps = |bit: u8, code: u8| self.steps[usize::from(code % 32)][usize::from(bit % 128)];
         let (mut sliders, mut count) = ([(0, 0); 16], 0);
         for &(bit, code) in pieces {
-            add(code, self.steps[usize::from(bit % 128)][usize::from(code % 32)]);
+            add(code, steps(bit, code));
             sliders[count % 16] = (bit, code);
-            count += (SLIDERS >> (code % 32) & 1) as usize;
+            count += (SLIDERS >> (code % 16) & 1) as usize;
         }
         for &(bit, code) in &sliders[..count] {
-            let lines = &self.lines[usize::from(bit % 128)];
+            let (lines, slot) = (&self.lines[usize::from(bit % 128)], usize::from(code % 8));
+            let first = if slot == Kind::BISHOP.slot() { 2 } else { 0 };
             let slide = |line: usize| u128::slide(lines[line][0], lines[line][1], occupied);
-            let slides = match usize::from(code % 8) {
-                // The mover's lance runs towards the first square of its file, which is a higher bit.
-                slot if slot == Kind::LANCE.slot() => slide(0) & lines[0][usize::from(code < 16)],
-                slot if slot == Kind::ROOK.slot() => slide(0) | slide(1),
-                _ => slide(2) | slide(3),
-            };
-            add(code, slides & !self.steps[usize::from(bit % 128)][usize::from(code % 32)]);
+            // The mover's lance runs towards the first square of its file, which is a higher bit.
+            let allowed = [u128::MAX, lines[0][usize::from(code < 16)]]
+                [usize::from(slot == Kind::LANCE.slot())];
+            add(
+                code,
+                Plane::new((slide(first) | slide(first + 1)) & allowed & !steps(bit, code).bits()),
+            );
         }
-        let king = planes[usize::from(self.piece_planes[Kind::KING.index()])];
-        planes[self.names.len() - 1] =
-            if king & planes[COUNTS + SIDE_PLANES] != 0 { FULL } else { 0 };
-    }
-
-    /// The planes as one string of bits, with zeros after it.
-    #[inline(always)]
-    fn bitmap<V: Variant>(&self, position: &Packed<V>) -> [u8; MAX_PLANES / 8 * GROUP_BYTES + 16] {
-        let (mut planes, mut bytes) = ([0; 128], [0; _]);
-        self.planes(position, &mut planes);
-        for (group, planes) in planes[..MAX_PLANES].chunks_exact(8).enumerate() {
-            // Plane `i` of a group starts `i` bits into byte `10 * i`, after the end of the one before.
-            for (index, &plane) in planes.iter().enumerate() {
-                let before = if index == 0 { 0 } else { planes[index - 1] << (128 - index) };
-                let window = before | plane << (128 - 81 - index);
-                bytes[group * GROUP_BYTES + 10 * index..][..16]
-                    .copy_from_slice(&window.to_be_bytes());
-            }
-        }
-        bytes
+        planes[COUNTS..].copy_from_slice(&counts);
     }
 }
 
@@ -217,11 +255,13 @@ impl<V: Variant> Encoder<V> for Dlshogi {
     }
 
     fn paint_dense(&self, position: &Packed<V>, row: &mut [u8]) {
-        expand_bytes(&self.bitmap(position), row);
+        let mut bits = [0; MAX_ROW_BYTES];
+        self.paint(position, &mut bits);
+        expand_bytes(&bits, row);
     }
 
     fn paint_bits(&self, position: &Packed<V>, row: &mut [u8]) {
-        row.copy_from_slice(&self.bitmap(position)[..row.len()]);
+        self.paint(position, row);
     }
 
     fn label(&self, position: &Packed<V>, move_code: u16) -> i16 {

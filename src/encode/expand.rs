@@ -31,8 +31,8 @@ impl<T: Pod> Expander<T> {
     }
 
     /// The same for a batch too large for the cache: whole lines go straight to memory, which
-    /// spares the processor from reading them first.
-    pub fn expand_past_cache(&self, bits: &[u8], out: &mut [T]) {
+    /// spares the processor from reading them first. `bits` is spoilt.
+    pub fn expand_past_cache(&self, bits: &mut [u8], out: &mut [T]) {
         let per_line = CACHE_LINE / size_of::<T>();
         let head = out.as_ptr().align_offset(CACHE_LINE).min(out.len());
         let tail = head + (out.len() - head) / per_line * per_line;
@@ -41,15 +41,14 @@ impl<T: Pod> Expander<T> {
         }
         let bit = |at: usize| self.0[usize::from(bits[at / 8])][at % 8];
         (0..head).chain(tail..out.len()).for_each(|at| out[at] = bit(at));
-        let (bits, shift) = (&bits[head / 8..], head % 8);
-        let byte = |at: usize| {
-            (u16::from_be_bytes([bits[at], bits.get(at + 1).copied().unwrap_or(0)]) << shift >> 8)
-                as u8
-        };
+        let (bits, shift) = (&mut bits[head / 8..], head % 8);
+        for at in 1..bits.len() {
+            bits[at - 1] = (u16::from_be_bytes([bits[at - 1], bits[at]]) << shift >> 8) as u8;
+        }
+        bits[bits.len() - 1] <<= shift;
         let table = &*self.0;
-        stream(bytemuck::cast_slice_mut(&mut out[head..tail]), 8 * size_of::<T>(), |at| {
-            bytemuck::cast_slice(&table[usize::from(byte(at))])
-        });
+        let groups = bits.iter().map(|&byte| bytemuck::bytes_of(&table[usize::from(byte)]));
+        stream(bytemuck::cast_slice_mut(&mut out[head..tail]), 8 * size_of::<T>(), groups);
     }
 
     /// Fills `out` with the planes as the last axis. `squares` is the size of one plane.
@@ -76,12 +75,12 @@ impl<T: Pod> Expander<T> {
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 #[inline(always)]
-fn stream<'a>(out: &mut [u8], group_bytes: usize, source: impl Fn(usize) -> &'a [u8]) {
+fn stream<'a>(out: &mut [u8], group_bytes: usize, source: impl Iterator<Item = &'a [u8]>) {
     use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
-    for (at, group) in
-        bytemuck::cast_slice_mut::<u8, __m128i>(out).chunks_exact_mut(group_bytes / 16).enumerate()
+    for (group, bytes) in
+        bytemuck::cast_slice_mut::<u8, __m128i>(out).chunks_exact_mut(group_bytes / 16).zip(source)
     {
-        for (lane, bytes) in group.iter_mut().zip(source(at).chunks_exact(16)) {
+        for (lane, bytes) in group.iter_mut().zip(bytes.chunks_exact(16)) {
             // SAFETY: `lane` is a reference, so it is aligned and writable, and every x86-64 has
             // SSE2. Nothing touches it again before the fence below.
             unsafe { _mm_stream_si128(lane, bytemuck::pod_read_unaligned(bytes)) };
@@ -92,10 +91,10 @@ fn stream<'a>(out: &mut [u8], group_bytes: usize, source: impl Fn(usize) -> &'a 
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn stream<'a>(out: &mut [u8], group_bytes: usize, source: impl Fn(usize) -> &'a [u8]) {
+fn stream<'a>(out: &mut [u8], group_bytes: usize, source: impl Iterator<Item = &'a [u8]>) {
     out.chunks_exact_mut(group_bytes)
-        .enumerate()
-        .for_each(|(at, group)| group.copy_from_slice(source(at)));
+        .zip(source)
+        .for_each(|(group, bytes)| group.copy_from_slice(bytes));
 }
 
 #[cfg(test)]
@@ -114,7 +113,7 @@ mod tests {
                     .collect();
                 let mut out = vec![one; start + length];
                 Expander::new(one)
-                    .expand_past_cache(&bits[..length.div_ceil(8)], &mut out[start..]);
+                    .expand_past_cache(&mut bits.clone()[..length.div_ceil(8)], &mut out[start..]);
                 assert_eq!(out[start..], expected);
             }
         }

@@ -90,15 +90,9 @@ impl Pieces {
         let mut fill = |first: usize, planes: usize| {
             canvas.fill(first * V::SQUARES..(first + planes) * V::SQUARES)
         };
-        for (side, hand) in hands.iter().enumerate() {
-            let first_planes = &self.hand_planes[side ^ usize::from(turned)];
-            let mut counts = u64::from_le_bytes(*hand);
-            while counts != 0 {
-                let slot = counts.trailing_zeros() as usize / 8;
-                counts &= !(0xff << (8 * slot));
-                fill(first_planes[slot].into(), hand[slot].into());
-            }
-        }
+        for_each_held(&hands, |side, slot, count| {
+            fill(self.hand_planes[side ^ usize::from(turned)][slot].into(), count.into())
+        });
         if position.turn() == Color::White {
             fill(self.names.len() - 1, 1);
         }
@@ -138,6 +132,17 @@ impl<V: Variant> Encoder<V> for Pieces {
         let mover = position.turn();
         let to = if self.is_turned(mover) { mv.to().flipped(Flip::Rotate) } else { mv.to() };
         (move_kind(mv, mover) * V::SQUARES + to.index()) as i16
+    }
+}
+
+/// Visits each kind that a side holds, with its [`Kind::slot`] and count.
+#[inline(always)]
+pub(super) fn for_each_held(hands: &[[u8; 8]; 2], mut visit: impl FnMut(usize, usize, u8)) {
+    let mut counts = u128::from_le_bytes(bytemuck::cast(*hands));
+    while counts != 0 {
+        let at = counts.trailing_zeros() as usize / 8;
+        counts &= !(0xff << (8 * at));
+        visit(at / 8, at % 8, hands[at / 8][at % 8]);
     }
 }
 

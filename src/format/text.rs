@@ -8,6 +8,9 @@ use encoding_rs::{EUC_JP, Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE};
 pub(super) const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 /// How much of a record is tried in each encoding, from its first byte that is not ASCII.
 const EVIDENCE: usize = 8192;
+/// This much is tried first, and usually gives one encoding a clear lead.
+const FIRST_EVIDENCE: usize = 160;
+const CLEAR_LEAD: i64 = 60;
 
 pub(super) struct Decoded<'a> {
     pub text: Cow<'a, str>,
@@ -21,14 +24,21 @@ pub(super) fn decode(bytes: &[u8]) -> Decoded<'_> {
         return Decoded { text: text.into(), encoding: UTF_8 };
     }
     let foreign = &bytes[Encoding::ascii_valid_up_to(bytes)..];
-    let evidence = &foreign[..foreign.len().min(EVIDENCE)];
-    let likelihood = |encoding: &&'static Encoding| -> i64 {
-        encoding.decode_without_bom_handling(evidence).0.chars().map(plausibility).sum()
-    };
-    let encoding = match bytes.starts_with(UTF8_BOM) {
-        true => UTF_8,
+    let ranked = |length: usize| {
+        let evidence = &foreign[..foreign.len().min(length)];
+        let likelihood = |encoding: &'static Encoding| {
+            encoding.decode_without_bom_handling(evidence).0.chars().map(plausibility).sum::<i64>()
+        };
         // The last of equals wins.
-        false => [UTF_8, EUC_JP, SHIFT_JIS].into_iter().max_by_key(likelihood).unwrap_or(SHIFT_JIS),
+        let mut ranking =
+            [UTF_8, EUC_JP, SHIFT_JIS].map(|encoding| (likelihood(encoding), encoding));
+        ranking.sort_by_key(|(likelihood, _)| *likelihood);
+        (ranking[2].1, ranking[2].0 - ranking[1].0)
+    };
+    let encoding = match ranked(FIRST_EVIDENCE) {
+        _ if bytes.starts_with(UTF8_BOM) => UTF_8,
+        (encoding, lead) if lead >= CLEAR_LEAD => encoding,
+        _ => ranked(EVIDENCE).0,
     };
     Decoded { text: encoding.decode_without_bom_handling(bytes).0, encoding }
 }

@@ -197,7 +197,7 @@ fn expand<'a, G: Supported, T: Pod>(
         match options.channels_last {
             true => expander.expand_channels_last(&bits, G::BOARD[0] * G::BOARD[1], row),
             false if items * size_of::<T>() > CACHED_BYTES => {
-                expander.expand_past_cache(&bits, row)
+                expander.expand_past_cache(&mut bits, row)
             }
             false => expander.expand(&bits, row),
         }

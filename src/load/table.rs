@@ -42,14 +42,17 @@ impl<G: Supported> TableOf<G> {
     }
 
     #[inline]
-    fn read(&self, row: u64, into: &mut Rows<G>) -> Result<()> {
+    fn locate(&self, row: u64) -> Result<(&Columns, usize)> {
         let at = self.starts.partition_point(|&start| start <= row) - 1;
         let (shard, columns) =
             self.shards.get(at).ok_or_else(|| Error::usage(format!("there is no row {row}")))?;
         let columns =
             columns.get_or_init(|| Columns::open(&self.dataset, shard, self.options.verify));
-        let (columns, row) =
-            (columns.as_ref().map_err(Error::clone)?, (row - self.starts[at]) as usize);
+        Ok((columns.as_ref().map_err(Error::clone)?, (row - self.starts[at]) as usize))
+    }
+
+    #[inline]
+    fn read(&self, columns: &Columns, row: usize, into: &mut Rows<G>) -> Result<()> {
         let (bytes, labels) = columns.row(row, &mut into.soft)?;
         // Bytes that no checksum vouches for are checked against the rules.
         let position = if self.options.verify {
@@ -74,7 +77,13 @@ impl<G: Supported> Table for TableOf<G> {
 
     fn gather(&self, indices: &[u64], key: u64, pool: &Pool) -> Result<Vec<NamedArray>> {
         let mut rows = Rows { samples: Vec::with_capacity(indices.len()), soft: Vec::new() };
-        indices.iter().try_for_each(|&row| self.read(row, &mut rows))?;
+        let places: Vec<_> = indices.iter().map(|&row| self.locate(row)).collect::<Result<_>>()?;
+        for group in places.chunks(32) {
+            std::hint::black_box(
+                group.iter().fold(0, |bytes, (columns, row)| bytes ^ columns.touch(*row)),
+            );
+            group.iter().try_for_each(|(columns, row)| self.read(columns, *row, &mut rows))?;
+        }
         if self.plan.symmetries.len() > 1 {
             let stored = std::mem::take(&mut rows);
             for ((sample, soft), &row) in stored.iter().zip(indices) {

@@ -101,12 +101,12 @@ impl<V: Variant> Position<V> {
         self.try_play(mv).map_err(Error::data)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn try_play(&mut self, mv: Move<V>) -> Result<(), IllegalMove<V>> {
         self.judge(mv).map(|()| self.play_unchecked(mv))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn judge(&self, mv: Move<V>) -> Result<(), IllegalMove<V>> {
         let (us, to) = (self.turn(), mv.to());
         let mut occupied = self.occupied() | to.bit();
@@ -119,7 +119,9 @@ impl<V: Variant> Position<V> {
                 king = if king == Some(from) { Some(to) } else { king };
             }
         }
-        if king.is_some_and(|king| (self.attackers(king, !us, occupied) & !to.bit()).any()) {
+        if let Some(king) = king
+            && (self.attackers(king, !us, occupied) & !to.bit()).any()
+        {
             return Err(IllegalMove::KingInCheck(us));
         }
         if mv.origin() == Origin::Hand(Kind::PAWN) && self.is_pawn_drop_mate(to) {
@@ -128,7 +130,7 @@ impl<V: Variant> Position<V> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn judge_step(
         &self,
         from: Square<V>,
@@ -155,7 +157,7 @@ impl<V: Variant> Position<V> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn judge_drop(&self, kind: Kind, to: Square<V>) -> Result<(), IllegalMove<V>> {
         let us = self.turn();
         if self.held(us, kind) == 0 {

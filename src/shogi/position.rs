@@ -176,7 +176,7 @@ impl<V: Variant> Position<V> {
     }
 
     /// The pieces of `by` that bear on `square`, with `occupied` blocking the sliders.
-    #[inline]
+    #[inline(always)]
     pub(super) fn attackers(&self, square: Square<V>, by: Color, occupied: V::Bits) -> V::Bits {
         let reach = &V::tables().reach[(!by).index()][square.index()];
         let stepping = |gait: Gait| reach[gait as usize] & self.of_gait(gait);

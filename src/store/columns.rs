@@ -107,7 +107,7 @@ impl Columns {
             ])
         };
         let position_bytes =
-            dataset.manifest.arrays.get(&Array::Position).map_or(0, |spec| spec.row_bytes());
+            dataset.manifest.arrays.get(&Array::Position).map_or(1, |spec| spec.row_bytes().max(1));
         Ok(Self {
             position: column(Array::Position, position_bytes)?,
             game: column(Array::Game, 8)?,
@@ -121,6 +121,21 @@ impl Columns {
             position_bytes,
             folder,
         })
+    }
+
+    /// Starts the row's cache misses. Done for many rows at once, they overlap.
+    #[inline]
+    pub fn touch(&self, row: usize) -> u8 {
+        let packed = row * self.position_bytes;
+        (self.position[packed]
+            ^ self.position[packed + self.position_bytes - 1]
+            ^ self.game[8 * row]
+            ^ self.value[4 * row])
+            ^ (self.eval[4 * row]
+                ^ self.mv[2 * row]
+                ^ self.ply[2 * row]
+                ^ self.symmetry[row]
+                ^ self.swappable[row])
     }
 
     /// The packed position and the labels. The row's soft policy is appended to `soft`.

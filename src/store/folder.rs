@@ -20,8 +20,13 @@ const PARTIAL_GAMES: &str = ".games.partial";
 const SPLITS: [&str; 3] = ["train", "val", "test"];
 
 /// Whether kifuset has written to this folder, to the end or not.
-pub(crate) fn is_dataset(folder: &Path) -> bool {
+fn is_ours(folder: &Path) -> bool {
     manifest::is_in(folder) || folder.join(MARKER).exists()
+}
+
+/// Whether a folder is meant as a dataset, even one that has lost its manifest.
+pub(crate) fn is_dataset(folder: &Path) -> bool {
+    is_ours(folder) || (folder.join(GAMES).is_file() && folder.join(SPLITS[0]).is_dir())
 }
 
 /// A folder that may be written to, once the old files listed here are removed.
@@ -43,7 +48,7 @@ impl Vacancy {
         if !force {
             return refuse("it is not empty; --force replaces a dataset that is there".into());
         }
-        let foreign = vacancy.sort_out(is_dataset(path))?;
+        let foreign = vacancy.sort_out(is_ours(path))?;
         if let Some(obstacle) = foreign.first() {
             return refuse(format!(
                 "{} is in the way, and kifuset did not write it",

@@ -59,6 +59,13 @@ impl<'a> Header<'a> {
         }
     }
 
+    /// Whether a Japanese key stands for a player who has a name already.
+    pub fn names_player(&self, key: &str) -> bool {
+        (0..2).any(|side| {
+            SIDE_NAMES.iter().any(|names| names[side] == key) && self.get(PLAYER[side]).is_some()
+        })
+    }
+
     /// What was said of Black is said of White, and the other way round.
     pub fn with_sides_swapped(&self) -> Self {
         let pairs = [PLAYER, SIDE_NAMES[0], SIDE_NAMES[1]]
@@ -69,10 +76,10 @@ impl<'a> Header<'a> {
                 .clone()
                 .find_map(|(old, new)| Some(format!("{new}{}", key.strip_prefix(old)?)));
             // `消費時間：117▲268△283` marks each side's time.
-            let value = if key.contains("消費時間") {
-                value.chars().map(swapped_mark).collect()
-            } else {
-                value.clone()
+            let value = match pairs.clone().find(|(old, _)| key == "勝者" && value == old) {
+                Some((_, other_side)) => other_side.into(),
+                None if key.contains("消費時間") => value.chars().map(swapped_mark).collect(),
+                None => value.clone(),
             };
             (swapped.map_or_else(|| key.clone(), Cow::from), value)
         };

@@ -70,7 +70,10 @@ pub(super) fn write<V: Variant>(record: &Record<V>, raw: &RawRecord, out: &mut V
         start: record.sfen(&record.start, 0).to_string(),
         r#final: record.sfen(&position, moves.len()).to_string(),
         winner: line.ending.and_then(|ending| ending.outcome),
-        ending: line.ending.map(|ending| ending.special.code()),
+        ending: line
+            .ending
+            .filter(|ending| ending.reason != Reason::Unstated)
+            .map(|ending| ending.special.code()),
         reason: line.ending.map(|ending| ending.reason),
         header: record.header.fields().map(|(key, value)| (key.to_owned(), value.into())).collect(),
         comments: texts(line.comments_after(0)),

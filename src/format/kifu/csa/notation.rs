@@ -85,7 +85,7 @@ impl<V: Variant> CsaMove<V> {
     }
 
     /// The move, legal or not, if the piece named is the one that is there.
-    #[inline]
+    #[inline(always)]
     pub fn resolve(self, position: &Position<V>) -> Result<Move<V>, String> {
         let Some(from) = self.from else {
             return match self.kind.can_be_held() {

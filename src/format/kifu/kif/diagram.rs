@@ -52,10 +52,6 @@ impl<'a> StartReader<'a> {
         self.handicap.is_some()
     }
 
-    pub fn has_diagram(&self) -> bool {
-        self.board.is_some()
-    }
-
     /// `span` is blamed if nothing names the start.
     pub fn finish<V: Variant>(
         self,

@@ -53,7 +53,7 @@ pub(in crate::format) fn read<V: Variant>(
     }
     let span = last_span.or(lines.peek().map(|line| span_of(line, text)));
     let span = span.ok_or_else(|| Fault::syntax(0..0, "the record has nothing but comments"))?;
-    let has_diagram = start.has_diagram();
+
     let start = start.finish::<V>(span, expectation)?;
 
     let replayer = Replayer::new(start.clone(), comments, text.len() / 16);
@@ -64,7 +64,6 @@ pub(in crate::format) fn read<V: Variant>(
         replayer,
         skipped,
         next_number: skipped + 1,
-        has_diagram,
     };
     lines.try_for_each(|line| reader.line(line))?;
     let record = reader.tree.finish(reader.header, reader.replayer)?;
@@ -81,7 +80,6 @@ struct Reader<'a, V: Variant> {
     /// The moves before the diagram that the numbering counts.
     skipped: usize,
     next_number: usize,
-    has_diagram: bool,
 }
 
 impl<'a, V: Variant> Reader<'a, V> {
@@ -107,6 +105,12 @@ impl<'a, V: Variant> Reader<'a, V> {
                 ("変化", value) => self.variation(value, span)?,
                 (key, value) if StartReader::default().header(key, value, 0..0) => {
                     return Err(Fault::syntax(span, "this belongs before the moves"));
+                }
+                (key, _) if self.header.names_player(key) => {
+                    return Err(Fault::syntax(
+                        span,
+                        "this player is named again, but no new game follows",
+                    ));
                 }
                 (key, value) => self.header.add_japanese(key.into(), value.into()),
             }
@@ -199,8 +203,13 @@ impl<'a, V: Variant> Reader<'a, V> {
             return Ok(());
         }
         // KI2 has no move numbers, so only this count can show that a line of moves was lost.
-        let (count, played) = (number(text).map(|(count, _)| count), self.next_number - 1);
-        if let Some(count) = count.filter(|count| count.abs_diff(played) > 1 && !self.has_diagram) {
+        let played = self.next_number - 1;
+        // Writers differ on whether a foul or a sealed move counts.
+        let slack = usize::from(["反則", "中断", "封じ手"].iter().any(|word| text.contains(word)));
+        let is_right = |count: usize| {
+            count.abs_diff(played).min(count.abs_diff(played - self.skipped)) <= slack
+        };
+        if let Some((count, _)) = number(text).filter(|&(count, _)| !is_right(count)) {
             return Err(Fault::syntax(span, format!("the game has {played} moves, not {count}")));
         }
         let result = text
@@ -250,7 +259,10 @@ fn comment(line: &str) -> Option<Option<(&str, Style)>> {
 }
 
 fn field(line: &str) -> Option<(&str, &str)> {
-    line.split_once(['：', ':']).map(|(key, value)| (trim_end(key), trim(value)))
+    let (key, value) = line.split_once(['：', ':'])?;
+    // The colon of a time, after a move that has lost its number, makes no header.
+    let is_in_brackets = key.rfind(['(', '（']) > key.rfind([')', '）']);
+    (!is_in_brackets).then(|| (trim_end(key), trim(value)))
 }
 
 /// The number that `text` starts with, and the rest.

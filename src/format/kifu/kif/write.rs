@@ -9,7 +9,7 @@ use crate::format::kifu::header::{PLAYER, SIDE_NAMES, japanese_key, one_line};
 use crate::format::kifu::japanese::{MARKS, NUMERALS, Relative, WIDE_DIGITS, push_kind};
 use crate::format::kifu::record::{Comment, Record, Style};
 use crate::format::kifu::walk::{Path, Step, Walk};
-use crate::game::Color;
+use crate::game::{Color, Reason};
 use crate::shogi::{Kind, Move, Origin, Variant};
 
 const KI2_MOVES_PER_LINE: usize = 6;
@@ -45,7 +45,10 @@ pub(in crate::format) fn write<V: Variant>(
 
 /// A key that a reader would take for a move, a comment or the start gets a `_` before it.
 fn inert_key(key: &str) -> String {
-    let key = one_line(key).replace([':', '：'], "_");
+    let mut key = one_line(key).replace([':', '：'], "_");
+    if key.rfind(['(', '（']) > key.rfind([')', '）']) {
+        key.push(')');
+    }
     let is_safe = key.starts_with(char::is_alphabetic)
         && !["まで", "変化", "手合割", "手数--", "手数＝", "手数=", "盤面"]
             .iter()
@@ -73,7 +76,7 @@ impl<V: Variant> Writer<'_, V> {
                 (Some((mv, kind)), _) if self.is_kif => {
                     write_numbered(&step, &kif_move(&step, mv, kind), self.out)?
                 }
-                (None, Some(ending)) if self.is_kif => {
+                (None, Some(ending)) if self.is_kif && ending.reason != Reason::Unstated => {
                     write_numbered(&step, endings::word(ending, mover), self.out)?
                 }
                 (Some((mv, kind)), _) => {
@@ -97,10 +100,12 @@ impl<V: Variant> Writer<'_, V> {
             let closing = closing.map(|ending| {
                 format!("まで{}手で{}\n", step.ply, endings::closing(&ending, mover, self.sides))
             });
-            // In KI2 this line is the ending, so the ending's comments follow it.
-            self.out.extend(closing.as_deref().filter(|_| !self.is_kif));
+            // Where this line is the only ending, the ending's comments follow it.
+            let is_numbered =
+                self.is_kif && line.ending.is_some_and(|ending| ending.reason != Reason::Unstated);
+            self.out.extend(closing.as_deref().filter(|_| !is_numbered));
             write_comments(step.comments, self.out)?;
-            self.out.extend(closing.filter(|_| self.is_kif));
+            self.out.extend(closing.filter(|_| is_numbered));
             forks.extend(step.forks.into_iter().rev().map(|fork| (step.ply, fork)));
         }
         for (ply, fork) in forks.into_iter().rev() {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use super::{Family, file_major, square_at};
 use crate::game::Color;
-use crate::shogi::{Kind, Packed, Piece, Setup, Shogi, Variant};
+use crate::shogi::{Kind, Packed, Piece, Setup, Shogi, Square, Variant};
 
 /// The order of the codes below, and of the hands in the stream.
 const KINDS: [Kind; 7] =
@@ -37,7 +37,7 @@ struct Code {
 }
 
 struct Codes {
-    /// By place and [`Piece::code`]. A king's code is empty.
+    /// By place and [`Piece::code`]. A king's code is empty, and code 0 is an empty square.
     of_piece: [[Code; 32]; 3],
     /// On the board and off it, by the next eight bits: the place, the piece and the length.
     of_bits: [[Option<(u8, Piece, u8)>; 256]; 2],
@@ -48,6 +48,7 @@ static CODES: LazyLock<[Codes; 2]> = LazyLock::new(|| SPELLINGS.map(Codes::new))
 impl Codes {
     fn new(spellings: [[&str; 7]; 3]) -> Self {
         let mut codes = Self { of_piece: [[Code::default(); _]; _], of_bits: [[None; _]; _] };
+        codes.of_piece[BOARD][0] = Code { bits: 0, length: 1 };
         for (place, spellings) in spellings.into_iter().enumerate() {
             for piece in (0..32)
                 .filter_map(Piece::from_code)
@@ -78,55 +79,80 @@ impl Codes {
     }
 }
 
+/// The stream so far. Up to seven codes may be put between two flushes.
+struct Stream {
+    bytes: [u8; 64 + 8],
+    length: usize,
+    pending: u64,
+    pending_bits: u32,
+}
+
+impl Stream {
+    #[inline(always)]
+    fn put(&mut self, code: Code) {
+        self.pending |= u64::from(code.bits) << self.pending_bits;
+        self.pending_bits += u32::from(code.length);
+    }
+
+    #[inline(always)]
+    fn flush(&mut self) {
+        self.bytes[self.length % 64..][..8].copy_from_slice(&self.pending.to_le_bytes());
+        self.length += self.pending_bits as usize / 8;
+        self.pending >>= self.pending_bits & !7;
+        self.pending_bits %= 8;
+    }
+
+    #[inline(always)]
+    fn repeat(&mut self, code: Code, times: u8) {
+        for _ in 0..times {
+            self.put(code);
+            self.flush();
+        }
+    }
+}
+
 /// `None` if a king is missing.
 #[inline]
 pub(super) fn encode<V: Variant>(position: &Packed<V>, family: Family) -> Option<[u8; 32]> {
     let codes = &CODES[family as usize].of_piece;
-    let (mut board, mut occupied, mut used, mut squares) =
-        ([0; 128], [0_u64; 2], [0; 8], [u8::MAX; 32]);
+    let (mut board, mut squares) = ([0; 128], [u8::MAX; 32]);
     let hands = position.visit(|square, code| {
-        let index = file_major(square) % 128;
-        board[index] = code;
-        occupied[index / 64] |= 1 << (index % 64);
-        used[usize::from(code % 8)] += 1;
-        squares[usize::from(code % 32)] = index as u8;
+        board[square.index() % 128] = code;
+        squares[usize::from(code % 32)] = square.index() as u8;
     });
-    let [black, white] =
-        Color::BOTH.map(|color| u64::from(squares[Piece::new(color, Kind::KING).code()]));
-    if black.max(white) > 80 {
-        return None;
-    }
-    let mut words = [position.turn() as u64 | black << 1 | white << 8, 0, 0, 0, 0];
-    let mut put = |at: usize, code: Code| {
-        let wide = u128::from(code.bits) << (at % 64);
-        words[at / 64 % 4] |= wide as u64;
-        words[at / 64 % 4 + 1] |= (wide >> 64) as u64;
-        usize::from(code.length)
+    let king = |color| {
+        let index = usize::from(squares[Piece::new(color, Kind::KING).code()]);
+        (index < 81).then(|| file_major(Square::<Shogi>::new(index)) as u64)
     };
-    // An empty square is one zero bit, so only the pieces need to be written.
-    let mut ahead = 15;
-    for (half, mut bits) in occupied.into_iter().enumerate() {
-        while bits != 0 {
-            let index = 64 * half + bits.trailing_zeros() as usize;
-            ahead =
-                ahead + put(index + ahead, codes[BOARD][usize::from(board[index % 128] % 32)]) - 1;
-            bits &= bits - 1;
+    let head = position.turn() as u64 | king(Color::Black)? << 1 | king(Color::White)? << 8;
+    let mut stream = Stream { bytes: [0; _], length: 0, pending: head, pending_bits: 15 };
+    for column in (0..9).rev() {
+        for row in 0..9 {
+            if row % 5 == 0 {
+                stream.flush();
+            }
+            stream.put(codes[BOARD][usize::from(board[9 * row + column] % 32)]);
         }
     }
-    let mut at = 81 + ahead;
-    for (color, kind) in Color::BOTH.into_iter().flat_map(|color| KINDS.map(|kind| (color, kind))) {
-        for _ in 0..hands[color.index()][kind.slot()] {
-            at += put(at, codes[HAND][Piece::new(color, kind).code()]);
+    stream.flush();
+    for color in Color::BOTH {
+        for kind in KINDS {
+            stream.repeat(
+                codes[HAND][Piece::new(color, kind).code()],
+                hands[color.index()][kind.slot()],
+            );
         }
     }
-    for kind in KINDS {
-        for _ in
-            used[kind.slot()] + hands[0][kind.slot()] + hands[1][kind.slot()]..V::RULES.copies(kind)
-        {
-            at += put(at, codes[BOX][kind.index()]);
+    if stream.length < 32 {
+        let material = position.setup().material();
+        for kind in KINDS {
+            stream.repeat(
+                codes[BOX][kind.index()],
+                V::RULES.copies(kind) - material[kind.slot()] as u8,
+            );
         }
     }
-    Some(std::array::from_fn(|byte| words[byte / 8].to_le_bytes()[byte % 8]))
+    stream.bytes.first_chunk().copied()
 }
 
 /// Hands and pieces out of play may come in any order. `None` if the bits are not a position.
