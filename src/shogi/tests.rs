@@ -211,9 +211,17 @@ fn assert_uniform(uniform: &Uniform<tiny::Tiny>, legal: HashSet<Position<tiny::T
         let position = uniform.position(&mut random_stream(1, index as u64));
         *counts.get_mut(&position).expect("only legal positions are drawn") += 1.0;
     }
-    let chi_square: f64 =
-        counts.values().map(|&seen: &f64| (seen - EXPECTED as f64).powi(2) / EXPECTED as f64).sum();
-    let freedom = (counts.len() - 1) as f64;
+    // The starting set gives the odd lance to Black, so each side to move is tested on its own.
+    let mut chi_square = 0.0;
+    for turn in Color::BOTH {
+        let seen: Vec<f64> =
+            counts.iter().filter(|entry| entry.0.turn() == turn).map(|entry| *entry.1).collect();
+        let (drawn, all) = (seen.iter().sum::<f64>(), (counts.len() * EXPECTED) as f64);
+        assert!((drawn - all / 2.0).abs() < 2.0 * all.sqrt(), "{turn} moves in {drawn} of {all}");
+        let expected = drawn / seen.len() as f64;
+        chi_square += seen.iter().map(|seen| (seen - expected).powi(2) / expected).sum::<f64>();
+    }
+    let freedom = (counts.len() - 2) as f64;
     let deviations = (chi_square - freedom) / (2.0 * freedom).sqrt();
     assert!(deviations.abs() < 3.5, "chi-square {chi_square} on {freedom} degrees of freedom");
 }
