@@ -1,4 +1,4 @@
-//! What the targets in `fuzz/` call. It exists only under `cargo fuzz`.
+//! What the targets in `.fuzz/` call. It exists only under `cargo fuzz`.
 
 use crate::format::{Expectation, Format, RawRecord, RecordFile, Recorded, Spelling, Target};
 use crate::shogi::{Flip, Shogi};
