@@ -23,6 +23,8 @@ pub fn records(format: Format, bytes: &[u8]) {
     for range in format.split(bytes) {
         let raw = RawRecord::new(&source, &bytes[range], 0, 1);
         let record = match Shogi::read(&raw, Expectation::Guessed) {
+            // Training data is never turned as a record, and need not have a row for each move.
+            Ok(record) if !raw.is_text() => record,
             Ok(record) => Shogi::transformed(&record, Flip::ALL[bytes.len() % 4]),
             Err(fault) => {
                 fault.locate(&raw);
@@ -41,7 +43,7 @@ pub fn records(format: Format, bytes: &[u8]) {
             let raw = RawRecord::new(&copy, &text, 0, 1);
             let again = Shogi::read(&raw, Expectation::Guessed)
                 .unwrap_or_else(|why| panic!("{why:?} in {}", shown()));
-            assert_eq!(rows(&again), rows(&record), "{}", shown());
+            assert!(format.is_binary() || rows(&again) == rows(&record), "{}", shown());
         }
     }
 }
