@@ -1,15 +1,14 @@
 //! The rows of one shard, read at random without holding a file open.
 
 use std::fs::File;
-use std::hash::Hasher;
-use std::io::{Read, Seek};
+use std::io::Read;
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::Mmap;
-use twox_hash::XxHash3_64;
 
+use super::summed::verify_checksum;
 use super::{Array, Dataset, ShardEntry};
 use crate::error::{Error, IoContext, Result};
 use crate::game::{Labels, SoftMove};
@@ -172,23 +171,4 @@ impl Columns {
     pub fn damaged(&self, row: usize, why: &str) -> Error {
         Error::data(format!("row {row} of {} is damaged: {why}", self.folder.display()))
     }
-}
-
-pub(super) fn verify_checksum(
-    mut file: File,
-    path: &Path,
-    expected: Option<&String>,
-) -> Result<()> {
-    let (mut hasher, mut chunk) = (XxHash3_64::new(), vec![0; 64 << 10]);
-    file.rewind().cannot("read", path)?;
-    while let length @ 1.. = file.read(&mut chunk).cannot("read", path)? {
-        hasher.write(&chunk[..length]);
-    }
-    if expected != Some(&format!("{:016x}", hasher.finish())) {
-        return Err(Error::data(format!(
-            "{} was altered: its checksum is not the manifest's",
-            path.display()
-        )));
-    }
-    Ok(())
 }

@@ -46,7 +46,7 @@ impl Dataset {
     pub fn open_games(&self) -> Result<BufReader<File>> {
         let path = self.folder.join(GAMES);
         let open = || File::open(&path).cannot("read", &path);
-        super::columns::verify_checksum(open()?, &path, self.manifest.files.get(GAMES))?;
+        super::summed::verify_checksum(open()?, &path, self.manifest.files.get(GAMES))?;
         open().map(BufReader::new)
     }
 

@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::hash::Hasher;
 use std::io::{self, Read, Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use twox_hash::XxHash3_64;
 
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 
 /// Large enough to spare system calls, and small enough to be hashed and copied from the cache.
 /// Writes of exactly a power of two let the kernel use large pages, which halves their cost.
@@ -66,11 +66,7 @@ impl SummedFile {
             self.file.write_all(head)?;
             self.hasher = XxHash3_64::new();
             self.hasher.write(head);
-            let mut chunk = vec![0; WRITE_BYTES];
-            while let length @ 1.. = self.file.read(&mut chunk)? {
-                self.hasher.write(&chunk[..length]);
-            }
-            Ok(())
+            hash_rest(&mut self.file, &mut self.hasher)
         };
         rewrite().cannot("write", &self.path)
     }
@@ -89,6 +85,35 @@ impl SummedFile {
         if fsync {
             self.file.sync_all().cannot("write", &self.path)?;
         }
-        Ok((format!("{:016x}", self.hasher.finish()), self.length))
+        Ok((checksum_text(&self.hasher), self.length))
     }
+}
+
+/// Holds a whole file against the checksum that the manifest gives for it.
+pub(super) fn verify_checksum(
+    mut file: File,
+    path: &Path,
+    expected: Option<&String>,
+) -> Result<()> {
+    let mut hasher = XxHash3_64::new();
+    file.rewind().and_then(|()| hash_rest(&mut file, &mut hasher)).cannot("read", path)?;
+    if expected != Some(&checksum_text(&hasher)) {
+        return Err(Error::data(format!(
+            "{} was altered: its checksum is not the manifest's",
+            path.display()
+        )));
+    }
+    Ok(())
+}
+
+fn hash_rest(file: &mut File, hasher: &mut XxHash3_64) -> io::Result<()> {
+    let mut chunk = vec![0; 64 << 10];
+    while let length @ 1.. = file.read(&mut chunk)? {
+        hasher.write(&chunk[..length]);
+    }
+    Ok(())
+}
+
+fn checksum_text(hasher: &XxHash3_64) -> String {
+    format!("{:016x}", hasher.finish())
 }

@@ -9,3 +9,8 @@ mod write;
 pub(in crate::format) use lines::{sniff, split};
 pub(super) use read::read;
 pub(super) use write::write;
+
+/// The reader takes such text for no header's key, so the writer must never write one.
+fn has_open_bracket(key: &str) -> bool {
+    key.rfind(['(', '（']) > key.rfind([')', '）'])
+}

@@ -261,8 +261,7 @@ fn comment(line: &str) -> Option<Option<(&str, Style)>> {
 fn field(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(['：', ':'])?;
     // The colon of a time, after a move that has lost its number, makes no header.
-    let is_in_brackets = key.rfind(['(', '（']) > key.rfind([')', '）']);
-    (!is_in_brackets).then(|| (trim_end(key), trim(value)))
+    (!super::has_open_bracket(key)).then(|| (trim_end(key), trim(value)))
 }
 
 /// The number that `text` starts with, and the rest.

@@ -46,7 +46,7 @@ pub(in crate::format) fn write<V: Variant>(
 /// A key that a reader would take for a move, a comment or the start gets a `_` before it.
 fn inert_key(key: &str) -> String {
     let mut key = one_line(key).replace([':', '：'], "_");
-    if key.rfind(['(', '（']) > key.rfind([')', '）']) {
+    if super::has_open_bracket(&key) {
         key.push(')');
     }
     let is_safe = key.starts_with(char::is_alphabetic)
