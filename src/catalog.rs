@@ -4,13 +4,13 @@ use crate::format::{Expectation, Fault, RawRecord};
 use crate::game::GameName;
 use crate::pipeline::Supported;
 
-/// Evaluates `$body` with `$G` as the type of the game `$name`.
+/// Evaluates `$body` with `$G` as the type of the game or edition `$name`.
 macro_rules! with_game {
     ($name:expr, $G:ident => $body:expr) => {
         $crate::catalog::with_game!(@arms $name, $G => $body; Shogi Gorogoro GorogoroPlus Minishogi Judkins)
     };
     (@arms $name:expr, $G:ident => $body:expr; $($variant:ident)*) => {
-        match $name {
+        match $crate::game::Edition::from($name).name {
             $($crate::game::GameName::$variant => {
                 type $G = $crate::shogi::$variant;
                 $body

@@ -42,11 +42,11 @@ pub mod fuzz;
 #[doc(hidden)]
 pub mod cli;
 
-pub use config::{Config, Extra, Label};
+pub use config::{Config, Dedup, Extra};
 pub use encode::{Encoding, View};
 pub use error::{Error, ErrorKind};
 pub use format::Format;
-pub use game::{Augment, Color, GameName, Method};
+pub use game::{Augment, Color, GameName, Label, Method};
 pub use pipeline::Summary;
 pub use store::Storage;
 

@@ -5,9 +5,12 @@ use std::path::PathBuf;
 
 use clap::{Arg, Args, Parser, Subcommand, value_parser};
 
+use super::count::CountArgs;
+use super::read::{AugmentArgs, CheckArgs, ConvertArgs};
+use super::search::SearchArgs;
+use super::show::ShowArgs;
 use crate::config::Config;
-use crate::format::{Format, Target};
-use crate::game::{GameName, SymmetryChoice};
+use crate::game::GameName;
 
 /// Turns board games into training data: shards of .npy planes with labels
 #[derive(Parser)]
@@ -61,51 +64,15 @@ pub(super) enum Command {
 
     /// Report every fault in the records, with file, line and cause
     #[command(after_help = "Example:\n  kifuset check games/")]
-    Check {
-        #[command(flatten)]
-        read: ReadArgs,
-        /// Print each fault as a line of JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Check(CheckArgs),
 
     /// Write records in another format
     #[command(after_help = "Example:\n  kifuset convert games/ --to usi -o games.usi")]
-    Convert {
-        #[command(flatten)]
-        read: ReadArgs,
-        /// The format to write
-        #[arg(long, value_name = "FORMAT")]
-        to: Target,
-        /// The file to write, or a folder for one file a game (default: standard output)
-        #[arg(short, long, value_name = "PATH")]
-        output: Option<PathBuf>,
-        /// For a dataset: the split to take (default: all)
-        #[arg(long, value_name = "NAME")]
-        split: Option<String>,
-        /// For hcpe, hcpe3 and psv: keep results that were decided by time, a foul or a lost connection
-        #[arg(long)]
-        all_results: bool,
-        /// Replace files that exist, unless they are inputs
-        #[arg(long)]
-        force: bool,
-    },
+    Convert(ConvertArgs),
 
     /// Write rotated or mirrored copies of records, each in its own format and encoding
     #[command(after_help = "Example:\n  kifuset augment games/ -o turned/ --symmetry all")]
-    Augment {
-        #[command(flatten)]
-        read: ReadArgs,
-        /// The folder for the copies
-        #[arg(short, long, value_name = "DIR")]
-        output: PathBuf,
-        /// The copies to write
-        #[arg(long, default_value = "rotate")]
-        symmetry: SymmetryChoice,
-        /// Replace files that exist, unless they are inputs
-        #[arg(long)]
-        force: bool,
-    },
+    Augment(AugmentArgs),
 
     /// Find the games that reach a position, as given or rotated
     #[command(
@@ -118,6 +85,10 @@ pub(super) enum Command {
         after_help = "Examples:\n  kifuset show 'sgkgs/5/1ppp1/1PPP1/5/SGKGS b - 1'\n  kifuset show datasets/gorogoro --row 7"
     )]
     Show(ShowArgs),
+
+    /// Estimate how many positions can arise in a game
+    #[command(after_help = "Example:\n  kifuset count --game minishogi")]
+    Count(CountArgs),
 
     /// Count the move sequences of a given length
     #[command(after_help = "Example:\n  kifuset perft --game minishogi --depth 5")]
@@ -145,68 +116,6 @@ pub(super) struct Job {
     #[command(flatten)]
     pub config: Config,
     /// Print the summary as JSON, on standard output
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(Args)]
-pub(super) struct ReadArgs {
-    /// Record files, folders, archives, datasets, or - for standard input
-    #[arg(value_name = "INPUT", required = true)]
-    pub inputs: Vec<PathBuf>,
-    /// The game (default: detected for each record)
-    #[arg(long)]
-    pub game: Option<GameName>,
-    /// The records' format (default: told from the content)
-    #[arg(long, value_name = "FORMAT")]
-    pub from: Option<Format>,
-    /// Worker threads (default: all cores)
-    #[arg(long)]
-    pub threads: Option<NonZeroUsize>,
-    /// Stop at the first bad game
-    #[arg(long)]
-    pub strict: bool,
-    /// Print no progress and no summary
-    #[arg(short, long)]
-    pub quiet: bool,
-}
-
-#[derive(Args)]
-pub(super) struct ShowArgs {
-    /// An SFEN, startpos, or a dataset's folder
-    #[arg(value_name = "SFEN|DIR", required = true)]
-    pub what: Vec<String>,
-    /// The game (default: told from the board)
-    #[arg(long)]
-    pub game: Option<GameName>,
-    /// Show the position turned
-    #[arg(long)]
-    pub symmetry: Option<SymmetryChoice>,
-    /// The dataset's row, counted from 0 through all shards (default: 0)
-    #[arg(long, value_name = "N")]
-    pub row: Option<u64>,
-    /// Print each piece's plane number, from 1, instead of the board
-    #[arg(long)]
-    pub index: bool,
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(Args)]
-pub(super) struct SearchArgs {
-    #[command(flatten)]
-    pub read: ReadArgs,
-    /// The position (default: ask for one after another, until q)
-    #[arg(long)]
-    pub sfen: Option<String>,
-    /// Find its mirror images too
-    #[arg(long)]
-    pub mirror: bool,
-    /// Only where the same side is to move
-    #[arg(long)]
-    pub same_turn: bool,
-    /// Print each hit as a line of JSON
     #[arg(long)]
     pub json: bool,
 }

@@ -2,8 +2,11 @@
 
 mod args;
 mod console;
+mod count;
 mod print;
+mod read;
 mod search;
+mod show;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -11,12 +14,11 @@ use std::path::Path;
 
 use clap::Parser;
 
-use self::args::{Cli, Command, Job, ReadArgs, ShowArgs};
+use self::args::{Cli, Command, Job};
 use self::console::{Console, Faults};
 use crate::config::Config;
-use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::input::Inputs;
-use crate::ops::{self, Augmentation, Conversion, Reading};
+use crate::error::{ErrorKind, IoContext, Result};
+use crate::ops;
 use crate::pipeline::{Source, Workers};
 
 const DONE: u8 = 0;
@@ -69,55 +71,14 @@ fn run(command: Command) -> Result<u8> {
             let config = Config::from_file(file)?.overridden_by(&job.config)?;
             build(&config, ops::source_of(&config), job.json)
         }
-        Command::Check { read, json } => {
-            let faults = if json { Faults::ResultAsJson } else { Faults::Result };
-            let summary = ops::check(
-                &reading(&read, None)?,
-                read.strict,
-                &mut Console::new(read.quiet, faults),
-            )?;
-            if !read.quiet {
-                console::say(&print::records_summary(&summary));
-            }
-            Ok(if summary.rejected.is_empty() { DONE } else { FAILED })
-        }
-        Command::Convert { read, to, output, split, all_results, force } => {
-            let path = output.as_deref().filter(|path| !crate::input::is_stdin(path));
-            let conversion =
-                Conversion { target: to, path, all_results, strict: read.strict, force };
-            let mut console = Console::new(read.quiet || path.is_none(), Faults::Skipped);
-            let mut reading = reading(&read, path)?;
-            reading.inputs.split = split;
-            let stdout = &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
-            let (summary, left_out) = ops::convert(&reading, &conversion, stdout, &mut console)?;
-            drop(console);
-            if left_out > 0 {
-                console::say(&format!(
-                    "skipped {}: the format needs a result and both kings",
-                    print::counted(left_out, "position")
-                ));
-            }
-            if !read.quiet && (path.is_some() || !summary.rejected.is_empty()) {
-                console::say(&print::records_summary(&summary));
-            }
-            Ok(DONE)
-        }
-        Command::Augment { read, output, symmetry, force } => {
-            let job = Augmentation { folder: &output, symmetry, strict: read.strict, force };
-            let (summary, files) = ops::augment(
-                &reading(&read, Some(&output))?,
-                &job,
-                &mut Console::new(read.quiet, Faults::Logged),
-            )?;
-            if !read.quiet || !summary.rejected.is_empty() {
-                console::say(&print::copies_summary(&summary, files, &output));
-            }
-            Ok(DONE)
-        }
+        Command::Check(arguments) => read::check(arguments),
+        Command::Convert(arguments) => read::convert(arguments),
+        Command::Augment(arguments) => read::augment(arguments),
         Command::Search(arguments) => {
-            search::search(&reading(&arguments.read, None)?, &arguments).map(|()| DONE)
+            search::search(&read::reading(&arguments.read, None)?, &arguments).map(|()| DONE)
         }
-        Command::Show(arguments) => show(&arguments),
+        Command::Show(arguments) => show::show(&arguments),
+        Command::Count(arguments) => count::count(&arguments),
         Command::Perft { game, depth, sfen, threads, json } => {
             let nodes = ops::perft(game, sfen.as_deref(), depth, &Workers::new(threads)?)?;
             result(&if json {
@@ -138,27 +99,6 @@ fn build(config: &Config, source: Source, json: bool) -> Result<u8> {
         console::say(&format!("warning: {}", print::rejects_line(&summary, Some(folder))));
     }
     if json { result(&print::json(&summary)) } else { Ok(DONE) }
-}
-
-fn reading(arguments: &ReadArgs, output: Option<&Path>) -> Result<Reading> {
-    let inputs = Inputs::new(&arguments.inputs, arguments.from, output)?;
-    Ok(Reading { inputs, game: arguments.game, workers: Workers::new(arguments.threads)? })
-}
-
-fn show(arguments: &ShowArgs) -> Result<u8> {
-    let ShowArgs { what, game, symmetry, row, index, json } = arguments;
-    let what = what.join(" ");
-    if row.is_some() || Path::new(&what).is_dir() {
-        if symmetry.is_some() {
-            return Err(Error::usage(
-                "--symmetry is for an SFEN; a dataset's turned copies are rows of their own",
-            ));
-        }
-        let shown = ops::show_row(Path::new(&what), row.unwrap_or(0))?;
-        return result(&if *json { print::json(&shown) } else { print::row(&shown, *index) });
-    }
-    let shown = ops::show_sfen(&what, *game, *symmetry)?;
-    result(&if *json { print::json(&shown) } else { print::position(&shown, *index)? })
 }
 
 fn result(text: &str) -> Result<u8> {

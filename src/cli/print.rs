@@ -1,15 +1,12 @@
 //! Results as text.
 
-use std::fmt::Display;
 use std::path::Path;
 
 use bytesize::ByteSize;
 use indicatif::HumanCount;
 use serde::Serialize;
 
-use crate::error::{Error, Result};
 use crate::format::push_json_line;
-use crate::ops::{ShownPosition, ShownRow};
 use crate::pipeline::Summary;
 use crate::store::REJECTED;
 
@@ -73,11 +70,13 @@ pub(super) fn copies_summary(summary: &Summary, files: u64, folder: &Path) -> St
 }
 
 pub(super) fn dataset_summary(summary: &Summary, folder: &Path) -> String {
+    let notes: String =
+        summary.notes.iter().map(|(kind, count)| format!("\n  {kind}: {count}")).collect();
     // Rounded down, so that 100% means every row.
     let share =
         |rows: u64| (1000 * u128::from(rows) / u128::from(summary.rows.max(1))) as f64 / 10.0;
     format!(
-        "wrote {}\n  {}\n  {} in {}, {}\n  labelled: policy {}%, value {}%, eval {}%\n  {:.2} s, {} rows a second",
+        "wrote {}\n  {}\n  {} in {}, {}\n  labelled: policy {}%, value {}%, eval {}%{notes}\n  {:.2} s, {} rows a second",
         folder.display(),
         games_line(summary, Some(folder)),
         counted(summary.rows, "row"),
@@ -89,45 +88,4 @@ pub(super) fn dataset_summary(summary: &Summary, folder: &Path) -> String {
         summary.seconds,
         HumanCount((summary.rows as f64 / summary.seconds) as u64),
     )
-}
-
-fn grid(ranks: &[Vec<usize>]) -> String {
-    let width = ranks.iter().flatten().map(|number| number.to_string().len()).max().unwrap_or(1);
-    let line = |rank: &Vec<usize>| {
-        rank.iter().map(|number| format!("{number:width$}")).collect::<Vec<_>>().join(" ") + "\n"
-    };
-    ranks.iter().map(line).collect()
-}
-
-pub(super) fn position(shown: &ShownPosition, index: bool) -> Result<String> {
-    let fault =
-        shown.fault.as_ref().map(|why| format!("not playable: {why}\n")).unwrap_or_default();
-    match &shown.index {
-        _ if !index => Ok(format!("{}sfen {}\n{fault}", shown.diagram, shown.sfen)),
-        Some(ranks) => Ok(grid(ranks) + &fault),
-        None => {
-            Err(Error::data(format!("the position has no planes, as it is {}", fault.trim_end())))
-        }
-    }
-}
-
-pub(super) fn row(shown: &ShownRow, index: bool) -> String {
-    fn or(value: Option<impl Display>, absent: &str) -> String {
-        value.map_or(absent.into(), |value| value.to_string())
-    }
-    let source = shown.source.as_ref().map(|line| format!(" {line}")).unwrap_or_default();
-    let fields = [
-        ("row", format!("{} (shard {})", shown.row, inert(&shown.shard))),
-        ("move", or(shown.r#move.as_ref(), "none")),
-        ("policy", or(shown.policy, "none")),
-        ("value", or(shown.value, "unknown")),
-        ("eval", or(shown.eval, "unknown")),
-        ("ply", or(shown.ply, "unknown")),
-        ("symmetry", inert(&shown.symmetry)),
-        ("swappable", shown.swappable.to_string()),
-        ("game", or(shown.game, "none") + &inert(&source)),
-    ];
-    let board = if index { grid(&shown.index) } else { shown.diagram.clone() };
-    let labels: String = fields.iter().map(|(name, value)| format!("{name:10}{value}\n")).collect();
-    format!("{board}sfen {}\n{labels}", shown.sfen)
 }

@@ -3,15 +3,35 @@
 use std::io::{self, BufRead, BufWriter, Read, Write};
 use std::path::Path;
 
-use super::args::SearchArgs;
+use clap::Args;
+
 use super::console::{Console, Faults, say};
 use super::print::{self, counted, inert};
+use super::read::ReadArgs;
 use crate::error::{Error, IoContext, Result};
 use crate::format::Query;
 use crate::ops::{Collection, Hit, MoveTally, Reading, search_once};
 
 /// An SFEN has about a hundred bytes.
 const MAX_QUERY_BYTES: u64 = 4096;
+
+#[derive(Args)]
+pub(super) struct SearchArgs {
+    #[command(flatten)]
+    pub read: ReadArgs,
+    /// The position (default: ask for one after another, until q)
+    #[arg(long)]
+    pub sfen: Option<String>,
+    /// Find its mirror images too
+    #[arg(long)]
+    pub mirror: bool,
+    /// Only where the same side is to move
+    #[arg(long)]
+    pub same_turn: bool,
+    /// Print each hit as a line of JSON
+    #[arg(long)]
+    pub json: bool,
+}
 
 pub(super) fn search(reading: &Reading, arguments: &SearchArgs) -> Result<()> {
     let SearchArgs { read, sfen, mirror, same_turn, json } = arguments;

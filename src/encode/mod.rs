@@ -38,6 +38,11 @@ impl Encoding {
     pub(crate) fn is_borrowed(self) -> bool {
         !matches!(self, Self::Pieces | Self::Minimal)
     }
+
+    /// Its planes cannot be made from `position` alone.
+    pub(crate) fn shows_history(self) -> bool {
+        false
+    }
 }
 
 /// Which way up the planes are.
@@ -75,6 +80,20 @@ pub(crate) trait Encoder<G: Game>: Send + Sync {
 /// A game that has encodings.
 pub(crate) trait Encodable: Game {
     fn encoder(encoding: Encoding, view: View) -> Result<Box<dyn Encoder<Self>>>;
+
+    /// The position with the history that its stored planes show.
+    fn recall(position: Self::Packed, _planes: StoredPlanes) -> Result<Self::Packed, String> {
+        Ok(position)
+    }
+}
+
+/// A row of planes in an encoding that shows history.
+#[allow(dead_code)]
+pub(crate) struct StoredPlanes<'a> {
+    pub encoding: Encoding,
+    /// One bit a square, or else one byte.
+    pub is_bits: bool,
+    pub bytes: &'a [u8],
 }
 
 impl<V: Variant> Encodable for V {

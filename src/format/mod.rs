@@ -209,6 +209,11 @@ pub(crate) struct GameFacts<'a> {
     pub result: Option<Outcome>,
     pub reason: Option<Reason>,
     pub moves: usize,
+    /// As the record spells it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub handicap: bool,
 }
 
 /// A game that has records.
@@ -220,6 +225,11 @@ pub(crate) trait Recorded: Game {
 
     /// All but `file` and `game`. `None` for a bare position, which is from no game.
     fn facts<'a>(record: &'a Self::Record<'_>) -> Option<GameFacts<'a>>;
+
+    /// Refuses a good record that a dataset of this edition must not have.
+    fn admit(_record: &Self::Record<'_>) -> Result<(), Fault> {
+        Ok(())
+    }
 
     /// How many [`Recorded::samples`] would append.
     fn count_samples(record: &Self::Record<'_>) -> usize;

@@ -1,14 +1,18 @@
 //! What the pipeline needs to know of any game. Imports only `error`.
 
+mod generate;
 mod names;
 mod outcome;
 mod sample;
+mod span;
 
-pub use names::{Augment, GameName, Method};
-pub(crate) use names::{SymmetryChoice, name_of};
+pub(crate) use generate::{Generate, Generation, Generator, Labeller, Note, PlayedGame, Sampler};
+pub use names::{Augment, GameName, Label, Method};
+pub(crate) use names::{Edition, SymmetryChoice, name_of};
 pub use outcome::Color;
 pub(crate) use outcome::{Outcome, Reason};
 pub(crate) use sample::{Block, Labels, MATE_EVAL, NO_GAME, Rows, Sample, SoftMove, UNKNOWN_PLY};
+pub(crate) use span::Span;
 
 use rand::SeedableRng;
 use twox_hash::XxHash3_64;
@@ -36,8 +40,14 @@ pub(crate) trait Game: Sized + Send + Sync + 'static {
     const BOARD: [usize; 2];
     /// The length of a row of the `position` array.
     const PACKED_BYTES: usize;
+    /// The earlier boards that travel with a position, for encodings that show them.
+    const HISTORY_BYTES: usize = 0;
+    const EDITION: Edition = Edition { name: Self::NAME, size: None };
+    /// Every symmetry, the identity first.
+    const SYMMETRIES: &'static [Self::Symmetry];
 
-    /// A position in a fixed, small number of bytes. Equal positions have equal bytes.
+    /// A position in a fixed, small number of bytes. `as_ref` is the row of `position`, which
+    /// leaves out the history. Equal positions have equal rows.
     type Packed: Copy + Eq + Send + Sync + AsRef<[u8]>;
     type Symmetry: Symmetry;
 
@@ -47,7 +57,38 @@ pub(crate) trait Game: Sized + Send + Sync + 'static {
     fn packed_from_trusted_bytes(bytes: &[u8]) -> Result<Self::Packed, String>;
     /// The inverse of [`Game::position_text`].
     fn parse_position(text: &str) -> Result<Self::Packed, String>;
+    fn history(_position: &Self::Packed) -> &[u8] {
+        &[]
+    }
+
+    /// The inverse of [`Game::history`].
+    fn with_history(position: Self::Packed, _history: &[u8]) -> Self::Packed {
+        position
+    }
+
+    /// A hash that a position shares with its symmetric twins, whatever their history.
+    fn twin_key(position: &Self::Packed) -> u64 {
+        let hash = |&symmetry| XxHash3_64::oneshot(Self::transform(position, symmetry).as_ref());
+        Self::SYMMETRIES.iter().map(hash).fold(0, u64::wrapping_add)
+    }
+
     fn turn(position: &Self::Packed) -> Color;
+
+    fn in_check(_position: &Self::Packed) -> bool {
+        false
+    }
+
+    /// Each piece on the board, with its row-major square.
+    fn for_each_piece(position: &Self::Packed, visit: impl FnMut(usize, Figure));
+
+    /// The pieces that a side holds, as text.
+    fn hand_text(_position: &Self::Packed, _color: Color) -> Option<String> {
+        None
+    }
+
+    /// The row-major squares that a move leaves and reaches.
+    fn move_squares(code: u16) -> [Option<usize>; 2];
+
     fn transform(position: &Self::Packed, symmetry: Self::Symmetry) -> Self::Packed;
     fn transform_move(code: u16, symmetry: Self::Symmetry) -> u16;
 
@@ -80,26 +121,11 @@ pub(crate) trait Symmetry: Copy + Eq + Send + Sync + 'static {
     fn swaps_colors(self) -> bool;
 }
 
-/// A game whose positions can be made up and labelled.
-pub(crate) trait Generate: Game {
-    /// With `starting_pieces`, each side has its own pieces, unpromoted, on the board.
-    fn sampler(method: Method, starting_pieces: bool) -> Result<Box<dyn Sampler<Self>>>;
-
-    /// Replaces the move and the eval by a search's, and the value too if it proves a mate.
-    fn label_by_search(sample: &mut Sample<Self>, nodes: u64) -> Result<()>;
-}
-
-/// A source of random positions.
-pub(crate) trait Sampler<G: Game>: Send + Sync {
-    fn positions_per_draw(&self) -> usize;
-
-    /// Appends exactly `positions_per_draw` samples, and describes the game they came from, if any.
-    fn draw(&self, random: &mut Random, samples: &mut Vec<Sample<G>>) -> Option<PlayedGame>;
-}
-
-/// A game that a sampler played.
-pub(crate) struct PlayedGame {
-    pub moves: usize,
-    pub outcome: Option<Outcome>,
-    pub reason: Reason,
+/// A piece as a picture shows it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Figure {
+    pub color: Color,
+    pub name: &'static str,
+    /// `None` for a plain stone.
+    pub glyph: Option<char>,
 }

@@ -83,16 +83,22 @@ impl Outcome {
 }
 
 /// Why a game ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Reason {
+    #[value(aliases = ["resign", "toryo"])]
     Resignation,
+    #[value(aliases = ["checkmate", "tsumi"])]
     Mate,
+    #[value(alias = "kachi")]
     Declaration,
+    #[value(alias = "sennichite")]
     Repetition,
+    #[value(alias = "jishogi")]
     Impasse,
     Agreement,
     MoveLimit,
+    #[value(aliases = ["time-up", "time_up"])]
     Time,
     Foul,
     PerpetualCheck,

@@ -19,6 +19,8 @@ pub(crate) struct Labels {
     pub game: i64,
     pub value: f32,
     pub eval: f32,
+    pub count: u32,
+    pub mate: i8,
     /// 0 if there is no move.
     pub move_code: u16,
     pub ply: u16,
@@ -33,6 +35,8 @@ impl Labels {
         game: NO_GAME,
         value: f32::NAN,
         eval: f32::NAN,
+        count: 1,
+        mate: 0,
         move_code: 0,
         ply: UNKNOWN_PLY,
         soft_moves: 0,

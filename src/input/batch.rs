@@ -12,7 +12,7 @@ use super::stored::StoredRows;
 use crate::format::{
     Cause, Format, RawRecord, RecordFile, Reject, Spelling, count_lines, utf16_encoding,
 };
-use crate::game::GameName;
+use crate::game::Edition;
 
 /// What a file is called.
 #[derive(Clone)]
@@ -58,7 +58,7 @@ pub(super) enum Part {
     },
     Run(Run),
     /// Lines of a dataset's `games.jsonl`.
-    StoredGames(GameName, Vec<u8>),
+    StoredGames(Edition, Vec<u8>),
     StoredRows(StoredRows),
     Reject(Reject),
     Ignored,
@@ -90,7 +90,7 @@ pub(crate) enum Item<'a> {
 
 impl Batch {
     /// The lines of `games.jsonl` that the batch consists of, if it is from a dataset.
-    pub fn stored_games(&self) -> Option<(GameName, &[u8])> {
+    pub fn stored_games(&self) -> Option<(Edition, &[u8])> {
         if let [Part::StoredGames(game, lines)] = &self.parts[..] {
             Some((*game, lines))
         } else {
@@ -98,9 +98,9 @@ impl Batch {
         }
     }
 
-    /// How many games before this batch its rows count their `game` from.
-    pub fn earlier_games(&self) -> u64 {
-        if let [Part::StoredRows(rows)] = &self.parts[..] { rows.games } else { 0 }
+    /// The rows that the batch consists of, if it is from a dataset.
+    pub fn stored_rows(&self) -> Option<&StoredRows> {
+        if let [Part::StoredRows(rows)] = &self.parts[..] { Some(rows) } else { None }
     }
 
     pub fn for_each(&self, mut visit: impl FnMut(Item)) {

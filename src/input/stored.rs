@@ -15,7 +15,7 @@ use crate::store::{Columns, Dataset};
 const ROWS_PER_BATCH: usize = 8192;
 const GAME_BYTES_PER_BATCH: usize = 256 << 10;
 
-pub(super) struct StoredRows {
+pub(crate) struct StoredRows {
     file: Arc<RecordFile>,
     game: GameName,
     columns: Arc<Columns>,
@@ -33,7 +33,10 @@ pub(super) fn read(folder: &Path, split: Option<&str>, reader: &mut Reader) -> R
         let ended = file.read_until(b'\n', &mut lines).cannot("read the games of", folder)? == 0;
         games += u64::from(!ended);
         if ended || lines.len() >= GAME_BYTES_PER_BATCH {
-            reader.push_alone(Part::StoredGames(dataset.manifest.game, std::mem::take(&mut lines)));
+            reader.push_alone(Part::StoredGames(
+                dataset.manifest.edition()?,
+                std::mem::take(&mut lines),
+            ));
         }
         if ended || reader.has_stopped() {
             break;

@@ -104,6 +104,8 @@ pub(super) fn arrays<G: Supported>(
         | Array::Turn
         | Array::Flags
         | Array::Legal
+        | Array::Mate
+        | Array::Count
         | Array::SoftOffsets
         | Array::SoftWeights => true,
         _ => !options.for_training,

@@ -24,7 +24,7 @@ use crate::encode::{Encoding, View};
 use crate::error::{Error, Result};
 use crate::game::{Augment, GameName};
 use crate::pipeline::{Plan, Recipe, Source, Supported};
-use crate::store::Dataset;
+use crate::store::{Array, Dataset};
 
 /// What the planes are given as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -52,6 +52,9 @@ struct Options {
     verify: bool,
     /// Labels as a loss takes them, and only those that training needs.
     for_training: bool,
+    /// The arrays that the dataset has.
+    #[serde(skip)]
+    stored: Vec<Array>,
 }
 
 impl Options {
@@ -68,7 +71,9 @@ impl Options {
             augment: self.augment.or(Some(Augment::None)),
             ..Config::default()
         };
-        Plan::new(&Recipe::new(&config, Source::Load)?)
+        let mut plan = Plan::new(&Recipe::new(&config, Source::Load)?)?;
+        plan.layout.add_scalars(self.stored.iter().copied());
+        Ok(plan)
     }
 }
 
@@ -91,14 +96,14 @@ impl Reader {
                 "the minimal encoding cannot show this dataset's hands and promotions",
             ));
         }
+        options.stored = manifest.arrays.keys().copied().collect();
         let stored = Extra::of(manifest.arrays.keys().copied());
         let extra = options.extra.get_or_insert(stored.clone());
         extra.retain(|&extra| extra != Extra::Soft);
         extra.extend(stored.into_iter().filter(|&extra| extra == Extra::Soft));
 
         let manifest = serde_json::to_value(manifest).map_err(Error::data)?;
-        let table: Arc<dyn Table> =
-            with_game!(dataset.manifest.game, G => Arc::new(TableOf::<G>::new(dataset, options)?));
+        let table: Arc<dyn Table> = with_game!(dataset.manifest.edition()?, G => Arc::new(TableOf::<G>::new(dataset, options)?));
         let (shape, policy_size, encoding) = table.describe();
         let description = serde_json::json!({
             "manifest": manifest, "rows": table.rows(), "shape": shape, "policy_size": policy_size, "encoding": encoding,

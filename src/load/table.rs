@@ -6,8 +6,8 @@ use super::batch::{self, NamedArray, Pool};
 use super::{Options, order};
 use crate::encode::Encoding;
 use crate::error::{Error, Result};
-use crate::game::{Rows, Sample};
-use crate::pipeline::{Plan, Supported};
+use crate::game::Rows;
+use crate::pipeline::{Plan, Supported, stored_sample};
 use crate::store::{Columns, Dataset, ShardEntry};
 
 pub(super) trait Table: Send + Sync {
@@ -50,20 +50,6 @@ impl<G: Supported> TableOf<G> {
             columns.get_or_init(|| Columns::open(&self.dataset, shard, self.options.verify));
         Ok((columns.as_ref().map_err(Error::clone)?, (row - self.starts[at]) as usize))
     }
-
-    #[inline]
-    fn read(&self, columns: &Columns, row: usize, into: &mut Rows<G>) -> Result<()> {
-        let (bytes, labels) = columns.row(row, &mut into.soft)?;
-        // Bytes that no checksum vouches for are checked against the rules.
-        let position = if self.options.verify {
-            G::packed_from_trusted_bytes(bytes)
-        } else {
-            G::packed_from_bytes(bytes)
-        };
-        into.samples
-            .push(Sample { position: position.map_err(|why| columns.damaged(row, &why))?, labels });
-        Ok(())
-    }
 }
 
 impl<G: Supported> Table for TableOf<G> {
@@ -82,7 +68,11 @@ impl<G: Supported> Table for TableOf<G> {
             std::hint::black_box(
                 group.iter().fold(0, |bytes, (columns, row)| bytes ^ columns.touch(*row)),
             );
-            group.iter().try_for_each(|(columns, row)| self.read(columns, *row, &mut rows))?;
+            // Bytes that no checksum vouches for are checked against the rules.
+            let is_trusted = self.options.verify;
+            for &(columns, row) in group {
+                stored_sample(columns, row, is_trusted, &mut rows)?;
+            }
         }
         if self.plan.symmetries.len() > 1 {
             let stored = std::mem::take(&mut rows);

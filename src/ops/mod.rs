@@ -3,6 +3,7 @@
 mod augment;
 mod check;
 mod convert;
+pub(crate) mod count;
 mod output;
 mod perft;
 mod replay;

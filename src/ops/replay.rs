@@ -2,9 +2,10 @@
 
 use super::scan::{Census, Reading};
 use crate::catalog::with_game;
-use crate::config::{Config, Extra, Label};
+use crate::config::{Config, Extra};
 use crate::error::Result;
 use crate::format::Expectation;
+use crate::game::{Edition, Label};
 use crate::input::{Batch, Extent, Inputs, is_stdin, resolve};
 use crate::pipeline::{
     Chunk, DatasetWriter, Observer, Plan, Recipe, Source, Summary, Supported, Tally, Workers,
@@ -38,11 +39,9 @@ struct Job<'a> {
 }
 
 pub(super) fn replay(config: &Config, observer: &mut dyn Observer) -> Result<Summary> {
-    let tally = Tally::skipping(observer, config.strict).keeping_a_log();
-    let (mut tally, expectation) = match config.game {
-        Some(_) => (tally, Expectation::Named),
-        None => (tally.of_one_game(), Expectation::Guessed),
-    };
+    let mut tally = Tally::skipping(observer, config.strict).keeping_a_log().of_one_edition(config);
+    let expectation = if config.game.is_some() { Expectation::Named } else { Expectation::Guessed };
+    let chosen = Edition::chosen(config.game, config.size)?;
     let job = Job::new(config)?;
 
     let mut writer = None;
@@ -50,11 +49,11 @@ pub(super) fn replay(config: &Config, observer: &mut dyn Observer) -> Result<Sum
         tally.progress(batch.bytes_read, job.extent.map(|extent| extent.bytes))?;
         if writer.is_none() {
             let (census, findings) = Census::take(&batch, config.game);
-            match census
-                .first_game
-                .or(batch.stored_games().map(|(game, _)| config.game.unwrap_or(game)))
-            {
-                Some(game) => writer = Some(with_game!(game, G => job.start::<G>(&census))?),
+            match census.first_edition.or(batch.stored_games().map(|(edition, _)| edition)) {
+                Some(found) => {
+                    writer =
+                        Some(with_game!(chosen.unwrap_or(found), G => job.start::<G>(&census))?)
+                }
                 None => tally.add(&findings)?,
             }
         }
@@ -85,9 +84,10 @@ impl<'a> Job<'a> {
         let mut recipe = self.recipe.clone();
         let has_soft_policy =
             first_batch.has_soft_policy || self.extent.is_some_and(|extent| extent.has_soft_policy);
-        recipe
-            .extra
-            .extend((has_soft_policy && recipe.label == Label::Record).then_some(Extra::Soft));
+        recipe.extra.extend(
+            (has_soft_policy && recipe.generation.label == Some(Label::Record))
+                .then_some(Extra::Soft),
+        );
         let (plan, vacancy) = (Plan::<G>::new(&recipe)?, self.vacancy()?);
         if let (Some(extent), Some(free)) = (self.extent, vacancy.free_bytes()) {
             // Counting costs a small part of writing, and is done only when the fit is in doubt.

@@ -3,7 +3,7 @@
 use crate::catalog::{RecordVisitor, read_any};
 use crate::error::Result;
 use crate::format::{Format, RawRecord};
-use crate::game::GameName;
+use crate::game::{Edition, GameName};
 use crate::input::{Batch, Inputs};
 use crate::pipeline::{Findings, Supported, Tally, Workers};
 
@@ -93,7 +93,8 @@ pub(super) struct Census {
     pub games: u64,
     pub positions: u64,
     pub record_bytes: u64,
-    pub first_game: Option<GameName>,
+    /// The first that a dataset can have.
+    pub first_edition: Option<Edition>,
     pub has_soft_policy: bool,
 }
 
@@ -112,7 +113,7 @@ impl RecordVisitor for Census {
         self.games += 1;
         self.positions += G::count_samples(&record) as u64;
         self.record_bytes += raw.bytes.len() as u64;
-        self.first_game.get_or_insert(G::NAME);
+        self.first_edition.get_or_insert(G::EDITION);
         self.has_soft_policy |= raw.file.format == Format::Hcpe3;
     }
 }

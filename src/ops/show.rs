@@ -76,7 +76,7 @@ pub(crate) struct ShownRow {
 
 pub(crate) fn show_row(folder: &Path, row: u64) -> Result<ShownRow> {
     let dataset = Dataset::open(folder)?;
-    with_game!(dataset.manifest.game, G => decode_row::<G>(&dataset, row))
+    with_game!(dataset.manifest.edition()?, G => decode_row::<G>(&dataset, row))
 }
 
 /// Everything is decoded from the stored bytes, and the planes and policy must match the rest.

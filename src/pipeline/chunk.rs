@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Findings, Plan, Supported};
 use crate::error::Result;
 use crate::format::{Expectation, GameFacts, push_json_line};
-use crate::game::{Rows, Sampler, random_stream};
+use crate::game::{Note, Rows, Sampler, random_stream};
 use crate::input::Batch;
 
 /// Finished rows, whose `game` counts from the chunk's first game.
@@ -19,6 +19,8 @@ pub(crate) struct Chunk<G: Supported> {
     pub(super) games: Vec<(usize, usize)>,
     /// Placed by the number of positions before them.
     pub(super) findings: Findings,
+    pub(super) notes: Vec<Note>,
+    pub(super) records: Vec<u8>,
 }
 
 impl<G: Supported> Chunk<G> {
@@ -29,15 +31,17 @@ impl<G: Supported> Chunk<G> {
             game_lines: Vec::new(),
             games: Vec::new(),
             findings: Findings::default(),
+            notes: Vec::new(),
+            records: Vec::new(),
         }
     }
 
     pub fn replay(plan: &Plan<G>, batch: &Batch, expectation: Expectation) -> Result<Self> {
         let mut chunk = Self::new();
-        chunk.earlier_games = batch.earlier_games();
+        chunk.earlier_games = batch.stored_rows().map_or(0, |rows| rows.games);
         let stored_games = batch
             .stored_games()
-            .filter(|(game, _)| *game == G::NAME)
+            .filter(|(game, _)| *game == G::EDITION)
             .map_or(&[][..], |(_, lines)| lines);
         for line in stored_games.split_inclusive(|&byte| byte == b'\n') {
             chunk.games.push((0, chunk.game_lines.len()));
@@ -45,6 +49,7 @@ impl<G: Supported> Chunk<G> {
         }
         chunk.findings = Findings::gather(batch, |raw| {
             let record = G::read(raw, expectation)?;
+            G::admit(&record)?;
             let first = chunk.rows.samples.len();
             G::samples(&record, plan.recipe.all_results, &mut chunk.rows);
             if let Some(facts) = G::facts(&record) {
@@ -62,10 +67,15 @@ impl<G: Supported> Chunk<G> {
         let mut chunk = Self::new();
         for draw in draws {
             let first = chunk.rows.samples.len();
-            if let Some(game) =
-                sampler.draw(&mut random_stream(plan.recipe.seed, draw), &mut chunk.rows.samples)
-            {
-                let (result, reason, moves) = (game.outcome, Some(game.reason), game.moves);
+            if let Some(game) = sampler.draw(
+                &mut random_stream(plan.recipe.seed, draw),
+                &mut chunk.rows,
+                &mut chunk.notes,
+            )? {
+                chunk
+                    .records
+                    .extend(game.record.iter().flat_map(|line| line.bytes().chain([b'\n'])));
+                let (result, reason, moves) = (game.outcome, Some(game.reason), game.moves.len());
                 chunk.close_game(
                     first,
                     &GameFacts { game: draw, result, reason, moves, ..GameFacts::default() },
@@ -85,7 +95,7 @@ impl<G: Supported> Chunk<G> {
     fn finish(mut self, plan: &Plan<G>) -> Result<Self> {
         // No chunk can add more than -n positions, so more are not worth a search.
         self.rows.truncate(plan.recipe.n.map_or(usize::MAX, |n| n as usize));
-        Ok(Self { rows: plan.label_and_augment(self.rows)?, ..self })
+        Ok(Self { rows: plan.label_and_augment(self.rows, &mut self.notes)?, ..self })
     }
 
     /// Drops all that comes after the first `positions` positions.

@@ -9,7 +9,7 @@ use super::Recipe;
 use crate::config::Extra;
 use crate::encode::{Encoding, View};
 use crate::error::{Error, ErrorKind, Result};
-use crate::game::{Game, name_of};
+use crate::game::{Game, Label, name_of};
 use crate::store::{Array, ArraySpec, Dtype, Storage};
 
 const SHARD_BYTES: usize = 256 << 20;
@@ -50,7 +50,21 @@ impl Layout {
                 (Array::SoftWeights, scalar(Dtype::Float32)),
             ],
         }));
-        Self { arrays, planes: [planes, G::BOARD[0], G::BOARD[1]] }.stored_as(recipe.storage)
+        let mut layout = Self { arrays, planes: [planes, G::BOARD[0], G::BOARD[1]] };
+        layout.add_scalars((recipe.generation.label == Some(Label::Mate)).then_some(Array::Mate));
+        layout.stored_as(recipe.storage)
+    }
+
+    /// Adds those of `arrays` that only some jobs have, and that no `--extra` asks for.
+    pub fn add_scalars(&mut self, arrays: impl IntoIterator<Item = Array>) {
+        for array in arrays {
+            let dtype = match array {
+                Array::Mate => Dtype::Int8,
+                Array::Count => Dtype::Uint32,
+                _ => continue,
+            };
+            self.arrays.insert(array, ArraySpec { dtype, shape: Vec::new() });
+        }
     }
 
     fn stored_as(mut self, storage: Storage) -> Self {

@@ -2,10 +2,10 @@
 
 use super::layout::Layout;
 use super::{Recipe, Supported};
-use crate::config::Label;
+use crate::config::Extra;
 use crate::encode::{Encoder, View};
 use crate::error::{Error, Result};
-use crate::game::{Block, Labels, Rows, Sample};
+use crate::game::{Block, Label, Labeller, Labels, Note, Rows, Sample};
 use crate::store::{Array, Storage};
 
 pub(crate) struct Plan<G: Supported> {
@@ -14,21 +14,27 @@ pub(crate) struct Plan<G: Supported> {
     pub symmetries: Vec<G::Symmetry>,
     pub shard_rows: u64,
     pub encoder: Box<dyn Encoder<G>>,
+    pub labeller: Option<Box<dyn Labeller<G>>>,
 }
 
 impl<G: Supported> Plan<G> {
     pub fn new(recipe: &Recipe) -> Result<Self> {
         let (augment, symmetries) = G::symmetries(recipe.augment, recipe.view == View::Mover)?;
         let encoder = G::encoder(recipe.encoding, recipe.view)?;
-        let layout = Layout::new::<G>(recipe, encoder.plane_names().len(), encoder.policy_size());
+        let mut recipe = recipe.clone();
+        G::settle(&mut recipe.generation)?;
+        recipe.extra.extend(recipe.generation.has_soft_policy.then_some(Extra::Soft));
+        let labeller = G::labeller(&recipe.generation)?;
+        let layout = Layout::new::<G>(&recipe, encoder.plane_names().len(), encoder.policy_size());
         let shard_rows = recipe.shard_size.unwrap_or(layout.default_shard_rows());
         let recipe = Recipe {
             game: Some(G::NAME),
             augment: Some(augment),
             shard_size: Some(shard_rows),
-            ..recipe.clone()
+            size: G::EDITION.size,
+            ..recipe
         };
-        Ok(Self { recipe, layout, symmetries, shard_rows, encoder })
+        Ok(Self { recipe, layout, symmetries, shard_rows, encoder, labeller })
     }
 
     pub fn rows(&self, positions: u64) -> u64 {
@@ -36,13 +42,19 @@ impl<G: Supported> Plan<G> {
     }
 
     /// Labels positions as the recipe asks, then adds their symmetric copies.
-    pub fn label_and_augment(&self, mut rows: Rows<G>) -> Result<Rows<G>> {
-        if self.recipe.label != Label::Record {
+    pub fn label_and_augment(&self, mut rows: Rows<G>, notes: &mut Vec<Note>) -> Result<Rows<G>> {
+        if self.recipe.generation.label != Some(Label::Record) {
             rows.soft.clear();
             for sample in &mut rows.samples {
-                sample.labels =
-                    Labels { move_code: 0, eval: f32::NAN, soft_moves: 0, ..sample.labels };
-                self.recipe.nodes.map_or(Ok(()), |nodes| G::label_by_search(sample, nodes))?;
+                sample.labels = Labels { move_code: 0, eval: f32::NAN, mate: 0, ..sample.labels };
+                let before = rows.soft.len();
+                if let Some(labeller) = &self.labeller {
+                    labeller.label(sample, &mut rows.soft, notes)?;
+                }
+                sample.labels.soft_moves = (rows.soft.len() - before) as u16;
+            }
+            if self.recipe.generation.only_mates {
+                rows.samples.retain(|row| row.labels.mate != 0);
             }
         }
         if !rows.soft.is_empty() && !self.layout.arrays.contains_key(&Array::SoftMoves) {
@@ -114,6 +126,8 @@ impl<G: Supported> Plan<G> {
                     out.extend(soft.iter().flat_map(|mv| share(mv.weight).to_ne_bytes()));
                 }
             }
+            Array::Mate => column(rows, out, |row| row.labels.mate.to_ne_bytes()),
+            Array::Count => column(rows, out, |row| row.labels.count.to_ne_bytes()),
             Array::Turn => column(rows, out, |row| [G::turn(&row.position) as u8]),
         }
     }

@@ -5,15 +5,12 @@ use std::num::NonZeroU64;
 
 use serde::Serialize;
 
-use crate::config::{Config, Extra, Label};
+use crate::config::{Config, Extra};
 use crate::encode::{Encoding, View};
 use crate::error::{Error, Result};
 use crate::format::Format;
-use crate::game::{Augment, GameName, Method};
+use crate::game::{Augment, GameName, Generation, Label, Method, Span};
 use crate::store::Storage;
-
-/// Labels 100,000 Gorogoro positions in a few seconds.
-const DEFAULT_NODES: u64 = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
@@ -29,11 +26,11 @@ pub(crate) enum Source {
 pub(crate) struct Recipe {
     /// This, `augment` and `shard_size` depend on the game, and are settled by the `Plan`.
     pub game: Option<GameName>,
+    pub size: Option<u8>,
     pub n: Option<u64>,
-    pub method: Option<Method>,
     pub from: Option<Format>,
-    pub label: Label,
-    pub nodes: Option<u64>,
+    #[serde(flatten)]
+    pub generation: Generation,
     pub all_results: bool,
     pub encoding: Encoding,
     pub view: View,
@@ -49,8 +46,11 @@ impl Recipe {
         let encoding = config.encoding.unwrap_or(Encoding::Pieces);
         let is_minimal = encoding == Encoding::Minimal;
         let (is_sample, is_replay) = (source == Source::Sample, source == Source::Replay);
-        let label = config.label.unwrap_or(if is_sample { Label::Search } else { Label::Record });
         let conflicts = [
+            (
+                encoding.shows_history() && config.storage == Some(Storage::Compact),
+                "this encoding shows earlier boards, which a packed position lacks; use --storage bits",
+            ),
             (
                 encoding.is_borrowed() && config.view == Some(View::Absolute),
                 "this encoding has only the mover's view",
@@ -63,17 +63,14 @@ impl Recipe {
             (is_sample && config.from.is_some(), "--from is for replay"),
             (is_sample && config.all_results, "--all-results is for replay"),
             (
-                is_sample && label == Label::Record,
-                "sampled positions have no record; use --label search or none",
-            ),
-            (
                 is_replay && config.inputs.is_empty(),
                 "replay needs an input: a file, a folder, an archive or -",
             ),
             (is_replay && config.method.is_some(), "--method is for sample"),
-            (config.nodes.is_some() && label != Label::Search, "--nodes needs --label search"),
             (
-                is_minimal && (is_replay || config.method == Some(Method::Playout)),
+                is_minimal
+                    && (is_replay
+                        || matches!(config.method, Some(Method::Playout | Method::Selfplay))),
                 "the minimal encoding cannot show hands, promotions or the turn, which games have; \
                  use --encoding pieces",
             ),
@@ -86,11 +83,28 @@ impl Recipe {
         Ok(Self {
             game: config.game,
             n: config.n.map(NonZeroU64::get),
-            method: is_sample.then(|| config.method.unwrap_or(default_method)),
+            size: config.size,
             from: config.from,
-            label,
-            nodes: (label == Label::Search)
-                .then(|| config.nodes.map_or(DEFAULT_NODES, NonZeroU64::get)),
+            generation: Generation {
+                method: is_sample.then(|| config.method.unwrap_or(default_method)),
+                label: config.label.or((!is_sample).then_some(Label::Record)),
+                nodes: config.nodes.map(NonZeroU64::get),
+                depth: config.depth,
+                plies: config.plies,
+                only_mates: config.only_mates,
+                engine: config.engine.clone(),
+                engine_option: config.engine_option.clone(),
+                engine_timeout: config.engine_timeout,
+                opening_plies: span("--opening-plies", &config.opening_plies)?,
+                save_records: config.save_records,
+                material: config.material.clone(),
+                no_hands: config.no_hands,
+                no_promotions: config.no_promotions,
+                on_board: span("--on-board", &config.on_board)?,
+                no_check: config.no_check,
+                starting_pieces: is_minimal,
+                has_soft_policy: false,
+            },
             all_results: config.all_results,
             encoding,
             view: config.view.unwrap_or(
@@ -107,4 +121,8 @@ impl Recipe {
             seed: config.seed.unwrap_or(0),
         })
     }
+}
+
+pub(super) fn span(flag: &str, text: &Option<String>) -> Result<Option<Span>> {
+    text.as_deref().map(|text| Span::parse(flag, text)).transpose()
 }

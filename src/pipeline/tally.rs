@@ -7,6 +7,7 @@ use std::time::Instant;
 use serde::Serialize;
 use tempfile::SpooledTempFile;
 
+use crate::config::Config;
 use crate::error::{Error, IoContext, Result};
 use crate::format::{Cause, Fault, RawRecord, Reject, push_json_line};
 use crate::input::{Batch, Item};
@@ -21,6 +22,8 @@ pub struct Summary {
     pub rejected: BTreeMap<String, u64>,
     /// Files in folders and archives that are not records.
     pub ignored_files: u64,
+    /// What samplers and engines ran into, by kind.
+    pub notes: BTreeMap<String, u64>,
     /// Rows written, after augmentation.
     pub rows: u64,
     /// Rows that have a move.
@@ -88,6 +91,7 @@ pub(crate) struct Tally<'a> {
     observer: &'a mut dyn Observer,
     stops_at: Box<dyn Fn(Cause) -> bool>,
     is_of_one_game: bool,
+    is_of_one_size: bool,
     /// Lines for `rejected.jsonl`, which may come before there is a folder to write to.
     log: Option<SpooledTempFile>,
     started: Instant,
@@ -101,6 +105,7 @@ impl<'a> Tally<'a> {
             observer,
             stops_at: Box::new(stops_at),
             is_of_one_game: false,
+            is_of_one_size: false,
             log: None,
             started: Instant::now(),
         }
@@ -112,9 +117,10 @@ impl<'a> Tally<'a> {
         Self::new(observer, move |cause| strict || cause == Cause::DamagedArchive)
     }
 
-    /// Also stops at a record of another game than the first.
-    pub fn of_one_game(self) -> Self {
-        Self { is_of_one_game: true, ..self }
+    /// Also stops at a record of another game or size than the first, unless the user chose one.
+    pub fn of_one_edition(self, config: &Config) -> Self {
+        let is_of_one_size = config.size.is_none();
+        Self { is_of_one_game: is_of_one_size && config.game.is_none(), is_of_one_size, ..self }
     }
 
     pub fn keeping_a_log(self) -> Self {
@@ -127,15 +133,19 @@ impl<'a> Tally<'a> {
     }
 
     pub fn reject(&mut self, reject: &Reject) -> Result<()> {
-        let is_mix = self.is_of_one_game && reject.cause == Cause::OtherGame;
-        let stops = is_mix || (self.stops_at)(reject.cause);
+        let mix = match reject.cause {
+            Cause::OtherGame if self.is_of_one_game => Some("game"),
+            Cause::OtherSize if self.is_of_one_size => Some("size"),
+            _ => None,
+        };
+        let stops = mix.is_some() || (self.stops_at)(reject.cause);
         self.observer.rejected(reject, stops)?;
         if stops {
-            return Err(Error::data(match is_mix {
-                true => {
-                    format!("the inputs mix games at {reject}; --game takes one and skips the rest")
-                }
-                false => format!("stopped at {reject}"),
+            return Err(Error::data(match mix {
+                Some(what) => format!(
+                    "the inputs mix {what}s at {reject}; --{what} takes one and skips the rest"
+                ),
+                None => format!("stopped at {reject}"),
             }));
         }
         *self.summary.rejected.entry(reject.cause.name().into()).or_default() += 1;

@@ -18,6 +18,8 @@ pub(crate) struct DatasetWriter<G: Supported> {
     shards: Shards<G>,
     games: SummedFile,
     positions_left: u64,
+    records: Vec<u8>,
+    pub engine: Option<serde_json::Value>,
     inputs: Vec<String>,
     fsync: bool,
     /// Last, so that it tidies up only after the tasks above have ended.
@@ -36,6 +38,8 @@ impl<G: Supported> DatasetWriter<G> {
             chunks: workers.queue(4),
             shards: Shards::new(plan.clone(), workers, config),
             games: folder.create_games_file()?,
+            records: Vec::new(),
+            engine: plan.labeller.as_ref().and_then(|labeller| labeller.engine()),
             positions_left: plan.recipe.n.unwrap_or(u64::MAX),
             inputs: config
                 .inputs
@@ -71,6 +75,11 @@ impl<G: Supported> DatasetWriter<G> {
         tally.add(&chunk.findings)?;
 
         let summary = &mut tally.summary;
+        chunk
+            .notes
+            .iter()
+            .for_each(|note| *summary.notes.entry(crate::game::name_of(note)).or_default() += 1);
+        self.records.extend(&chunk.records);
         for labels in chunk.rows.samples.iter_mut().map(|row| &mut row.labels) {
             if labels.game != NO_GAME {
                 labels.game += summary.games as i64 - chunk.earlier_games as i64;
@@ -96,13 +105,19 @@ impl<G: Supported> DatasetWriter<G> {
         let mut rejected = SummedFile::create(self.folder.cleared()?.join(REJECTED))?;
         tally.log()?.map_or(Ok(()), |log| rejected.copy_from(log))?;
         let mut files = BTreeMap::new();
+        if !self.records.is_empty() {
+            let mut file = SummedFile::create(self.folder.cleared()?.join(crate::store::RECORDS))?;
+            file.copy_from(&mut &self.records[..])?;
+            file.finish(false)?;
+        }
         for (name, file) in [(GAMES, self.games), (REJECTED, rejected)] {
             let (checksum, length) = file.finish(self.fsync)?;
             files.insert(name.to_owned(), checksum);
             bytes += length;
         }
         tally.summary.shards = shards.len() as u64;
-        let manifest = manifest(&self.plan, self.inputs, files, shards)?;
+        let manifest =
+            Manifest { engine: self.engine, ..manifest(&self.plan, self.inputs, files, shards)? };
         tally.summary.bytes = bytes + self.folder.complete(&manifest, self.fsync)?;
         Ok(())
     }
@@ -132,6 +147,7 @@ fn manifest<G: Supported>(
         arrays: plan.layout.arrays.clone(),
         inputs,
         config,
+        engine: None,
         checksum: CHECKSUM.into(),
         files,
         shards,

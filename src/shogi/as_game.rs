@@ -2,16 +2,21 @@
 
 use super::playout::Playouts;
 use super::uniform::Uniform;
-use super::{Flip, Move, Packed, Position, Sfen, Variant, draw, packed, search};
+use super::{
+    Flip, Kind, Move, Origin, Packed, Piece, Position, Sfen, Variant, draw, packed, search,
+};
 use crate::error::{Error, Result};
 use crate::game::{
-    Augment, Color, Game, GameName, Generate, Method, Sample, Sampler, SymmetryChoice,
+    Augment, Color, Figure, Game, GameName, Generate, Generation, Generator, Label, Labeller,
+    Method, Note, Sample, Sampler, SoftMove, SymmetryChoice,
 };
 
 impl<V: Variant> Game for V {
     const NAME: GameName = V::RULES.name;
     const BOARD: [usize; 2] = [V::RANKS, V::FILES];
     const PACKED_BYTES: usize = packed::length(V::RULES);
+
+    const SYMMETRIES: &'static [Flip] = &Flip::ALL;
 
     type Packed = Packed<V>;
     type Symmetry = Flip;
@@ -71,6 +76,37 @@ impl<V: Variant> Game for V {
         })
     }
 
+    fn in_check(position: &Packed<V>) -> bool {
+        position.position().in_check()
+    }
+
+    fn for_each_piece(position: &Packed<V>, mut visit: impl FnMut(usize, Figure)) {
+        position.visit(|square, code| {
+            if let Some(piece) = Piece::from_code(code) {
+                let (color, kind) = (piece.color(), piece.kind());
+                visit(
+                    square.index(),
+                    Figure { color, name: kind.name(), glyph: Some(kind.kanji()) },
+                );
+            }
+        });
+    }
+
+    fn hand_text(position: &Packed<V>, color: Color) -> Option<String> {
+        let held = |(kind, count): (Kind, u8)| match count {
+            1 => kind.kanji().to_string(),
+            _ => format!("{}{count}", kind.kanji()),
+        };
+        Some(position.setup().hand(color).map(held).collect())
+    }
+
+    fn move_squares(code: u16) -> [Option<usize>; 2] {
+        Move::<V>::from_code(code).map_or([None; 2], |mv| match mv.origin() {
+            Origin::Board(from) => [Some(from.index()), Some(mv.to().index())],
+            Origin::Hand(_) => [None, Some(mv.to().index())],
+        })
+    }
+
     fn move_flags(position: &Packed<V>, code: u16) -> u8 {
         let position = position.position();
         Move::from_code(code).filter(|&mv| position.is_legal(mv)).map_or(0, |mv| position.flags(mv))
@@ -96,15 +132,51 @@ impl<V: Variant> Game for V {
 }
 
 impl<V: Variant> Generate for V {
-    fn sampler(method: Method, starting_pieces: bool) -> Result<Box<dyn Sampler<V>>> {
-        Ok(match method {
-            Method::Playout => Box::new(Playouts),
-            Method::Uniform => Box::new(Uniform::new(starting_pieces)),
+    fn settle(options: &mut Generation) -> Result<()> {
+        if options.method.is_some() && options.label == Some(Label::Record) {
+            return Err(Error::usage(
+                "sampled positions have no record; use --label search or none",
+            ));
+        }
+        match *options.label.get_or_insert(Label::Search) {
+            // Labels 100,000 Gorogoro positions in a few seconds.
+            Label::Search => _ = options.nodes.get_or_insert(1000),
+            _ if options.nodes.is_some() => {
+                return Err(Error::usage("--nodes needs --label search"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn sampler(options: &Generation) -> Result<Box<dyn Sampler<V>>> {
+        Ok(match options.method {
+            Some(Method::Uniform) => Box::new(Uniform::new(options.starting_pieces)),
+            _ => Box::new(Playouts),
         })
     }
 
-    fn label_by_search(sample: &mut Sample<V>, nodes: u64) -> Result<()> {
-        search::label(&sample.position.position(), nodes, &mut sample.labels);
+    fn labeller(options: &Generation) -> Result<Option<Box<dyn Labeller<V>>>> {
+        Ok(options.nodes.map(|nodes| Box::new(Searcher(nodes)) as _))
+    }
+}
+
+struct Searcher(u64);
+
+impl Generator for Searcher {
+    fn cost(&self) -> u64 {
+        self.0 / 10
+    }
+}
+
+impl<V: Variant> Labeller<V> for Searcher {
+    fn label(
+        &self,
+        sample: &mut Sample<V>,
+        _: &mut Vec<SoftMove>,
+        _: &mut Vec<Note>,
+    ) -> Result<()> {
+        search::label(&sample.position.position(), self.0, &mut sample.labels);
         Ok(())
     }
 }

@@ -109,6 +109,12 @@ impl<V: Variant> Position<V> {
         Setup { hands: self.hands, turn: self.turn(), ..setup }
     }
 
+    /// Whether part of the set is neither on the board nor in a hand.
+    pub(crate) fn lacks_pieces(&self) -> bool {
+        let held: u8 = self.hands.as_flattened().iter().sum();
+        self.occupied().count() as usize + usize::from(held) < V::RULES.pieces()
+    }
+
     /// A hash that is kept up to date move by move.
     #[inline]
     pub(crate) fn key(&self) -> u64 {

@@ -17,7 +17,8 @@ use super::legality::is_dead;
 
 use super::tables::MAX_SQUARES;
 use super::{Kind, Packed, Piece, Position, Setup, Square, Variant};
-use crate::game::{Color, Labels, PlayedGame, Random, Sample, Sampler};
+use crate::error::Result;
+use crate::game::{Color, Generator, Labels, Note, PlayedGame, Random, Rows, Sample, Sampler};
 
 /// How many pieces stand on the board, by [`Kind::slot`].
 type Census = [u8; 8];
@@ -222,16 +223,27 @@ impl<V: Variant> Deck<V> {
     }
 }
 
+impl<V: Variant> Generator for Uniform<V> {
+    fn cost(&self) -> u64 {
+        1
+    }
+}
+
 impl<V: Variant> Sampler<V> for Uniform<V> {
     fn positions_per_draw(&self) -> usize {
         1
     }
 
-    fn draw(&self, random: &mut Random, samples: &mut Vec<Sample<V>>) -> Option<PlayedGame> {
-        samples.push(Sample {
+    fn draw(
+        &self,
+        random: &mut Random,
+        rows: &mut Rows<V>,
+        _: &mut Vec<Note>,
+    ) -> Result<Option<PlayedGame<V>>> {
+        rows.samples.push(Sample {
             position: Packed::new(&self.position(random)),
             labels: Labels::UNKNOWN,
         });
-        None
+        Ok(None)
     }
 }

@@ -27,6 +27,8 @@ pub(crate) enum Array {
     SoftOffsets,
     SoftMoves,
     SoftWeights,
+    Mate,
+    Count,
 }
 
 impl Array {
@@ -50,8 +52,10 @@ impl Array {
 pub(crate) enum Dtype {
     Bool,
     Uint8,
+    Int8,
     Int16,
     Uint16,
+    Uint32,
     Float32,
     Int64,
 }
@@ -66,9 +70,9 @@ pub(crate) struct ArraySpec {
 impl ArraySpec {
     pub fn row_bytes(&self) -> usize {
         let width = match self.dtype {
-            Dtype::Bool | Dtype::Uint8 => 1,
+            Dtype::Bool | Dtype::Uint8 | Dtype::Int8 => 1,
             Dtype::Int16 | Dtype::Uint16 => 2,
-            Dtype::Float32 => 4,
+            Dtype::Uint32 | Dtype::Float32 => 4,
             Dtype::Int64 => 8,
         };
         self.shape.iter().fold(width, |bytes, &length| length.saturating_mul(bytes))
@@ -78,6 +82,8 @@ impl ArraySpec {
         let type_descriptor = match self.dtype {
             Dtype::Bool => bool::type_descriptor(),
             Dtype::Uint8 => u8::type_descriptor(),
+            Dtype::Int8 => i8::type_descriptor(),
+            Dtype::Uint32 => u32::type_descriptor(),
             Dtype::Int16 => i16::type_descriptor(),
             Dtype::Uint16 => u16::type_descriptor(),
             Dtype::Float32 => f32::type_descriptor(),

@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use memmap2::Mmap;
 
 use super::summed::verify_checksum;
-use super::{Array, Dataset, ShardEntry};
+use super::{Array, ArraySpec, Dataset, Manifest, ShardEntry, Storage};
+use crate::encode::{Encoding, StoredPlanes};
 use crate::error::{Error, IoContext, Result};
 use crate::game::{Labels, SoftMove};
 
@@ -80,6 +81,10 @@ pub(crate) struct Columns {
     swappable: Column,
     /// Offsets, moves and weights.
     soft: Option<[Column; 3]>,
+    mate: Option<Column>,
+    count: Option<Column>,
+    /// Only planes that show history, with their encoding, storage and row length.
+    planes: Option<(Column, Encoding, Storage, usize)>,
 }
 
 impl Columns {
@@ -107,7 +112,17 @@ impl Columns {
         };
         let position_bytes =
             dataset.manifest.arrays.get(&Array::Position).map_or(1, |spec| spec.row_bytes().max(1));
+        let Manifest { arrays, encoding, storage, .. } = &dataset.manifest;
+        let optional =
+            |array, bytes| arrays.contains_key(&array).then(|| column(array, bytes)).transpose();
+        let planes = || {
+            let bytes = arrays.get(&Array::Planes).map_or(0, ArraySpec::row_bytes);
+            Ok((column(Array::Planes, bytes)?, *encoding, *storage, bytes))
+        };
         Ok(Self {
+            mate: optional(Array::Mate, 1)?,
+            count: optional(Array::Count, 4)?,
+            planes: encoding.shows_history().then(planes).transpose()?,
             position: column(Array::Position, position_bytes)?,
             game: column(Array::Game, 8)?,
             value: column(Array::Value, 4)?,
@@ -164,8 +179,18 @@ impl Columns {
             soft_moves: (soft.len() - before) as u16,
             symmetry: self.symmetry[row],
             swappable: self.swappable[row] != 0,
+            mate: self.mate.as_ref().map_or(0, |mate| mate[row] as i8),
+            count: self.count.as_ref().map_or(1, |count| u32::from_ne_bytes(count.get(row))),
         };
         Ok((&self.position[row * self.position_bytes..][..self.position_bytes], labels))
+    }
+
+    /// `None` unless they show history.
+    #[inline]
+    pub fn planes(&self, row: usize) -> Option<StoredPlanes<'_>> {
+        let &(ref column, encoding, storage, length) = self.planes.as_ref()?;
+        let bytes = &column[row * length..][..length];
+        Some(StoredPlanes { encoding, is_bits: storage == Storage::Bits, bytes })
     }
 
     pub fn damaged(&self, row: usize, why: &str) -> Error {

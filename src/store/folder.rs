@@ -12,6 +12,7 @@ use crate::error::{Error, IoContext, Result};
 
 pub(crate) const GAMES: &str = "games.jsonl";
 pub(crate) const REJECTED: &str = "rejected.jsonl";
+pub(crate) const RECORDS: &str = "records.usi";
 pub(super) const PARTIAL: &str = ".partial";
 /// Locked while a job runs. Left behind, it proves that the files beside it are kifuset's.
 const MARKER: &str = ".kifuset-incomplete";
@@ -69,7 +70,8 @@ impl Vacancy {
 
     /// Lists what kifuset wrote in `old`. Returns what has a name that it needs, but is not its own.
     fn sort_out(&mut self, is_ours: bool) -> Result<Vec<PathBuf>> {
-        let files = [MANIFEST, PARTIAL_MANIFEST, GAMES, REJECTED].map(|name| self.path.join(name));
+        let files =
+            [MANIFEST, PARTIAL_MANIFEST, GAMES, REJECTED, RECORDS].map(|name| self.path.join(name));
         self.old.extend(files.into_iter().filter(|file| file.symlink_metadata().is_ok()));
         let mut foreign = Vec::new();
         for split in SPLITS.map(|name| self.path.join(name)).iter().filter(|split| split.is_dir()) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Array, ArraySpec, Storage};
 use crate::encode::{Encoding, View};
 use crate::error::{Error, IoContext, Result};
-use crate::game::GameName;
+use crate::game::{Edition, GameName};
 
 pub(super) const MANIFEST: &str = "manifest.json";
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -32,6 +32,8 @@ pub(crate) struct Manifest {
     pub arrays: BTreeMap<Array, ArraySpec>,
     pub inputs: Vec<String>,
     pub config: serde_json::Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine: Option<serde_json::Value>,
     pub checksum: String,
     /// The checksums of the files beside the manifest.
     pub files: BTreeMap<String, String>,
@@ -87,6 +89,10 @@ impl Manifest {
             }
             None => Ok(manifest),
         }
+    }
+
+    pub fn edition(&self) -> Result<Edition> {
+        Edition::of_board(self.game, self.board).map_err(Error::data)
     }
 
     pub fn has_soft_policy(&self) -> bool {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use array::{Array, ArraySpec, Dtype};
 pub(crate) use columns::Columns;
 pub(crate) use dataset::Dataset;
-pub(crate) use folder::{Folder, GAMES, REJECTED, Vacancy, is_dataset};
+pub(crate) use folder::{Folder, GAMES, RECORDS, REJECTED, Vacancy, is_dataset};
 pub(crate) use manifest::{CHECKSUM, FORMAT_VERSION, Manifest, ShardEntry};
 pub(crate) use shard::ShardWriter;
 pub(crate) use summed::SummedFile;

@@ -70,6 +70,8 @@ impl<V: Variant> Recorded for V {
             result: ending.and_then(|ending| ending.outcome),
             reason: ending.map(|ending| ending.reason),
             moves: record.main.moves.len(),
+            date: ["start_time", "対局日", "end_time"].into_iter().find_map(|key| header.get(key)),
+            handicap: record.start.lacks_pieces(),
             ..GameFacts::default()
         })
     }

@@ -1,0 +1,135 @@
+//! The commands that read records and write no dataset: `check`, `convert` and `augment`.
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::console::{self, Console, Faults};
+use super::{DONE, FAILED, print};
+use crate::error::Result;
+use crate::format::{Format, Target};
+use crate::game::{GameName, SymmetryChoice};
+use crate::input::Inputs;
+use crate::ops::{self, Augmentation, Conversion, Reading};
+use crate::pipeline::Workers;
+
+#[derive(Args)]
+pub(super) struct ReadArgs {
+    /// Record files, folders, archives, datasets, or - for standard input
+    #[arg(value_name = "INPUT", required = true)]
+    pub inputs: Vec<PathBuf>,
+    /// The game (default: detected for each record)
+    #[arg(long)]
+    pub game: Option<GameName>,
+    /// The records' format (default: told from the content)
+    #[arg(long, value_name = "FORMAT")]
+    pub from: Option<Format>,
+    /// Worker threads (default: all cores)
+    #[arg(long)]
+    pub threads: Option<NonZeroUsize>,
+    /// Stop at the first bad game
+    #[arg(long)]
+    pub strict: bool,
+    /// Print no progress and no summary
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+pub(super) fn reading(arguments: &ReadArgs, output: Option<&Path>) -> Result<Reading> {
+    let inputs = Inputs::new(&arguments.inputs, arguments.from, output)?;
+    Ok(Reading { inputs, game: arguments.game, workers: Workers::new(arguments.threads)? })
+}
+
+#[derive(Args)]
+pub(super) struct CheckArgs {
+    #[command(flatten)]
+    read: ReadArgs,
+    /// Print each fault as a line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn check(arguments: CheckArgs) -> Result<u8> {
+    let CheckArgs { read, json } = arguments;
+    let faults = if json { Faults::ResultAsJson } else { Faults::Result };
+    let summary =
+        ops::check(&reading(&read, None)?, read.strict, &mut Console::new(read.quiet, faults))?;
+    if !read.quiet {
+        console::say(&print::records_summary(&summary));
+    }
+    Ok(if summary.rejected.is_empty() { DONE } else { FAILED })
+}
+
+#[derive(Args)]
+pub(super) struct ConvertArgs {
+    #[command(flatten)]
+    read: ReadArgs,
+    /// The format to write
+    #[arg(long, value_name = "FORMAT")]
+    to: Target,
+    /// The file to write, or a folder for one file a game (default: standard output)
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// For a dataset: the split to take (default: all)
+    #[arg(long, value_name = "NAME")]
+    split: Option<String>,
+    /// For hcpe, hcpe3 and psv: keep results that were decided by time, a foul or a lost connection
+    #[arg(long)]
+    all_results: bool,
+    /// Replace files that exist, unless they are inputs
+    #[arg(long)]
+    force: bool,
+}
+
+pub(super) fn convert(arguments: ConvertArgs) -> Result<u8> {
+    let ConvertArgs { read, to, output, split, all_results, force } = arguments;
+    let path = output.as_deref().filter(|path| !crate::input::is_stdin(path));
+    let conversion = Conversion { target: to, path, all_results, strict: read.strict, force };
+    let mut console = Console::new(read.quiet || path.is_none(), Faults::Skipped);
+    let mut reading = reading(&read, path)?;
+    reading.inputs.split = split;
+    let stdout = &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let (summary, left_out) = ops::convert(&reading, &conversion, stdout, &mut console)?;
+    drop(console);
+    if left_out > 0 {
+        console::say(&format!(
+            "skipped {}: the format needs a result and both kings",
+            print::counted(left_out, "position")
+        ));
+    }
+    if !read.quiet && (path.is_some() || !summary.rejected.is_empty()) {
+        console::say(&print::records_summary(&summary));
+    }
+    Ok(DONE)
+}
+
+#[derive(Args)]
+pub(super) struct AugmentArgs {
+    #[command(flatten)]
+    read: ReadArgs,
+    /// The folder for the copies
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// The copies to write
+    #[arg(long, default_value = "rotate")]
+    symmetry: SymmetryChoice,
+    /// Replace files that exist, unless they are inputs
+    #[arg(long)]
+    force: bool,
+}
+
+pub(super) fn augment(arguments: AugmentArgs) -> Result<u8> {
+    let AugmentArgs { read, output, symmetry, force } = arguments;
+    let job = Augmentation { folder: &output, symmetry, strict: read.strict, force };
+    let (summary, files) = ops::augment(
+        &reading(&read, Some(&output))?,
+        &job,
+        &mut Console::new(read.quiet, Faults::Logged),
+    )?;
+    if !read.quiet || !summary.rejected.is_empty() {
+        console::say(&print::copies_summary(&summary, files, &output));
+    }
+    Ok(DONE)
+}

@@ -1,0 +1,91 @@
+//! `show` on the command line.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use clap::Args;
+
+use super::print::{self, inert};
+use super::result;
+use crate::error::{Error, Result};
+use crate::game::{GameName, SymmetryChoice};
+use crate::ops::{self, ShownPosition, ShownRow};
+
+#[derive(Args)]
+pub(super) struct ShowArgs {
+    /// An SFEN, startpos, or a dataset's folder
+    #[arg(value_name = "SFEN|DIR", required = true)]
+    pub what: Vec<String>,
+    /// The game (default: told from the board)
+    #[arg(long)]
+    pub game: Option<GameName>,
+    /// Show the position turned
+    #[arg(long)]
+    pub symmetry: Option<SymmetryChoice>,
+    /// The dataset's row, counted from 0 through all shards (default: 0)
+    #[arg(long, value_name = "N")]
+    pub row: Option<u64>,
+    /// Print each piece's plane number, from 1, instead of the board
+    #[arg(long)]
+    pub index: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
+    let ShowArgs { what, game, symmetry, row, index, json } = arguments;
+    let what = what.join(" ");
+    if row.is_some() || Path::new(&what).is_dir() {
+        if symmetry.is_some() {
+            return Err(Error::usage(
+                "--symmetry is for an SFEN; a dataset's turned copies are rows of their own",
+            ));
+        }
+        let shown = ops::show_row(Path::new(&what), row.unwrap_or(0))?;
+        return result(&if *json { print::json(&shown) } else { row_text(&shown, *index) });
+    }
+    let shown = ops::show_sfen(&what, *game, *symmetry)?;
+    result(&if *json { print::json(&shown) } else { position_text(&shown, *index)? })
+}
+
+fn grid(ranks: &[Vec<usize>]) -> String {
+    let width = ranks.iter().flatten().map(|number| number.to_string().len()).max().unwrap_or(1);
+    let line = |rank: &Vec<usize>| {
+        rank.iter().map(|number| format!("{number:width$}")).collect::<Vec<_>>().join(" ") + "\n"
+    };
+    ranks.iter().map(line).collect()
+}
+
+fn position_text(shown: &ShownPosition, index: bool) -> Result<String> {
+    let fault =
+        shown.fault.as_ref().map(|why| format!("not playable: {why}\n")).unwrap_or_default();
+    match &shown.index {
+        _ if !index => Ok(format!("{}sfen {}\n{fault}", shown.diagram, shown.sfen)),
+        Some(ranks) => Ok(grid(ranks) + &fault),
+        None => {
+            Err(Error::data(format!("the position has no planes, as it is {}", fault.trim_end())))
+        }
+    }
+}
+
+fn row_text(shown: &ShownRow, index: bool) -> String {
+    fn or(value: Option<impl Display>, absent: &str) -> String {
+        value.map_or(absent.into(), |value| value.to_string())
+    }
+    let source = shown.source.as_ref().map(|line| format!(" {line}")).unwrap_or_default();
+    let fields = [
+        ("row", format!("{} (shard {})", shown.row, inert(&shown.shard))),
+        ("move", or(shown.r#move.as_ref(), "none")),
+        ("policy", or(shown.policy, "none")),
+        ("value", or(shown.value, "unknown")),
+        ("eval", or(shown.eval, "unknown")),
+        ("ply", or(shown.ply, "unknown")),
+        ("symmetry", inert(&shown.symmetry)),
+        ("swappable", shown.swappable.to_string()),
+        ("game", or(shown.game, "none") + &inert(&source)),
+    ];
+    let board = if index { grid(&shown.index) } else { shown.diagram.clone() };
+    let labels: String = fields.iter().map(|(name, value)| format!("{name:10}{value}\n")).collect();
+    format!("{board}sfen {}\n{labels}", shown.sfen)
+}

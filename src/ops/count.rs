@@ -1,0 +1,1 @@
+//! `count`: an estimate of how many positions can arise in a game.
