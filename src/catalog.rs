@@ -1,48 +1,50 @@
-//! The one place that turns a game's name into its type. Imports the rules and `pipeline`.
+//! The one place that turns a game's name into its type. Imports the rules and `format`.
 
-use crate::format::{Expectation, Fault, RawRecord};
+use crate::format::{AnyRecord, Expectation, Fault, RawRecord, Recorded};
 use crate::game::GameName;
-use crate::pipeline::Supported;
 
 /// Evaluates `$body` with `$G` as the type of the game or edition `$name`.
 macro_rules! with_game {
-    ($name:expr, $G:ident => $body:expr) => {
-        $crate::catalog::with_game!(@arms $name, $G => $body; Shogi Gorogoro GorogoroPlus Minishogi Judkins)
+    ($name:expr, $G:ident => $body:expr) => {{
+        let edition = $crate::game::Edition::from($name);
+        $crate::catalog::with_shogi!(edition.name, $G => $body, match edition.size {
+            Some(9) => $crate::catalog::with_game!(@go 9, $G => $body),
+            Some(13) => $crate::catalog::with_game!(@go 13, $G => $body),
+            _ => $crate::catalog::with_game!(@go 19, $G => $body),
+        })
+    }};
+    (@go $side:literal, $G:ident => $body:expr) => {{
+        type $G = $crate::go::Go<$side, { $crate::go::packed_words($side) }>;
+        $body
+    }};
+}
+
+/// Evaluates `$body` with `$V` as the variant `$name`, or `$otherwise` for a game that is no shogi.
+macro_rules! with_shogi {
+    ($name:expr, $V:ident => $body:expr, $otherwise:expr) => {
+        $crate::catalog::with_shogi!(@arms $name, $V => $body, $otherwise; Shogi Gorogoro GorogoroPlus Minishogi Judkins)
     };
-    (@arms $name:expr, $G:ident => $body:expr; $($variant:ident)*) => {
-        match $crate::game::Edition::from($name).name {
+    (@arms $name:expr, $V:ident => $body:expr, $otherwise:expr; $($variant:ident)*) => {
+        match $name {
             $($crate::game::GameName::$variant => {
-                type $G = $crate::shogi::$variant;
+                type $V = $crate::shogi::$variant;
                 $body
             })*
+            $crate::game::GameName::Go => $otherwise,
         }
     };
 }
 
-pub(crate) use with_game;
-
-/// Something to do with a record of any game.
-pub(crate) trait RecordVisitor {
-    type Output;
-
-    fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) -> Self::Output;
-}
+pub(crate) use {with_game, with_shogi};
 
 /// Reads a record as `game` or, without one, as the game that it looks like.
-pub(crate) fn read_any<T: RecordVisitor>(
-    raw: &RawRecord,
+pub(crate) fn read_any<'a>(
+    raw: &'a RawRecord,
     game: Option<GameName>,
-    visitor: &mut T,
-) -> Result<T::Output, Fault> {
-    fn read_as<G: Supported, T: RecordVisitor>(
-        raw: &RawRecord,
-        expectation: Expectation,
-        visitor: &mut T,
-    ) -> Result<T::Output, Fault> {
-        G::read(raw, expectation).map(|record| visitor.visit::<G>(raw, record))
-    }
-    let mut read =
-        |game, expectation| with_game!(game, G => read_as::<G, T>(raw, expectation, visitor));
+) -> Result<Box<dyn AnyRecord + 'a>, Fault> {
+    let read = |game, expectation| -> Result<Box<dyn AnyRecord + 'a>, Fault> {
+        with_game!(game, G => Ok(Box::new(G::read(raw, expectation)?)))
+    };
     match game {
         Some(game) => read(game, Expectation::Named),
         None => {

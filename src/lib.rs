@@ -13,6 +13,8 @@ mod game;
 
 pub mod shogi;
 
+mod go;
+
 mod format;
 
 mod encode;

@@ -1,28 +1,34 @@
 //! `search` on the command line: one query, or a prompt for many.
 
 use std::io::{self, BufRead, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::console::{Console, Faults, say};
 use super::print::{self, counted, inert};
 use super::read::ReadArgs;
+use super::show::Place;
 use crate::error::{Error, IoContext, Result};
-use crate::format::Query;
+use crate::format::{Format, Query};
 use crate::ops::{Collection, Hit, MoveTally, Reading, search_once};
 
-/// An SFEN has about a hundred bytes.
-const MAX_QUERY_BYTES: u64 = 4096;
+/// The largest Go board has under 3,000 bytes.
+const MAX_QUERY_BYTES: u64 = 16 << 10;
 
 #[derive(Args)]
 pub(super) struct SearchArgs {
     #[command(flatten)]
     pub read: ReadArgs,
-    /// The position (default: ask for one after another, until q)
-    #[arg(long)]
+    /// The position, as an SFEN or a Go board (default: ask for one after another, until q)
+    #[arg(long, visible_alias = "position")]
     pub sfen: Option<String>,
-    /// Find its mirror images too
+    /// Take the position from this record, at --move
+    #[arg(long, value_name = "FILE", conflicts_with = "sfen")]
+    pub record: Option<PathBuf>,
+    #[command(flatten)]
+    pub place: Place,
+    /// Find its mirror images too; Go is always sought under all eight symmetries
     #[arg(long)]
     pub mirror: bool,
     /// Only where the same side is to move
@@ -34,9 +40,13 @@ pub(super) struct SearchArgs {
 }
 
 pub(super) fn search(reading: &Reading, arguments: &SearchArgs) -> Result<()> {
-    let SearchArgs { read, sfen, mirror, same_turn, json } = arguments;
-    let parse = |text: &str| Query::parse(text, *mirror, *same_turn);
-    if let Some(sfen) = sfen {
+    let SearchArgs { read, sfen, record, place, mirror, same_turn, json } = arguments;
+    let parse = |text: &str| Query::parse(text, read.game, *mirror, *same_turn);
+    if record.is_none() && place.is_given() {
+        return Err(Error::usage("--move and --game-index need --record"));
+    }
+    let recorded = record.as_ref().map(|file| place.position_in(file, read.game)).transpose()?;
+    if let Some(sfen) = sfen.as_ref().or(recorded.as_ref()) {
         let (query, mut answer) = (parse(sfen).map_err(Error::data)?, Answer::new(*json));
         let summary = search_once(
             reading,
@@ -58,13 +68,16 @@ pub(super) fn search(reading: &Reading, arguments: &SearchArgs) -> Result<()> {
     let (collection, summary) =
         Collection::load(reading, read.strict, &mut Console::new(read.quiet, Faults::Skipped))?;
     if !read.quiet {
-        say(&format!("{}\nEnter an SFEN, or q to quit.", print::records_summary(&summary)));
+        say(&format!(
+            "{}\nEnter an SFEN, a Go board, or a record's file and a move number; q quits.",
+            print::records_summary(&summary)
+        ));
     }
     while let Some(line) = ask()? {
         match line.trim_start_matches('\u{feff}').trim() {
             "" => {}
             "q" | "Q" | "quit" | "exit" => break,
-            text => match parse(text) {
+            text => match position_named(text, read).and_then(|text| parse(&text)) {
                 Ok(query) => {
                     let mut answer = Answer::new(*json);
                     collection.find(&query).try_for_each(|hit| answer.add(&hit))?;
@@ -75,6 +88,23 @@ pub(super) fn search(reading: &Reading, arguments: &SearchArgs) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A line of the prompt is `FILE`, `FILE MOVE`, or the position itself.
+fn position_named(line: &str, read: &ReadArgs) -> Result<String, String> {
+    let numbered = line
+        .rsplit_once(char::is_whitespace)
+        .and_then(|(file, ply)| Some((file.trim_end(), Some(ply.parse().ok()?))));
+    let mut readings = [(line, None)].into_iter().chain(numbered);
+    match readings.find(|(file, _)| Path::new(file).is_file()) {
+        Some((file, ply)) => Place { ply, game_index: None }
+            .position_in(Path::new(file), read.game)
+            .map_err(|why| why.to_string()),
+        None => match Format::from_name(numbered.map_or(line, |(file, _)| file)) {
+            Some(_) => Err(format!("{line}: there is no such file")),
+            None => Ok(line.into()),
+        },
+    }
 }
 
 /// `None` at the end of standard input.

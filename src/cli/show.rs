@@ -13,8 +13,8 @@ use crate::ops::{self, ShownPosition, ShownRow};
 
 #[derive(Args)]
 pub(super) struct ShowArgs {
-    /// An SFEN, startpos, or a dataset's folder
-    #[arg(value_name = "SFEN|DIR", required = true)]
+    /// An SFEN, startpos, a Go board, a record's file, or a dataset's folder
+    #[arg(value_name = "SFEN|FILE|DIR", required = true)]
     pub what: Vec<String>,
     /// The game (default: told from the board)
     #[arg(long)]
@@ -25,6 +25,8 @@ pub(super) struct ShowArgs {
     /// The dataset's row, counted from 0 through all shards (default: 0)
     #[arg(long, value_name = "N")]
     pub row: Option<u64>,
+    #[command(flatten)]
+    pub place: Place,
     /// Print each piece's plane number, from 1, instead of the board
     #[arg(long)]
     pub index: bool,
@@ -33,10 +35,38 @@ pub(super) struct ShowArgs {
     pub json: bool,
 }
 
+/// A place in a record's file.
+#[derive(Args)]
+pub(super) struct Place {
+    /// For a record: the position after this many moves (default: all)
+    #[arg(long = "move", value_name = "N")]
+    pub ply: Option<usize>,
+    /// For a file of several games: which one, from 0 (default: 0)
+    #[arg(long, value_name = "N")]
+    pub game_index: Option<u64>,
+}
+
+impl Place {
+    pub fn is_given(&self) -> bool {
+        self.ply.is_some() || self.game_index.is_some()
+    }
+
+    pub fn position_in(&self, file: &Path, game: Option<GameName>) -> Result<String> {
+        ops::position_in_record(file, game, self.game_index.unwrap_or(0), self.ply)
+    }
+}
+
 pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
-    let ShowArgs { what, game, symmetry, row, index, json } = arguments;
-    let what = what.join(" ");
-    if row.is_some() || Path::new(&what).is_dir() {
+    let ShowArgs { what, game, symmetry, row, place, index, json } = arguments;
+    let mut what = what.join(" ");
+    if row.is_some() && place.is_given() {
+        return Err(Error::usage(
+            "--row is for a dataset, and --move and --game-index for a record",
+        ));
+    }
+    if row.is_none() && (place.is_given() || what == "-" || Path::new(&what).is_file()) {
+        what = place.position_in(Path::new(&what), *game)?;
+    } else if row.is_some() || Path::new(&what).is_dir() {
         if symmetry.is_some() {
             return Err(Error::usage(
                 "--symmetry is for an SFEN; a dataset's turned copies are rows of their own",
@@ -57,11 +87,18 @@ fn grid(ranks: &[Vec<usize>]) -> String {
     ranks.iter().map(line).collect()
 }
 
+/// What a game calls a position on one line.
+fn caption(game: Option<GameName>) -> &'static str {
+    if game == Some(GameName::Go) { "position" } else { "sfen" }
+}
+
 fn position_text(shown: &ShownPosition, index: bool) -> Result<String> {
     let fault =
         shown.fault.as_ref().map(|why| format!("not playable: {why}\n")).unwrap_or_default();
     match &shown.index {
-        _ if !index => Ok(format!("{}sfen {}\n{fault}", shown.diagram, shown.sfen)),
+        _ if !index => {
+            Ok(format!("{}{} {}\n{fault}", shown.diagram, caption(shown.game), shown.sfen))
+        }
         Some(ranks) => Ok(grid(ranks) + &fault),
         None => {
             Err(Error::data(format!("the position has no planes, as it is {}", fault.trim_end())))
@@ -87,5 +124,5 @@ fn row_text(shown: &ShownRow, index: bool) -> String {
     ];
     let board = if index { grid(&shown.index) } else { shown.diagram.clone() };
     let labels: String = fields.iter().map(|(name, value)| format!("{name:10}{value}\n")).collect();
-    format!("{board}sfen {}\n{labels}", shown.sfen)
+    format!("{board}{} {}\n{labels}", caption(Some(shown.name)), shown.sfen)
 }

@@ -5,6 +5,7 @@ mod dlshogi;
 mod expand;
 mod pieces;
 mod policy;
+mod stones;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,10 @@ pub enum Encoding {
     Pydlshogi,
     /// python-dlshogi2's 104 planes (shogi only)
     Pydlshogi2,
+    /// AlphaGo Zero's 17 planes, with eight boards (Go only)
+    Alphazero,
+    /// Leela Zero's 18 planes, with eight boards (Go only)
+    Leela,
 }
 
 impl Encoding {
@@ -41,7 +46,7 @@ impl Encoding {
 
     /// Its planes cannot be made from `position` alone.
     pub(crate) fn shows_history(self) -> bool {
-        false
+        matches!(self, Self::Alphazero | Self::Leela)
     }
 }
 
@@ -88,7 +93,6 @@ pub(crate) trait Encodable: Game {
 }
 
 /// A row of planes in an encoding that shows history.
-#[allow(dead_code)]
 pub(crate) struct StoredPlanes<'a> {
     pub encoding: Encoding,
     /// One bit a square, or else one byte.
@@ -99,6 +103,11 @@ pub(crate) struct StoredPlanes<'a> {
 impl<V: Variant> Encodable for V {
     fn encoder(encoding: Encoding, view: View) -> Result<Box<dyn Encoder<V>>> {
         match encoding.is_borrowed() {
+            _ if encoding.shows_history() => Err(Error::usage(format!(
+                "the {} encoding is for Go, not {}",
+                name_of(&encoding),
+                V::RULES.name
+            ))),
             false => {
                 Ok(Box::new(pieces::Pieces::new(V::RULES, view, encoding == Encoding::Minimal)))
             }

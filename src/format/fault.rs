@@ -54,7 +54,7 @@ pub(crate) struct Fault(Box<Complaint>);
 #[derive(Debug)]
 struct Complaint {
     cause: Cause,
-    /// Bytes of the record's decoded text.
+    /// Bytes of the record's decoded text, or of SGF as it is stored.
     span: Range<usize>,
     message: String,
     other_game: Option<GameName>,
@@ -94,7 +94,7 @@ impl Fault {
             );
             return Reject { game: Some(raw.game), ..reject };
         }
-        let text = raw.text();
+        let (text, span) = raw.quote(span);
         let start = (0..=span.start.min(text.len())).rfind(|&at| text.is_char_boundary(at));
         let (before, after) = text.split_at(start.unwrap_or(0));
         let lead = before.rsplit(['\n', '\r']).next().unwrap_or_default();

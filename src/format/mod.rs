@@ -4,9 +4,11 @@
 mod fault;
 mod kifu;
 mod query;
+mod sgf;
 mod sniff;
 mod text;
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
@@ -17,7 +19,10 @@ pub(crate) use fault::{Cause, Fault, Reject};
 pub(crate) use query::{Match, Query, Trace};
 pub(crate) use text::{Spelling, count_lines, decode_name, utf16_encoding};
 
-use crate::game::{Game, GameName, Labels, Outcome, Reason, Rows, SoftMove};
+use crate::error::{Error, Result};
+use crate::game::{
+    Edition, Game, GameName, Labels, Outcome, Reason, Rows, SoftMove, SymmetryChoice,
+};
 
 /// `ply` is 16 bits wide, and its last value means "unknown".
 pub(crate) const MAX_MOVES: usize = 65_534;
@@ -47,6 +52,8 @@ pub enum Format {
     Hcpe3,
     /// YaneuraOu's PackedSfenValue
     Psv,
+    /// Go
+    Sgf,
 }
 
 impl Format {
@@ -58,12 +65,23 @@ impl Format {
             Self::Kif | Self::Ki2 => kifu::kif::split(bytes),
             Self::Jkf => kifu::jkf::split(bytes),
             Self::Hcpe | Self::Hcpe3 | Self::Psv => kifu::teacher::split(self, bytes),
+            Self::Sgf => sgf::split(bytes),
         }
+    }
+
+    /// How many times more memory its bytes take as rows than most formats' do.
+    pub(crate) fn weight(self) -> usize {
+        if self == Self::Sgf { 16 } else { 1 }
     }
 
     /// Such a format has no lines, and nothing in its content tells it.
     pub(crate) fn is_binary(self) -> bool {
         self.target().is_binary()
+    }
+
+    /// Whether each record starts on a line of its own.
+    pub(crate) fn has_lines(self) -> bool {
+        !self.is_binary() && self != Self::Sgf
     }
 
     pub(crate) fn target(self) -> Target {
@@ -76,6 +94,7 @@ impl Format {
             Self::Hcpe => Target::Hcpe,
             Self::Hcpe3 => Target::Hcpe3,
             Self::Psv => Target::Psv,
+            Self::Sgf => Target::Sgf,
         }
     }
 }
@@ -103,6 +122,8 @@ pub(crate) enum Target {
     Hcpe3,
     /// YaneuraOu's PackedSfenValue
     Psv,
+    /// Go, in UTF-8
+    Sgf,
 }
 
 impl Target {
@@ -120,7 +141,7 @@ impl Target {
     }
 
     pub fn may_fill_a_folder(self) -> bool {
-        self.holds_one_game() || self == Self::Csa
+        self.holds_one_game() || matches!(self, Self::Csa | Self::Sgf)
     }
 
     /// Whether other programs expect one game in a file.
@@ -175,7 +196,28 @@ impl<'a> RawRecord<'a> {
 
     /// How the record was saved.
     pub fn spelling(&self) -> Spelling {
+        if self.file.format == Format::Sgf {
+            return self.file.spelling.verbatim();
+        }
+
         self.file.spelling.refined(self.decoded.get_or_init(|| text::decode(self.bytes)).encoding)
+    }
+
+    /// Turned copies, if the format can be turned in its own bytes, without playing the game.
+    pub fn copies(&self, choice: SymmetryChoice) -> Option<Result<Copies, Fault>> {
+        (self.file.format == Format::Sgf).then(|| sgf::copies(self.bytes, choice))
+    }
+
+    /// The text, and where in it a reader's span lies. SGF is read as bytes.
+    fn quote(&self, span: Range<usize>) -> (Cow<'_, str>, Range<usize>) {
+        if self.file.format != Format::Sgf {
+            return (self.text().into(), span);
+        }
+        let encoding = sgf::encoding(self.bytes);
+        let up_to = |end: usize| {
+            encoding.decode_without_bom_handling(&self.bytes[..end.min(self.bytes.len())]).0
+        };
+        (up_to(usize::MAX), up_to(span.start).len()..up_to(span.end).len())
     }
 
     pub fn text(&self) -> &str {
@@ -214,44 +256,60 @@ pub(crate) struct GameFacts<'a> {
     pub date: Option<&'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub handicap: bool,
+    /// In points.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub komi: Option<f64>,
 }
 
-/// A game that has records.
+/// A record under each of some symmetries, with that symmetry's name.
+pub(crate) type Copies = Vec<(&'static str, Vec<u8>)>;
+
+/// A record of any game and size, whose every move can be played.
+pub(crate) trait AnyRecord {
+    /// The dataset that the record would start.
+    fn edition(&self) -> Edition;
+
+    /// All but `file` and `game`. `None` for a bare position, which is from no game.
+    fn facts(&self) -> Option<GameFacts<'_>>;
+
+    /// How many [`Recorded::samples`] would append.
+    fn count_samples(&self) -> usize;
+
+    /// Appends the samples in a binary format, and returns how many of them it can hold.
+    fn export(&self, all_results: bool, target: Target, out: &mut Vec<u8>) -> Result<usize>;
+
+    /// Turned copies, written anew in the record's own format. See [`RawRecord::copies`].
+    fn copies(&self, raw: &RawRecord, _choice: SymmetryChoice) -> Result<Copies> {
+        Err(Error::data(format!("{} cannot be written anew", raw.file.name)))
+    }
+
+    /// Appends a key for each position of the main line, the last included.
+    fn trace(&self, keys: &mut Vec<u32>) -> Box<dyn Trace>;
+
+    /// The position after `ply` moves, if the main line has so many.
+    fn position_text(&self, ply: usize) -> Option<String>;
+
+    /// Appends UTF-8 with LF line ends. `target` is not binary.
+    fn write(&self, raw: &RawRecord, target: Target, out: &mut Vec<u8>) -> Result<()>;
+}
+
+/// A game whose records can fill a dataset.
 pub(crate) trait Recorded: Game {
-    /// A record whose every move is legal.
-    type Record<'a>;
+    type Record<'a>: AnyRecord + 'a;
 
     fn read<'a>(raw: &'a RawRecord, expectation: Expectation) -> Result<Self::Record<'a>, Fault>;
 
-    /// All but `file` and `game`. `None` for a bare position, which is from no game.
-    fn facts<'a>(record: &'a Self::Record<'_>) -> Option<GameFacts<'a>>;
+    fn facts<'a>(record: &'a Self::Record<'_>) -> Option<GameFacts<'a>> {
+        record.facts()
+    }
 
     /// Refuses a good record that a dataset of this edition must not have.
     fn admit(_record: &Self::Record<'_>) -> Result<(), Fault> {
         Ok(())
     }
 
-    /// How many [`Recorded::samples`] would append.
-    fn count_samples(record: &Self::Record<'_>) -> usize;
-
-    /// Appends the position before each move of the main line, with the record's own labels.
+    /// Appends the position before each move of an admitted record's main line, with its labels.
     fn samples(record: &Self::Record<'_>, all_results: bool, rows: &mut Rows<Self>);
-
-    /// Appends the samples in a binary format, and returns how many of them it can hold.
-    fn export(
-        record: &Self::Record<'_>,
-        all_results: bool,
-        target: Target,
-        out: &mut Vec<u8>,
-    ) -> Result<usize, String>;
-
-    fn transformed<'a>(record: &Self::Record<'a>, symmetry: Self::Symmetry) -> Self::Record<'a>;
-
-    /// Appends a key for each position of the main line, the last included.
-    fn trace(record: &Self::Record<'_>, keys: &mut Vec<u32>) -> Box<dyn Trace>;
-
-    /// Appends UTF-8 with LF line ends. `target` is not binary.
-    fn write(record: &Self::Record<'_>, raw: &RawRecord, target: Target, out: &mut Vec<u8>);
 }
 
 /// Appends a line of JSON Lines.

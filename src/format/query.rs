@@ -1,16 +1,32 @@
 //! A position to look for, and games in the small form in which they are searched.
 
-use crate::game::Color;
+use super::sgf;
+use crate::game::{Color, GameName};
+use crate::go;
 use crate::shogi::{Flip, Setup, Sfen};
 
 pub(crate) struct Query {
-    /// The position under each symmetry that counts.
-    twins: Vec<(Flip, Setup)>,
-    same_turn: bool,
+    twins: Twins,
+    pub(super) same_turn: bool,
+}
+
+/// The position under each symmetry that counts.
+enum Twins {
+    Shogi(Vec<(Flip, Setup)>),
+    Go(Box<sgf::Twins>),
 }
 
 impl Query {
-    pub fn parse(text: &str, mirror: bool, same_turn: bool) -> Result<Self, String> {
+    /// `mirror` is for shogi. Go is always sought under all of its symmetries.
+    pub fn parse(
+        text: &str,
+        game: Option<GameName>,
+        mirror: bool,
+        same_turn: bool,
+    ) -> Result<Self, String> {
+        if game == Some(GameName::Go) || go::is_position(text) {
+            return Ok(Self { twins: Twins::Go(Box::new(sgf::Twins::parse(text)?)), same_turn });
+        }
         let setup = Sfen::from_argument(text, None)?.setup;
         let fault = |turn| Setup { turn, ..setup.clone() }.fault(None);
         if let Some(why) = fault(setup.turn).filter(|_| same_turn || fault(!setup.turn).is_some()) {
@@ -18,25 +34,31 @@ impl Query {
         }
         let flips = &Flip::ALL[..if mirror { 4 } else { 2 }];
         Ok(Self {
-            twins: flips.iter().map(|&flip| (flip, setup.flipped(flip))).collect(),
+            twins: Twins::Shogi(flips.iter().map(|&flip| (flip, setup.flipped(flip))).collect()),
             same_turn,
         })
     }
 
     /// Every position that matches has one of these keys. Some others do too.
     pub fn keys(&self) -> Vec<u32> {
-        let mut keys: Vec<u32> = self.twins.iter().map(|(_, twin)| twin.search_key()).collect();
+        let mut keys = match &self.twins {
+            Twins::Shogi(twins) => twins.iter().map(|(_, twin)| twin.search_key()).collect(),
+            Twins::Go(twins) => twins.keys(),
+        };
         keys.sort_unstable();
         keys.dedup();
         keys
     }
 
+    pub(super) fn stones(&self) -> Option<&sgf::Twins> {
+        if let Twins::Go(twins) = &self.twins { Some(twins) } else { None }
+    }
+
     /// A symmetric position matches in several ways. One with the right side to move is preferred.
     pub(super) fn symmetry_of(&self, found: &Setup) -> Option<Flip> {
-        let mut equal = self
-            .twins
-            .iter()
-            .filter(|(_, twin)| *twin == Setup { turn: twin.turn, ..found.clone() });
+        let Twins::Shogi(twins) = &self.twins else { return None };
+        let mut equal =
+            twins.iter().filter(|(_, twin)| *twin == Setup { turn: twin.turn, ..found.clone() });
         let exact = equal.clone().find(|(_, twin)| twin.turn == found.turn);
         exact.or_else(|| equal.next().filter(|_| !self.same_turn)).map(|(flip, _)| *flip)
     }

@@ -1,6 +1,6 @@
 //! Telling a file's format from its content.
 
-use super::{Format, kifu, text};
+use super::{Format, kifu, sgf, text};
 
 /// How much of a file is looked at.
 const HEAD: usize = 64 << 10;
@@ -21,6 +21,8 @@ impl Format {
             ("hcpe", Self::Hcpe),
             ("hcpe3", Self::Hcpe3),
             ("psv", Self::Psv),
+            ("sgf", Self::Sgf),
+            ("sgfs", Self::Sgf),
         ];
         known
             .into_iter()
@@ -41,6 +43,9 @@ impl Format {
     /// The format of the first line that only one format can have.
     pub(crate) fn sniff(bytes: &[u8]) -> Option<Self> {
         let head = &bytes[..bytes.len().min(HEAD)];
+        if sgf::starts_with_tree(head) {
+            return Some(Self::Sgf);
+        }
         if kifu::jkf::is_jkf(head) {
             return Some(Self::Jkf);
         }
@@ -49,6 +54,11 @@ impl Format {
         let mut first_lines =
             lines.filter(|line| !matches!(line, [b'\'' | b'#' | b'$', ..])).take(2);
         first_lines.find_map(Self::of_line).or_else(|| kifu::kif::sniff(head))
+    }
+
+    /// SGF may have any text before its first tree, so this is only for a file that should be SGF.
+    pub(crate) fn sniff_past_text(bytes: &[u8]) -> Option<Self> {
+        sgf::has_tree(&bytes[..bytes.len().min(HEAD)]).then_some(Self::Sgf)
     }
 
     fn of_line(line: &[u8]) -> Option<Self> {

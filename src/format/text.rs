@@ -53,11 +53,12 @@ pub(crate) fn decode_name(bytes: &[u8]) -> String {
 pub(crate) struct Spelling {
     encoding: &'static Encoding,
     has_bom: bool,
-    line_end: &'static str,
+    /// `None` keeps the bytes as they are, unless they were UTF-16.
+    line_end: Option<&'static str>,
 }
 
 impl Spelling {
-    pub const PLAIN: Self = Self { encoding: UTF_8, has_bom: false, line_end: "\n" };
+    pub const PLAIN: Self = Self { encoding: UTF_8, has_bom: false, line_end: Some("\n") };
     pub const SHIFT_JIS: Self = Self { encoding: SHIFT_JIS, ..Self::PLAIN };
 
     /// From the start of a file as it is stored, and the same with UTF-16 made UTF-8.
@@ -70,8 +71,12 @@ impl Spelling {
         Self {
             encoding: utf16_encoding(stored).unwrap_or(UTF_8),
             has_bom: Encoding::for_bom(stored).is_some(),
-            line_end,
+            line_end: Some(line_end),
         }
+    }
+
+    pub(super) fn verbatim(self) -> Self {
+        Self { line_end: None, ..self }
     }
 
     pub(super) fn refined(self, found: &'static Encoding) -> Self {
@@ -80,8 +85,12 @@ impl Spelling {
 
     /// Text that would not read back the same from Shift_JIS or EUC-JP is saved as UTF-8 instead.
     pub fn save(self, utf8: &[u8], starts_file: bool) -> Vec<u8> {
+        if self.line_end.is_none() && self.encoding == UTF_8 {
+            return utf8.to_vec();
+        }
+        let line_end = self.line_end.unwrap_or("\n");
         let bom = if self.has_bom && starts_file { "\u{feff}" } else { "" };
-        let text = bom.to_owned() + &String::from_utf8_lossy(utf8).replace('\n', self.line_end);
+        let text = bom.to_owned() + &String::from_utf8_lossy(utf8).replace('\n', line_end);
         if self.encoding == UTF_16LE || self.encoding == UTF_16BE {
             let in_order =
                 if self.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };

@@ -8,7 +8,7 @@ mod span;
 
 pub(crate) use generate::{Generate, Generation, Generator, Labeller, Note, PlayedGame, Sampler};
 pub use names::{Augment, GameName, Label, Method};
-pub(crate) use names::{Edition, SymmetryChoice, name_of};
+pub(crate) use names::{Edition, GO_SIZES, SymmetryChoice, name_of};
 pub use outcome::Color;
 pub(crate) use outcome::{Outcome, Reason};
 pub(crate) use sample::{Block, Labels, MATE_EVAL, NO_GAME, Rows, Sample, SoftMove, UNKNOWN_PLY};

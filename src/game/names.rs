@@ -22,6 +22,8 @@ pub enum GameName {
     Minishogi,
     /// 6x6
     Judkins,
+    /// 9x9, 13x13 or 19x19, by --size; records may have any size
+    Go,
 }
 
 impl fmt::Display for GameName {
@@ -29,6 +31,9 @@ impl fmt::Display for GameName {
         f.write_str(&name_of(self))
     }
 }
+
+/// The boards that a dataset of Go can have. The last is the usual one.
+pub(crate) const GO_SIZES: [u8; 3] = [9, 13, 19];
 
 /// A game on a board of one size, which is what a dataset holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,26 +46,34 @@ pub(crate) struct Edition {
 impl Edition {
     /// Without a size, the game's usual one.
     pub fn new(name: GameName, size: Option<u8>) -> Result<Self> {
-        match size {
-            Some(_) => Err(Error::usage(format!("{name} has only one size"))),
-            None => Ok(Self { name, size }),
+        match (name, size) {
+            (GameName::Go, Some(side)) if !GO_SIZES.contains(&side) => {
+                Err(Error::usage(format!("a dataset of Go has --size 9, 13 or 19, not {side}")))
+            }
+            (GameName::Go, Some(_)) => Ok(Self { name, size }),
+            (_, Some(_)) => Err(Error::usage(format!("{name} has only one size"))),
+            (_, None) => Ok(name.into()),
         }
     }
 
     /// From a manifest's ranks and files.
-    pub fn of_board(name: GameName, _board: [usize; 2]) -> Result<Self> {
-        Self::new(name, None)
+    pub fn of_board(name: GameName, [ranks, _]: [usize; 2]) -> Result<Self> {
+        let size = Self::from(name).size.map(|_| u8::try_from(ranks).unwrap_or(u8::MAX));
+        Self::new(name, size).map_err(Error::data)
     }
 
     /// What `--game` and `--size` settle between them. `None` if the records must tell.
     pub fn chosen(name: Option<GameName>, size: Option<u8>) -> Result<Option<Self>> {
-        name.map(|name| Self::new(name, size)).transpose()
+        match (name, size) {
+            (None | Some(GameName::Go), None) => Ok(None),
+            _ => Self::new(name.unwrap_or(GameName::Go), size).map(Some),
+        }
     }
 }
 
 impl From<GameName> for Edition {
     fn from(name: GameName) -> Self {
-        Self { name, size: None }
+        Self { name, size: GO_SIZES.last().copied().filter(|_| name == GameName::Go) }
     }
 }
 
@@ -71,7 +84,7 @@ impl From<GameName> for Edition {
 pub enum Augment {
     /// Only the position itself
     None,
-    /// Also the half turn, with the colours swapped
+    /// Also shogi's half turn, with the colours swapped, or Go's three turns
     Rotate,
     /// Also the left-right mirror image
     Mirror,
@@ -82,14 +95,22 @@ pub enum Augment {
 /// The symmetries that a user asks for by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum SymmetryChoice {
-    /// The half turn, with the colours swapped
-    #[value(alias = "rot180")]
+    /// Shogi's half turn, with the colours swapped, or each of Go's three turns
     Rotate,
+    /// A quarter turn counter-clockwise (Go only)
+    #[value(alias = "90")]
+    Rot90,
+    /// The half turn
+    #[value(alias = "180")]
+    Rot180,
+    /// A quarter turn clockwise (Go only)
+    #[value(alias = "270")]
+    Rot270,
     /// Left to right
     Mirror,
     /// The half turn of the mirror image
     RotateMirror,
-    /// Each of the others
+    /// Every symmetry but the identity
     All,
 }
 

@@ -97,6 +97,9 @@ pub(crate) enum Reason {
     #[value(alias = "jishogi")]
     Impasse,
     Agreement,
+    /// The points were counted.
+    #[value(alias = "points")]
+    Score,
     MoveLimit,
     #[value(aliases = ["time-up", "time_up"])]
     Time,
@@ -117,7 +120,7 @@ impl Reason {
         use Reason::*;
         matches!(
             self,
-            Resignation | Mate | Declaration | Repetition | Impasse | Agreement | MoveLimit
+            Resignation | Mate | Declaration | Repetition | Impasse | Agreement | Score | MoveLimit
         )
     }
 }

@@ -163,7 +163,12 @@ pub(super) fn identify(
     let is_attributes =
         name.text.rsplit(['/', '\\']).next().is_some_and(|last| last.starts_with("._"));
     let promised = Format::of_content_named(&name.text);
-    let format = match name.binary_format(chosen).or_else(|| Format::sniff(head)).or(promised) {
+    let past_text = |is_likely: bool| is_likely.then(|| Format::sniff_past_text(head)).flatten();
+    let found = name
+        .binary_format(chosen)
+        .or_else(|| past_text(promised == Some(Format::Sgf)))
+        .or_else(|| Format::sniff(head));
+    let format = match found.or(promised).or_else(|| past_text(name.named)) {
         _ if is_attributes => return Err(None),
         // A game of no moves looks the same in both.
         Some(Format::Kif) if promised == Some(Format::Ki2) && !head.contains(&b'(') => {

@@ -64,12 +64,12 @@ impl<'a> Reader<'a> {
     /// A pipe has no `length`.
     pub fn file(&mut self, path: PathBuf, name: Name, length: Option<u64>) {
         if let Some(length) = length
-            && length <= BATCH_BYTES as u64
-            && Format::from_name(&name.text).is_some()
+            && let Some(format) = Format::from_name(&name.text)
+            && length <= (BATCH_BYTES / format.weight()) as u64
         {
             self.bytes_read += length;
-            return self
-                .push(Part::Unread { path, name, length: length as usize }, length as usize);
+            let length = length as usize;
+            return self.push(Part::Unread { path, name, length }, length * format.weight());
         }
         match File::open(&path) {
             Ok(file) => self.stream(name, length.map(|length| (&file, length)), &mut &file),
@@ -131,8 +131,12 @@ impl<'a> Reader<'a> {
             );
         }
         ended = ended || read_more(source, &mut head, BATCH_BYTES)?;
-        if ended {
-            let weight = head.len();
+        let format = self
+            .format
+            .or_else(|| Format::of_content_named(&name.text))
+            .or_else(|| Format::sniff(&head));
+        let weight = head.len() * format.map_or(1, Format::weight);
+        if ended && weight <= BATCH_BYTES + MAGIC_LENGTH {
             self.push(Part::File { name: name.clone(), bytes: head }, weight);
             return Ok(());
         }
@@ -184,8 +188,8 @@ impl<'a> Reader<'a> {
                     self.reject(Reject { game: Some(first_game), ..reject });
                     first_game += 1;
                 }
-                // Nothing marks where the next binary record starts.
-                if file.format.is_binary() {
+                if !file.format.has_lines() {
+                    // Nothing marks where the next record starts.
                     break;
                 }
                 (cut, skipping) = (bytes.len() - usize::from(bytes.ends_with(b"\r")), true);
@@ -194,10 +198,12 @@ impl<'a> Reader<'a> {
             rest.extend_from_slice(&bytes[cut..]);
             let lines = count_lines(&bytes[..cut]);
             if games > 0 {
-                self.push(
-                    Part::Run(Run { file: file.clone(), bytes, records, first_game, first_line }),
+                self.push_run(
+                    Run { file: file.clone(), bytes, records, first_game, first_line },
                     cut,
                 );
+            } else if ended && first_game == 0 {
+                self.reject(name.reject(Some(1), Cause::UnknownFormat, "the file holds no game"));
             }
             (first_game, first_line, bytes) = (first_game + games, first_line + lines, rest);
             if ended {
@@ -211,6 +217,28 @@ impl<'a> Reader<'a> {
             ended = read_much(source, &mut bytes, wanted)?;
         }
         Ok(())
+    }
+
+    /// A heavy format's run is cut further, so that its rows take no more memory than another's.
+    fn push_run(&mut self, run: Run, length: usize) {
+        let weight = run.file.format.weight();
+        if weight == 1 {
+            return self.push(Part::Run(run), length);
+        }
+        let (mut first_game, mut first_line, mut done) = (run.first_game, run.first_line, 0);
+        let stretch = |record: &Range<usize>| record.start * weight / BATCH_BYTES;
+        for group in run.records.chunk_by(|a, b| stretch(a) == stretch(b)) {
+            let bytes = run.bytes[done..group[group.len() - 1].end].to_vec();
+            let records =
+                group.iter().map(|record| record.start - done..record.end - done).collect();
+            let (length, lines) = (bytes.len(), count_lines(&bytes));
+            self.push(
+                Part::Run(Run { file: run.file.clone(), bytes, records, first_game, first_line }),
+                length * weight,
+            );
+            (first_game, first_line, done) =
+                (first_game + group.len() as u64, first_line + lines, done + length);
+        }
     }
 
     pub fn push_alone(&mut self, part: Part) {
@@ -244,7 +272,7 @@ fn whole_records(format: Format, bytes: &[u8], ended: bool) -> (Vec<Range<usize>
     if ended {
         return (format.split(bytes), bytes.len());
     }
-    let last_break = memchr::memrchr2(b'\n', b'\r', bytes).filter(|_| !format.is_binary());
+    let last_break = memchr::memrchr2(b'\n', b'\r', bytes).filter(|_| format.has_lines());
     let mut records = format.split(&bytes[..last_break.unwrap_or(bytes.len())]);
     let cut = match format {
         Format::Usi if last_break.is_some() => records.last().map_or(0, |last| last.end),

@@ -1,7 +1,7 @@
 //! Reading a dataset back as arrays, for training. Imports every module above it.
 //!
-//! Planes are always made anew from `position`, so every storage gives the same batches, in any
-//! encoding.
+//! Planes are always made anew from `position`, and from the earlier boards that stored planes
+//! show, so every storage gives the same batches, in any encoding.
 
 mod batch;
 mod epoch;
@@ -22,7 +22,7 @@ use crate::catalog::with_game;
 use crate::config::{Config, Extra};
 use crate::encode::{Encoding, View};
 use crate::error::{Error, Result};
-use crate::game::{Augment, GameName};
+use crate::game::{Augment, Edition, GameName};
 use crate::pipeline::{Plan, Recipe, Source, Supported};
 use crate::store::{Array, Dataset};
 
@@ -42,6 +42,7 @@ enum PlaneType {
 #[serde(default, deny_unknown_fields)]
 struct Options {
     game: Option<GameName>,
+    size: Option<u8>,
     split: Option<String>,
     encoding: Option<Encoding>,
     view: Option<View>,
@@ -61,6 +62,15 @@ impl Options {
     fn parse(json: &str) -> Result<Self> {
         // By way of a value, so that the message has no place in a text that the user never saw.
         serde_json::from_str(json).and_then(serde_json::from_value).map_err(Error::usage)
+    }
+
+    /// The game of a position given as text. A Go board tells its own size.
+    fn edition(&self, position: Option<&str>) -> Result<Edition> {
+        let rows = position
+            .filter(|text| crate::go::is_position(text))
+            .map(|text| text.split('/').count());
+        let size = self.size.or(rows.map(|rows| u8::try_from(rows).unwrap_or(u8::MAX)));
+        Edition::new(self.game.unwrap_or(GameName::Shogi), size)
     }
 
     fn plan<G: Supported>(&self) -> Result<Plan<G>> {
@@ -94,6 +104,13 @@ impl Reader {
         } else if options.encoding == Some(Encoding::Minimal) {
             return Err(Error::usage(
                 "the minimal encoding cannot show this dataset's hands and promotions",
+            ));
+        } else if manifest.game == GameName::Go
+            && options.encoding.is_some_and(Encoding::shows_history)
+            && !manifest.encoding.shows_history()
+        {
+            return Err(Error::usage(
+                "this encoding shows earlier boards, which the dataset does not have",
             ));
         }
         options.stored = manifest.arrays.keys().copied().collect();
@@ -139,7 +156,7 @@ pub fn encode(positions: &[String], options: &str) -> Result<NamedArray, Error> 
         Ok(batch::planes(&plan, positions.iter(), options, &Pool::default()))
     }
     let options = Options::parse(options)?;
-    with_game!(options.game.unwrap_or(GameName::Shogi), G => encode_as::<G>(positions, &options))
+    with_game!(options.edition(positions.first().map(String::as_str))?, G => encode_as::<G>(positions, &options))
 }
 
 /// Each legal move of a position, with its label.
@@ -158,5 +175,5 @@ pub fn legal_moves(position: &str, options: &str) -> Result<Vec<(i16, String)>, 
         Ok(moves)
     }
     let options = Options::parse(options)?;
-    with_game!(options.game.unwrap_or(GameName::Shogi), G => list::<G>(position, &options))
+    with_game!(options.edition(Some(position))?, G => list::<G>(position, &options))
 }

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use super::output::{CopyName, OutputFile, OutputTree};
 use super::scan::Reading;
-use crate::catalog::RecordVisitor;
+use crate::catalog::read_any;
 use crate::error::{Error, IoContext, Result};
-use crate::format::{RawRecord, Spelling, Target};
-use crate::game::{Symmetry, SymmetryChoice, name_of};
-use crate::pipeline::{Observer, Summary, Supported, Tally};
+use crate::format::{Copies, Fault, RawRecord, Spelling, Target};
+use crate::game::{GameName, SymmetryChoice, name_of};
+use crate::pipeline::{Observer, Summary, Tally};
 use crate::store::REJECTED;
 
 pub(crate) struct Augmentation<'a> {
@@ -20,43 +20,37 @@ pub(crate) struct Augmentation<'a> {
 }
 
 /// One game under each symmetry.
-struct Copies {
+struct Turned {
     /// The source's name and the game's index in it.
     source: (String, u64),
     name: CopyName,
     target: Target,
     spelling: Spelling,
-    texts: Vec<(&'static str, Vec<u8>)>,
+    texts: Copies,
 }
 
-#[derive(Clone)]
-struct Turner(SymmetryChoice);
-
-impl RecordVisitor for Turner {
-    type Output = Result<Copies>;
-
-    fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) -> Result<Copies> {
-        if !raw.is_text() {
-            return Err(Error::usage(format!(
+fn turn(
+    raw: &RawRecord,
+    game: Option<GameName>,
+    choice: SymmetryChoice,
+) -> Result<Result<Turned>, Fault> {
+    let texts = match raw.copies(choice).filter(|_| game.is_none_or(|game| game == GameName::Go)) {
+        Some(copies) => Ok(copies?),
+        None => match read_any(raw, game)? {
+            record if raw.is_text() => record.copies(raw, choice),
+            _ => Err(Error::usage(format!(
                 "{} is training data, not a record; replay --augment turns that",
                 raw.file.name
-            )));
-        }
-        let target = raw.file.format.target();
-        let turn = |symmetry: G::Symmetry| {
-            let mut text = Vec::new();
-            G::write(&G::transformed(&record, symmetry), raw, target, &mut text);
-            (symmetry.name(), text)
-        };
-        let texts = G::symmetries_chosen(self.0)?.into_iter().map(turn).collect();
-        Ok(Copies {
-            source: (raw.file.name.clone(), raw.game),
-            name: CopyName::of(raw.file),
-            target,
-            spelling: raw.spelling(),
-            texts,
-        })
-    }
+            ))),
+        },
+    };
+    Ok(texts.map(|texts| Turned {
+        source: (raw.file.name.clone(), raw.game),
+        name: CopyName::of(raw.file),
+        target: raw.file.format.target(),
+        spelling: raw.spelling(),
+        texts,
+    }))
 }
 
 /// Also returns the number of files written.
@@ -69,23 +63,29 @@ pub(crate) fn augment(
     let mut tree = OutputTree::new(job.folder, job.force, &reading.inputs);
     // The games of one file stay together, so its copies are open until another file comes.
     let (mut open, mut last): (Vec<OutputFile>, Option<(String, u64)>) = (Vec::new(), None);
-    reading.for_each_game(Turner(job.symmetry), &mut tally, |copies| {
-        let Copies { source, name, target, spelling, texts } = copies?;
-        let is_new_file = last.as_ref().is_none_or(|last| last.0 != source.0 || last.1 >= source.1);
-        if is_new_file {
-            open.drain(..).try_for_each(OutputFile::finish)?;
-            let extension = name.extension.clone().unwrap_or_else(|| name_of(&target));
-            for (symmetry, _) in &texts {
-                open.push(tree.create(&name, &format!("{symmetry}.{extension}"))?);
+    let choice = job.symmetry;
+    reading.for_each_game(
+        move |raw, game| turn(raw, game, choice),
+        &mut tally,
+        |copies| {
+            let Turned { source, name, target, spelling, texts } = copies?;
+            let is_new_file =
+                last.as_ref().is_none_or(|last| last.0 != source.0 || last.1 >= source.1);
+            if is_new_file {
+                open.drain(..).try_for_each(OutputFile::finish)?;
+                let extension = name.extension.clone().unwrap_or_else(|| name_of(&target));
+                for (symmetry, _) in &texts {
+                    open.push(tree.create(&name, &format!("{symmetry}.{extension}"))?);
+                }
             }
-        }
-        last = Some(source);
-        let separator = if is_new_file { "" } else { target.separator() };
-        let mut copies = open.iter_mut().zip(texts);
-        copies.try_for_each(|(file, (_, text))| {
-            file.write(&spelling.save(&[separator.as_bytes(), &text].concat(), is_new_file))
-        })
-    })?;
+            last = Some(source);
+            let separator = if is_new_file { "" } else { target.separator() };
+            let mut copies = open.iter_mut().zip(texts);
+            copies.try_for_each(|(file, (_, text))| {
+                file.write(&spelling.save(&[separator.as_bytes(), &text].concat(), is_new_file))
+            })
+        },
+    )?;
     open.into_iter().try_for_each(OutputFile::finish)?;
 
     let has_rejects = !tally.summary.rejected.is_empty();

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use super::output::{CopyName, OutputFile, OutputTree};
 use super::scan::Reading;
-use crate::catalog::RecordVisitor;
+use crate::catalog::read_any;
 use crate::error::{Error, IoContext, Result};
-use crate::format::{RawRecord, Spelling, Target};
+use crate::format::{AnyRecord, RawRecord, Spelling, Target};
 use crate::game::name_of;
 use crate::input::Inputs;
-use crate::pipeline::{Observer, Summary, Supported, Tally};
+use crate::pipeline::{Observer, Summary, Tally};
 
 pub(crate) struct Conversion<'a> {
     pub target: Target,
@@ -36,18 +36,15 @@ struct Converted {
     rows_left_out: usize,
 }
 
-impl RecordVisitor for Converter {
-    type Output = Result<Converted>;
-
-    fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) -> Self::Output {
+impl Converter {
+    fn convert(&self, raw: &RawRecord, record: &dyn AnyRecord) -> Result<Converted> {
         let name = self.target.may_fill_a_folder().then(|| CopyName::of(raw.file));
         let mut game = Converted { bytes: Vec::new(), name, rows: 0, rows_left_out: 0 };
         if self.target.is_binary() {
-            game.rows = G::export(&record, self.all_results, self.target, &mut game.bytes)
-                .map_err(Error::data)?;
-            game.rows_left_out = G::count_samples(&record) - game.rows;
+            game.rows = record.export(self.all_results, self.target, &mut game.bytes)?;
+            game.rows_left_out = record.count_samples() - game.rows;
         } else {
-            G::write(&record, raw, self.target, &mut game.bytes);
+            record.write(raw, self.target, &mut game.bytes)?;
         }
         Ok(game)
     }
@@ -82,7 +79,8 @@ pub(crate) fn convert(
     };
     let (mut separator, mut rows, mut left_out) = ("", 0, 0);
     let converter = Converter { target: job.target, all_results: job.all_results };
-    reading.for_each_game(converter, &mut tally, |game| {
+    let read = move |raw: &RawRecord, game| Ok(converter.convert(raw, &*read_any(raw, game)?));
+    reading.for_each_game(read, &mut tally, |game| {
         let game = game?;
         (rows, left_out) = (rows + game.rows as u64, left_out + game.rows_left_out as u64);
         let separator = std::mem::replace(&mut separator, job.target.separator());

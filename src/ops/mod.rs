@@ -20,7 +20,7 @@ pub(crate) use convert::{Conversion, convert};
 pub(crate) use perft::perft;
 pub(crate) use scan::Reading;
 pub(crate) use search::{Collection, Hit, MoveTally, search_once};
-pub(crate) use show::{ShownPosition, ShownRow, show_row, show_sfen};
+pub(crate) use show::{ShownPosition, ShownRow, position_in_record, show_row, show_sfen};
 
 use crate::config::Config;
 use crate::error::{Error, Result};

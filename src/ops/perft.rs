@@ -1,6 +1,6 @@
 //! `perft`: counting move paths, the usual proof of a move generator.
 
-use crate::catalog::with_game;
+use crate::catalog::with_shogi;
 use crate::error::{Error, Result};
 use crate::game::GameName;
 use crate::pipeline::Workers;
@@ -15,7 +15,8 @@ pub(crate) fn perft(
 ) -> Result<u64> {
     let sfen = sfen.map(|text| Sfen::from_argument(text, game)).transpose().map_err(Error::data)?;
     let natural = sfen.as_ref().and_then(|sfen| sfen.setup.natural_rules()).map(|rules| rules.name);
-    with_game!(game.or(natural).unwrap_or(GameName::Shogi), V => count::<V>(sfen.as_ref(), depth, workers))
+    let game = game.or(natural).unwrap_or(GameName::Shogi);
+    with_shogi!(game, V => count::<V>(sfen.as_ref(), depth, workers), Err(Error::usage("perft is for shogi and its variants")))
 }
 
 fn count<V: Variant>(sfen: Option<&Sfen>, depth: u8, workers: &Workers) -> Result<u64> {

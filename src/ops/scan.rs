@@ -1,11 +1,11 @@
 //! One parallel pass over records, with the results in order.
 
-use crate::catalog::{RecordVisitor, read_any};
+use crate::catalog::read_any;
 use crate::error::Result;
-use crate::format::{Format, RawRecord};
+use crate::format::{Fault, Format, RawRecord};
 use crate::game::{Edition, GameName};
 use crate::input::{Batch, Inputs};
-use crate::pipeline::{Findings, Supported, Tally, Workers};
+use crate::pipeline::{Findings, Tally, Workers};
 
 /// What to read, and with what.
 pub(crate) struct Reading {
@@ -37,22 +37,19 @@ impl Reading {
         Ok(())
     }
 
-    /// Hands `take` what `visitor` makes of each good game, and `tally` the rest, all in order.
+    /// Hands `take` what `read` makes of each good game, and `tally` the rest, all in order.
     /// It is an error if there is no good game.
-    pub(super) fn for_each_game<T>(
+    pub(super) fn for_each_game<T: Send + 'static>(
         &self,
-        visitor: T,
+        read: impl Fn(&RawRecord, Option<GameName>) -> Result<T, Fault> + Clone + Send + 'static,
         tally: &mut Tally,
-        mut take: impl FnMut(T::Output) -> Result<()>,
-    ) -> Result<()>
-    where
-        T: RecordVisitor<Output: Send> + Clone + Send + 'static,
-    {
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
         let game = self.game;
         let work = move |batch: &Batch| {
-            let (mut visitor, mut outputs) = (visitor.clone(), Vec::new());
+            let mut outputs = Vec::new();
             let findings = Findings::gather(batch, |raw| {
-                outputs.push(read_any(raw, game, &mut visitor)?);
+                outputs.push(read(raw, game)?);
                 Ok(outputs.len())
             });
             (outputs, findings)
@@ -93,7 +90,7 @@ pub(super) struct Census {
     pub games: u64,
     pub positions: u64,
     pub record_bytes: u64,
-    /// The first that a dataset can have.
+
     pub first_edition: Option<Edition>,
     pub has_soft_policy: bool,
 }
@@ -101,19 +98,15 @@ pub(super) struct Census {
 impl Census {
     pub fn take(batch: &Batch, game: Option<GameName>) -> (Self, Findings) {
         let mut census = Self::default();
-        let findings = Findings::gather(batch, |raw| read_any(raw, game, &mut census).map(|()| 0));
+        let findings = Findings::gather(batch, |raw| {
+            let record = read_any(raw, game)?;
+            census.games += 1;
+            census.positions += record.count_samples() as u64;
+            census.record_bytes += raw.bytes.len() as u64;
+            census.first_edition.get_or_insert(record.edition());
+            census.has_soft_policy |= raw.file.format == Format::Hcpe3;
+            Ok(0)
+        });
         (census, findings)
-    }
-}
-
-impl RecordVisitor for Census {
-    type Output = ();
-
-    fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) {
-        self.games += 1;
-        self.positions += G::count_samples(&record) as u64;
-        self.record_bytes += raw.bytes.len() as u64;
-        self.first_edition.get_or_insert(G::EDITION);
-        self.has_soft_policy |= raw.file.format == Format::Hcpe3;
     }
 }

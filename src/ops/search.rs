@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::scan::Reading;
-use crate::catalog::RecordVisitor;
+use crate::catalog::read_any;
 use crate::error::{Error, Result};
-use crate::format::{Query, RawRecord, Trace};
-use crate::game::{Color, Outcome};
-use crate::pipeline::{Observer, Summary, Supported, Tally};
+use crate::format::{Fault, Query, RawRecord, Trace};
+use crate::game::{Color, GameName, Outcome};
+use crate::pipeline::{Observer, Summary, Tally};
 
 #[derive(Serialize)]
 pub(crate) struct Hit<'a> {
@@ -61,27 +61,20 @@ impl Entry {
     }
 }
 
-#[derive(Clone)]
-struct Tracer;
-
-impl RecordVisitor for Tracer {
-    /// With a key for each position.
-    type Output = (Entry, Vec<u32>);
-
-    fn visit<G: Supported>(&mut self, raw: &RawRecord, record: G::Record<'_>) -> Self::Output {
-        let (facts, mut keys) = (G::facts(&record).unwrap_or_default(), Vec::new());
-        let [file, black, white] =
-            [Some(&*raw.file.name), facts.players.black, facts.players.white]
-                .map(Option::unwrap_or_default);
-        let entry = Entry {
-            names: [file, black, white].concat().into(),
-            name_starts: [file.len() as u32, (file.len() + black.len()) as u32],
-            game: raw.game,
-            winner: facts.result,
-            trace: G::trace(&record, &mut keys),
-        };
-        (entry, keys)
-    }
+/// With a key for each position.
+fn trace(raw: &RawRecord, game: Option<GameName>) -> Result<(Entry, Vec<u32>), Fault> {
+    let record = read_any(raw, game)?;
+    let (facts, mut keys) = (record.facts().unwrap_or_default(), Vec::new());
+    let [file, black, white] = [Some(&*raw.file.name), facts.players.black, facts.players.white]
+        .map(Option::unwrap_or_default);
+    let entry = Entry {
+        names: [file, black, white].concat().into(),
+        name_starts: [file.len() as u32, (file.len() + black.len()) as u32],
+        game: raw.game,
+        winner: facts.result,
+        trace: record.trace(&mut keys),
+    };
+    Ok((entry, keys))
 }
 
 /// Answers one query as the games stream by, and keeps nothing.
@@ -93,7 +86,7 @@ pub(crate) fn search_once(
     mut found: impl FnMut(&Hit) -> Result<()>,
 ) -> Result<Summary> {
     let (mut tally, wanted) = (Tally::skipping(observer, strict), query.keys());
-    reading.for_each_game(Tracer, &mut tally, |(entry, keys)| {
+    reading.for_each_game(trace, &mut tally, |(entry, keys)| {
         let plies = (0..keys.len()).filter(|&ply| wanted.contains(&keys[ply]));
         plies.filter_map(|ply| entry.hit(ply, query)).try_for_each(|hit| found(&hit))
     })?;
@@ -117,7 +110,7 @@ impl Collection {
     ) -> Result<(Self, Summary)> {
         let mut tally = Tally::skipping(observer, strict);
         let mut all = Self { entries: Vec::new(), starts: Vec::new(), index: Vec::new() };
-        reading.for_each_game(Tracer, &mut tally, |(entry, keys)| {
+        reading.for_each_game(trace, &mut tally, |(entry, keys)| {
             let start = all.index.len() as u64;
             if start + keys.len() as u64 > u64::from(u32::MAX) {
                 return Err(Error::data(

@@ -6,10 +6,13 @@ use std::path::Path;
 use ndarray::{ArrayView3, Axis};
 use serde::Serialize;
 
-use crate::catalog::with_game;
-use crate::encode::plane_numbers;
+use crate::catalog::{read_any, with_game};
+use crate::encode::{StoredPlanes, plane_numbers};
 use crate::error::{Error, Result};
+use crate::format::RawRecord;
 use crate::game::{Game, GameName, NO_GAME, SymmetryChoice, UNKNOWN_PLY};
+use crate::go::{self, Dihedral};
+use crate::input::{Inputs, Item};
 use crate::pipeline::Supported;
 use crate::shogi::{Rules, Sfen, Shogi, draw};
 use crate::store::{Array, Dataset, Storage};
@@ -27,11 +30,63 @@ pub(crate) struct ShownPosition {
     pub index: Option<Vec<Vec<usize>>>,
 }
 
+/// The position after `ply` moves of game number `index` of a file. `None` is its last position.
+pub(crate) fn position_in_record(
+    path: &Path,
+    game: Option<GameName>,
+    index: u64,
+    ply: Option<usize>,
+) -> Result<String> {
+    let (mut seen, mut found) = (0, None);
+    let position = |raw: &RawRecord| {
+        let record = read_any(raw, game).map_err(|fault| Error::data(fault.locate(raw)))?;
+        let moves = record.facts().map_or(0, |facts| facts.moves);
+        let too_short =
+            || Error::data(format!("the game in {} has only {moves} moves", raw.file.name));
+        record.position_text(ply.unwrap_or(moves)).ok_or_else(too_short)
+    };
+    Inputs::new(&[path.to_owned()], None, None)?.read(&mut |batch| {
+        batch.for_each(|item| match item {
+            _ if found.is_some() => {}
+            Item::Record(raw) if seen == index => found = Some(position(raw)),
+            Item::Record(_) => seen += 1,
+            Item::Reject(reject) => found = Some(Err(Error::data(reject))),
+            Item::Ignored => {}
+        });
+        Ok(found.is_none())
+    })?;
+    let too_few = || {
+        Error::data(format!(
+            "{} has no game {index}: it has {seen}, counted from 0",
+            path.display()
+        ))
+    };
+    found.ok_or_else(too_few)?
+}
+
+fn show_stones(text: &str, symmetry: Option<SymmetryChoice>) -> Result<ShownPosition> {
+    let symmetry = symmetry.map_or(Ok(Dihedral::Identity), Dihedral::one_chosen)?;
+    let line = go::parse_line(text, go::Size::USUAL).map_err(Error::data)?;
+    let position = line.position(usize::MAX).transformed(symmetry);
+    let numbers = |row: &String| row.chars().map(|sign| ".XO".find(sign).unwrap_or(0)).collect();
+    Ok(ShownPosition {
+        diagram: position.draw(),
+        sfen: position.to_string(),
+        game: Some(GameName::Go),
+        playable: true,
+        fault: None,
+        index: Some(position.rows().iter().map(numbers).collect()),
+    })
+}
+
 pub(crate) fn show_sfen(
     text: &str,
     game: Option<GameName>,
     symmetry: Option<SymmetryChoice>,
 ) -> Result<ShownPosition> {
+    if game == Some(GameName::Go) || go::is_position(text) {
+        return show_stones(text, symmetry);
+    }
     let mut sfen = Sfen::from_argument(text, game).map_err(Error::data)?;
     match symmetry.map(Shogi::symmetries_chosen).transpose()?.as_deref() {
         None => {}
@@ -57,6 +112,8 @@ pub(crate) fn show_sfen(
 pub(crate) struct ShownRow {
     #[serde(skip)]
     pub diagram: String,
+    #[serde(skip)]
+    pub name: GameName,
     pub row: u64,
     pub shard: String,
     pub sfen: String,
@@ -86,8 +143,13 @@ fn decode_row<G: Supported>(dataset: &Dataset, row: u64) -> Result<ShownRow> {
     let damaged = |why: &str| {
         Error::data(format!("row {row_in_shard} of shard {} is damaged: {why}", shard.path))
     };
-    let position =
-        G::packed_from_bytes(cells.bytes(Array::Position)).map_err(|why| damaged(&why))?;
+    let mut position = G::packed_from_bytes(cells.bytes(Array::Position));
+    if manifest.encoding.shows_history() {
+        let (encoding, is_bits) = (manifest.encoding, manifest.storage == Storage::Bits);
+        let planes = StoredPlanes { encoding, is_bits, bytes: cells.bytes(Array::Planes) };
+        position = position.and_then(|position| G::recall(position, planes));
+    }
+    let position = position.map_err(|why| damaged(&why))?;
     let move_code = u16::from_ne_bytes(cells.get(Array::Move)?);
     let policy = i16::from_ne_bytes(cells.get(Array::Policy)?);
 
@@ -118,6 +180,7 @@ fn decode_row<G: Supported>(dataset: &Dataset, row: u64) -> Result<ShownRow> {
     let [symmetry] = cells.get(Array::Symmetry)?;
     Ok(ShownRow {
         diagram: G::draw(&position),
+        name: G::NAME,
         row,
         shard: shard.path.clone(),
         sfen: G::position_text(&position),

@@ -69,7 +69,10 @@ impl<V: Variant> Game for V {
 
     fn symmetries_chosen(choice: SymmetryChoice) -> Result<Vec<Flip>> {
         Ok(match choice {
-            SymmetryChoice::Rotate => vec![Flip::Rotate],
+            SymmetryChoice::Rotate | SymmetryChoice::Rot180 => vec![Flip::Rotate],
+            SymmetryChoice::Rot90 | SymmetryChoice::Rot270 => {
+                return Err(Error::usage(format!("`{}` is for Go", crate::game::name_of(&choice))));
+            }
             SymmetryChoice::Mirror => vec![Flip::Mirror],
             SymmetryChoice::RotateMirror => vec![Flip::RotateMirror],
             SymmetryChoice::All => Flip::ALL[1..].to_vec(),

@@ -21,10 +21,14 @@ mod walk;
 use record::Record;
 
 use super::{
-    Cause, Expectation, Fault, Format, GameFacts, RawRecord, Recorded, Sides, Target, Trace,
-    count_lines,
+    AnyRecord, Cause, Copies, Expectation, Fault, Format, GameFacts, RawRecord, Recorded, Sides,
+    Target, Trace, count_lines,
 };
-use crate::game::{Color, Labels, Outcome, Rows, Sample, UNKNOWN_PLY, name_of};
+use crate::error::{Error, Result};
+use crate::game::{
+    Color, Edition, Game, GameName, Labels, Outcome, Rows, Sample, Symmetry, SymmetryChoice,
+    UNKNOWN_PLY, name_of,
+};
 use crate::shogi::{Flip, Packed, Packer, Variant};
 
 const MAX_LINES: usize = 1_000_000;
@@ -53,32 +57,8 @@ impl<V: Variant> Recorded for V {
             format @ (Format::Hcpe | Format::Hcpe3 | Format::Psv) => {
                 teacher::read(format, raw.bytes, expectation)
             }
+            Format::Sgf => Err(Fault::wrong_game(0..0, GameName::Go, V::RULES.name)),
         }
-    }
-
-    fn facts<'a>(record: &'a Record<V>) -> Option<GameFacts<'a>> {
-        let (header, ending) = (&record.header, record.main.ending);
-        (!record.is_bare_position).then(|| GameFacts {
-            players: Sides {
-                black: header.player(Color::Black),
-                white: header.player(Color::White),
-            },
-            ratings: Sides {
-                black: header.rating(Color::Black),
-                white: header.rating(Color::White),
-            },
-            result: ending.and_then(|ending| ending.outcome),
-            reason: ending.map(|ending| ending.reason),
-            moves: record.main.moves.len(),
-            date: ["start_time", "対局日", "end_time"].into_iter().find_map(|key| header.get(key)),
-            handicap: record.start.lacks_pieces(),
-            ..GameFacts::default()
-        })
-    }
-
-    fn count_samples(record: &Record<V>) -> usize {
-        let moves = record.main.moves.len() + usize::from(record.is_bare_position);
-        record.given_rows.as_ref().map_or(moves, |given| given.samples.len())
     }
 
     fn samples(record: &Record<V>, all_results: bool, rows: &mut Rows<V>) {
@@ -119,43 +99,89 @@ impl<V: Variant> Recorded for V {
             }
         }
     }
+}
 
-    fn export(
-        record: &Record<V>,
-        all_results: bool,
-        target: Target,
-        out: &mut Vec<u8>,
-    ) -> Result<usize, String> {
+impl<V: Variant> AnyRecord for Record<'_, V> {
+    fn edition(&self) -> Edition {
+        V::RULES.name.into()
+    }
+
+    fn facts(&self) -> Option<GameFacts<'_>> {
+        let (header, ending) = (&self.header, self.main.ending);
+        (!self.is_bare_position).then(|| GameFacts {
+            players: Sides {
+                black: header.player(Color::Black),
+                white: header.player(Color::White),
+            },
+            ratings: Sides {
+                black: header.rating(Color::Black),
+                white: header.rating(Color::White),
+            },
+            result: ending.and_then(|ending| ending.outcome),
+            reason: ending.map(|ending| ending.reason),
+            moves: self.main.moves.len(),
+            date: ["start_time", "対局日", "end_time"].into_iter().find_map(|key| header.get(key)),
+            handicap: self.start.lacks_pieces(),
+            ..GameFacts::default()
+        })
+    }
+
+    fn count_samples(&self) -> usize {
+        let moves = self.main.moves.len() + usize::from(self.is_bare_position);
+        self.given_rows.as_ref().map_or(moves, |given| given.samples.len())
+    }
+
+    fn export(&self, all_results: bool, target: Target, out: &mut Vec<u8>) -> Result<usize> {
         if V::SQUARES != 81 {
-            return Err(format!("{} holds only shogi, not {}", name_of(&target), V::RULES.name));
+            return Err(Error::data(format!(
+                "{} holds only shogi, not {}",
+                name_of(&target),
+                V::RULES.name
+            )));
         }
         let mut rows = Rows::default();
-        Self::samples(record, all_results, &mut rows);
-        Ok(teacher::write(&rows, record.main.ending.map(|ending| ending.reason), target, out))
+        V::samples(self, all_results, &mut rows);
+        Ok(teacher::write(&rows, self.main.ending.map(|ending| ending.reason), target, out))
     }
 
-    fn transformed<'a>(record: &Self::Record<'a>, flip: Flip) -> Self::Record<'a> {
-        record.flipped(flip)
+    fn copies(&self, raw: &RawRecord, choice: SymmetryChoice) -> Result<Copies> {
+        let turn = |flip: Flip| {
+            let mut text = Vec::new();
+            self.flipped(flip)
+                .write(raw, raw.file.format.target(), &mut text)
+                .map(|()| (flip.name(), text))
+        };
+        V::symmetries_chosen(choice)?.into_iter().map(turn).collect()
     }
 
-    fn trace(record: &Record<V>, keys: &mut Vec<u32>) -> Box<dyn Trace> {
-        trace::trace(record, keys)
+    fn position_text(&self, ply: usize) -> Option<String> {
+        self.positions().nth(ply).map(|position| self.sfen(&position, ply).to_string())
     }
 
-    fn write(record: &Record<V>, raw: &RawRecord, target: Target, out: &mut Vec<u8>) {
+    fn trace(&self, keys: &mut Vec<u32>) -> Box<dyn Trace> {
+        trace::trace(self, keys)
+    }
+
+    fn write(&self, raw: &RawRecord, target: Target, out: &mut Vec<u8>) -> Result<()> {
         let mut text = String::new();
         // Writing to a string cannot fail.
         let _ = match target {
             Target::Json | Target::Hcpe | Target::Hcpe3 | Target::Psv => {
-                return json::write(record, raw, out);
+                json::write(self, raw, out);
+                Ok(())
             }
-            Target::Jkf => return jkf::write(record, out),
-            Target::Csa => csa::write(record, &mut text),
-            Target::Kif => kif::write(record, Format::Kif, &mut text),
-            Target::Ki2 => kif::write(record, Format::Ki2, &mut text),
-            Target::Usi => usi::write(record, &mut text),
-            Target::Sfen => usi::write_positions(record, &mut text),
+            Target::Jkf => {
+                jkf::write(self, out);
+                Ok(())
+            }
+            Target::Sgf => return Err(Error::data(format!("sgf holds Go, not {}", V::RULES.name))),
+            Target::Csa => csa::write(self, &mut text),
+            Target::Kif => kif::write(self, Format::Kif, &mut text),
+            Target::Ki2 => kif::write(self, Format::Ki2, &mut text),
+            Target::Usi => usi::write(self, &mut text),
+            Target::Sfen => usi::write_positions(self, &mut text),
         };
         out.extend_from_slice(text.as_bytes());
+        Ok(())
     }
 }
