@@ -326,7 +326,7 @@ impl Config {
     }
 }
 
-fn parse_count(text: &str) -> Result<NonZeroU64, String> {
+pub(crate) fn parse_count(text: &str) -> Result<NonZeroU64, String> {
     text.replace('_', "").parse().map_err(|_| "expected a whole number, at least 1".into())
 }
 

@@ -10,7 +10,7 @@ use super::policy::{FIRST_DROP, MOVE_KINDS, move_kind};
 use super::{Encoder, Encoding};
 use crate::game::Color;
 use crate::shogi::{
-    Bits, Flip, Kind, Move, Origin, Packed, Piece, Position, Shogi, Square, Variant,
+    Bits, Flip, Geometry, Kind, Move, Origin, Packed, Piece, Position, Shogi, Square, Variant,
 };
 
 /// The planes that are not constant lie among the first 72 in each encoding.
@@ -126,7 +126,7 @@ impl Dlshogi {
     fn lay_out_hand(&mut self, color: Color) {
         for kind in HAND_ORDER {
             let most = if self.encoding == Encoding::Dlshogi { 8 } else { 18 };
-            let planes = Position::<Shogi>::copies_in_set(kind).min(most);
+            let planes = Shogi::RULES.copies(kind).min(most);
             self.hand_planes[color.index()][kind.slot()] = (self.names.len() as u8, planes);
             self.names.extend(
                 (1..=planes).map(|count| {

@@ -1,15 +1,8 @@
 //! Every variant as a [`Game`] of the pipeline.
 
-use super::playout::Playouts;
-use super::uniform::Uniform;
-use super::{
-    Flip, Kind, Move, Origin, Packed, Piece, Position, Sfen, Variant, draw, packed, search,
-};
+use super::{Flip, Kind, Move, Origin, Packed, Piece, Position, Sfen, Variant, draw, packed};
 use crate::error::{Error, Result};
-use crate::game::{
-    Augment, Color, Figure, Game, GameName, Generate, Generation, Generator, Label, Labeller,
-    Method, Note, Sample, Sampler, SoftMove, SymmetryChoice,
-};
+use crate::game::{Augment, Color, Figure, Game, GameName, SymmetryChoice};
 
 impl<V: Variant> Game for V {
     const NAME: GameName = V::RULES.name;
@@ -131,55 +124,5 @@ impl<V: Variant> Game for V {
         Move::from_code(code)
             .filter(|&mv| position.position().is_legal(mv))
             .map(|mv| mv.to_string())
-    }
-}
-
-impl<V: Variant> Generate for V {
-    fn settle(options: &mut Generation) -> Result<()> {
-        if options.method.is_some() && options.label == Some(Label::Record) {
-            return Err(Error::usage(
-                "sampled positions have no record; use --label search or none",
-            ));
-        }
-        match *options.label.get_or_insert(Label::Search) {
-            // Labels 100,000 Gorogoro positions in a few seconds.
-            Label::Search => _ = options.nodes.get_or_insert(1000),
-            _ if options.nodes.is_some() => {
-                return Err(Error::usage("--nodes needs --label search"));
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn sampler(options: &Generation) -> Result<Box<dyn Sampler<V>>> {
-        Ok(match options.method {
-            Some(Method::Uniform) => Box::new(Uniform::new(options.starting_pieces)),
-            _ => Box::new(Playouts),
-        })
-    }
-
-    fn labeller(options: &Generation) -> Result<Option<Box<dyn Labeller<V>>>> {
-        Ok(options.nodes.map(|nodes| Box::new(Searcher(nodes)) as _))
-    }
-}
-
-struct Searcher(u64);
-
-impl Generator for Searcher {
-    fn cost(&self) -> u64 {
-        self.0 / 10
-    }
-}
-
-impl<V: Variant> Labeller<V> for Searcher {
-    fn label(
-        &self,
-        sample: &mut Sample<V>,
-        _: &mut Vec<SoftMove>,
-        _: &mut Vec<Note>,
-    ) -> Result<()> {
-        search::label(&sample.position.position(), self.0, &mut sample.labels);
-        Ok(())
     }
 }

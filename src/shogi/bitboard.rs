@@ -1,7 +1,7 @@
 //! Sets of squares, in the narrowest integer that holds a variant's board.
 
 use std::fmt::Debug;
-use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not};
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not, Shl, Shr};
 
 /// Bit `i` is the square with row-major index `i`.
 pub trait Bits:
@@ -18,6 +18,8 @@ pub trait Bits:
     + BitAndAssign
     + BitOrAssign
     + BitXorAssign
+    + Shl<usize, Output = Self>
+    + Shr<usize, Output = Self>
 {
     const EMPTY: Self;
 

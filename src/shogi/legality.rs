@@ -180,10 +180,6 @@ impl<V: Variant> Position<V> {
         V::tables().touches(piece, from.index(), to.index())
     }
 
-    pub(crate) fn copies_in_set(kind: Kind) -> u8 {
-        V::RULES.copies(kind)
-    }
-
     /// Whether `piece` on `from` attacks `to`.
     #[inline]
     pub(crate) fn bears_on(&self, piece: Piece, from: Square<V>, to: Square<V>) -> bool {

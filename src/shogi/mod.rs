@@ -16,15 +16,17 @@ mod as_game;
 mod bitboard;
 mod diagram;
 mod endgame;
+mod generate;
 mod legality;
 mod movegen;
 mod moves;
 mod packed;
 mod packer;
 mod piece;
-mod playout;
+
 mod position;
 mod properties;
+mod sampling;
 mod search;
 mod setup;
 mod sfen;
@@ -33,7 +35,7 @@ mod symmetry;
 mod tables;
 #[cfg(test)]
 mod tests;
-mod uniform;
+mod usi;
 mod variant;
 
 pub use moves::Move;
@@ -46,8 +48,9 @@ pub(crate) use moves::Origin;
 pub(crate) use packed::Packed;
 pub(crate) use packer::Packer;
 pub(crate) use piece::{Kind, Piece};
+pub(crate) use sampling::{Candidates, Verdict};
 pub(crate) use setup::Setup;
 pub(crate) use sfen::Sfen;
 pub(crate) use square::Square;
 pub(crate) use symmetry::Flip;
-pub(crate) use variant::Rules;
+pub(crate) use variant::{Geometry, Rules};

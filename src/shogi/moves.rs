@@ -45,10 +45,9 @@ impl<V: Variant> Move<V> {
         Self((kind.index() << 7 | to.index()) as u16 | DROP, PhantomData)
     }
 
-    /// The same piece, going to another square.
     #[inline]
-    pub(super) fn with_destination(self, to: usize) -> Self {
-        Self(self.0 & !0x7f | to as u16, PhantomData)
+    pub(super) fn from_trusted_code(code: u16) -> Self {
+        Self(code, PhantomData)
     }
 
     /// The entry of the `move` array.

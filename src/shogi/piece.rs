@@ -163,6 +163,12 @@ impl Piece {
         Kind(self.0.get() & 15)
     }
 
+    /// Golds, kings and promoted pieces stay as they are.
+    #[inline]
+    pub fn promoted_if(self, promote: bool) -> Self {
+        Self(self.0 | u8::from(promote & self.kind().can_promote()) << 3)
+    }
+
     pub fn swapped_if(self, swap: bool) -> Self {
         Self::new(self.color().swapped_if(swap), self.kind())
     }

@@ -132,6 +132,12 @@ impl<V: Variant> Position<V> {
         self.board.as_ref()[square.index()]
     }
 
+    /// `square` must be occupied.
+    #[inline]
+    pub(super) fn gait_on(&self, square: Square<V>) -> Gait {
+        self.piece_on(square).map_or(Gait::King, |piece| piece.kind().gait())
+    }
+
     #[inline]
     pub(crate) fn held(&self, color: Color, kind: Kind) -> u8 {
         self.hands[color.index()][kind.slot()]
@@ -184,22 +190,38 @@ impl<V: Variant> Position<V> {
     /// The pieces of `by` that bear on `square`, with `occupied` blocking the sliders.
     #[inline(always)]
     pub(super) fn attackers(&self, square: Square<V>, by: Color, occupied: V::Bits) -> V::Bits {
-        let reach = &V::tables().reach[(!by).index()][square.index()];
-        let stepping = |gait: Gait| reach[gait as usize] & self.of_gait(gait);
-        let crowned =
-            self.of_gait(Gait::King) | self.of_gait(Gait::Horse) | self.of_gait(Gait::Dragon);
-        let mut attackers = self.side(by)
-            & (stepping(Gait::Pawn)
-                | stepping(Gait::Knight)
-                | stepping(Gait::Silver)
-                | stepping(Gait::Gold)
-                | reach[Gait::King as usize] & crowned);
+        let mut attackers = self.stepping_attackers(square, by);
         for slider in self.sliders_aimed_at(square, by).indices() {
             if !(V::tables().between(square.index(), slider) & occupied).any() {
                 attackers |= V::tables().square[slider];
             }
         }
         attackers
+    }
+
+    /// The pieces of `by` that reach `square` by a step or a jump.
+    #[inline(always)]
+    pub(super) fn stepping_attackers(&self, square: Square<V>, by: Color) -> V::Bits {
+        let reach = &V::tables().reach[(!by).index()][square.index()];
+        let stepping = |gait: Gait| reach[gait as usize] & self.of_gait(gait);
+        let crowned =
+            self.of_gait(Gait::King) | self.of_gait(Gait::Horse) | self.of_gait(Gait::Dragon);
+        self.side(by)
+            & (stepping(Gait::Pawn)
+                | stepping(Gait::Knight)
+                | stepping(Gait::Silver)
+                | stepping(Gait::Gold)
+                | reach[Gait::King as usize] & crowned)
+    }
+
+    /// Of both sides.
+    #[inline(always)]
+    pub(super) fn sliders(&self) -> V::Bits {
+        self.of_gait(Gait::Lance)
+            | self.of_gait(Gait::Bishop)
+            | self.of_gait(Gait::Rook)
+            | self.of_gait(Gait::Horse)
+            | self.of_gait(Gait::Dragon)
     }
 
     /// The sliders of `by` that would bear on `square` if nothing stood between.
@@ -221,6 +243,7 @@ impl<V: Variant> Position<V> {
         let rays = &V::tables().rays[from.index()];
         let line = |pair: usize| V::Bits::slide(rays[2 * pair], rays[2 * pair + 1], occupied);
         match gait {
+            _ if !V::RULES.has_sliders() => reach[gait as usize],
             Gait::Lance => line(0) & reach[gait as usize],
             Gait::Rook => line(0) | line(1),
             Gait::Bishop => line(2) | line(3),
@@ -236,8 +259,7 @@ impl<V: Variant> Position<V> {
         let (us, to) = (self.turn(), mv.to());
         match mv.origin() {
             Origin::Hand(kind) => {
-                self.hands[us.index()][kind.slot()] -= 1;
-                self.hash = self.hash.wrapping_sub(hand_key(us, kind));
+                self.withdraw(us, kind);
                 self.put(to, Piece::new(us, kind));
             }
             Origin::Board(from) => {
@@ -250,6 +272,12 @@ impl<V: Variant> Position<V> {
                 }
             }
         }
+        self.pass();
+    }
+
+    /// Gives the move to the other side.
+    #[inline]
+    pub(super) fn pass(&mut self) {
         self.hash ^= 1;
     }
 
@@ -272,7 +300,7 @@ impl<V: Variant> Position<V> {
     }
 
     #[inline]
-    fn take(&mut self, square: Square<V>) -> Option<Piece> {
+    pub(super) fn take(&mut self, square: Square<V>) -> Option<Piece> {
         let piece = self.board.as_mut()[square.index()].take()?;
         self.toggle(square, piece);
         self.hash = self.hash.wrapping_sub(KEYS[square.index()][piece.code()]);
@@ -289,6 +317,13 @@ impl<V: Variant> Position<V> {
     pub(super) fn give(&mut self, color: Color, kind: Kind, count: u8) {
         self.hands[color.index()][kind.slot()] += count;
         self.hash = self.hash.wrapping_add(hand_key(color, kind).wrapping_mul(count.into()));
+    }
+
+    /// Takes one piece out of a hand that has it.
+    #[inline]
+    pub(super) fn withdraw(&mut self, color: Color, kind: Kind) {
+        self.hands[color.index()][kind.slot()] -= 1;
+        self.hash = self.hash.wrapping_sub(hand_key(color, kind));
     }
 }
 

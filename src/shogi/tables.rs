@@ -1,7 +1,7 @@
 //! Attack tables and hash keys, built at compile time.
 
 use super::bitboard::Bits;
-use super::piece::{GAITS, Gait, Piece};
+use super::piece::{GAITS, Gait, Kind, Piece};
 use super::variant::Rules;
 
 pub(super) const MAX_SQUARES: usize = 81;
@@ -89,6 +89,8 @@ pub struct Tables<B> {
     /// By colour: the furthest 0, 1, 2 and 3 ranks.
     pub far_ranks: [[B; 4]; 2],
     pub file_of: BySquare<B>,
+    /// The squares from which a step or a jump can reach a neighbour of this one, and a few more.
+    pub near: BySquare<B>,
 }
 
 const fn shifted(rules: &Rules, from: usize, rows: isize, columns: isize) -> Option<usize> {
@@ -137,6 +139,7 @@ macro_rules! impl_tables {
                     relation: [[UNRELATED; _]; _],
                     far_ranks: [[0; _]; _],
                     file_of: [0; _],
+                    near: [0; _],
                 };
                 each!(from < rules.files * rules.ranks => {
                     tables.square[from] = 1 << from;
@@ -145,6 +148,12 @@ macro_rules! impl_tables {
                     tables.add_reach(rules, from, 0);
                     tables.add_reach(rules, from, 1);
                     let row = from / rules.files;
+                    each!(other < rules.files * rules.ranks => {
+                        let rows = row.abs_diff(other / rules.files);
+                        let columns = (from % rules.files).abs_diff(other % rules.files);
+                        let jumps = (rules.copies(Kind::KNIGHT) > 0) as usize;
+                        tables.near[from] |= ((rows <= 2 + jumps && columns <= 2) as $bits) << other;
+                    });
                     each!(depth < 4 => {
                         tables.far_ranks[0][depth] |= ((row < depth) as $bits) << from;
                         tables.far_ranks[1][depth] |= ((row + depth >= rules.ranks) as $bits) << from;

@@ -2,12 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ruint::aliases::U256;
-
 use super::endgame::History;
-use super::uniform::{Uniform, weigh_censuses};
+use super::sampling::{Constraints, Uniform};
 use super::*;
-use crate::game::{Color, Labels, Outcome, Reason, random_stream};
+use crate::game::{Outcome, Reason, random_stream};
 use rand::seq::IndexedRandom;
 
 macro_rules! for_every_variant {
@@ -20,13 +18,18 @@ macro_rules! for_every_variant {
     };
 }
 
+pub(super) use for_every_variant;
+
 /// Short random games from scattered positions, as each position with the move played from it.
-fn random_games<V: Variant>(games: u64) -> Vec<Vec<(Position<V>, Move<V>)>> {
-    let uniform = Uniform::<V>::new(false);
+pub(super) fn random_games<V: Variant>(games: u64) -> Vec<Vec<(Position<V>, Move<V>)>> {
+    let uniform = Uniform::<V>::new(Constraints::default()).unwrap();
     let game = |seed| {
         let mut random = random_stream(seed, 0);
-        let mut position =
-            if seed == 0 { Position::start() } else { uniform.position(&mut random) };
+        let mut position = if seed == 0 {
+            Position::start()
+        } else {
+            uniform.position(&mut random, &mut Vec::new()).unwrap()
+        };
         let step = |_| {
             let mv = *position.legal_moves().choose(&mut random)?;
             let next = position.after(mv);
@@ -114,118 +117,6 @@ fn damaged_bytes_are_refused_or_are_another_playable_position() {
     assert!(Packed::<Shogi>::from_bytes(&[0xff; 36]).is_err());
 }
 
-#[test]
-fn candidates_number_what_the_closed_formula_gives() {
-    fn total<V: Variant>() -> String {
-        weigh_censuses::<V>().iter().map(|(_, weight)| weight).sum::<U256>().to_string()
-    }
-    assert_eq!(total::<Minishogi>(), "30995263558526805000");
-    assert_eq!(total::<Gorogoro>(), "223770964089569902373130");
-    assert_eq!(total::<Judkins>(), "29290096471101510701297340");
-    assert_eq!(total::<GorogoroPlus>(), "501429703375003388745191235930");
-    assert_eq!(
-        total::<Shogi>(),
-        "159984261256683630021968974963507456771856416161364051522484067494013360"
-    );
-}
-
-/// Two files by three ranks, with two pawns and a lance: few enough positions to list.
-mod tiny {
-    use super::super::tables::Tables;
-    use super::super::variant::Geometry;
-    use super::*;
-
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub enum Tiny {}
-
-    impl Variant for Tiny {}
-
-    impl Geometry for Tiny {
-        const RULES: &'static Rules =
-            &Rules { files: 2, ranks: 3, set: [2, 2, 1, 0, 0, 0, 0, 0], ..*Minishogi::RULES };
-        const EMPTY_BOARD: Self::Board = [None; _];
-        const ZERO_BYTES: Self::Bytes = [0; _];
-        type Bits = u32;
-        type Board = [Option<Piece>; 6];
-        type Bytes = [u8; packed::length(Self::RULES)];
-
-        fn tables() -> &'static Tables<u32> {
-            static TABLES: Tables<u32> = Tables::<u32>::new(Tiny::RULES);
-            &TABLES
-        }
-
-        fn start() -> &'static Position<Self> {
-            unreachable!("the sampler needs no start")
-        }
-    }
-
-    /// Tries every place for every piece.
-    pub fn legal_positions() -> HashSet<Position<Tiny>> {
-        let kings = Color::BOTH.map(|color| vec![Piece::new(color, Kind::KING)]);
-        let states = |kind: Kind| {
-            Color::BOTH
-                .map(|color| [kind, kind.promoted()].map(|kind| Piece::new(color, kind)))
-                .concat()
-        };
-        let mut setups = Color::BOTH.map(|turn| Setup { turn, ..Setup::empty(2, 3) }).to_vec();
-        for choices in kings.into_iter().chain([Kind::PAWN, Kind::PAWN, Kind::LANCE].map(states)) {
-            let mut longer = Vec::new();
-            for (setup, &piece) in
-                setups.iter().flat_map(|setup| choices.iter().map(move |piece| (setup, piece)))
-            {
-                for square in (0..6).filter(|&square| setup.board[square].is_none()) {
-                    longer.push(setup.clone());
-                    longer.last_mut().unwrap().board[square] = Some(piece);
-                }
-                if piece.kind().can_be_held() {
-                    longer.push(setup.clone());
-                    longer.last_mut().unwrap().give(piece.color(), piece.kind(), 1);
-                }
-            }
-            setups = longer;
-        }
-        setups.iter().filter_map(|setup| Position::from_setup(setup).ok()).collect()
-    }
-}
-
-#[test]
-fn uniform_passes_a_chi_square_test_on_a_set_small_enough_to_list() {
-    let all = tiny::legal_positions();
-    let has = |position: &Position<tiny::Tiny>, color, kind| {
-        position.pieces().any(|(_, piece)| piece == Piece::new(color, kind))
-    };
-    let is_starting_set = |position: &Position<tiny::Tiny>| {
-        Color::BOTH.iter().all(|&color| has(position, color, Kind::PAWN))
-            && has(position, Color::Black, Kind::LANCE)
-    };
-    let starting = all.iter().filter(|position| is_starting_set(position)).cloned().collect();
-    assert_uniform(&Uniform::new(false), all);
-    assert_uniform(&Uniform::new(true), starting);
-}
-
-fn assert_uniform(uniform: &Uniform<tiny::Tiny>, legal: HashSet<Position<tiny::Tiny>>) {
-    const EXPECTED: usize = 100;
-    let mut counts: HashMap<_, _> = legal.into_iter().map(|position| (position, 0.0)).collect();
-    assert!(counts.len() > 30);
-    for index in 0..counts.len() * EXPECTED {
-        let position = uniform.position(&mut random_stream(1, index as u64));
-        *counts.get_mut(&position).expect("only legal positions are drawn") += 1.0;
-    }
-    // The starting set gives the odd lance to Black, so each side to move is tested on its own.
-    let mut chi_square = 0.0;
-    for turn in Color::BOTH {
-        let seen: Vec<f64> =
-            counts.iter().filter(|entry| entry.0.turn() == turn).map(|entry| *entry.1).collect();
-        let (drawn, all) = (seen.iter().sum::<f64>(), (counts.len() * EXPECTED) as f64);
-        assert!((drawn - all / 2.0).abs() < 2.0 * all.sqrt(), "{turn} moves in {drawn} of {all}");
-        let expected = drawn / seen.len() as f64;
-        chi_square += seen.iter().map(|seen| (seen - expected).powi(2) / expected).sum::<f64>();
-    }
-    let freedom = (counts.len() - 2) as f64;
-    let deviations = (chi_square - freedom) / (2.0 * freedom).sqrt();
-    assert!(deviations.abs() < 3.5, "chi-square {chi_square} on {freedom} degrees of freedom");
-}
-
 /// Plays `cycle` until the rules end the game.
 fn repeat<V: Variant>(sfen: &str, cycle: &str) -> (usize, Outcome, Reason) {
     let mut history = History::<V>::new(sfen.parse().unwrap());
@@ -261,35 +152,15 @@ fn the_fourth_occurrence_ends_the_game_by_each_variants_rule() {
 }
 
 #[test]
-fn the_search_finds_short_mates_and_labels_both_sides() {
-    let cases: Vec<serde_json::Value> =
-        serde_json::from_str(include_str!("../../tests/cases/rules/mates.json")).unwrap();
-    let mut solved = 0;
-    for case in cases.iter().filter(|case| {
-        case["variant"] == "gorogoro" && case["plies"].as_u64().is_some_and(|plies| plies <= 3)
-    }) {
-        let mut position: Position<Gorogoro> = case["sfen"].as_str().unwrap().parse().unwrap();
-        for value in [1.0, -1.0] {
-            let mut labels = Labels::UNKNOWN;
-            search::label(&position, 1_000_000, &mut labels);
-            assert_eq!((labels.value, labels.eval), (value, 32000.0 * value), "{position}");
-            match Move::from_code(labels.move_code) {
-                Some(mv) => position.play(mv).unwrap(),
-                None => assert!(position.legal_moves().is_empty()),
-            }
-        }
-        solved += 1;
-    }
-    assert!(solved >= 2);
-}
-
-#[test]
-fn the_search_takes_a_free_piece_and_leaves_a_guarded_one() {
-    let best = |sfen: &str| {
-        let mut labels = Labels::UNKNOWN;
-        search::label(&sfen.parse::<Position<Shogi>>().unwrap(), 1, &mut labels);
-        (Move::<Shogi>::from_code(labels.move_code).unwrap().to_string(), labels.eval)
+fn black_needs_28_points_to_declare_and_white_27() {
+    let position = |board: &str, hand: &str| -> Position<Shogi> {
+        format!("{board}/9/9/9/9/9/4k4 b {hand} 1").parse().unwrap()
     };
-    assert_eq!(best("k8/9/9/9/4g4/9/9/4R4/8K b - 1"), ("5h5e".into(), 1500.0));
-    assert_ne!(best("k8/9/9/4g4/4p4/9/9/4R4/8K b - 1").0, "5h5e");
+    let entered = "+R+BGGKGGSS/9/SS7";
+    assert!(position(entered, "RB").may_declare());
+    assert!(!position(entered, "R4P").may_declare());
+    assert!(position(entered, "R4P").rotated().may_declare());
+    assert!(!position(entered, "R3P").rotated().may_declare());
+    assert!(!position("+R+BGGKGGSS/9/S8", "RB9P").may_declare(), "nine pieces");
+    assert!(!position("+R+BGGKGGSS/4+p4/SS7", "RB").may_declare(), "in check");
 }

@@ -23,6 +23,8 @@ pub struct Rules {
     pub start: &'static str,
     /// Otherwise a repetition is a draw.
     pub repetition_loses_for_black: bool,
+    /// Whether an entered king can win by the 27-point rule.
+    pub has_declaration: bool,
 }
 
 impl Rules {
@@ -32,6 +34,10 @@ impl Rules {
 
     pub const fn copies(&self, kind: Kind) -> u8 {
         self.set[kind.slot()]
+    }
+
+    pub const fn has_sliders(&self) -> bool {
+        self.copies(Kind::LANCE) + self.copies(Kind::BISHOP) + self.copies(Kind::ROOK) > 0
     }
 
     pub const fn pieces(&self) -> usize {
@@ -139,6 +145,7 @@ variants! {
         set: [2, 18, 4, 4, 4, 2, 2, 4],
         start: "lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - 1",
         repetition_loses_for_black: false,
+        has_declaration: true,
     }
     /// Gorogoro shogi, 5 files by 6 ranks.
     Gorogoro: u32 {
@@ -148,6 +155,7 @@ variants! {
         set: [2, 6, 0, 0, 4, 0, 0, 4],
         start: "sgkgs/5/1ppp1/1PPP1/5/SGKGS b - 1",
         repetition_loses_for_black: false,
+        has_declaration: false,
     }
     /// Gorogoro with a knight and a lance in each hand.
     GorogoroPlus: u32 {
@@ -157,6 +165,7 @@ variants! {
         set: [2, 6, 2, 2, 4, 0, 0, 4],
         start: "sgkgs/5/1ppp1/1PPP1/5/SGKGS b NLnl 1",
         repetition_loses_for_black: false,
+        has_declaration: false,
     }
     /// Minishogi, 5x5.
     Minishogi: u32 {
@@ -166,6 +175,7 @@ variants! {
         set: [2, 2, 0, 0, 2, 2, 2, 2],
         start: "rbsgk/4p/5/P4/KGSBR b - 1",
         repetition_loses_for_black: true,
+        has_declaration: false,
     }
     /// Judkins shogi, 6x6.
     Judkins: u64 {
@@ -175,5 +185,6 @@ variants! {
         set: [2, 2, 0, 2, 2, 2, 2, 2],
         start: "rbnsgk/5p/6/6/P5/KGSNBR b - 1",
         repetition_loses_for_black: false,
+        has_declaration: false,
     }
 }

@@ -1,0 +1,125 @@
+//! The score of a quiet position: material, activity and the safety of the kings.
+//!
+//! Every term is the same under the four symmetries.
+
+use crate::game::Color;
+use crate::shogi::bitboard::Bits;
+use crate::shogi::piece::Gait;
+use crate::shogi::{Kind, Move, Origin, Position, Square, Variant};
+
+/// Centipawns by [`Kind::index`].
+const WORTH: [i32; 16] =
+    [0, 100, 300, 350, 500, 800, 950, 560, 0, 480, 490, 500, 550, 1000, 1200, 0];
+/// A piece in hand can go anywhere.
+const WORTH_IN_HAND: [i32; 8] = [0, 120, 340, 400, 570, 900, 1050, 640];
+/// What a piece in hand adds to an attack on the king.
+const MENACE_IN_HAND: [i32; 8] = [0, 0, 1, 1, 2, 2, 3, 3];
+
+const TEMPO: i32 = 40;
+/// For each square that a side bears on.
+const SPACE: i32 = 8;
+/// For each piece that another one protects.
+const PROTECTED: i32 = 10;
+/// For each gold or silver next to its king.
+const GUARD: i32 = 25;
+/// For each gold or silver within two steps of the other king.
+const RAIDER: i32 = 20;
+const MOST_DANGER: i32 = 1200;
+
+/// The mover's material less the opponent's.
+pub(super) fn material<V: Variant>(position: &Position<V>) -> i32 {
+    let us = position.turn();
+    let on_board = position
+        .pieces()
+        .map(|(_, piece)| WORTH[piece.kind().index()] * if piece.color() == us { 1 } else { -1 });
+    let held = Kind::IN_HAND.map(|kind| {
+        WORTH_IN_HAND[kind.slot()]
+            * (i32::from(position.held(us, kind)) - i32::from(position.held(!us, kind)))
+    });
+    on_board.chain(held).sum()
+}
+
+/// What a move adds to the mover's material, and what it loses if its piece is then taken.
+#[inline(always)]
+pub(super) fn gain_and_stake<V: Variant>(position: &Position<V>, mv: Move<V>) -> (i32, i32) {
+    let kind_on = |square| position.piece_on(square).map_or(Kind::KING, |piece| piece.kind());
+    let taken = |kind: Kind| WORTH[kind.index()] + WORTH_IN_HAND[kind.slot()];
+    match mv.origin() {
+        Origin::Hand(kind) => (WORTH[kind.index()] - WORTH_IN_HAND[kind.slot()], taken(kind)),
+        Origin::Board(from) => {
+            let before = kind_on(from);
+            let after = if mv.promotes() { before.promoted() } else { before };
+            (taken(kind_on(mv.to())) + WORTH[after.index()] - WORTH[before.index()], taken(after))
+        }
+    }
+}
+
+/// The squares on which a side bears.
+#[derive(Clone, Copy)]
+pub(super) struct Control<V: Variant> {
+    /// Without the king.
+    pub once: V::Bits,
+    pub twice: V::Bits,
+    /// The king's own steps.
+    pub king: V::Bits,
+}
+
+impl<V: Variant> Control<V> {
+    #[inline(always)]
+    pub fn of(position: &Position<V>, color: Color) -> Self {
+        let (ours, occupied) = (position.side(color), position.occupied());
+        let pawns = ours & position.of_gait(Gait::Pawn);
+        let mut once = if color == Color::Black { pawns >> V::FILES } else { pawns << V::FILES };
+        let mut twice = V::Bits::EMPTY;
+        for from in (ours & !pawns & !position.of_gait(Gait::King)).indices().map(Square::new) {
+            let attacks = Position::attacks(position.gait_on(from), color, from, occupied);
+            twice |= once & attacks;
+            once |= attacks;
+        }
+        let steps = |king| Position::attacks(Gait::King, color, king, occupied);
+        Self { once, twice, king: position.king(color).map_or(V::Bits::EMPTY, steps) }
+    }
+
+    #[inline(always)]
+    pub fn all(&self) -> V::Bits {
+        self.once | self.king
+    }
+}
+
+/// All but the material, for the side to move. `ours` is its control.
+#[inline(always)]
+pub(super) fn placement<V: Variant>(
+    position: &Position<V>,
+    ours: &Control<V>,
+    theirs: &Control<V>,
+) -> i32 {
+    let us = position.turn();
+    TEMPO + one_side(position, us, ours, theirs) - one_side(position, !us, theirs, ours)
+}
+
+#[inline(always)]
+fn one_side<V: Variant>(
+    position: &Position<V>,
+    us: Color,
+    ours: &Control<V>,
+    theirs: &Control<V>,
+) -> i32 {
+    let count = |squares: V::Bits| squares.count() as i32;
+    let generals =
+        position.side(us) & (position.of_gait(Gait::Gold) | position.of_gait(Gait::Silver));
+    let mut score = SPACE * count(ours.once)
+        + PROTECTED * count(position.side(us) & ours.all())
+        + GUARD * count(generals & ours.king);
+    let Some(king) = position.king(!us) else { return score };
+    score += RAIDER * count(generals & V::tables().near[king.index()]);
+
+    let attacked = theirs.king & ours.all();
+    let weak = attacked & (!theirs.once | ours.twice & !theirs.twice);
+    let escapes = count(theirs.king & !attacked & !position.side(!us));
+    let in_hand =
+        |kind: Kind| MENACE_IN_HAND[kind.slot()] * i32::from(position.held(us, kind).min(2));
+    let menace: i32 = V::RULES.hand_kinds().map(in_hand).sum();
+    let pressure = 2 * count(attacked) + 3 * count(weak) + (3 - escapes).max(0);
+    // An attack needs both a foothold and pieces to drop on it.
+    score + (pressure * (6 + pressure + 3 * menace.min(10))).min(MOST_DANGER)
+}
