@@ -4,6 +4,8 @@ use std::time::{Duration, Instant};
 
 pub use crate::load::{Buffer, Epoch, NamedArray, Reader, encode, legal_moves};
 
+pub use crate::pipeline::Cluster;
+
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ops;
@@ -38,6 +40,7 @@ pub fn job(
     file: Option<&std::path::Path>,
     options: &str,
     is_interrupted: impl FnMut() -> bool,
+    cluster: &mut dyn Cluster,
 ) -> Result<String, Error> {
     let options: Config =
         serde_json::from_str(options).and_then(serde_json::from_value).map_err(Error::usage)?;
@@ -51,6 +54,13 @@ pub fn job(
         &config,
         source,
         &mut Interruptible { is_interrupted, last_asked: Instant::now() },
+        Some(cluster),
     )?;
     serde_json::to_string(&summary).map_err(Error::data)
+}
+
+/// Performs a task that a [`Cluster`] was given. An error is part of the result.
+pub fn perform(work: &std::path::Path, task: &str) -> String {
+    let result = ops::perform(work, task).map_err(|error| error.to_string());
+    serde_json::to_string(&result).unwrap_or_default()
 }

@@ -14,7 +14,7 @@ use crate::format::Format;
 use crate::game::{Augment, GameName, Label, Method};
 use crate::store::{Array, Storage};
 
-const SAMPLING: &str = "Sampling";
+pub(crate) const SAMPLING: &str = "Sampling";
 const LABELS: &str = "Labels";
 const FILTERS: &str = "Filters";
 const ROWS: &str = "Choosing and ordering rows";
@@ -85,7 +85,7 @@ pub struct Config {
     #[arg(short, value_parser = parse_count)]
     pub n: Option<NonZeroU64>,
 
-    /// How positions are drawn (default: playout)
+    /// How positions are drawn (default: playout; uniform under a constraint)
     #[arg(long, help_heading = SAMPLING)]
     pub method: Option<Method>,
 
@@ -110,7 +110,7 @@ pub struct Config {
     #[arg(long, help_heading = LABELS)]
     pub depth: Option<u8>,
 
-    /// For --label mate: the longest mate to look for
+    /// For --label mate: the longest mate to look for (default: 5)
     #[arg(long, help_heading = LABELS)]
     pub plies: Option<u8>,
 
@@ -128,12 +128,12 @@ pub struct Config {
     #[serde(alias = "engine_option")]
     pub engine_option: Vec<String>,
 
-    /// How long the engine may take over one answer before it is restarted
+    /// How long the engine may take over one answer before it is restarted (default: 60)
     #[arg(long, value_name = "SECONDS", help_heading = LABELS)]
     #[serde(alias = "engine_timeout")]
     pub engine_timeout: Option<f64>,
 
-    /// For selfplay: how many random moves open a game
+    /// For selfplay: how many random moves open a game (default: 6..12)
     #[arg(long, value_name = "A..B", help_heading = SAMPLING)]
     #[serde(alias = "opening_plies")]
     pub opening_plies: Option<String>,
@@ -143,7 +143,7 @@ pub struct Config {
     #[serde(alias = "save_records")]
     pub save_records: bool,
 
-    /// Exactly these pieces, in SFEN's letters
+    /// Exactly the pieces that each side owns, in SFEN's letters, like GS2Pg3p
     #[arg(long, value_name = "PIECES", help_heading = SAMPLING)]
     pub material: Option<String>,
 
@@ -157,7 +157,7 @@ pub struct Config {
     #[serde(alias = "no_promotions")]
     pub no_promotions: bool,
 
-    /// How many pieces stand on the board
+    /// How many pieces stand on the board, kings included
     #[arg(long, value_name = "A..B", help_heading = SAMPLING)]
     #[serde(alias = "on_board")]
     pub on_board: Option<String>,
@@ -270,7 +270,7 @@ pub struct Config {
     #[serde(deserialize_with = "deserialize_size")]
     pub memory: Option<u64>,
 
-    /// Stop at the first bad game instead of skipping it
+    /// Stop at the first bad game or failure of the engine, instead of going on
     #[arg(long, help_heading = JOB)]
     pub strict: bool,
 
@@ -331,7 +331,7 @@ pub(crate) fn parse_count(text: &str) -> Result<NonZeroU64, String> {
 }
 
 /// `K`, `M`, `G` and `T` are powers of 1024.
-fn parse_size(text: &str) -> Result<u64, String> {
+pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
     let is_bare_prefix = text.ends_with(['K', 'M', 'G', 'T', 'k', 'm', 'g', 't']);
     let size =
         format!("{text}{}", if is_bare_prefix { "iB" } else { "" }).parse::<bytesize::ByteSize>();

@@ -36,7 +36,7 @@ impl Error {
     }
 
     pub(crate) fn usage(message: impl ToString) -> Self {
-        Self::new(ErrorKind::Usage, message)
+        Self::new(ErrorKind::Usage, with_suggestion(message.to_string()))
     }
 
     pub(crate) fn data(message: impl ToString) -> Self {
@@ -47,6 +47,24 @@ impl Error {
         let message = format!("cannot {verb} {}: {source}", path.display());
         Self::new(ErrorKind::Io(source.kind()), message)
     }
+}
+
+/// Serde says "unknown field `a`, expected one of `b`, `c`". Where one is close, this names only it.
+fn with_suggestion(message: String) -> String {
+    let suggestion = || {
+        let (complaint, known) = message.split_once("`, expected ")?;
+        let (_, typed) =
+            complaint.rsplit_once('`').filter(|(start, _)| start.contains("unknown "))?;
+        let typed = typed.to_lowercase().replace('_', "-");
+        // The names with an underscore are aliases.
+        let names = known.split('`').skip(1).step_by(2).filter(|name| !name.contains('_'));
+        let scored = names.map(|name| (strsim::jaro_winkler(&typed, name), name));
+        let (_, name) = scored
+            .filter(|(score, _)| *score > 0.8)
+            .max_by(|left, right| left.0.total_cmp(&right.0))?;
+        Some(format!("{complaint}`; did you mean `{name}`?"))
+    };
+    suggestion().unwrap_or(message)
 }
 
 /// Adds the file and the action to an I/O error.

@@ -65,7 +65,7 @@ pub use store::Storage;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn sample(config: &Config) -> Result<Summary, Error> {
-    ops::build(config, pipeline::Source::Sample, &mut ())
+    ops::build(config, pipeline::Source::Sample, &mut (), None)
 }
 
 /// Writes the position before each move of `config.inputs` to `config.output`.
@@ -85,7 +85,7 @@ pub fn sample(config: &Config) -> Result<Summary, Error> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn replay(config: &Config) -> Result<Summary, Error> {
-    ops::build(config, pipeline::Source::Replay, &mut ())
+    ops::build(config, pipeline::Source::Replay, &mut (), None)
 }
 
 /// [`replay`] if the config has inputs, else [`sample`].
@@ -95,5 +95,5 @@ pub fn replay(config: &Config) -> Result<Summary, Error> {
 /// # Ok::<(), kifuset::Error>(())
 /// ```
 pub fn run(config: &Config) -> Result<Summary, Error> {
-    ops::build(config, ops::source_of(config), &mut ())
+    ops::build(config, ops::source_of(config), &mut (), None)
 }

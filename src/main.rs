@@ -3,5 +3,5 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    kifuset::cli::main(std::env::args_os()).into()
+    kifuset::cli::main(std::env::args_os().collect(), None).into()
 }

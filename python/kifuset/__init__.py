@@ -24,11 +24,12 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from . import dask as dask
     from . import torch as torch
 else:
 
     def __getattr__(name: str) -> object:
         # PyTorch is optional and slow to import, so this waits until it is asked for.
-        if name == "torch":
-            return import_module(".torch", __name__)
+        if name in ("dask", "torch"):
+            return import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

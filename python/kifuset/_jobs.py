@@ -7,7 +7,10 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from . import _convert, _native
+from ._cluster import Cluster
 from ._convert import Path
+
+LISTS = ("inputs", "extra", "exclude", "ending", "player", "engine_option")
 
 
 class Summary(TypedDict):
@@ -16,18 +19,31 @@ class Summary(TypedDict):
     games: int
     rejected: dict[str, int]
     ignored_files: int
+    duplicate_games: int
+    removed_games: dict[str, int]
+    removed: dict[str, int]
+    notes: dict[str, int]
     rows: int
+    splits: dict[str, int]
     rows_with_policy: int
     rows_with_value: int
     rows_with_eval: int
     shards: int
+    warnings: list[str]
     bytes: int
     seconds: float
 
 
-def _job(command: str, file: Path | None, flags: dict[str, object]) -> Summary:
-    flags |= {key: _convert.names(flags[key]) for key in ("inputs", "extra") if key in flags}
-    summary: Summary = json.loads(_native.job(command, file, _convert.options(**flags)))
+def job(
+    command: str, file: Path | None, flags: dict[str, object], client: object = None
+) -> Summary:
+    flags |= {key: _convert.names(flags[key]) for key in LISTS if key in flags}
+    with Cluster(client) as cluster:
+        summary: Summary = json.loads(
+            _native.job(command, file, _convert.options(**flags), cluster)
+        )
+    for message in summary["warnings"]:
+        warnings.warn(message, stacklevel=3)
     if summary["rejected"]:
         message = f"games were skipped: {summary['rejected']}; rejected.jsonl lists them"
         warnings.warn(message, stacklevel=3)
@@ -36,15 +52,15 @@ def _job(command: str, file: Path | None, flags: dict[str, object]) -> Summary:
 
 def sample(n: int, output: Path, **flags: object) -> Summary:
     """Writes `n` random legal positions, and their symmetric copies, to the folder `output`."""
-    return _job("sample", None, {"n": n, "output": output, **flags})
+    return job("sample", None, {"n": n, "output": output, **flags})
 
 
 def replay(inputs: Path | Iterable[Path], output: Path, **flags: object) -> Summary:
     """Writes the position before each move of files, folders, archives or datasets."""
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    return _job("replay", None, {"inputs": paths, "output": output, **flags})
+    return job("replay", None, {"inputs": paths, "output": output, **flags})
 
 
 def run(config: Path, **flags: object) -> Summary:
     """Runs the job in a TOML file. `flags` override its keys."""
-    return _job("run", config, flags)
+    return job("run", config, flags)

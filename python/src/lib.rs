@@ -1,5 +1,7 @@
 //! The native module of the Python package. It converts types and releases the GIL, and no more.
 
+mod cluster;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -8,6 +10,8 @@ use kifuset::bridge::{self, NamedArray};
 use kifuset::{Error, ErrorKind};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+
+use self::cluster::PythonCluster;
 
 pyo3::create_exception!(kifuset, DataError, PyValueError, "A record, position or dataset is bad.");
 
@@ -100,15 +104,26 @@ impl Drop for Epoch {
 }
 
 #[pyfunction]
-fn job(py: Python, command: &str, file: Option<PathBuf>, options: &str) -> PyResult<String> {
-    let mut signal = Ok(());
-    let summary = py.detach(|| {
-        bridge::job(command, file.as_deref(), options, || {
-            signal = Python::attach(|py| py.check_signals());
-            signal.is_err()
-        })
-    });
-    signal.and(summary.map_err(exception))
+fn job(
+    py: Python,
+    command: &str,
+    file: Option<PathBuf>,
+    options: &str,
+    cluster: Py<PyAny>,
+) -> PyResult<String> {
+    let (mut signal, mut cluster) = (Ok(()), PythonCluster::new(cluster));
+    let is_interrupted = || {
+        signal = Python::attach(|py| py.check_signals());
+        signal.is_err()
+    };
+    let summary =
+        py.detach(|| bridge::job(command, file.as_deref(), options, is_interrupted, &mut cluster));
+    cluster.interruption.map_or(signal, Err).and(summary.map_err(exception))
+}
+
+#[pyfunction]
+fn perform(py: Python, work: PathBuf, task: &str) -> String {
+    py.detach(|| bridge::perform(&work, task))
 }
 
 #[pyfunction]
@@ -122,14 +137,14 @@ fn legal_moves(position: &str, options: &str) -> PyResult<Vec<(i16, String)>> {
 }
 
 #[pyfunction]
-fn main(py: Python, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| kifuset::cli::main(arguments))
+fn main(py: Python, arguments: Vec<OsString>, cluster: Py<PyAny>) -> u8 {
+    py.detach(|| kifuset::cli::main(arguments, Some(&mut PythonCluster::new(cluster))))
 }
 
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{DataError, Epoch, Memory, Reader, encode, job, legal_moves, main};
+    use super::{DataError, Epoch, Memory, Reader, encode, job, legal_moves, main, perform};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use clap::{Arg, Args, Parser, Subcommand, value_parser};
 
 use super::count::CountArgs;
+use super::inspect::{ReportArgs, VerifyArgs};
 use super::read::{AugmentArgs, CheckArgs, ConvertArgs};
 use super::search::SearchArgs;
 use super::show::ShowArgs;
-use crate::config::Config;
+use crate::config::{Config, SAMPLING};
 use crate::game::GameName;
 
 /// Turns board games into training data: shards of .npy planes with labels
@@ -37,8 +38,7 @@ pub(super) enum Command {
         mut_arg("output", required),
         mut_arg("inputs", hidden),
         mut_arg("from", hidden),
-        mut_arg("all_results", hidden),
-        mut_arg("strict", hidden)
+        mut_arg("all_results", hidden)
     )]
     Sample(Job),
 
@@ -47,7 +47,7 @@ pub(super) enum Command {
         after_help = "Example:\n  kifuset replay games.tar.gz --storage bits -o datasets/mine",
         mut_arg("inputs", required),
         mut_arg("output", required),
-        mut_arg("method", hidden)
+        mut_args(|argument| if argument.get_help_heading() == Some(SAMPLING) { hidden(argument) } else { argument })
     )]
     Replay(Job),
 
@@ -85,6 +85,18 @@ pub(super) enum Command {
         after_help = "Examples:\n  kifuset show 'sgkgs/5/1ppp1/1PPP1/5/SGKGS b - 1'\n  kifuset show datasets/gorogoro --row 7"
     )]
     Show(ShowArgs),
+
+    /// Prove a dataset whole: checksums, planes, labels, and no leak between its splits
+    #[command(after_help = "Example:\n  kifuset verify datasets/mine")]
+    Verify(VerifyArgs),
+
+    /// Describe a dataset in one HTML page
+    #[command(after_help = "Example:\n  kifuset report datasets/mine -o mine.html")]
+    Report(ReportArgs),
+
+    /// Print the script that completes kifuset's commands and flags in a shell
+    #[command(after_help = "Example:\n  source <(kifuset completions bash)")]
+    Completions { shell: clap_complete::Shell },
 
     /// Estimate how many positions can arise in a game
     #[command(after_help = "Example:\n  kifuset count --game minishogi")]

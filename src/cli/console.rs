@@ -72,16 +72,17 @@ impl Observer for Console {
         if self.bar.is_hidden() {
             return Ok(());
         }
-        if let (Some(total), None) = (progress.total, self.bar.length()) {
+        if let Some(total) = progress.total.filter(|&total| {
+            self.bar.length() != Some(total) || progress.done < self.bar.position()
+        }) {
             self.bar.set_length(total);
+            self.bar.reset_eta();
             self.bar.set_style(style("{bar:30} {percent:>3}% {msg}, {eta} left"));
         }
         self.bar.set_position(progress.done);
-        self.bar.set_message(format!(
-            "{} games, {} rows",
-            HumanCount(so_far.games),
-            HumanCount(so_far.rows)
-        ));
+        let counts =
+            || format!("{} games, {} rows", HumanCount(so_far.games), HumanCount(so_far.rows));
+        self.bar.set_message(progress.stage.map_or_else(counts, String::from));
         Ok(())
     }
 }

@@ -3,6 +3,8 @@
 mod args;
 mod console;
 mod count;
+mod inspect;
+mod job;
 mod print;
 mod read;
 mod search;
@@ -12,22 +14,23 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command, Job};
-use self::console::{Console, Faults};
+use self::job::{Host, build};
 use crate::config::Config;
 use crate::error::{ErrorKind, IoContext, Result};
 use crate::ops;
-use crate::pipeline::{Source, Workers};
+use crate::pipeline::{Cluster, Source, Workers};
 
 const DONE: u8 = 0;
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
 
 /// Runs the command line, program name first, and returns the exit status.
-pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let cli = match Cli::try_parse_from(arguments) {
+/// Without a `cluster`, a job for one is handed to the Python package.
+pub fn main(arguments: Vec<OsString>, cluster: Option<&mut dyn Cluster>) -> u8 {
+    let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
         Err(error) => {
             _ = error.print();
@@ -38,7 +41,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return BAD_USAGE;
         }
     };
-    match run(cli.command) {
+    match run(cli.command, Host { arguments: &arguments, cluster }) {
         Ok(status) => status,
         // The reader of a pipe, such as `head`, has all that it wants.
         Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe) => DONE,
@@ -63,13 +66,13 @@ fn explain_quarter_turn(complaint: &str) {
     }
 }
 
-fn run(command: Command) -> Result<u8> {
+fn run(command: Command, host: Host) -> Result<u8> {
     match command {
-        Command::Sample(Job { config, json }) => build(&config, Source::Sample, json),
-        Command::Replay(Job { config, json }) => build(&config, Source::Replay, json),
+        Command::Sample(Job { config, json }) => build(&config, Source::Sample, json, host),
+        Command::Replay(Job { config, json }) => build(&config, Source::Replay, json, host),
         Command::Run { file, job } => {
             let config = Config::from_file(file)?.overridden_by(&job.config)?;
-            build(&config, ops::source_of(&config), job.json)
+            build(&config, ops::source_of(&config), job.json, host)
         }
         Command::Check(arguments) => read::check(arguments),
         Command::Convert(arguments) => read::convert(arguments),
@@ -78,6 +81,13 @@ fn run(command: Command) -> Result<u8> {
             search::search(&read::reading(&arguments.read, None)?, &arguments).map(|()| DONE)
         }
         Command::Show(arguments) => show::show(&arguments),
+        Command::Verify(arguments) => inspect::verify(arguments),
+        Command::Report(arguments) => inspect::report(arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kifuset", &mut script);
+            result(&String::from_utf8_lossy(&script))
+        }
         Command::Count(arguments) => count::count(&arguments),
         Command::Perft { game, depth, sfen, threads, json } => {
             let nodes = ops::perft(game, sfen.as_deref(), depth, &Workers::new(threads)?)?;
@@ -88,17 +98,6 @@ fn run(command: Command) -> Result<u8> {
             })
         }
     }
-}
-
-fn build(config: &Config, source: Source, json: bool) -> Result<u8> {
-    let summary = ops::build(config, source, &mut Console::new(config.quiet, Faults::Logged))?;
-    let folder = config.output.as_deref().unwrap_or(Path::new("."));
-    if !config.quiet {
-        console::say(&print::dataset_summary(&summary, folder));
-    } else if !summary.rejected.is_empty() {
-        console::say(&format!("warning: {}", print::rejects_line(&summary, Some(folder))));
-    }
-    if json { result(&print::json(&summary)) } else { Ok(DONE) }
 }
 
 fn result(text: &str) -> Result<u8> {

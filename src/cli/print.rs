@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use bytesize::ByteSize;
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -45,7 +44,7 @@ pub(super) fn rejects_line(summary: &Summary, folder: Option<&Path>) -> String {
     }
 }
 
-fn games_line(summary: &Summary, folder: Option<&Path>) -> String {
+pub(super) fn games_line(summary: &Summary, folder: Option<&Path>) -> String {
     let ignored = match summary.ignored_files {
         0 => String::new(),
         files => format!(", {} ignored", counted(files, "other file")),
@@ -66,26 +65,5 @@ pub(super) fn copies_summary(summary: &Summary, files: u64, folder: &Path) -> St
         counted(files, "file"),
         folder.display(),
         games_line(summary, Some(folder))
-    )
-}
-
-pub(super) fn dataset_summary(summary: &Summary, folder: &Path) -> String {
-    let notes: String =
-        summary.notes.iter().map(|(kind, count)| format!("\n  {kind}: {count}")).collect();
-    // Rounded down, so that 100% means every row.
-    let share =
-        |rows: u64| (1000 * u128::from(rows) / u128::from(summary.rows.max(1))) as f64 / 10.0;
-    format!(
-        "wrote {}\n  {}\n  {} in {}, {}\n  labelled: policy {}%, value {}%, eval {}%{notes}\n  {:.2} s, {} rows a second",
-        folder.display(),
-        games_line(summary, Some(folder)),
-        counted(summary.rows, "row"),
-        counted(summary.shards, "shard"),
-        ByteSize(summary.bytes),
-        share(summary.rows_with_policy),
-        share(summary.rows_with_value),
-        share(summary.rows_with_eval),
-        summary.seconds,
-        HumanCount((summary.rows as f64 / summary.seconds) as u64),
     )
 }

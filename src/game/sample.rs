@@ -111,9 +111,30 @@ impl<G: Game> Rows<G> {
         self.soft.extend_from_slice(block.soft);
     }
 
+    #[inline]
+    pub fn clear(&mut self) {
+        self.samples.clear();
+        self.soft.clear();
+    }
+
     pub fn truncate(&mut self, rows: usize) {
         self.soft.truncate(self.block().take(rows).soft.len());
         self.samples.truncate(rows);
+    }
+
+    /// Keeps the rows that `keep` likes, which may change their labels but not their soft policy.
+    pub fn retain(&mut self, mut keep: impl FnMut(&mut Sample<G>) -> bool) {
+        let (mut read, mut written) = (0, 0);
+        self.samples.retain_mut(|sample| {
+            let (entries, is_kept) = (usize::from(sample.labels.soft_moves), keep(sample));
+            if is_kept && entries > 0 {
+                self.soft.copy_within(read..read + entries, written);
+                written += entries;
+            }
+            read += entries;
+            is_kept
+        });
+        self.soft.truncate(written);
     }
 
     #[inline]

@@ -6,6 +6,7 @@
 
 mod archive;
 mod batch;
+mod extent;
 mod meter;
 mod reader;
 mod stored;
@@ -16,11 +17,13 @@ use std::path::{Path, PathBuf};
 
 use batch::Name;
 pub(crate) use batch::{Batch, Item};
+pub(crate) use extent::Extent;
 use reader::Reader;
+pub(crate) use stored::StoredRows;
 
 use crate::error::{Error, IoContext, Result};
 use crate::format::{Cause, Format, Reject};
-use crate::store::{Manifest, is_dataset};
+use crate::store::is_dataset;
 
 const STDIN_NAME: &str = "<stdin>";
 /// How the name of a result that is still being written starts. Such a file is never read.
@@ -34,16 +37,6 @@ pub(crate) struct Inputs {
     skipped: Option<PathBuf>,
     /// The split to take from an input that is a dataset. `None` takes all.
     pub split: Option<String>,
-}
-
-/// The size of inputs that can be read twice.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Extent {
-    pub bytes: u64,
-    /// The part of `bytes` that is not in plain record files.
-    pub maybe_compressed: u64,
-    /// Whether a file's name or a manifest promises distributions over moves.
-    pub has_soft_policy: bool,
 }
 
 impl Inputs {
@@ -77,29 +70,6 @@ impl Inputs {
 
     pub fn has_stdin(&self) -> bool {
         self.paths.iter().any(|path| is_stdin(path))
-    }
-
-    /// `None` if an input is a pipe.
-    pub fn extent(&self) -> Option<Extent> {
-        let mut extent = Extent::default();
-        for path in &self.paths {
-            if is_stdin(path) || !(path.is_dir() || path.is_file()) {
-                return None;
-            }
-            extent.has_soft_policy |= is_dataset(path)
-                && Manifest::read(path).is_ok_and(|manifest| manifest.has_soft_policy());
-            for entry in self.walk(path, false).flatten() {
-                let (bytes, name) = (
-                    entry.metadata().map_or(0, |metadata| metadata.len()),
-                    entry.file_name().to_string_lossy(),
-                );
-                let is_plain = Format::from_name(&name).is_some();
-                extent.has_soft_policy |= Format::of_content_named(&name) == Some(Format::Hcpe3);
-                extent.bytes += bytes;
-                extent.maybe_compressed += if is_plain { 0 } else { bytes };
-            }
-        }
-        Some(extent)
     }
 
     /// Hands every batch to `take`, in order, until it returns false.

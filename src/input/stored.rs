@@ -9,7 +9,7 @@ use super::batch::{Item, Part};
 use super::reader::Reader;
 use crate::error::{IoContext, Result};
 use crate::format::{Cause, Format, RawRecord, RecordFile, Reject, Spelling, StoredRow};
-use crate::game::GameName;
+use crate::game::Edition;
 use crate::store::{Columns, Dataset};
 
 const ROWS_PER_BATCH: usize = 8192;
@@ -17,9 +17,9 @@ const GAME_BYTES_PER_BATCH: usize = 256 << 10;
 
 pub(crate) struct StoredRows {
     file: Arc<RecordFile>,
-    game: GameName,
-    columns: Arc<Columns>,
-    rows: Range<usize>,
+    pub edition: Edition,
+    pub columns: Arc<Columns>,
+    pub rows: Range<usize>,
     /// How many games the dataset has. They come just before its rows.
     pub games: u64,
 }
@@ -59,7 +59,7 @@ pub(super) fn read(folder: &Path, split: Option<&str>, reader: &mut Reader) -> R
             let rows = first..(first + ROWS_PER_BATCH).min(shard.rows as usize);
             reader.push_alone(Part::StoredRows(StoredRows {
                 file: file.clone(),
-                game: dataset.manifest.game,
+                edition: dataset.manifest.edition()?,
                 columns: columns.clone(),
                 rows,
                 games,
@@ -76,7 +76,7 @@ impl StoredRows {
             soft.clear();
             match self.columns.row(row, &mut soft) {
                 Ok((position, labels)) if labels.symmetry == 0 => {
-                    let stored = StoredRow { game: self.game, labels, soft: &soft };
+                    let stored = StoredRow { game: self.edition.name, labels, soft: &soft };
                     visit(Item::Record(
                         &RawRecord::new(&self.file, position, row as u64, 0).stored_as(stored),
                     ));

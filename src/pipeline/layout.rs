@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use clap::ValueEnum;
 
 use super::Recipe;
-use crate::config::Extra;
+use crate::config::{Dedup, Extra};
 use crate::encode::{Encoding, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::game::{Game, Label, name_of};
@@ -52,6 +52,8 @@ impl Layout {
         }));
         let mut layout = Self { arrays, planes: [planes, G::BOARD[0], G::BOARD[1]] };
         layout.add_scalars((recipe.generation.label == Some(Label::Mate)).then_some(Array::Mate));
+        layout.add_scalars((recipe.dedup == Some(Dedup::Merge)).then_some(Array::Count));
+        layout.add_scalars(recipe.carried.iter().copied());
         layout.stored_as(recipe.storage)
     }
 

@@ -1,12 +1,15 @@
 //! A recipe bound to its game: what every task needs to turn positions into rows.
 
 use super::layout::Layout;
-use super::{Recipe, Supported};
+use super::{Recipe, Removal, Supported};
 use crate::config::Extra;
 use crate::encode::{Encoder, View};
 use crate::error::{Error, Result};
-use crate::game::{Block, Label, Labeller, Labels, Note, Rows, Sample};
-use crate::store::{Array, Storage};
+use crate::game::{Block, Label, Labeller, Labels, Note, Rows, Sample, SoftMove, Symmetry};
+use crate::store::{Array, CHECKSUM, FORMAT_VERSION, Manifest, ShardWriter, Storage};
+
+/// About this many bytes are encoded at a time, so that they are zeroed and painted in the first cache.
+const BLOCK_BYTES: usize = 16 << 10;
 
 pub(crate) struct Plan<G: Supported> {
     pub recipe: Recipe,
@@ -15,6 +18,10 @@ pub(crate) struct Plan<G: Supported> {
     pub shard_rows: u64,
     pub encoder: Box<dyn Encoder<G>>,
     pub labeller: Option<Box<dyn Labeller<G>>>,
+    /// Whether it spills its positions before it labels and writes them.
+    pub is_staged: bool,
+    /// The filter on games that a position from no game fails.
+    pub(super) removal_without_game: Option<Removal>,
 }
 
 impl<G: Supported> Plan<G> {
@@ -34,36 +41,66 @@ impl<G: Supported> Plan<G> {
             size: G::EDITION.size,
             ..recipe
         };
-        Ok(Self { recipe, layout, symmetries, shard_rows, encoder, labeller })
+        // An outside engine may answer otherwise after a resume, so its rows must not straddle a checkpoint.
+        let is_staged =
+            recipe.compares_positions() || recipe.shuffle || recipe.generation.engine.is_some();
+        let removal_without_game = recipe.filters.judge_game(None);
+        Ok(Self {
+            recipe,
+            layout,
+            symmetries,
+            shard_rows,
+            encoder,
+            labeller,
+            is_staged,
+            removal_without_game,
+        })
     }
 
     pub fn rows(&self, positions: u64) -> u64 {
         positions.saturating_mul(self.symmetries.len() as u64)
     }
 
-    /// Labels positions as the recipe asks, then adds their symmetric copies.
-    pub fn label_and_augment(&self, mut rows: Rows<G>, notes: &mut Vec<Note>) -> Result<Rows<G>> {
-        if self.recipe.generation.label != Some(Label::Record) {
-            rows.soft.clear();
-            for sample in &mut rows.samples {
-                sample.labels = Labels { move_code: 0, eval: f32::NAN, mate: 0, ..sample.labels };
-                let before = rows.soft.len();
-                if let Some(labeller) = &self.labeller {
-                    labeller.label(sample, &mut rows.soft, notes)?;
-                }
-                sample.labels.soft_moves = (rows.soft.len() - before) as u16;
-            }
-            if self.recipe.generation.only_mates {
-                rows.samples.retain(|row| row.labels.mate != 0);
-            }
+    /// Replaces the source's move and eval. Says why, if the new labels rule the position out.
+    pub(super) fn relabel(
+        &self,
+        sample: &mut Sample<G>,
+        soft: &mut Vec<SoftMove>,
+        notes: &mut Vec<Note>,
+    ) -> Result<Option<Removal>> {
+        sample.labels =
+            Labels { move_code: 0, eval: f32::NAN, mate: 0, soft_moves: 0, ..sample.labels };
+        let (Some(labeller), before) = (&self.labeller, soft.len()) else { return Ok(None) };
+        labeller.label(sample, soft, notes)?;
+        if self.recipe.strict && notes.contains(&Note::EngineFailed) {
+            return Err(Error::data(format!(
+                "stopped: the engine gave no label for {}",
+                G::position_text(&sample.position)
+            )));
         }
-        if !rows.soft.is_empty() && !self.layout.arrays.contains_key(&Array::SoftMoves) {
+        sample.labels.soft_moves = (soft.len() - before) as u16;
+        let is_unsolved = self.recipe.generation.only_mates && sample.labels.mate == 0;
+        Ok(self
+            .recipe
+            .filters
+            .judge_eval(sample.labels.eval)
+            .or(is_unsolved.then_some(Removal::OnlyMates)))
+    }
+
+    pub(super) fn require_room_for_soft_policy(&self, rows: &Rows<G>) -> Result<()> {
+        let is_kept = self.recipe.generation.label == Some(Label::Record);
+        if is_kept && !rows.soft.is_empty() && !self.layout.arrays.contains_key(&Array::SoftMoves) {
             return Err(Error::data(
                 "visit counts turned up after the job had begun without them; add --extra soft",
             ));
         }
+        Ok(())
+    }
+
+    /// Each row, followed by its symmetric copies.
+    pub(super) fn augment(&self, rows: Rows<G>) -> Rows<G> {
         if self.symmetries.len() == 1 {
-            return Ok(rows);
+            return rows;
         }
         let mut all = Rows {
             samples: Vec::with_capacity(rows.samples.len() * self.symmetries.len()),
@@ -74,7 +111,44 @@ impl<G: Supported> Plan<G> {
                 .zip(&self.symmetries)
                 .for_each(|(index, &symmetry)| all.push_transformed(sample, soft, symmetry, index));
         }
-        Ok(all)
+        all
+    }
+
+    pub(super) fn append(&self, rows: &Rows<G>, shard: &mut ShardWriter) -> Result<()> {
+        let (mut rest, at_a_time) = (
+            Block { soft_before: shard.soft_entries, ..rows.block() },
+            BLOCK_BYTES.div_ceil(self.layout.row_bytes()),
+        );
+        while !rest.samples.is_empty() {
+            let block = rest.take(at_a_time);
+            shard.append(|array, out| self.encode(array, Block { ..block }, out))?;
+        }
+        shard.soft_entries = rest.soft_before;
+        Ok(())
+    }
+
+    /// Without counts, files and shards.
+    pub(super) fn manifest(&self, inputs: Vec<String>, config: serde_json::Value) -> Manifest {
+        Manifest {
+            format: FORMAT_VERSION,
+            kifuset_version: env!("CARGO_PKG_VERSION").into(),
+            game: G::NAME,
+            board: G::BOARD,
+            encoding: self.recipe.encoding,
+            view: self.recipe.view,
+            storage: self.recipe.storage,
+            planes: self.encoder.plane_names(),
+            policy_size: self.encoder.policy_size(),
+            symmetries: self.symmetries.iter().map(|symmetry| symmetry.name().into()).collect(),
+            arrays: self.layout.arrays.clone(),
+            inputs,
+            config,
+            engine: self.labeller.as_ref().and_then(|labeller| labeller.engine()),
+            counts: serde_json::Value::Null,
+            checksum: CHECKSUM.into(),
+            files: Default::default(),
+            shards: Vec::new(),
+        }
     }
 
     /// Appends one array's bytes for `block`.

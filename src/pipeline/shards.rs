@@ -1,64 +1,69 @@
 //! Cutting a stream of rows into shards, which workers write side by side.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::job::Job;
 use super::{Plan, Queue, Supported, Workers};
-use crate::config::Config;
 use crate::error::Result;
 use crate::game::{Block, Rows, Sample, SoftMove};
-use crate::store::{Folder, ShardEntry, ShardWriter};
+use crate::store::{FinishedShard, Folder, ShardId, ShardWriter, Site};
 
-/// About this many bytes are encoded at a time, so that they are zeroed and painted in the first cache.
-const BLOCK_BYTES: usize = 16 << 10;
 /// A shard of the default size fits, and waits whole. A larger one is written in instalments.
-const MAX_WAITING_BYTES: u64 = 40 << 20;
-const DEFAULT_MEMORY: u64 = 1 << 30;
+const MAX_WAITING_BYTES: usize = 40 << 20;
 
 enum Written {
-    Whole(ShardEntry, u64),
+    Whole(FinishedShard),
     Partly(ShardWriter),
 }
 
 pub(super) struct Shards<G: Supported> {
     plan: Arc<Plan<G>>,
+    site: Site,
     queue: Queue<Result<(Written, Rows<G>)>>,
     /// A buffer that has been written out. Using it again spares page faults, and keeps memory flat.
     spare: Option<Rows<G>>,
-    fsync: bool,
     waiting: Rows<G>,
     max_waiting: usize,
-    /// The shard being filled, and how many of its rows have been sent off.
-    index: usize,
+    /// The shard being filled, and how many of its rows have been sent off or passed over.
+    id: ShardId,
     rows_sent: u64,
     open: Option<ShardWriter>,
-    entries: Vec<ShardEntry>,
-    bytes: u64,
+    finished: BTreeMap<ShardId, FinishedShard>,
 }
 
 impl<G: Supported> Shards<G> {
-    pub fn new(plan: Arc<Plan<G>>, workers: &Workers, config: &Config) -> Self {
-        // Each thread holds one instalment, one is queued and one is filling. Half is for the rest.
-        let share = config.memory.unwrap_or(DEFAULT_MEMORY) / 2 / (workers.threads() as u64 + 2);
-        let max_waiting = (share.min(MAX_WAITING_BYTES) as usize / size_of::<Sample<G>>()).max(256);
+    /// The stream starts at `first_row`. The rows of the job's finished shards are passed over.
+    pub fn new(
+        plan: Arc<Plan<G>>,
+        workers: &Workers,
+        memory: usize,
+        job: &Job,
+        first_row: u64,
+    ) -> Self {
         Self {
-            plan,
+            site: job.site.clone(),
             queue: workers.queue(1),
             spare: None,
-            fsync: config.fsync,
             waiting: Rows::default(),
-            max_waiting,
-            index: 0,
-            rows_sent: 0,
+            max_waiting: (memory.min(MAX_WAITING_BYTES) / size_of::<Sample<G>>()).max(256),
+            id: ShardId(0, first_row / plan.shard_rows),
+            rows_sent: first_row % plan.shard_rows,
             open: None,
-            entries: Vec::new(),
-            bytes: 0,
+            finished: job.shards.clone(),
+            plan,
         }
     }
 
     pub fn extend(&mut self, mut rows: Block<G>, folder: &mut Folder) -> Result<()> {
         while !rows.samples.is_empty() {
             let missing = self.plan.shard_rows - self.rows_sent;
+            if self.finished.contains_key(&self.id) {
+                let passed =
+                    rows.take(missing.try_into().unwrap_or(usize::MAX)).samples.len() as u64;
+                self.advance(passed, passed == missing);
+                continue;
+            }
             let room = missing.min(self.max_waiting as u64) as usize - self.waiting.samples.len();
             if let Some(spare) = self.spare.take_if(|_| self.waiting.samples.capacity() == 0) {
                 self.waiting = spare;
@@ -75,13 +80,21 @@ impl<G: Supported> Shards<G> {
         Ok(())
     }
 
-    /// The manifest's entries, and their size on disk.
-    pub fn finish(mut self, folder: &mut Folder) -> Result<(Vec<ShardEntry>, u64)> {
-        if self.rows_sent > 0 || !self.waiting.samples.is_empty() {
+    pub fn finish(mut self, folder: &mut Folder) -> Result<Vec<FinishedShard>> {
+        if !self.finished.contains_key(&self.id)
+            && (self.rows_sent > 0 || !self.waiting.samples.is_empty())
+        {
             self.send(true, folder)?;
         }
         self.wait_for_all()?;
-        Ok((self.entries, self.bytes))
+        Ok(self.finished.into_values().collect())
+    }
+
+    fn advance(&mut self, rows: u64, closes: bool) {
+        self.rows_sent += rows;
+        if closes {
+            (self.id.1, self.rows_sent) = (self.id.1 + 1, 0);
+        }
     }
 
     fn send(&mut self, closes: bool, folder: &mut Folder) -> Result<()> {
@@ -89,28 +102,30 @@ impl<G: Supported> Shards<G> {
             self.wait_for_all()?;
         }
         let rows = std::mem::take(&mut self.waiting);
-        self.plan.layout.require_room(
-            "the next",
-            rows.samples.len() as u64,
-            folder.free_bytes(),
-        )?;
-        self.rows_sent += rows.samples.len() as u64;
-        let instalment = Instalment {
-            folder: folder.cleared()?.to_owned(),
-            index: self.index,
-            open: self.open.take(),
-            rows,
-            shard_rows: self.rows_sent,
-            closes,
-            fsync: self.fsync,
+        let (plan, site, id, open) =
+            (self.plan.clone(), self.site.clone(), self.id, self.open.take());
+        let length = self.rows_sent + rows.samples.len() as u64;
+        plan.layout.require_room("the next", rows.samples.len() as u64, folder.free_bytes())?;
+        folder.clear()?;
+        self.advance(rows.samples.len() as u64, closes);
+        let write = move || {
+            let announced = if closes { length } else { plan.shard_rows };
+            let mut shard = open.map_or_else(
+                || ShardWriter::create(&site, id, &plan.layout.arrays, announced),
+                Ok,
+            )?;
+            shard.reserve(length);
+            plan.append(&rows, &mut shard)?;
+            Ok((
+                if closes {
+                    Written::Whole(shard.finish(&site, length)?)
+                } else {
+                    Written::Partly(shard)
+                },
+                rows,
+            ))
         };
-        if closes {
-            (self.index, self.rows_sent) = (self.index + 1, 0);
-        }
-        let plan = self.plan.clone();
-        self.queue
-            .push(move || instalment.write(&plan))
-            .map_or(Ok(()), |written| self.take(written))
+        self.queue.push(write).map_or(Ok(()), |written| self.take(written))
     }
 
     fn wait_for_all(&mut self) -> Result<()> {
@@ -122,50 +137,12 @@ impl<G: Supported> Shards<G> {
 
     fn take(&mut self, written: Result<(Written, Rows<G>)>) -> Result<()> {
         let (written, mut rows) = written?;
-        rows.truncate(0);
+        rows.clear();
         self.spare = Some(rows);
         match written {
             Written::Partly(shard) => self.open = Some(shard),
-            Written::Whole(entry, bytes) => {
-                self.entries.push(entry);
-                self.bytes += bytes;
-            }
+            Written::Whole(shard) => _ = self.finished.insert(shard.id, shard),
         }
         Ok(())
-    }
-}
-
-/// Rows for one shard, usually all of them.
-struct Instalment<G: Supported> {
-    folder: PathBuf,
-    index: usize,
-    open: Option<ShardWriter>,
-    rows: Rows<G>,
-    /// The shard's length with these rows, and whether they are its last.
-    shard_rows: u64,
-    closes: bool,
-    fsync: bool,
-}
-
-impl<G: Supported> Instalment<G> {
-    fn write(self, plan: &Plan<G>) -> Result<(Written, Rows<G>)> {
-        let announced = if self.closes { self.shard_rows } else { plan.shard_rows };
-        let mut shard = match self.open {
-            Some(shard) => shard,
-            None => ShardWriter::create(&self.folder, self.index, &plan.layout.arrays, announced)?,
-        };
-        shard.reserve(self.shard_rows);
-        let mut rest = Block { soft_before: shard.soft_entries, ..self.rows.block() };
-        while !rest.samples.is_empty() {
-            let block = rest.take(BLOCK_BYTES.div_ceil(plan.layout.row_bytes()));
-            shard.append(|array, out| plan.encode(array, Block { ..block }, out))?;
-        }
-        shard.soft_entries = rest.soft_before;
-        if !self.closes {
-            return Ok((Written::Partly(shard), self.rows));
-        }
-        shard
-            .finish(self.shard_rows, self.fsync)
-            .map(|(entry, bytes)| (Written::Whole(entry, bytes), self.rows))
     }
 }

@@ -1,48 +1,23 @@
 //! Counting what a job does, and telling whoever watches it.
 
-use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 use std::time::Instant;
 
-use serde::Serialize;
 use tempfile::SpooledTempFile;
 
+use super::Summary;
 use crate::config::Config;
 use crate::error::{Error, IoContext, Result};
 use crate::format::{Cause, Fault, RawRecord, Reject, push_json_line};
 use crate::input::{Batch, Item};
 
-/// What a job did.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Summary {
-    /// Games used, real or generated.
-    pub games: u64,
-    /// Games and files skipped, by cause.
-    pub rejected: BTreeMap<String, u64>,
-    /// Files in folders and archives that are not records.
-    pub ignored_files: u64,
-    /// What samplers and engines ran into, by kind.
-    pub notes: BTreeMap<String, u64>,
-    /// Rows written, after augmentation.
-    pub rows: u64,
-    /// Rows that have a move.
-    pub rows_with_policy: u64,
-    /// Rows that have a result.
-    pub rows_with_value: u64,
-    /// Rows that have a score.
-    pub rows_with_eval: u64,
-    /// Shards written.
-    pub shards: u64,
-    /// The size of the dataset.
-    pub bytes: u64,
-    /// Wall-clock time.
-    pub seconds: f64,
-}
+const SPOOLED_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Progress {
-    /// Bytes of input or positions, as `total` is.
+    /// `None` while the source is read.
+    pub stage: Option<&'static str>,
+    /// Bytes of input, positions or tasks, as `total` is.
     pub done: u64,
     pub total: Option<u64>,
 }
@@ -124,7 +99,7 @@ impl<'a> Tally<'a> {
     }
 
     pub fn keeping_a_log(self) -> Self {
-        Self { log: Some(SpooledTempFile::new(4 << 20)), ..self }
+        Self { log: Some(SpooledTempFile::new(SPOOLED_BYTES)), ..self }
     }
 
     pub fn add(&mut self, findings: &Findings) -> Result<()> {
@@ -156,7 +131,30 @@ impl<'a> Tally<'a> {
     }
 
     pub fn progress(&mut self, done: u64, total: Option<u64>) -> Result<()> {
-        self.observer.progress(Progress { done, total }, &self.summary)
+        self.observer.progress(Progress { stage: None, done, total }, &self.summary)
+    }
+
+    pub(super) fn stage_progress(
+        &mut self,
+        stage: &'static str,
+        done: u64,
+        total: u64,
+    ) -> Result<()> {
+        self.observer
+            .progress(Progress { stage: Some(stage), done, total: Some(total) }, &self.summary)
+    }
+
+    /// Hands `take` the lines of `rejected.jsonl` since the last call, if there are any.
+    pub(super) fn drain_log(
+        &mut self,
+        take: impl FnOnce(&mut SpooledTempFile) -> Result<()>,
+    ) -> Result<()> {
+        if self.log.as_mut().is_some_and(|log| log.stream_position().is_ok_and(|at| at == 0)) {
+            return Ok(());
+        }
+        self.log()?.map_or(Ok(()), take)?;
+        self.log = self.log.take().map(|_| SpooledTempFile::new(SPOOLED_BYTES));
+        Ok(())
     }
 
     /// The lines of `rejected.jsonl`.
@@ -170,7 +168,13 @@ impl<'a> Tally<'a> {
     /// The error of a job that found nothing to work on.
     pub fn nothing_usable(&self) -> Error {
         let Summary { games, ignored_files, .. } = self.summary;
+        let removed = self.summary.removed.iter().filter(|(_, count)| **count > 0);
+        let removed: Vec<String> =
+            removed.map(|(why, count)| format!("{count} by {why}")).collect();
         Error::data(match self.summary.rejected.values().sum::<u64>() {
+            _ if !removed.is_empty() => {
+                format!("no position is left: removed {}", removed.join(", "))
+            }
             _ if games > 0 => "no usable game: none of the records has a move".into(),
             0 if ignored_files > 0 => {
                 format!("no usable game: none of the {ignored_files} files is a record")

@@ -9,9 +9,13 @@ use std::thread;
 
 use rayon::prelude::*;
 
+use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::store::sort::RunBuffer;
 
 const MAX_THREADS: usize = 1024;
+const DEFAULT_MEMORY: u64 = 1 << 30;
+const MIN_SHARE: u64 = 256 << 10;
 
 /// A pool of our own, because a forked process cannot use rayon's global one.
 /// With one thread there is no pool, and the caller does the work.
@@ -43,6 +47,13 @@ impl Workers {
         self.0.as_ref().map_or(1, |pool| pool.current_num_threads())
     }
 
+    /// The bytes of rows that one task may hold.
+    pub fn memory_share(&self, config: &Config) -> usize {
+        // Each thread holds a share, one is queued and one is filling. The rest is for reading.
+        let share = config.memory.unwrap_or(DEFAULT_MEMORY) / 3 * 2 / (self.threads() as u64 + 2);
+        share.clamp(MIN_SHARE, RunBuffer::MAX_BYTES as u64) as usize
+    }
+
     /// A queue that keeps `depth` tasks in flight for each thread.
     pub fn queue<T>(&self, depth: usize) -> Queue<T> {
         let window = if self.0.is_some() { depth * self.threads() } else { 0 };
@@ -53,6 +64,19 @@ impl Workers {
             window,
             burst: window / 2 * usize::from(depth > 1),
         }
+    }
+
+    /// Hands `take` the result of each task, in order.
+    pub fn in_order<T: Send + 'static>(
+        &self,
+        tasks: impl Iterator<Item = impl FnOnce() -> T + Send + 'static>,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let mut queue = self.queue(2);
+        for task in tasks {
+            queue.push(task).map_or(Ok(()), &mut take)?;
+        }
+        std::iter::from_fn(|| queue.pop()).try_for_each(take)
     }
 
     pub fn sort(&self, items: &mut [u64]) {

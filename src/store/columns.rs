@@ -185,6 +185,12 @@ impl Columns {
         Ok((&self.position[row * self.position_bytes..][..self.position_bytes], labels))
     }
 
+    /// Whether the row is a position as it came, and not a symmetric copy.
+    #[inline]
+    pub fn is_identity(&self, row: usize) -> bool {
+        self.symmetry[row] == 0
+    }
+
     /// `None` unless they show history.
     #[inline]
     pub fn planes(&self, row: usize) -> Option<StoredPlanes<'_>> {

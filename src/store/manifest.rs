@@ -11,7 +11,7 @@ use crate::encode::{Encoding, View};
 use crate::error::{Error, IoContext, Result};
 use crate::game::{Edition, GameName};
 
-pub(super) const MANIFEST: &str = "manifest.json";
+pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// XXH3, 64 bits, of a whole file, in hexadecimal.
 pub(crate) const CHECKSUM: &str = "xxh3-64";
@@ -34,6 +34,9 @@ pub(crate) struct Manifest {
     pub config: serde_json::Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub engine: Option<serde_json::Value>,
+    /// The job's summary, without its size and time.
+    #[serde(default)]
+    pub counts: serde_json::Value,
     pub checksum: String,
     /// The checksums of the files beside the manifest.
     pub files: BTreeMap<String, String>,

@@ -5,6 +5,7 @@ use std::hash::Hasher;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use crate::error::{Error, IoContext, Result};
@@ -21,7 +22,36 @@ pub(crate) struct SummedFile {
     length: u64,
 }
 
+/// How far a file had got.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    length: u64,
+    checksum: String,
+}
+
 impl SummedFile {
+    /// Goes on from a mark, or without one from the start, and drops whatever came after it.
+    pub fn reopen(path: PathBuf, mark: Option<&Mark>) -> Result<Self> {
+        let (length, mut hasher) = (mark.map_or(0, |mark| mark.length), XxHash3_64::new());
+        let mut open = || {
+            let mut file =
+                File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
+            file.set_len(length)?;
+            hash_rest(&mut file, &mut hasher).map(|()| file)
+        };
+        let file = open().cannot("write", &path)?;
+        if mark.is_some_and(|mark| mark.checksum != checksum_text(&hasher)) {
+            return Err(super::lost(&path));
+        }
+        Ok(Self { path, file, buffer: Vec::new(), hasher, length })
+    }
+
+    /// Hands all that was appended to the system.
+    pub fn mark(&mut self) -> Result<Mark> {
+        self.drain(self.buffer.len())?;
+        Ok(Mark { length: self.length, checksum: checksum_text(&self.hasher) })
+    }
+
     pub fn create(path: PathBuf) -> Result<Self> {
         let file = File::create_new(&path).cannot("create", &path)?;
         Ok(Self { path, file, buffer: Vec::new(), hasher: XxHash3_64::new(), length: 0 })
@@ -90,7 +120,7 @@ impl SummedFile {
 }
 
 /// Holds a whole file against the checksum that the manifest gives for it.
-pub(super) fn verify_checksum(
+pub(crate) fn verify_checksum(
     mut file: File,
     path: &Path,
     expected: Option<&String>,

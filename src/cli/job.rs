@@ -1,0 +1,101 @@
+//! `sample`, `replay` and `run` on the command line.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use bytesize::ByteSize;
+use indicatif::HumanCount;
+
+use super::console::{Console, Faults, say};
+use super::print::{self, counted};
+use super::{DONE, result};
+use crate::config::Config;
+use crate::error::{Error, IoContext, Result};
+use crate::ops;
+use crate::pipeline::{Cluster, Source, Summary};
+use crate::store::SPLITS;
+
+/// The process that runs the command line.
+pub(super) struct Host<'a, 'c> {
+    pub arguments: &'a [OsString],
+    pub cluster: Option<&'c mut dyn Cluster>,
+}
+
+pub(super) fn build(config: &Config, source: Source, json: bool, host: Host) -> Result<u8> {
+    if config.scheduler.is_some() && host.cluster.is_none() {
+        return hand_to_python(host.arguments);
+    }
+    let summary =
+        ops::build(config, source, &mut Console::new(config.quiet, Faults::Logged), host.cluster)?;
+    let folder = config.output.as_deref().unwrap_or(Path::new("."));
+    if !config.quiet {
+        say(&describe(&summary, folder));
+    } else if !summary.rejected.is_empty() {
+        say(&format!("warning: {}", print::rejects_line(&summary, Some(folder))));
+    }
+    summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
+    if json { result(&print::json(&summary)) } else { Ok(DONE) }
+}
+
+/// Dask's client is a Python library, so the package's copy of this command takes over.
+fn hand_to_python(arguments: &[OsString]) -> Result<u8> {
+    let default = if cfg!(windows) { "python" } else { "python3" };
+    let python = std::env::var_os("KIFUSET_PYTHON").unwrap_or(default.into());
+    // -P keeps a folder named kifuset in the working folder from being taken for the package.
+    let probe =
+        Command::new(&python).args(["-P", "-c", "import kifuset"]).stderr(Stdio::null()).status();
+    if !probe.is_ok_and(|status| status.success()) {
+        return Err(Error::usage(format!(
+            "--scheduler needs the Python package with its dask extra, and {} lacks it; install it, or name another Python in KIFUSET_PYTHON",
+            python.display()
+        )));
+    }
+    let mut command = Command::new(&python);
+    command.args(["-P", "-m", "kifuset"]).args(&arguments[1..]);
+    #[cfg(unix)]
+    let status = Err(std::os::unix::process::CommandExt::exec(&mut command));
+    #[cfg(not(unix))]
+    let status = command.status().map(|status| status.code().unwrap_or(1) as u8);
+    status.cannot("run", Path::new(&python))
+}
+
+fn describe(summary: &Summary, folder: &Path) -> String {
+    // Rounded down, so that 100% means every row.
+    let share =
+        |rows: u64| (1000 * u128::from(rows) / u128::from(summary.rows.max(1))) as f64 / 10.0;
+    let listed = |title: &str, items: Vec<String>| {
+        (!items.is_empty()).then(|| format!("{title}: {}", items.join(", ")))
+    };
+    let named = |counts: &BTreeMap<String, u64>| {
+        counts.iter().map(|(name, &count)| format!("{name} {}", HumanCount(count))).collect()
+    };
+    let splits = SPLITS.iter().filter(|_| summary.removed.contains_key("leak"));
+    let splits = splits.map(|&split| {
+        format!("{split} {}", HumanCount(summary.splits.get(split).copied().unwrap_or(0)))
+    });
+    let [policy, value, eval] =
+        [summary.rows_with_policy, summary.rows_with_value, summary.rows_with_eval].map(share);
+    let lines = [
+        Some(format!("wrote {}", folder.display())),
+        Some(print::games_line(summary, Some(folder))),
+        listed("games removed", named(&summary.removed_games)),
+        listed("positions removed", named(&summary.removed)),
+        listed("noted", named(&summary.notes)),
+        Some(format!(
+            "{} in {}, {}",
+            counted(summary.rows, "row"),
+            counted(summary.shards, "shard"),
+            ByteSize(summary.bytes)
+        )),
+        listed("split", splits.collect()),
+        Some(format!("labelled: policy {policy}%, value {value}%, eval {eval}%")),
+        Some(format!(
+            "{:.2} s, {} rows a second",
+            summary.seconds,
+            HumanCount((summary.rows as f64 / summary.seconds) as u64)
+        )),
+    ];
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n  ")
+}
