@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::catalog::with_game;
-use crate::error::Result;
+use crate::catalog::with_shogi;
+use crate::error::{Error, Result};
 use crate::game::{GameName, random_stream};
 use crate::pipeline::Workers;
 use crate::shogi::{Candidates, Variant, Verdict};
@@ -58,7 +58,7 @@ pub(crate) fn count(
     seed: u64,
     workers: &Workers,
 ) -> Result<Count> {
-    with_game!(game, V => Ok(count_variant::<V>(candidates, seed, workers)))
+    with_shogi!(game, V => Ok(count_variant::<V>(candidates, seed, workers)), Err(Error::usage("count is for shogi and its variants")))
 }
 
 fn count_variant<V: Variant>(draws: u64, seed: u64, workers: &Workers) -> Count {

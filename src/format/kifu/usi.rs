@@ -3,13 +3,13 @@
 use std::fmt::{self, Write};
 use std::ops::Range;
 
-use super::ending::Special;
+use super::ending::{Ending, Special};
 use super::header::Header;
 use super::record::Record;
 use super::replayer::{Replayer, checked_start, even_start};
 use crate::format::text::{is_padding, lines, span_of};
 use crate::format::{Cause, Expectation, Fault};
-use crate::game::GameName;
+use crate::game::{Color, GameName, Outcome, Reason};
 use crate::shogi::{Move, Position, Sfen, Variant};
 
 /// When writing, the first word for an ending is taken.
@@ -28,6 +28,9 @@ const ENDINGS: [(&str, Special); 12] = [
     ("break", Special::Matta),
     ("break", Special::Error),
 ];
+
+/// Each with whether the side to move wins.
+const DECISIVE_REPETITIONS: [(&str, bool); 2] = [("rep_win", true), ("rep_lose", false)];
 
 /// Each line is a game, unless it is blank or starts with `#`.
 pub(in crate::format) fn split(bytes: &[u8]) -> Vec<Range<usize>> {
@@ -67,6 +70,14 @@ pub(super) fn read<V: Variant>(
             replayer.play(mv, span);
         } else if let Some(&(_, special)) = ENDINGS.iter().find(|entry| entry.0 == word) {
             replayer.end(special);
+        } else if let Some(&(_, mover_wins)) =
+            DECISIVE_REPETITIONS.iter().find(|entry| entry.0 == word)
+        {
+            let winner = replayer.position.turn().swapped_if(!mover_wins);
+            // Where a plain repetition is a draw, or a win for the other side, it was one of checks.
+            let is_plain = V::RULES.repetition_loses_for_black && winner == Color::White;
+            let reason = if is_plain { Reason::Repetition } else { Reason::PerpetualCheck };
+            replayer.overrule(reason, Some(Outcome::win_for(winner)));
         } else {
             return Err(Fault::syntax(
                 span,
@@ -91,12 +102,21 @@ pub(super) fn write<V: Variant>(record: &Record<V>, out: &mut String) -> fmt::Re
     let line = &record.main;
     let mover = record.start.turn().swapped_if(line.moves.len() % 2 == 1);
     let special = line.ending.map(|ending| ending.plain_word(mover));
-    let ending = ENDINGS.iter().find(|entry| Some(entry.1) == special);
+    let mut ending = ENDINGS.iter().find(|entry| Some(entry.1) == special).map(|entry| entry.0);
+    if let Some(Ending {
+        reason: Reason::Repetition | Reason::PerpetualCheck,
+        outcome: Some(outcome),
+        ..
+    }) = line.ending
+        && let Some(winner) = outcome.winner()
+    {
+        ending = Some(DECISIVE_REPETITIONS[usize::from(winner != mover)].0);
+    }
     if !line.moves.is_empty() || ending.is_some() {
         out.push_str(" moves");
     }
     line.moves.iter().try_for_each(|played| write!(out, " {}", played.mv))?;
-    ending.iter().try_for_each(|(word, _)| write!(out, " {word}"))?;
+    ending.iter().try_for_each(|word| write!(out, " {word}"))?;
     writeln!(out)
 }
 
