@@ -29,6 +29,11 @@ impl<V: Variant> Game for V {
     }
 
     #[inline]
+    fn twin_key(position: &Packed<V>) -> u64 {
+        position.twin_key()
+    }
+
+    #[inline]
     fn turn(position: &Packed<V>) -> Color {
         position.turn()
     }

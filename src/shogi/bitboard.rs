@@ -87,3 +87,23 @@ macro_rules! impl_bits {
 }
 
 impl_bits!(u32, u64, u128);
+
+/// Runs `work` with the instructions that count and find bits, if the processor has them. The
+/// baseline of x86-64 lacks them. Only what is inlined into `work` gains.
+#[allow(unsafe_code)]
+#[inline(always)]
+pub(super) fn with_bit_instructions<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "popcnt,bmi1,lzcnt")]
+        fn enabled<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        use std::arch::is_x86_feature_detected as has;
+        if has!("popcnt") & has!("bmi1") & has!("lzcnt") {
+            // SAFETY: the processor has just reported all three features.
+            return unsafe { enabled(work) };
+        }
+    }
+    work()
+}

@@ -203,7 +203,13 @@ impl<V: Variant> Position<V> {
     pub(super) fn is_pawn_drop_mate(&self, to: Square<V>) -> bool {
         let us = self.turn();
         let ahead = V::tables().reach[us.index()][to.index()][Gait::Pawn as usize];
-        (ahead & self.of_gait(Gait::King) & self.side(!us)).any()
+        (ahead & self.of_gait(Gait::King) & self.side(!us)).any() && self.has_no_answer(to)
+    }
+
+    /// Whether a pawn that is dropped on `to`, with check, mates.
+    #[inline(never)]
+    fn has_no_answer(&self, to: Square<V>) -> bool {
+        self.attackers(to, self.turn(), self.occupied()).any()
             && self.after(Move::drop(Kind::PAWN, to)).count_moves() == 0
     }
 }

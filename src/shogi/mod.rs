@@ -35,6 +35,7 @@ mod symmetry;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod twins;
 mod usi;
 mod variant;
 

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::bitboard::Bits;
+use super::bitboard::{Bits, with_bit_instructions};
 use super::piece::Gait;
 use super::{Kind, Move, Position, Square, Variant};
 use crate::game::Color;
@@ -104,9 +104,19 @@ impl<V: Variant> Position<V> {
     }
 
     pub(crate) fn count_moves(&self) -> u32 {
-        let (mut count, board) = (0, V::tables().board);
-        self.generate(board, board, |group| count += group.targets.count());
-        count
+        with_bit_instructions(
+            #[inline(always)]
+            || {
+                let (mut count, board) = (0, V::tables().board);
+                self.generate(
+                    board,
+                    board,
+                    #[inline(always)]
+                    |group| count += group.targets.count(),
+                );
+                count
+            },
+        )
     }
 
     /// Reports the legal moves that end on `within`: drops, and those of the pieces on `movers`.
@@ -126,7 +136,7 @@ impl<V: Variant> Position<V> {
         };
         if let Some(king) = self.king(us) {
             if (movers & king.bit()).any() {
-                emit(Group::steps(king, false, Gait::King, self.safe_king_steps(king, within)));
+                emit(Group::steps(king, false, Gait::King, self.safe_steps(king, us, within)));
             }
             let (checkers, pinned) = self.checkers_and_shields(king, !us);
             if checkers.without_lowest().any() {
@@ -149,10 +159,10 @@ impl<V: Variant> Position<V> {
         self.generate_drops(limits.targets & !self.occupied(), &mut emit);
     }
 
-    /// Where, of `within`, the mover's king may go.
+    /// Where, of `within`, the king of `us` could go.
     #[inline(always)]
-    pub(super) fn safe_king_steps(&self, king: Square<V>, within: V::Bits) -> V::Bits {
-        let (us, tables) = (self.turn(), V::tables());
+    pub(super) fn safe_steps(&self, king: Square<V>, us: Color, within: V::Bits) -> V::Bits {
+        let tables = V::tables();
         let mut steps =
             Self::attacks(Gait::King, us, king, V::Bits::EMPTY) & within & !self.side(us);
         let threats = self.side(!us) & (tables.near[king.index()] | self.sliders());

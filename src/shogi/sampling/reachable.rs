@@ -72,7 +72,13 @@ impl<V: Variant> Position<V> {
     fn descends_to_bare_kings(&self) -> bool {
         let (mut position, mut cost, mut lowest, mut idle) = (self.clone(), 0, 0, 0);
         while position.occupied().without_lowest().without_lowest().any() {
-            let Some((earlier, change)) = position.best_predecessor(idle) else { return false };
+            // Few checks can be taken back in their turn, so they are the last resort.
+            let calm = position.best_predecessor(idle, |earlier| !earlier.in_check());
+            let Some((earlier, change)) =
+                calm.or_else(|| position.best_predecessor(idle, |_| true))
+            else {
+                return false;
+            };
             (position, cost) = (earlier, cost + change);
             (lowest, idle) = if cost < lowest { (cost, 0) } else { (lowest, idle + 1) };
             if idle > PATIENCE {
@@ -84,11 +90,12 @@ impl<V: Variant> Position<V> {
 
     /// Among the moves without a capture, and with its change in cost. `salt` varies the ties.
     #[inline]
-    fn best_predecessor(&self, salt: u32) -> Option<(Self, i32)> {
+    fn best_predecessor(&self, salt: u32, is_wanted: fn(&Self) -> bool) -> Option<(Self, i32)> {
         let mover = !self.turn();
         let mut droppable = self.pieces_of(mover).filter(|(_, piece)| piece.kind().can_be_held());
-        let undropped = droppable
-            .find_map(|(to, piece)| self.before(Retraction { to, from: None, piece }, None));
+        let undropped = droppable.find_map(|(to, piece)| {
+            self.before(Retraction { to, from: None, piece }, None).filter(is_wanted)
+        });
         if let Some(earlier) = undropped {
             return Some((earlier, -PIECE_COST));
         }
@@ -99,7 +106,7 @@ impl<V: Variant> Position<V> {
                 noise = noise.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(1);
                 let change = cost(step.piece, step.from.unwrap_or(to)) - cost(piece, to);
                 if (change, noise) < best_rank
-                    && let Some(earlier) = self.before(step, None)
+                    && let Some(earlier) = self.before(step, None).filter(is_wanted)
                 {
                     (best, best_rank) = (Some((earlier, change)), (change, noise));
                 }

@@ -68,42 +68,44 @@ impl<V: Variant> Candidates<V> {
             return None;
         }
 
-        // All pieces in one line, so that one loop deals them.
-        let (mut pieces, mut length) = ([Piece::new(turn, Kind::KING); LINE], 0);
-        for (stage, kind) in
-            KINDS.into_iter().enumerate().filter(|&(_, kind)| V::RULES.copies(kind) > 0)
-        {
-            if stage > 0 {
-                censuses[stage] = self.censuses.draw(stage, &mut placed, random);
-            }
-            let face = if kind == Kind::PAWN { kind.promoted() } else { kind };
-            for color in Color::BOTH {
-                pieces[length..][..V::RULES.copies(kind).into()].fill(Piece::new(color, face));
-                length += usize::from(censuses[stage].scattered[color.index()]);
+        let mut lines = [Line::new(); 2];
+        for (stage, kind) in KINDS.into_iter().enumerate() {
+            if V::RULES.copies(kind) > 0 {
+                if stage > 0 {
+                    censuses[stage] = self.censuses.draw(stage, &mut placed, random);
+                }
+                let face = if kind == Kind::PAWN { kind.promoted() } else { kind };
+                for color in Color::BOTH {
+                    let count = censuses[stage].scattered[color.index()];
+                    lines[color.index()].push::<V>(Piece::new(color, face), count);
+                }
             }
         }
-        let mut squares = [our_king; LINE];
-        for (piece, square) in pieces.iter_mut().zip(&mut squares).take(length) {
-            let coins;
-            (*square, coins) = deck.deal(random);
-            *piece = piece.promoted_if((coins & 1 == 1) & !self.constraints.no_promotions);
-            // `&` and `|` leave the processor one unpredictable branch instead of three.
-            let checks = (piece.color() == turn)
-                & tables.touches(*piece, square.index(), their_king.index());
+        let mut deal = |piece: Piece| {
+            let (square, coins) = deck.deal(random);
+            let piece = piece.promoted_if((coins & 1 == 1) & !self.constraints.no_promotions);
             let can_be_dead = V::RULES.copies(Kind::LANCE) + V::RULES.copies(Kind::KNIGHT) > 0;
-            if checks | (can_be_dead && is_dead(*piece, *square)) {
+            (square, piece, can_be_dead && is_dead(piece, square))
+        };
+        // The mover's pieces go first, as most candidates fail by their check.
+        let mut squares = [our_king; LINE];
+        for (slot, place) in lines[turn.index()].pieces().iter_mut().zip(&mut squares) {
+            let is_dead;
+            (*place, *slot, is_dead) = deal(*slot);
+            if is_dead | tables.touches(*slot, place.index(), their_king.index()) {
                 return None;
             }
         }
-
         let mut position = Position::<V>::empty(turn);
+        for &mut piece in lines[(!turn).index()].pieces() {
+            let (square, piece, false) = deal(piece) else { return None };
+            position.put(square, piece);
+        }
         position.put(our_king, Piece::new(turn, Kind::KING));
         position.put(their_king, Piece::new(!turn, Kind::KING));
-        squares
-            .into_iter()
-            .zip(pieces)
-            .take(length)
-            .for_each(|(square, piece)| position.put(square, piece));
+        for (&mut piece, square) in lines[turn.index()].pieces().iter_mut().zip(squares) {
+            position.put(square, piece);
+        }
         for square in (pawns[0] | pawns[1]).indices().map(Square::new) {
             position.put(
                 square,
@@ -119,6 +121,32 @@ impl<V: Variant> Candidates<V> {
         }
         let is_checked_from_afar = V::RULES.has_sliders() && position.checkers_of(!turn).any();
         (!is_checked_from_afar).then_some(position)
+    }
+}
+
+/// One side's pieces in a row, so that one loop deals them.
+#[derive(Clone, Copy)]
+struct Line {
+    pieces: [Piece; LINE],
+    length: usize,
+}
+
+impl Line {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { pieces: [Piece::new(Color::Black, Kind::KING); _], length: 0 }
+    }
+
+    #[inline(always)]
+    fn push<V: Variant>(&mut self, piece: Piece, count: u8) {
+        let longest_run = V::RULES.copies(Kind::PAWN).next_multiple_of(8);
+        self.pieces[self.length..][..longest_run.into()].fill(piece);
+        self.length += usize::from(count);
+    }
+
+    #[inline(always)]
+    fn pieces(&mut self) -> &mut [Piece] {
+        &mut self.pieces[..self.length]
     }
 }
 

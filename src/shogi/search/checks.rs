@@ -1,9 +1,9 @@
-//! Which moves give check, and which of them mate, without playing them.
+//! Which moves give check, without playing them.
 
 use crate::shogi::bitboard::Bits;
 use crate::shogi::movegen::{Group, MoveList};
 use crate::shogi::piece::{GAITS, Gait};
-use crate::shogi::{Kind, Move, Origin, Position, Square, Variant};
+use crate::shogi::{Kind, Origin, Position, Square, Variant};
 
 /// The ways in which the side to move can check.
 pub(super) struct Checks<V: Variant> {
@@ -61,42 +61,33 @@ impl<V: Variant> Checks<V> {
 
 impl<V: Variant> Position<V> {
     /// Appends every legal move that checks.
+    #[inline]
     pub(super) fn list_checks(&self, moves: &mut MoveList<V>) {
-        let (checks, tables) = (Checks::new(self), V::tables());
+        self.list_checks_by(V::tables().board, moves);
+    }
+
+    /// Appends the drops that check, and the checks by the pieces on `among`.
+    pub(super) fn list_checks_by(&self, among: V::Bits, moves: &mut MoveList<V>) {
+        let (checks, tables, us) = (Checks::new(self), V::tables(), self.turn());
         let close = tables.near[checks.king.index()] & !self.of_gait(Gait::King);
+        let mut movers = (close | self.of_gait(Gait::Knight)) & !self.sliders() | checks.shields;
+        for kind in [Kind::LANCE, Kind::BISHOP, Kind::ROOK] {
+            let [plain, promoted] = [kind, kind.promoted()].map(Kind::gait);
+            let goals = checks.squares[plain as usize] | checks.squares[promoted as usize];
+            let sliders = (self.of_gait(plain) | self.of_gait(promoted)) & self.sliders();
+            for from in (sliders & self.side(us) & among).indices().map(Square::new) {
+                if (tables.reach[us.index()][from.index()][self.gait_on(from) as usize] & goals)
+                    .any()
+                {
+                    movers |= from.bit();
+                }
+            }
+        }
         self.generate(
-            close | self.of_gait(Gait::Knight) | self.sliders() | checks.shields,
+            movers & among,
             tables.board,
             #[inline(always)]
             |group| group.moves_to(checks.among(group)).for_each(|mv| moves.push(mv)),
         );
-    }
-
-    pub(super) fn mate_in_one(&self) -> Option<Move<V>> {
-        let mut checks = MoveList::new();
-        self.list_checks(&mut checks);
-        checks
-            .iter()
-            .copied()
-            .find(|&mv| !self.king_escapes(mv) && self.after(mv).count_moves() == 0)
-    }
-
-    /// Whether the other king can step out of this check. Most checks need no closer look.
-    #[inline(always)]
-    fn king_escapes(&self, check: Move<V>) -> bool {
-        let (us, to) = (self.turn(), check.to());
-        let Some(king) = self.king(!us) else { return true };
-        let (kind, vacated) = match check.origin() {
-            Origin::Hand(kind) => (kind, V::Bits::EMPTY),
-            Origin::Board(from) => (self.moving_kind(check).unwrap_or(Kind::KING), from.bit()),
-        };
-        let kind = if check.promotes() { kind.promoted() } else { kind };
-        let occupied = (self.occupied() ^ vacated ^ king.bit()) | to.bit();
-        let steps = Self::attacks(Gait::King, us, king, occupied)
-            & (!self.side(!us) | to.bit())
-            & !Self::attacks(kind.gait(), us, to, occupied);
-        steps
-            .indices()
-            .any(|step| !(self.attackers(Square::new(step), us, occupied) & !vacated).any())
     }
 }

@@ -3,7 +3,7 @@
 //! Every term is the same under the four symmetries.
 
 use crate::game::Color;
-use crate::shogi::bitboard::Bits;
+use crate::shogi::bitboard::{Bits, with_bit_instructions};
 use crate::shogi::piece::Gait;
 use crate::shogi::{Kind, Move, Origin, Position, Square, Variant};
 
@@ -24,6 +24,19 @@ const PROTECTED: i32 = 10;
 const GUARD: i32 = 25;
 /// For each gold or silver within two steps of the other king.
 const RAIDER: i32 = 20;
+/// For each piece that is attacked and has no protection.
+const LOOSE: i32 = 30;
+/// For each rank that the king has left its own behind, up to the middle.
+const EXPOSED: i32 = 20;
+/// For each square next to the other king that is attacked,
+const ATTACKED: i32 = 8;
+/// for each of those that is poorly defended,
+const WEAK: i32 = 12;
+/// and for each escape less than three. Their sum is the pressure.
+const CONFINED: i32 = 4;
+/// The pressure counts in proportion to this, the pieces in hand and itself.
+const BARE_HANDS: i32 = 24;
+const MENACE: i32 = 12;
 const MOST_DANGER: i32 = 1200;
 
 /// The mover's material less the opponent's.
@@ -94,7 +107,10 @@ pub(super) fn placement<V: Variant>(
     theirs: &Control<V>,
 ) -> i32 {
     let us = position.turn();
-    TEMPO + one_side(position, us, ours, theirs) - one_side(position, !us, theirs, ours)
+    with_bit_instructions(
+        #[inline(always)]
+        || TEMPO + one_side(position, us, ours, theirs) - one_side(position, !us, theirs, ours),
+    )
 }
 
 #[inline(always)]
@@ -109,8 +125,10 @@ fn one_side<V: Variant>(
         position.side(us) & (position.of_gait(Gait::Gold) | position.of_gait(Gait::Silver));
     let mut score = SPACE * count(ours.once)
         + PROTECTED * count(position.side(us) & ours.all())
-        + GUARD * count(generals & ours.king);
+        + GUARD * count(generals & ours.king)
+        - LOOSE * count(position.side(us) & theirs.all() & !ours.all());
     let Some(king) = position.king(!us) else { return score };
+    score += EXPOSED * king.ranks_ahead(us).min(V::RANKS / 2) as i32;
     score += RAIDER * count(generals & V::tables().near[king.index()]);
 
     let attacked = theirs.king & ours.all();
@@ -119,7 +137,8 @@ fn one_side<V: Variant>(
     let in_hand =
         |kind: Kind| MENACE_IN_HAND[kind.slot()] * i32::from(position.held(us, kind).min(2));
     let menace: i32 = V::RULES.hand_kinds().map(in_hand).sum();
-    let pressure = 2 * count(attacked) + 3 * count(weak) + (3 - escapes).max(0);
+    let pressure =
+        ATTACKED * count(attacked) + WEAK * count(weak) + CONFINED * (3 - escapes).max(0);
     // An attack needs both a foothold and pieces to drop on it.
-    score + (pressure * (6 + pressure + 3 * menace.min(10))).min(MOST_DANGER)
+    score + (pressure * (BARE_HANDS + pressure + MENACE * menace.min(10)) / 16).min(MOST_DANGER)
 }

@@ -18,6 +18,10 @@ pub(crate) fn shortest_mate<V: Variant>(
     most_plies: u8,
 ) -> Option<(Move<V>, u8)> {
     let mut solver = Solver { known: None, met_horizon: false };
+    // Most positions have no mate, and one shallow search shows that for less than several.
+    if (3..=REMEMBERED_PLIES).contains(&most_plies) {
+        solver.mating_move(position, (most_plies - 1) | 1)?;
+    }
     for plies in (1..=most_plies).step_by(2) {
         solver.met_horizon = false;
         if let Some(first) = solver.mating_move(position, plies) {
@@ -60,17 +64,26 @@ impl<V: Variant> Solver<V> {
         let (Some(king), board) = (position.king(position.turn()), V::tables().board) else {
             return false;
         };
-        // A king move is the likeliest defence, and taking the checker the likeliest of those.
-        let steps = position.safe_king_steps(king, board);
-        let captures = steps & position.occupied();
-        for to in captures.indices().chain((steps ^ captures).indices()) {
-            if !self.can_mate(&position.after(Move::step(king, Square::new(to), false)), plies) {
-                return false;
-            }
+        let (us, checker) =
+            (position.turn(), Square::new(position.checkers_of(position.turn()).lowest()));
+        let mut defends = |mv| !self.can_mate(&position.after(mv), plies);
+        // Taking the checker leaves the fewest checks to refute, and then stepping aside.
+        let takers = position.stepping_attackers(checker, us).indices().map(Square::new);
+        let mut captures = takers.map(|from| Move::step(from, checker, false));
+        let first = captures.find(|&mv| position.is_legal(mv));
+        if first.is_some_and(&mut defends) {
+            return false;
+        }
+        let steps = position.safe_steps(king, us, board).indices();
+        if steps
+            .map(|to| Move::step(king, Square::new(to), false))
+            .any(|mv| Some(mv) != first && defends(mv))
+        {
+            return false;
         }
         let mut others = MoveList::new();
         position.list_moves_of(board ^ king.bit(), &mut others);
-        others.iter().all(|&mv| self.can_mate(&position.after(mv), plies))
+        !others.iter().any(|&mv| Some(mv) != first && defends(mv))
     }
 
     #[inline]

@@ -5,6 +5,7 @@ mod checks;
 mod eval;
 mod mate;
 mod order;
+mod siege;
 mod table;
 #[cfg(test)]
 mod tests;
