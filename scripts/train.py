@@ -5,6 +5,7 @@ Every tenth game is held out. The dataset may be of any game and in any storage.
 """
 
 import argparse
+import json
 import time
 from pathlib import Path
 
@@ -111,7 +112,7 @@ def main() -> None:
     parser.add_argument("--depth", type=int, default=3)
     parser.add_argument("--encoding", help="default: the dataset's")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--save", type=Path, help="a file for the weights")
+    parser.add_argument("--save", type=Path, help="a .pt file, for scripts/match.py")
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
@@ -128,12 +129,21 @@ def main() -> None:
     )
     if not any((batch["policy"] >= 0).any() and (batch["game"] >= 0).any() for batch in loader):
         parser.error("the dataset needs policy labels, and games to hold out")
-    network = Network(loader.shape, loader.policy_size, arguments.width, arguments.depth)
+    sizes = {
+        "shape": loader.shape,
+        "policy_size": loader.policy_size,
+        "width": arguments.width,
+        "depth": arguments.depth,
+    }
+    network = Network(**sizes)
     network.to(arguments.device)
     train(network, loader, arguments.steps)
     score(network, loader)
     if arguments.save:
-        torch.save(network.state_dict(), arguments.save)
+        manifest = json.loads((arguments.dataset / "manifest.json").read_text())
+        encoding = arguments.encoding or manifest["encoding"]
+        saved = {"network": sizes, "encoding": encoding, "weights": network.state_dict()}
+        torch.save(saved, arguments.save)
 
 
 if __name__ == "__main__":

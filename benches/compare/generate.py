@@ -1,0 +1,138 @@
+"""Move generation, the mate solver, the search, engine labels and reachability."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import cshogi
+import numpy as np
+
+from . import measure
+from .games import Games
+from .table import Table, rate
+
+PLAIN = ["--augment", "none", "--storage", "compact"]
+PEERS = Path(__file__).parents[1] / ".perft"
+PERFTS = [
+    ("the start", "lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - 1", 6),
+    ("an endgame", "l6nl/5+P1gk/2np1S3/p1p4Pp/3P2Sp1/1PPb2P1P/P5GS1/R8/LN4bKL w RGgsn5p 1", 4),
+]
+
+
+def said(*arguments: str | Path | int) -> str:
+    return subprocess.check_output([os.environ["KIFUSET_BIN"], *map(str, arguments)], text=True)
+
+
+def perft(table: Table) -> None:
+    """The peers are built for this very processor, and their start-up is not timed."""
+    target = Path(os.environ["KIFUSET_BIN"]).parents[1] / "perft-peers"
+    build = ["cargo", "build", "--release", "--locked", "--quiet", "--target-dir", str(target)]
+    subprocess.run(
+        build, cwd=PEERS, env=os.environ | {"RUSTFLAGS": "-Ctarget-cpu=native"}, check=True
+    )
+
+    def peer_rate(peer: str, sfen: str, depth: int, nodes: int) -> float:
+        command = [str(target / "release/perft-peers"), peer, sfen, str(depth)]
+        counted, seconds = subprocess.check_output(command, preexec_fn=measure.cores(1)).split()
+        if int(counted) != nodes:
+            print(f"{peer} counts {int(counted):,}, not {nodes:,}, in {sfen}", file=sys.stderr)
+        return nodes / float(seconds)
+
+    def compare(name: str, sfen: str, depth: int) -> None:
+        job = ["perft", "--sfen", sfen, "--depth", str(depth), "--threads", "1"]
+        nodes = int(said(*job))
+        ours = measure.best_rate(lambda: int(said(*job)))
+        theirs, peer = max(
+            (peer_rate(peer, sfen, depth, nodes), peer) for peer in ["haitaka", "rsshogi"] * 2
+        )
+        table.compare(f"shogi perft {depth} from {name}", ours, peer, theirs, 1)
+
+    for case in PERFTS:
+        compare(*case)
+
+
+def mates(table: Table, games: Games, scratch: Path) -> None:
+    """kifuset's whole job, from CSA to shards, against cshogi's calls on boards that are ready."""
+    joined = games.as_one_file(scratch / "games.csa", 1)
+    sfens = said("convert", joined, "--to", "sfen", "--quiet").splitlines()
+    boards = [cshogi.Board(sfen) for sfen in sfens[:: len(sfens) // 20_000 + 1]]
+
+    def compare(plies: int, copies: int) -> None:
+        theirs = measure.best_rate(lambda: len([board.mate_move(plies) for board in boards]))
+        job = ["replay", *[str(joined)] * copies, "--label", "mate", "--plies", str(plies), *PLAIN]
+        ours = copies * games.positions / measure.kifuset(job, scratch / "dataset").seconds
+        table.compare(f"mate in {plies}, shogi", ours, "cshogi mate_move", theirs, 1)
+
+    compare(3, 4)
+    compare(5, 1)
+
+
+def reachability(table: Table) -> None:
+    def verdicts() -> int:
+        count = json.loads(said("count", "-n", 300_000, "--threads", 1, "--json"))
+        return int(count["reachable"] + count["unreachable"] + count["undecided"])
+
+    ours, target = measure.best_rate(verdicts), 20_000
+    cells = [rate(ours), "", "", rate(target)]
+    table.add("reachability verdicts, Gorogoro", cells, ours >= target)
+
+
+def engines(table: Table, scratch: Path) -> None:
+    """Both rows need Fairy-Stockfish."""
+    engine = shutil.which("fairy-stockfish", path=f"{os.environ['PATH']}{os.pathsep}/usr/games")
+    if engine is None:
+        print("fairy-stockfish is not installed; its rows are left out", file=sys.stderr)
+        return
+    said("sample", "-n", 1000, "--label", "none", *PLAIN, "--quiet", "-o", scratch / "positions")
+    sfens = said("convert", scratch / "positions", "--to", "sfen", "--quiet").splitlines()
+
+    def from_file(sfens: list[str], nodes: int) -> list[str]:
+        """What the engine says to the commands that kifuset would send."""
+        options = {"Contempt": 0, "Hash": 1, "UCI_Variant": "gorogoro"}
+        script = ["usi", *(f"setoption name {key} value {value}" for key, value in options.items())]
+        script += [f"usinewgame\nposition sfen {sfen}\ngo nodes {nodes}" for sfen in sfens]
+        # The last usinewgame waits for the last search, which quit would cut short.
+        (scratch / "commands").write_text("\n".join([*script, "usinewgame", "quit", ""]))
+        with open(scratch / "commands") as commands, open(scratch / "answers", "w") as answers:
+            subprocess.run([engine], stdin=commands, stdout=answers, check=True)
+        return (scratch / "answers").read_text().splitlines()
+
+    def job(sfens: list[str], nodes: int) -> list[str | Path]:
+        (scratch / "some.sfen").write_text("\n".join(sfens))
+        return [
+            "replay",
+            scratch / "some.sfen",
+            "--game",
+            "gorogoro",
+            "--nodes",
+            str(nodes),
+            *PLAIN,
+        ]
+
+    theirs = measure.best_rate(lambda: sum("bestmove" in line for line in from_file(sfens, 1000)))
+    usi = [*job(sfens, 1000), "--label", "usi", "--engine", engine, "--engine-option", "Hash=1"]
+    ours = len(sfens) / measure.kifuset(usi, scratch / "dataset").seconds
+    cells = [f"{ours:.0f}/s", f"fed from a file: {theirs:.0f}/s", f"{ours / theirs:.2f}x", "0.95x"]
+    table.add("USI labels at 1,000 nodes, Gorogoro", cells, ours >= 0.95 * theirs)
+
+    # A search that proves no mate spends its whole budget, so only such positions are timed.
+    budget = 20_000
+    said(*job(sfens[:200], budget), "--label", "search", "--quiet", "-o", scratch / "trial")
+    evals = np.load(scratch / "trial/train/00000/eval.npy")
+    open_sfens = [sfen for sfen, score in zip(sfens, evals, strict=False) if abs(score) < 20_000]
+
+    def engine_nodes() -> int:
+        lines = from_file(open_sfens[:50], budget)
+        last = (lines[at - 1] for at, line in enumerate(lines) if line.startswith("bestmove"))
+        return sum(int(line.split(" nodes ")[1].split()[0]) for line in last)
+
+    run = measure.kifuset(
+        [*job(open_sfens[:50] * 4, budget), "--label", "search"], scratch / "dataset"
+    )
+    ours = 4 * len(open_sfens[:50]) * budget / run.seconds
+    table.compare(
+        "search nodes, Gorogoro", ours, "Fairy-Stockfish", measure.best_rate(engine_nodes), 5
+    )

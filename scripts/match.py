@@ -1,0 +1,182 @@
+#!/usr/bin/env python3
+"""Plays two players against each other, and prints the first one's score.
+
+A player is `random`, `search` (the built-in one), the file of a network that scripts/train.py
+saved, or a USI engine. A network plays its top legal move. Each random opening is played twice,
+with the sides changed, and every player sees only the current position. @FILE stands for the
+arguments in it.
+"""
+
+import argparse
+import json
+import random
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import kifuset
+
+MOST_MOVES = 512
+CHECK_FLAG = 8
+STARTS = {
+    "shogi": "lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - 1",
+    "gorogoro": "sgkgs/5/1ppp1/1PPP1/5/SGKGS b - 1",
+    "gorogoro-plus": "sgkgs/5/1ppp1/1PPP1/5/SGKGS b NLnl 1",
+    "minishogi": "rbsgk/4p/5/P4/KGSBR b - 1",
+    "judkins": "rbnsgk/5p/6/6/P5/KGSNBR b - 1",
+}
+
+# From positions to a move for each. All games move together, so that one job serves them all.
+Player = Callable[[list[str]], list[str]]
+
+
+def replayed(game: str, lines: list[str], **options: Any) -> dict[str, Any]:
+    """The rows of lines of USI."""
+    with tempfile.TemporaryDirectory() as scratch:
+        source, folder = Path(scratch, "lines.usi"), Path(scratch, "rows")
+        source.write_text("\n".join(lines))
+        kifuset.replay(source, folder, game=game, augment="none", strict=True, **options)
+        return kifuset.open(folder)[:]
+
+
+def random_player(game: str, dice: random.Random) -> Player:
+    return lambda sfens: [
+        dice.choice(sorted(kifuset.legal_moves(sfen, game).values())) for sfen in sfens
+    ]
+
+
+def labelling_player(game: str, **options: Any) -> Player:
+    def play(sfens: list[str]) -> list[str]:
+        labels = replayed(game, sfens, **options)["policy"]
+        return [kifuset.decode_move(*pair, game) for pair in zip(sfens, labels, strict=True)]
+
+    return play
+
+
+def network_player(game: str, path: Path) -> Player:
+    import torch
+    from train import Network
+
+    saved = torch.load(path, map_location="cpu")
+    network = Network(**saved["network"])
+    network.load_state_dict(saved["weights"])
+    network.eval()
+    encoding = saved["encoding"]
+
+    @torch.no_grad()
+    def play(sfens: list[str]) -> list[str]:
+        planes = kifuset.encode(sfens, game, encoding, view="mover", dtype="float32")
+        logits = network(torch.from_numpy(planes))[0].tolist()
+        legal = [kifuset.legal_moves(sfen, game, encoding, view="mover") for sfen in sfens]
+        pairs = zip(legal, logits, strict=True)
+        return [moves[max(moves, key=row.__getitem__)] for moves, row in pairs]
+
+    return play
+
+
+@dataclass
+class Game:
+    name: str
+    sfens: list[str]
+    moves: list[str] = field(default_factory=list)
+
+    def black_score(self) -> float | None:
+        """`None` while the game goes on."""
+        mover_is_black = len(self.moves) % 2 == 0
+        if not kifuset.legal_moves(self.sfens[-1], self.name):
+            return float(not mover_is_black)
+        if self.sfens.count(self.sfens[-1]) < 4:
+            return 0.5 if len(self.moves) >= MOST_MOVES else None
+        line = f"sfen {self.sfens[0]} moves {' '.join(self.moves)}"
+        checks = replayed(self.name, [line], extra="flags")["flags"] & CHECK_FLAG
+        cycle = checks[self.sfens.index(self.sfens[-1]) :]
+        for first, checker_is_black in (1, not mover_is_black), (0, mover_is_black):
+            if cycle[first::2].all():
+                return float(not checker_is_black)
+        return 0.0 if self.name == "minishogi" else 0.5
+
+
+def advance(games: list[Game], player: Player) -> None:
+    if not games:
+        return
+    moves = player([game.sfens[-1] for game in games])
+    pairs = list(zip(games, moves, strict=True))
+    lines = "\n".join(f"sfen {game.sfens[-1]} moves {move}" for game, move in pairs)
+    command = [sys.executable, "-m", "kifuset", "convert", "-", "--to", "json", "--strict"]
+    records = subprocess.check_output([*command, "--game", games[0].name], input=lines, text=True)
+    for (game, move), record in zip(pairs, records.splitlines(), strict=True):
+        game.moves.append(move)
+        game.sfens.append(json.loads(record)["final"].rsplit(" ", 1)[0] + " 1")
+
+
+def play(name: str, players: list[Player], pairs: int, opener: Player, plies: int) -> list[float]:
+    """The first player's score in each game."""
+    openings: list[Game] = []
+    while len(openings) < pairs:
+        fresh = [Game(name, [STARTS[name]]) for _ in range(pairs - len(openings))]
+        for _ in range(plies):
+            advance(fresh, opener)
+            fresh = [game for game in fresh if game.black_score() is None]
+        openings += fresh
+    # By the first player's colour, Black first.
+    open_games = [[Game(name, [*game.sfens], [*game.moves]) for game in openings] for _ in players]
+    scores = []
+    while any(open_games):
+        for color, games in enumerate(open_games):
+            advance(games, players[(plies + color) % 2])
+            results = [game.black_score() for game in games]
+            scores += [abs(color - result) for result in results if result is not None]
+            games[:] = [game for game, result in zip(games, results, strict=True) if result is None]
+        plies += 1
+    return scores
+
+
+class Parser(argparse.ArgumentParser):
+    def convert_arg_line_to_args(self, arg_line: str) -> list[str]:
+        return shlex.split(arg_line, comments=True)
+
+
+def main() -> None:
+    parser = Parser(description=__doc__, fromfile_prefix_chars="@")
+    parser.add_argument("players", nargs=2, metavar="PLAYER")
+    parser.add_argument("--game", default="gorogoro", choices=STARTS)
+    parser.add_argument("--games", type=int, default=200, help="an even number")
+    parser.add_argument("--nodes", type=int, default=1000, help="for the search and an engine")
+    parser.add_argument("--engine-option", action="append", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--opening-plies", type=int, default=4, choices=range(21), metavar="0..20")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    if arguments.games < 2 or arguments.games % 2:
+        parser.error("--games takes an even number, at least 2")
+    game, dice = arguments.game, random.Random(arguments.seed)
+    search = {"nodes": arguments.nodes, "threads": arguments.threads}
+
+    def player(name: str) -> Player:
+        if name == "random":
+            return random_player(game, dice)
+        if name == "search":
+            return labelling_player(game, label="search", **search)
+        if name.endswith(".pt"):
+            return network_player(game, Path(name))
+        options = arguments.engine_option
+        return labelling_player(game, label="usi", engine=name, engine_option=options, **search)
+
+    try:
+        players = [player(name) for name in arguments.players]
+        scores = play(
+            game, players, arguments.games // 2, player("random"), arguments.opening_plies
+        )
+    except (OSError, ValueError, kifuset.DataError) as error:
+        sys.exit(f"error: {error}")
+    wins, draws, losses = map(scores.count, (1, 0.5, 0))
+    print(f"wins {wins}, draws {draws}, losses {losses}: {sum(scores) / len(scores):.1%}")
+
+
+if __name__ == "__main__":
+    main()
