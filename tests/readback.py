@@ -29,12 +29,17 @@ def lines(path):
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
-def load(folder):
+def splits(folder):
+    return list(dict.fromkeys(shard["split"] for shard in manifest(folder)["shards"]))
+
+
+def load(folder, split=None):
     """Every array, with the shards joined and bits unpacked."""
     about = manifest(folder)
+    shards = [shard for shard in about["shards"] if split in (None, shard["split"])]
     arrays = {
         name: np.concatenate(
-            [np.load(folder / shard["path"] / f"{name}.npy", "r") for shard in about["shards"]]
+            [np.load(folder / shard["path"] / f"{name}.npy", "r") for shard in shards]
         )
         for name in about["arrays"]
     }

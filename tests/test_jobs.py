@@ -211,3 +211,32 @@ def test_show_decodes_a_row_and_notices_damage(kifuset):
 def test_perft_prints_the_count_last(kifuset):
     assert kifuset("perft", "--game", "gorogoro", "--depth", 4).stdout == "67517\n"
     assert kifuset("perft", "--depth", 2, "--sfen", GOROGORO).stdout == "250\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "keys", "suggestion"),
+    [
+        (["smaple"], "", "'sample'"),
+        (["sample", "--shufle"], "", "'--shuffle'"),
+        (["sample", "--game", "gorogro"], "", "'gorogoro'"),
+        (
+            ["run", "job.toml"],
+            "min_ratng = 5",
+            "job.toml:1: unknown field `min_ratng`; did you mean `min-rating`?",
+        ),
+        (["run", "job.toml"], 'encoding = "dlshog"', "did you mean `dlshogi`?"),
+        (["run", "job.toml"], 'storage = "x"', "expected one of `dense`, `bits`, `compact`"),
+    ],
+)
+def test_a_mistyped_name_suggests_the_right_one(kifuset, arguments, keys, suggestion):
+    (kifuset.folder / "job.toml").write_text(keys)
+    assert suggestion in kifuset(*arguments, status=2).stderr
+
+
+def test_bash_completes_a_flag(kifuset):
+    ask = "COMP_WORDS=(kifuset replay --shu); COMP_CWORD=2; _kifuset kifuset --shu replay"
+    script = kifuset("completions", "bash").stdout + f"\n{ask}; echo $COMPREPLY"
+    assert (
+        subprocess.run(["bash"], input=script.encode(), capture_output=True).stdout
+        == b"--shuffle\n"
+    )

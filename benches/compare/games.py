@@ -1,9 +1,12 @@
 """The games of a benchmark, laid out in the ways that users keep them."""
 
 import functools
+import os
 import random
 import re
+import subprocess
 import tarfile
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +26,22 @@ class Games:
         with tarfile.open(source) as archive:
             files = (archive.extractfile(item) for item in archive if item.name.endswith(suffix))
             return cls([file.read() for file in files if file], suffix)
+
+    @classmethod
+    def played(cls, positions: int) -> "Games":
+        """Shogi by kifuset's own search."""
+        with tempfile.TemporaryDirectory() as scratch:
+            jobs = [
+                f"sample --game shogi --method selfplay --nodes 200 -n {positions} --save-records"
+                " --storage compact -o played",
+                "convert played/records.usi --to csa -o games/",
+            ]
+            for job in jobs:
+                command = [os.environ["KIFUSET_BIN"], *job.split(), "--quiet"]
+                subprocess.run(command, cwd=scratch, check=True)
+            made = cls.read(Path(scratch, "games"), ".csa")
+        # The peers start every game from PI, with Black to move.
+        return cls([text for text in made.texts if b"\nPI\n+" in text], ".csa")
 
     @functools.cached_property
     def positions(self) -> int:

@@ -1,8 +1,10 @@
 """Timing kifuset, its peers and the machine."""
 
+import collections
 import contextlib
 import functools
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -75,8 +77,10 @@ def kifuset(arguments: Sequence[str | Path], output: Path | None = None, threads
 
 @functools.cache
 def peers(games: Games) -> dict[str, dict[str, float]]:
-    """Positions a second, by peer and job."""
+    """Positions a second, by peer and job. NaN without the peers' script."""
     script = Path(os.environ["KIFUSET_SHARED"], "oracles", "peer_bench.py")
+    if not script.exists():
+        return {"cshogi": collections.defaultdict(lambda: math.nan)}
     with tempfile.TemporaryDirectory() as scratch:
         command: list[str | Path] = [sys.executable, script, games.as_files(Path(scratch), 1)]
         command += [

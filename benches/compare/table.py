@@ -1,5 +1,6 @@
 """The table that a benchmark prints."""
 
+import math
 from dataclasses import dataclass, field
 
 
@@ -12,6 +13,9 @@ class Table:
     rows: list[list[str]] = field(default_factory=list)
 
     def compare(self, work: str, ours: float, peer: str, theirs: float, target: float) -> None:
+        if math.isnan(theirs):
+            self.rows.append([work, rate(ours), f"{peer}: not run", "", f"{target:g}x", ""])
+            return
         ratio = ours / theirs
         cells = [rate(ours), f"{peer}: {rate(theirs)}", f"{ratio:.2f}x", f"{target:g}x"]
         self.add(work, cells, ratio >= target)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::journal::{Checkpoint, Journal, Reach, STAMP, Stamp};
 use super::register::Register;
+use super::split::Shares;
 use super::{Recipe, Summary, Tally};
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -129,13 +130,15 @@ impl Job {
             return Err(tally.nothing_usable());
         }
         self.register.log_rejects(tally)?;
-        let (files, bytes) = self.register.finish(&self.site.work, self.site.fsync)?;
+        let shares = self.register.shares.take();
+let (files, bytes) = self.register.finish(&self.site.work, self.site.fsync)?;
         let summary = &mut tally.summary;
         summary.shards = shards.len() as u64;
         for shard in &shards {
             *summary.splits.entry(shard.entry.split.clone()).or_default() += shard.entry.rows;
         }
-        summary.warn(!manifest.config["split"].is_null(), self.reach.has_loose_positions);
+        shares.iter().flat_map(Shares::splits).for_each(|split| _ = summary.splits.entry(split.into()).or_default());
+summary.warn(shares.is_some() && self.reach.has_loose_positions);
         let shard_bytes: u64 = shards.iter().map(|shard| shard.bytes).sum();
         let shards = shards.into_iter().map(|shard| shard.entry).collect();
         let manifest = Manifest { counts: counts(summary)?, files, shards, ..manifest };

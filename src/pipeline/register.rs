@@ -29,7 +29,7 @@ pub(super) struct Place {
 
 pub(super) struct Register {
     files: [SummedFile; FILES.len()],
-    shares: Option<Shares>,
+    pub shares: Option<Shares>,
     unique_games: bool,
     keeps_records: bool,
     seen: HashSet<u128>,

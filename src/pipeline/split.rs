@@ -5,6 +5,7 @@ use twox_hash::XxHash3_128;
 
 use crate::error::{Error, Result};
 use crate::game::Game;
+use crate::store::SPLITS;
 
 /// It is written to the manifest as the user gave it.
 #[derive(Clone, Debug, Serialize)]
@@ -35,8 +36,13 @@ impl Shares {
         Ok(Self { text: text.into(), ends: [end(train), end(train + val)] })
     }
 
-    #[inline]
-    pub fn split_of(&self, hash: u64) -> u8 {
+    /// The splits that have a share.
+pub fn splits(&self) -> impl Iterator<Item = &'static str> {
+    let [train, val] = self.ends;
+    SPLITS.into_iter().zip([train > 0, val > train, val < 1 << 64]).filter_map(|(split, has_share)| has_share.then_some(split))
+}
+
+#[inline] pub fn split_of(&self, hash: u64) -> u8 {
         self.ends.iter().map(|&end| u8::from(u128::from(hash) >= end)).sum()
     }
 }

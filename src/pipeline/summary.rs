@@ -85,7 +85,9 @@ impl Summary {
         }
     }
 
-    pub(super) fn warn(&mut self, is_split: bool, has_loose_positions: bool) {
+    pub(super) fn warn(&mut self, splits_loose_positions: bool) {
+let empty = self.splits.iter().filter(|(_, rows)| **rows == 0);
+self.warnings.extend(empty.map(|(split, _)| format!("{split} has no rows")));
         if self.duplicate_games > 0 {
             self.warnings.push(format!(
                 "{} of the games are duplicates of earlier ones, or symmetric copies; --unique-games removes them",
@@ -97,7 +99,7 @@ impl Summary {
                 "the engine failed {failures} times for good; those positions have no label from it"
             ));
         }
-        if is_split && has_loose_positions {
+        if splits_loose_positions {
             self.warnings.push(
                 "HCPE and PSV positions belong to no game and were split one by one, so their neighbours can leak between the splits".into(),
             );

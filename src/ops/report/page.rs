@@ -27,6 +27,7 @@ pub(super) fn page(figures: &Figures) -> Markup {
                 p.none { "Of positions and games, without their symmetric copies." }
                 (distributions(figures))
                 h2 { "Sample rows" }
+                p.none { "The move goes from the blue square to the red one." }
                 section.examples { @for example in &figures.samples { (sample(example, figures.board)) } }
                 h2 { "Where the pieces stand" }
                 section.maps { @for map in &figures.heat_maps { (board::heat_map(map, figures.board)) } }
@@ -74,7 +75,7 @@ fn distributions(figures: &Figures) -> Markup {
         section {
             (chart::histogram("Ply", &figures.ply))
             (chart::histogram("Rating", &figures.rating))
-            (chart::histogram(&format!("Eval, {} mates apart", HumanCount(figures.mate_evals)), &figures.eval))
+            (chart::histogram(&format!("Eval, without {} mate scores", HumanCount(figures.mate_evals)), &figures.eval))
             (chart::calibration(&figures.calibration))
             div {
                 (chart::counts("Result for the side to move", named(&figures.result), figures.positions))
@@ -105,7 +106,7 @@ fn sample(example: &Example, size: [usize; 2]) -> Markup {
                 @if let Some(ply) = example.ply { ", ply " (ply) }
                 @if let Some(value) = example.value { ", value " (value) }
                 @if let Some(eval) = example.eval { ", eval " (eval.round()) }
-                @if let Some(file) = &example.file { br; bdi { (file) } }
+                @if let Some(file) = &example.file { br; bdi title=(file) { (file.rsplit(['/', '\\']).next().unwrap_or(file)) } }
             }
         }
     }
