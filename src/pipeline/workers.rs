@@ -1,6 +1,8 @@
 //! Running tasks in parallel and taking their results in order.
 
+use std::any::Any;
 use std::collections::VecDeque;
+use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
@@ -57,13 +59,9 @@ impl Workers {
     /// A queue that keeps `depth` tasks in flight for each thread.
     pub fn queue<T>(&self, depth: usize) -> Queue<T> {
         let window = if self.0.is_some() { depth * self.threads() } else { 0 };
-        Queue {
-            workers: self.clone(),
-            done: VecDeque::new(),
-            pending: VecDeque::new(),
-            window,
-            burst: window / 2 * usize::from(depth > 1),
-        }
+        let (done, pending, burst) =
+            (VecDeque::new(), VecDeque::new(), window / 2 * usize::from(depth > 1));
+        Queue(AnyQueue { workers: self.clone(), done, pending, window, burst }, PhantomData)
     }
 
     /// Hands `take` the result of each task, in order.
@@ -96,20 +94,40 @@ impl Workers {
 }
 
 /// Tasks in flight. Their number is bounded, and so is the memory that they hold.
-pub(crate) struct Queue<T> {
-    workers: Workers,
-    /// Older than all that are pending.
-    done: VecDeque<T>,
-    pending: VecDeque<Receiver<thread::Result<T>>>,
-    window: usize,
-    /// How many more results are awaited in one sleep. Waking for each would take a worker's core.
-    burst: usize,
-}
+pub(crate) struct Queue<T>(AnyQueue, PhantomData<fn() -> T>);
 
 impl<T: Send + 'static> Queue<T> {
     /// Starts a task. If that overfills the queue, waits for the oldest and returns its result.
     #[must_use]
     pub fn push(&mut self, task: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+        Self::typed(self.0.push(Box::new(move || Box::new(task()))))
+    }
+
+    /// Waits for the oldest task.
+    pub fn pop(&mut self) -> Option<T> {
+        Self::typed(self.0.pop())
+    }
+
+    fn typed(result: Option<AnyResult>) -> Option<T> {
+        result.map(|result| *result.downcast().expect("all tasks of a queue have its type"))
+    }
+}
+
+type AnyResult = Box<dyn Any + Send>;
+
+/// Without the type, so that the channels are compiled once and not for every game and task.
+struct AnyQueue {
+    workers: Workers,
+    /// Older than all that are pending.
+    done: VecDeque<AnyResult>,
+    pending: VecDeque<Receiver<thread::Result<AnyResult>>>,
+    window: usize,
+    /// How many more results are awaited in one sleep. Waking for each would take a worker's core.
+    burst: usize,
+}
+
+impl AnyQueue {
+    fn push(&mut self, task: Box<dyn FnOnce() -> AnyResult + Send>) -> Option<AnyResult> {
         let Some(pool) = &self.workers.0 else { return Some(task()) };
         let (sender, receiver) = sync_channel(1);
         pool.spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(task))));
@@ -117,8 +135,7 @@ impl<T: Send + 'static> Queue<T> {
         if self.done.len() + self.pending.len() > self.window { self.pop() } else { None }
     }
 
-    /// Waits for the oldest task.
-    pub fn pop(&mut self) -> Option<T> {
+    fn pop(&mut self) -> Option<AnyResult> {
         if self.done.is_empty() {
             // The youngest is awaited first, and by then the others are nearly always done.
             let count = self.pending.len().min(1 + self.burst);
@@ -137,7 +154,7 @@ impl<T: Send + 'static> Queue<T> {
 }
 
 /// No task may touch a file after its job has ended.
-impl<T> Drop for Queue<T> {
+impl Drop for AnyQueue {
     fn drop(&mut self) {
         self.pending.iter().for_each(|result| _ = result.recv());
     }
