@@ -162,19 +162,38 @@ def test_a_config_gives_the_bytes_of_the_same_flags(kifuset):
     assert "job.toml:2: unknown field `storgae`" in kifuset("run", "job.toml", status=2).stderr
 
 
-def test_the_readmes_commands_run(kifuset):
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if re.search("```(sh|python)\n", page.read_text())
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run(kifuset, page):
+    """With fewer positions. Blocks marked `console` or `pycon` need what a test lacks."""
     (kifuset.folder / "datasets").mkdir()
     (kifuset.folder / "datasets/games").symlink_to(GAMES)
-    (kifuset.folder / "configs").symlink_to(ROOT / "configs")
-    readme = (ROOT / "README.md").read_text()
-    blocks = "".join(re.findall(r"(?s)```sh\n(.*?)```", readme))
+    for folder in "configs", "tests":
+        (kifuset.folder / folder).symlink_to(ROOT / folder)
+    blocks = "".join(re.findall(r"(?s)```sh\n(.*?)```", page.read_text())).replace("\\\n", " ")
     commands = re.findall(r"(?m)^(?:cargo run --release --|kifuset) (.*)", blocks)
-    assert len(commands) > 3
     for command in commands:
-        kifuset(*shlex.split(command.replace("100000", "1000"), comments=True))
-    for page in readme, (ROOT / "docs/python.md").read_text():
-        examples = "".join(re.findall(r"(?s)```python\n(.*?)```", page))
-        subprocess.run([sys.executable, "-c", examples], cwd=kifuset.folder, check=True)
+        kifuset(*shlex.split(re.sub(r"-n \d{5,}", "-n 1000", command), comments=True))
+    examples = "".join(re.findall(r"(?s)```python\n(.*?)```", page.read_text()))
+    subprocess.run([sys.executable, "-c", examples], cwd=kifuset.folder, check=True)
+    assert commands or examples
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            if anchor:
+                titles = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+                anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert anchor in anchors, (page.name, name, anchor)
 
 
 def test_show_draws_the_board_hands_and_turn(kifuset):

@@ -1,38 +1,35 @@
 """Times kifuset beside its peers on the same games, and prints one table.
 
-KIFUSET_SHARED names the folder that holds oracles/peer_bench.py and the default games.
-Scratch files, about 9 GB at the peak, go to TMPDIR.
+The rows against cshogi's scripts and OpenSpiel need KIFUSET_SHARED to name the folder that holds
+oracles/. Scratch files, about 15 GB at the peak, go to TMPDIR.
 """
 
 import argparse
-import os
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import records, replay, training
+from . import generate, go, records, replay, selection, training
 from .games import Games
 from .table import Table
 
 
 def main() -> None:
-    shared = Path(os.environ["KIFUSET_SHARED"])
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(
         "games",
         nargs="?",
         type=Path,
-        default=shared / "corpus/shogi/bulk/wars-csa.tar.gz",
-        help="a folder or tar archive of good CSA files, one game each",
+        help="a folder or tar archive of good CSA files, one game each (default: self-play)",
     )
     parser.add_argument("--only", help="the parts to run, such as csa,dense")
     arguments = parser.parse_args()
-    for needed in arguments.games, shared / "oracles/peer_bench.py":
-        if not needed.exists():
-            parser.error(f"{needed} does not exist; set KIFUSET_SHARED")
+    if arguments.games and not arguments.games.exists():
+        parser.error(f"{arguments.games} does not exist")
 
-    games, table = Games.read(arguments.games, ".csa"), Table()
+    games = Games.read(arguments.games, ".csa") if arguments.games else Games.played(225_000)
+    table = Table()
     if games.positions == 0:
         parser.error(f"{arguments.games} holds no CSA moves")
     parts: dict[str, Callable[[Path], None]] = {
@@ -45,6 +42,14 @@ def main() -> None:
         "dlshogi": lambda scratch: training.dlshogi(table, games, scratch),
         "loader": lambda scratch: training.loader(table, games, scratch),
         "memory": lambda scratch: replay.memory(table, games, scratch),
+        "archive": lambda scratch: selection.archive(table, games, scratch),
+        "select": lambda scratch: selection.select(table, games, scratch),
+        "go": lambda scratch: go.go(table, scratch),
+        "perft": lambda _: generate.perft(table),
+        "mates": lambda scratch: generate.mates(table, games, scratch),
+        "reachable": lambda _: generate.reachability(table),
+        "engines": lambda scratch: generate.engines(table, scratch),
+        "scale": lambda scratch: selection.scale(table, scratch),
     }
     chosen = arguments.only.split(",") if arguments.only else list(parts)
     if not set(chosen) <= set(parts):

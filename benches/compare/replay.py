@@ -1,9 +1,10 @@
 """Reading CSA, writing shards and sampling."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from . import measure
+from . import limits, measure
 from .games import Games
 from .table import Table
 
@@ -29,17 +30,34 @@ def csa(table: Table, games: Games, name: str, scratch: Path) -> None:
         job = ["check", *[str(source)] * (CHECKED // STORED)]
         positions = CHECKED // STORED * count * games.positions
         one, two = (positions / measure.kifuset(job, threads=threads).seconds for threads in (1, 2))
-        table.compare(f"check, {name}, {layout}", one, fastest, peers[fastest]["replay"], target)
+        peer, limit = peers[fastest]["replay"], limits.reading(source, count * games.positions)
+        table.compare(f"check, {name}, {layout}", one, fastest, peer, target, limit)
         table.compare("  two threads", two, "one", one, 1.8)
 
     folders = [loose / str(copy) for copy in range(copies(games, IN_BITS))]
-    one, two = (
-        len(folders)
-        * games.positions
-        / measure.kifuset(["replay", *folders, *BITS], output, threads).seconds
-        for threads in (1, 2)
+    positions, peer = len(folders) * games.positions, peers["cshogi"]["npy_u8"]
+    to_shards(
+        table,
+        f"bits shards, {name}",
+        ["replay", *folders, *BITS],
+        positions,
+        output,
+        ("cshogi to uint8", peer, 20),
     )
-    table.compare(f"bits shards, {name}", one, "cshogi to uint8", peers["cshogi"]["npy_u8"], 20)
+
+
+def to_shards(
+    table: Table,
+    work: str,
+    job: Sequence[str | Path],
+    positions: int,
+    output: Path,
+    peer: tuple[str, float, float],
+) -> None:
+    """`peer` is its name, its rate and the target."""
+    runs = [measure.kifuset(job, output, threads) for threads in (1, 2)]
+    one, two = (positions / run.seconds for run in runs)
+    table.compare(work, one, *peer, limits.writing(runs[0], positions))
     table.compare("  two threads", two, "one", one, 1.8)
 
 
@@ -58,9 +76,8 @@ def dense(table: Table, games: Games, scratch: Path) -> None:
 
 def sample(table: Table, scratch: Path) -> None:
     job = ["sample", "--method", "uniform", "--label", "none", "-n", str(SAMPLED), *BITS]
-    one, two = (SAMPLED / measure.kifuset(job, scratch / "dataset", n).seconds for n in (1, 2))
-    table.compare("uniform Gorogoro to bits", one, "NumPy loop", measure.numpy_scatter(), 20)
-    table.compare("  two threads", two, "one", one, 1.8)
+    peer = "NumPy loop", measure.numpy_scatter(), 20
+    to_shards(table, "uniform Gorogoro to bits", job, SAMPLED, scratch / "dataset", peer)
 
 
 def memory(table: Table, games: Games, scratch: Path) -> None:

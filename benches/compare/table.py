@@ -12,19 +12,22 @@ def rate(per_second: float) -> str:
 class Table:
     rows: list[list[str]] = field(default_factory=list)
 
-    def compare(self, work: str, ours: float, peer: str, theirs: float, target: float) -> None:
+    def compare(
+        self, work: str, ours: float, peer: str, theirs: float, target: float, limit: str = ""
+    ) -> None:
+        """`theirs` is NaN if the peer could not be run."""
         if math.isnan(theirs):
-            self.rows.append([work, rate(ours), f"{peer}: not run", "", f"{target:g}x", ""])
+            self.rows.append([work, rate(ours), f"{peer}: not run", "", f"{target:g}x", "", limit])
             return
         ratio = ours / theirs
         cells = [rate(ours), f"{peer}: {rate(theirs)}", f"{ratio:.2f}x", f"{target:g}x"]
-        self.add(work, cells, ratio >= target)
+        self.add(work, cells, ratio >= target, limit)
 
-    def add(self, work: str, cells: list[str], met: bool) -> None:
-        self.rows.append([work, *cells, "yes" if met else "NO"])
+    def add(self, work: str, cells: list[str], met: bool, limit: str = "") -> None:
+        self.rows.append([work, *cells, "yes" if met else "NO", limit])
 
     def __str__(self) -> str:
-        rows = [["Work", "kifuset", "Against", "Ratio", "Target", "Met"], *self.rows]
+        rows = [["Work", "kifuset", "Against", "Ratio", "Target", "Met", "Limit"], *self.rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         padded = (map(str.ljust, row, widths) for row in rows)

@@ -6,7 +6,7 @@ from pathlib import Path
 import kifuset
 from kifuset.torch import Loader, PlaneType
 
-from . import measure
+from . import limits, measure
 from .games import Games
 from .replay import IN_DENSE, STORED, copies
 from .table import Table
@@ -17,11 +17,16 @@ def dlshogi(table: Table, games: Games, scratch: Path) -> None:
     loose = games.as_files(scratch / "loose", count)
     run = measure.kifuset(["replay", loose, "--encoding", "dlshogi"], scratch / "dataset")
     ours = count * games.positions / run.seconds
-    table.compare("CSA to dense dlshogi shards", ours, "cshogi to uint8", peer["npy_u8"], 3.5)
-    run = measure.kifuset(["convert", *[loose] * 10, "--to", "hcpe"], scratch / "out.hcpe")
+    limit = limits.writing(run, count * games.positions)
     table.compare(
-        "CSA to HCPE", 10 * count * games.positions / run.seconds, "cshogi", peer["hcpe"], 6
+        "CSA to dense dlshogi shards", ours, "cshogi to uint8", peer["npy_u8"], 3.5, limit
     )
+    run = measure.kifuset(["convert", *[loose] * 10, "--to", "hcpe"], scratch / "out.hcpe")
+    ours, limit = (
+        10 * count * games.positions / run.seconds,
+        limits.reading(loose, count * games.positions),
+    )
+    table.compare("CSA to HCPE", ours, "cshogi", peer["hcpe"], 6, limit)
 
 
 def loader(table: Table, games: Games, scratch: Path) -> None:
@@ -38,4 +43,7 @@ def loader(table: Table, games: Games, scratch: Path) -> None:
         )
         kifuset.replay(joined, path, storage="compact", augment="none")
         ours = measure.best_rate(functools.partial(epoch, path, dtype))
-        table.compare(f"loader, shuffled dlshogi {dtype}", ours, "cshogi float32", peer, target)
+        limit = limits.filling(119 * 81 * 4 if dtype == "float32" else 119 * 81 // 8, 1024)
+        table.compare(
+            f"loader, shuffled dlshogi {dtype}", ours, "cshogi float32", peer, target, limit
+        )

@@ -72,7 +72,8 @@ fn describe(summary: &Summary, folder: &Path) -> String {
         counts.iter().map(|(name, &count)| format!("{name} {}", HumanCount(count))).collect()
     };
     let splits = SPLITS.iter().filter(|_| summary.removed.contains_key("leak"));
-    let splits = splits.filter_map(|&split| Some(format!("{split} {}", HumanCount(*summary.splits.get(split)?))));
+    let splits = splits
+        .filter_map(|&split| Some(format!("{split} {}", HumanCount(*summary.splits.get(split)?))));
     let [policy, value, eval] =
         [summary.rows_with_policy, summary.rows_with_value, summary.rows_with_eval].map(share);
     let lines = [

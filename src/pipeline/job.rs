@@ -131,14 +131,17 @@ impl Job {
         }
         self.register.log_rejects(tally)?;
         let shares = self.register.shares.take();
-let (files, bytes) = self.register.finish(&self.site.work, self.site.fsync)?;
+        let (files, bytes) = self.register.finish(&self.site.work, self.site.fsync)?;
         let summary = &mut tally.summary;
         summary.shards = shards.len() as u64;
         for shard in &shards {
             *summary.splits.entry(shard.entry.split.clone()).or_default() += shard.entry.rows;
         }
-        shares.iter().flat_map(Shares::splits).for_each(|split| _ = summary.splits.entry(split.into()).or_default());
-summary.warn(shares.is_some() && self.reach.has_loose_positions);
+        shares
+            .iter()
+            .flat_map(Shares::splits)
+            .for_each(|split| _ = summary.splits.entry(split.into()).or_default());
+        summary.warn(shares.is_some() && self.reach.has_loose_positions);
         let shard_bytes: u64 = shards.iter().map(|shard| shard.bytes).sum();
         let shards = shards.into_iter().map(|shard| shard.entry).collect();
         let manifest = Manifest { counts: counts(summary)?, files, shards, ..manifest };

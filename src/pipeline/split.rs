@@ -37,12 +37,16 @@ impl Shares {
     }
 
     /// The splits that have a share.
-pub fn splits(&self) -> impl Iterator<Item = &'static str> {
-    let [train, val] = self.ends;
-    SPLITS.into_iter().zip([train > 0, val > train, val < 1 << 64]).filter_map(|(split, has_share)| has_share.then_some(split))
-}
+    pub fn splits(&self) -> impl Iterator<Item = &'static str> {
+        let [train, val] = self.ends;
+        SPLITS
+            .into_iter()
+            .zip([train > 0, val > train, val < 1 << 64])
+            .filter_map(|(split, has_share)| has_share.then_some(split))
+    }
 
-#[inline] pub fn split_of(&self, hash: u64) -> u8 {
+    #[inline]
+    pub fn split_of(&self, hash: u64) -> u8 {
         self.ends.iter().map(|&end| u8::from(u128::from(hash) >= end)).sum()
     }
 }

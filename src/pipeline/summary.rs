@@ -86,8 +86,8 @@ impl Summary {
     }
 
     pub(super) fn warn(&mut self, splits_loose_positions: bool) {
-let empty = self.splits.iter().filter(|(_, rows)| **rows == 0);
-self.warnings.extend(empty.map(|(split, _)| format!("{split} has no rows")));
+        let empty = self.splits.iter().filter(|(_, rows)| **rows == 0);
+        self.warnings.extend(empty.map(|(split, _)| format!("{split} has no rows")));
         if self.duplicate_games > 0 {
             self.warnings.push(format!(
                 "{} of the games are duplicates of earlier ones, or symmetric copies; --unique-games removes them",

@@ -1,0 +1,42 @@
+"""The rate of a job that did nothing but move its bytes, as a cell of the table."""
+
+import functools
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from . import measure
+from .table import rate
+
+
+def reading(source: Path, positions: int) -> str:
+    def read() -> int:
+        command = ["find", str(source), "-type", "f", "-exec", "cat", "{}", "+"]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        return positions
+
+    return f"reading: {rate(measure.best_rate(read))}"
+
+
+@functools.cache
+def write_bandwidth() -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        return measure.write_bandwidth(Path(scratch, "raw"), 1 << 30, fsync=False)
+
+
+def writing(run: measure.Run, positions: int) -> str:
+    return f"writing: {rate(write_bandwidth() * positions / run.written_bytes)}"
+
+
+def filling(row_bytes: int, rows: int) -> str:
+    """Two batches by turns, as one is filled while the other is used."""
+    batches = np.ones((2, rows, row_bytes), np.uint8)
+
+    def fill() -> int:
+        for turn in range(20):
+            batches[turn % 2].fill(0)
+        return 20 * rows
+
+    return f"memory: {rate(measure.best_rate(fill))}"
