@@ -18,8 +18,7 @@ const BOARD_PLANES: usize = 72;
 /// Eight planes fill this many bytes exactly.
 const GROUP_BYTES: usize = 81;
 const MAX_ROW_BYTES: usize = (119 * 81_usize).div_ceil(8);
-const HAND_ORDER: [Kind; 7] =
-    [Kind::PAWN, Kind::LANCE, Kind::KNIGHT, Kind::SILVER, Kind::GOLD, Kind::BISHOP, Kind::ROOK];
+
 const SIDES: [&str; 2] = ["mover", "opponent"];
 /// In dlshogi, the planes of a side's attacks follow its 14 kinds, and their counts follow those.
 const ATTACKS: usize = 14;
@@ -54,6 +53,8 @@ impl Plane {
 }
 
 pub(super) struct Dlshogi {
+    #[cfg(target_arch = "x86_64")]
+    has_avx2: bool,
     encoding: Encoding,
     names: Vec<String>,
     /// By square.
@@ -73,6 +74,11 @@ pub(super) struct Dlshogi {
 impl Dlshogi {
     pub fn new(encoding: Encoding) -> Self {
         let mut encoder = Self {
+            #[cfg(target_arch = "x86_64")]
+            has_avx2: is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("bmi2")
+                && is_x86_feature_detected!("lzcnt"),
             encoding,
             names: Vec::new(),
             bits: [0; _],
@@ -99,7 +105,7 @@ impl Dlshogi {
     fn lay_out_planes(&mut self) {
         let mut kinds: Vec<Kind> = Kind::all().collect();
         if self.encoding == Encoding::Pydlshogi {
-            kinds[..7].copy_from_slice(&HAND_ORDER);
+            kinds[..7].copy_from_slice(&Kind::BY_VALUE);
         }
         for (color, side) in Color::BOTH.into_iter().zip(SIDES) {
             for &kind in &kinds {
@@ -124,7 +130,7 @@ impl Dlshogi {
     }
 
     fn lay_out_hand(&mut self, color: Color) {
-        for kind in HAND_ORDER {
+        for kind in Kind::BY_VALUE {
             let most = if self.encoding == Encoding::Dlshogi { 8 } else { 18 };
             let planes = Shogi::RULES.copies(kind).min(most);
             self.hand_planes[color.index()][kind.slot()] = (self.names.len() as u8, planes);
@@ -158,6 +164,12 @@ impl Dlshogi {
                 self.lines[from_bit][line][usize::from(bit > from_bit)] |= 1 << bit;
             }
         }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
+    fn paint_with_avx2<V: Variant>(&self, position: &Packed<V>, row: &mut [u8]) {
+        self.paint(position, row);
     }
 
     /// `row` is zeroed.
@@ -256,11 +268,17 @@ impl<V: Variant> Encoder<V> for Dlshogi {
 
     fn paint_dense(&self, position: &Packed<V>, row: &mut [u8]) {
         let mut bits = [0; MAX_ROW_BYTES];
-        self.paint(position, &mut bits);
+        Encoder::<V>::paint_bits(self, position, &mut bits);
         expand_bytes(&bits, row);
     }
 
+    #[allow(unsafe_code)]
     fn paint_bits(&self, position: &Packed<V>, row: &mut [u8]) {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2 {
+            // SAFETY: the processor has each feature that the function is compiled for.
+            return unsafe { self.paint_with_avx2(position, row) };
+        }
         self.paint(position, row);
     }
 

@@ -39,6 +39,10 @@ impl Kind {
     pub const IN_HAND: [Self; 7] =
         [Self::ROOK, Self::BISHOP, Self::GOLD, Self::SILVER, Self::KNIGHT, Self::LANCE, Self::PAWN];
 
+    /// The same the other way round, as dlshogi's planes and the packed formats have them.
+    pub(crate) const BY_VALUE: [Self; 7] =
+        [Self::PAWN, Self::LANCE, Self::KNIGHT, Self::SILVER, Self::GOLD, Self::BISHOP, Self::ROOK];
+
     pub const fn from_index(index: usize) -> Option<Self> {
         if matches!(index, 1..=14) { Some(Self(index as u8)) } else { None }
     }

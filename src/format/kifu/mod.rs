@@ -141,7 +141,8 @@ impl<V: Variant> AnyRecord for Record<'_, V> {
         }
         let mut rows = Rows::default();
         V::samples(self, all_results, &mut rows);
-        Ok(teacher::write(&rows, self.main.ending.map(|ending| ending.reason), target, out))
+        let reason = self.main.ending.map(|ending| ending.reason);
+        Ok(teacher::write(&rows, self.given_rows.is_none(), reason, target, out))
     }
 
     fn copies(&self, raw: &RawRecord, choice: SymmetryChoice) -> Result<Copies> {

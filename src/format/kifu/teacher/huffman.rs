@@ -6,14 +6,12 @@
 use std::sync::LazyLock;
 
 use super::{Family, file_major, square_at};
+
 use crate::game::Color;
-use crate::shogi::{Kind, Packed, Piece, Setup, Shogi, Square, Variant};
+use crate::shogi::{Kind, Move, Origin, Packed, Piece, Setup, Shogi, Square, Variant};
 
-/// The order of the codes below, and of the hands in the stream.
-const KINDS: [Kind; 7] =
-    [Kind::PAWN, Kind::LANCE, Kind::KNIGHT, Kind::SILVER, Kind::GOLD, Kind::BISHOP, Kind::ROOK];
-
-/// By family: on the board, in hand and out of play. `c` is the colour and `p` the promotion.
+/// By family: on the board, in hand and out of play, in the order of the hands in the stream.
+/// `c` is the colour and `p` the promotion.
 const SPELLINGS: [[[&str; 7]; 3]; 2] = [
     [
         ["10cp", "1100cp", "1110cp", "1101cp", "11110c", "111110cp", "111111cp"],
@@ -54,7 +52,8 @@ impl Codes {
                 .filter_map(Piece::from_code)
                 .filter(|piece| place == BOARD || piece.kind().can_be_held())
             {
-                let Some(at) = KINDS.iter().position(|&kind| kind == piece.kind().unpromoted())
+                let Some(at) =
+                    Kind::BY_VALUE.iter().position(|&kind| kind == piece.kind().unpromoted())
                 else {
                     continue;
                 };
@@ -79,80 +78,135 @@ impl Codes {
     }
 }
 
-/// The stream so far. Up to seven codes may be put between two flushes.
-struct Stream {
-    bytes: [u8; 64 + 8],
-    length: usize,
-    pending: u64,
-    pending_bits: u32,
+/// Up to 56 bits of the stream.
+#[derive(Clone, Copy, Default)]
+struct Run {
+    bits: u64,
+    length: u32,
 }
 
-impl Stream {
+impl Run {
     #[inline(always)]
-    fn put(&mut self, code: Code) {
-        self.pending |= u64::from(code.bits) << self.pending_bits;
-        self.pending_bits += u32::from(code.length);
-    }
-
-    #[inline(always)]
-    fn flush(&mut self) {
-        self.bytes[self.length % 64..][..8].copy_from_slice(&self.pending.to_le_bytes());
-        self.length += self.pending_bits as usize / 8;
-        self.pending >>= self.pending_bits & !7;
-        self.pending_bits %= 8;
-    }
-
-    #[inline(always)]
-    fn repeat(&mut self, code: Code, times: u8) {
-        for _ in 0..times {
-            self.put(code);
-            self.flush();
+    fn then(self, code: Code) -> Self {
+        Self {
+            bits: self.bits | u64::from(code.bits) << self.length,
+            length: self.length + u32::from(code.length),
         }
     }
 }
 
-/// `None` if a king is missing.
-#[inline]
-pub(super) fn encode<V: Variant>(position: &Packed<V>, family: Family) -> Option<[u8; 32]> {
-    let codes = &CODES[family as usize].of_piece;
-    let (mut board, mut squares) = ([0; 128], [u8::MAX; 32]);
-    let hands = position.visit(|square, code| {
-        board[square.index() % 128] = code;
-        squares[usize::from(code % 32)] = square.index() as u8;
-    });
-    let king = |color| {
-        let index = usize::from(squares[Piece::new(color, Kind::KING).code()]);
-        (index < 81).then(|| file_major(Square::<Shogi>::new(index)) as u64)
-    };
-    let head = position.turn() as u64 | king(Color::Black)? << 1 | king(Color::White)? << 8;
-    let mut stream = Stream { bytes: [0; _], length: 0, pending: head, pending_bits: 15 };
-    for column in (0..9).rev() {
-        for row in 0..9 {
-            if row % 5 == 0 {
-                stream.flush();
+/// No code is longer than eight bits.
+const SQUARES_PER_RUN: usize = 7;
+const BOARD_RUNS: usize = 81_usize.div_ceil(SQUARES_PER_RUN);
+/// A hand is four runs. These are their parts of `Kind::BY_VALUE`.
+const HAND_RUNS: [std::ops::Range<usize>; 4] = [0..1, 1..3, 3..5, 5..7];
+
+/// A position as the runs of its stream. A move changes at most three of them.
+pub(super) struct Coder {
+    codes: &'static [[Code; 32]; 3],
+    turn: Color,
+    kings: [u8; 2],
+    /// Piece codes, by file. Past the last square stand kings, which take no bits.
+    board: [u8; BOARD_RUNS * SQUARES_PER_RUN],
+    /// By [`Kind::slot`]: Black's hand, White's, and the pieces out of play.
+    held: [[u8; 8]; 3],
+    runs: [Run; BOARD_RUNS + 3 * HAND_RUNS.len()],
+}
+
+impl Coder {
+    /// `None` if a king is missing.
+    pub fn new<V: Variant>(position: &Packed<V>, family: Family) -> Option<Self> {
+        let (mut board, mut squares, mut spare) = ([0; _], [u8::MAX; 32], [0_u8; 8]);
+        Kind::BY_VALUE.iter().for_each(|&kind| spare[kind.slot()] = V::RULES.copies(kind));
+        let hands = position.visit(|square, code| {
+            let at = file_major(Square::<Shogi>::new(square.index()));
+            (board[at], squares[usize::from(code % 32)]) = (code, at as u8);
+            spare[usize::from(code % 8)] = spare[usize::from(code % 8)].saturating_sub(1);
+        });
+        let spare =
+            std::array::from_fn(|slot| spare[slot].saturating_sub(hands[0][slot] + hands[1][slot]));
+        let mut coder = Self {
+            codes: &CODES[family as usize].of_piece,
+            turn: position.turn(),
+            kings: Color::BOTH.map(|color| squares[Piece::new(color, Kind::KING).code()]),
+            board,
+            held: [hands[0], hands[1], spare],
+            runs: [Run::default(); _],
+        };
+        coder.board[81..].fill(Kind::KING.index() as u8);
+        (0..BOARD_RUNS).for_each(|run| coder.code_board(run));
+        (0..3 * HAND_RUNS.len()).for_each(|run| coder.code_held(run));
+        (!coder.kings.contains(&u8::MAX)).then_some(coder)
+    }
+
+    #[inline]
+    fn code_board(&mut self, run: usize) {
+        let squares = self.board.as_chunks::<SQUARES_PER_RUN>().0[run];
+        let codes = squares.iter().map(|&piece| self.codes[BOARD][usize::from(piece % 32)]);
+        self.runs[run] = codes.fold(Run::default(), Run::then);
+    }
+
+    #[inline]
+    fn code_held(&mut self, run: usize) {
+        let owner = run / HAND_RUNS.len();
+        let (place, color) = (if owner == 2 { BOX } else { HAND }, Color::white_if(owner == 1));
+        let codes =
+            Kind::BY_VALUE[HAND_RUNS[run % HAND_RUNS.len()].clone()].iter().flat_map(|&kind| {
+                let code = self.codes[place][Piece::new(color, kind).code()];
+                std::iter::repeat_n(code, self.held[owner][kind.slot()].into())
+            });
+        self.runs[BOARD_RUNS + run] = codes.fold(Run::default(), Run::then);
+    }
+
+    #[inline]
+    fn put(&mut self, at: usize, piece: u8) -> u8 {
+        let old = std::mem::replace(&mut self.board[at], piece);
+        self.code_board(at / SQUARES_PER_RUN);
+        old
+    }
+
+    #[inline]
+    fn hold(&mut self, kind: Kind, change: i8) {
+        /// By [`Kind::slot`], among `HAND_RUNS`.
+        const RUN: [usize; 8] = [0, 0, 1, 1, 2, 3, 3, 2];
+        let count = &mut self.held[self.turn.index()][kind.slot()];
+        *count = count.wrapping_add_signed(change);
+        self.code_held(self.turn.index() * HAND_RUNS.len() + RUN[kind.slot()]);
+    }
+
+    /// The move must be legal.
+    #[inline]
+    pub fn play(&mut self, mv: Move<Shogi>) {
+        let to = file_major(mv.to());
+        let piece = match mv.origin() {
+            Origin::Board(from) => self.put(file_major(from), 0) + 8 * u8::from(mv.promotes()),
+            Origin::Hand(kind) => {
+                self.hold(kind, -1);
+                Piece::new(self.turn, kind).code() as u8
             }
-            stream.put(codes[BOARD][usize::from(board[9 * row + column] % 32)]);
+        };
+        if let Some(captured) = Piece::from_code(self.put(to, piece)) {
+            self.hold(captured.kind(), 1);
         }
-    }
-    stream.flush();
-    for color in Color::BOTH {
-        for kind in KINDS {
-            stream.repeat(
-                codes[HAND][Piece::new(color, kind).code()],
-                hands[color.index()][kind.slot()],
-            );
+        if usize::from(piece % 16) == Kind::KING.index() {
+            self.kings[self.turn.index()] = to as u8;
         }
+        self.turn = !self.turn;
     }
-    if stream.length < 32 {
-        let material = position.setup().material();
-        for kind in KINDS {
-            stream.repeat(
-                codes[BOX][kind.index()],
-                V::RULES.copies(kind) - material[kind.slot()] as u8,
-            );
+
+    #[inline]
+    pub fn bytes(&self) -> [u8; 32] {
+        let head = self.turn as u64 | u64::from(self.kings[0]) << 1 | u64::from(self.kings[1]) << 8;
+        let (mut bytes, mut pending, mut at) = ([0; 40], head >> 8, 15_u32);
+        bytes[0] = head as u8;
+        for run in &self.runs {
+            pending |= run.bits << (at % 8);
+            bytes[(at as usize / 8).min(32)..][..8].copy_from_slice(&pending.to_le_bytes());
+            pending >>= (at % 8 + run.length) & !7;
+            at += run.length;
         }
+        std::array::from_fn(|at| bytes[at])
     }
-    stream.bytes.first_chunk().copied()
 }
 
 /// Hands and pieces out of play may come in any order. `None` if the bits are not a position.

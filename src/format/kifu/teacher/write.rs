@@ -1,6 +1,7 @@
 //! Writing rows as HCPE, HCPE3 or PSV.
 
-use super::{DECLARATION, Family, MOVE_LIMIT, REPETITION, huffman};
+use super::huffman::Coder;
+use super::{DECLARATION, Family, MOVE_LIMIT, REPETITION};
 use crate::format::Target;
 use crate::game::{Color, Reason, Rows, Sample, SoftMove};
 use crate::shogi::{Move, Packed, Variant};
@@ -12,8 +13,10 @@ const VISITS: f32 = 10_000.0;
 
 /// Writes the rows of one game, and returns how many of them the format can hold: those with a
 /// result and both kings. An unknown eval becomes 0, as in dlshogi's own converters.
+/// With `is_line`, each row is the one before it after that row's move.
 pub(in crate::format) fn write<V: Variant>(
     rows: &Rows<V>,
+    is_line: bool,
     reason: Option<Reason>,
     target: Target,
     out: &mut Vec<u8>,
@@ -24,10 +27,18 @@ pub(in crate::format) fn write<V: Variant>(
     let family = if target == Target::Psv { Family::YaneuraOu } else { Family::Apery };
     let mut written = 0;
     out.reserve(40 * rows.samples.len());
-    for row in rows.samples.iter().filter(|row| !row.labels.value.is_nan()) {
-        let (Some(packed), labels) = (huffman::encode(&row.position, family), &row.labels) else {
+    let mut next = None;
+    for row in &rows.samples {
+        let labels = &row.labels;
+        if next.is_none() || !is_line {
+            next = Coder::new(&row.position, family);
+        }
+        let Some(coder) = &mut next else { continue };
+        let packed = coder.bytes();
+        Move::from_code(labels.move_code).filter(|_| is_line).inspect(|&mv| coder.play(mv));
+        if labels.value.is_nan() {
             continue;
-        };
+        }
         out.extend_from_slice(&packed);
         push_words([labels.eval as i16 as u16, family.move16::<V>(labels.move_code)], out);
         match family {
@@ -59,8 +70,8 @@ fn write_games<V: Variant>(rows: &Rows<V>, reason: Option<Reason>, out: &mut Vec
     };
     let mut written = 0;
     for game in runs.flat_map(|run| run.chunks(MAX_HCPE3_MOVES)) {
-        let Some(start) = huffman::encode(&game[0].0.position, Family::Apery) else { continue };
-        out.extend_from_slice(&start);
+        let Some(start) = Coder::new(&game[0].0.position, Family::Apery) else { continue };
+        out.extend_from_slice(&start.bytes());
         push_words([game.len() as u16, (result(game[0].0) | flag).into()], out);
         for (Sample { labels, .. }, soft) in game {
             let only = [SoftMove { code: labels.move_code, weight: 1.0 }];
