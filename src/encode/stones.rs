@@ -42,21 +42,27 @@ impl Stones {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn paint<const N: usize, const L: usize>(&self, position: &Packed<N, L>, row: &mut [u8]) {
         let first = if self.view == View::Mover { position.turn() } else { Color::Black };
         for plane in 0..self.stone_planes() {
             let (age, is_second) = self.source(plane);
-            let (stones, start) =
-                (position.stones(age, first.swapped_if(is_second)), plane * N * N);
-            // The words reach past the plane's end with zeros, but not past the turn's plane.
-            let out = row[start / 8..][..8 * stones.len()].as_chunks_mut::<8>().0;
-            let (shift, mut carry) = (start as u32 % 8, u64::from(out[0][0]) << 56);
-            for (out, word) in out.iter_mut().zip(stones) {
-                let word = u64::from_be_bytes(*word);
-                *out = (carry | word >> shift).to_be_bytes();
-                carry = word << 1 << (63 - shift);
+            let stones = position.stones_after_a_byte(age, first.swapped_if(is_second));
+            let (start, shift) = (plane * N * N / 8, plane * N * N % 8);
+            // The padding reaches past the plane's end with zeros, but not past the turn's plane.
+            let out = &mut row[start..][..stones.len() - 1];
+            let head = out[0] | stones[1] >> shift;
+            // Each byte takes its high bits from the byte before it. This becomes vector code.
+            let low = u64::from_ne_bytes([0xff >> shift; 8]);
+            let words = |from: usize| {
+                stones[from..].as_chunks().0.iter().map(|word| u64::from_le_bytes(*word))
+            };
+            for (out, (before, word)) in
+                out.as_chunks_mut().0.iter_mut().zip(words(0).zip(words(1)))
+            {
+                *out = (word >> shift & low | before << (8 - shift) & !low).to_le_bytes();
             }
+            out[0] = head;
         }
         if let Some(at) = self.turn_planes().iter().position(|&side| side == position.turn()) {
             let start = (self.stone_planes() + at) * N * N;
@@ -93,9 +99,12 @@ impl<const N: usize, const L: usize> Encoder<Go<N, L>> for Stones {
     }
 
     fn paint_bits(&self, position: &Packed<N, L>, row: &mut [u8]) {
+        // With the encoding a constant, so is each plane's place.
+        let of = |encoding| Self { encoding, ..*self };
         match self.encoding {
-            Encoding::Leela => self.paint(&position.transformed(TOP_TO_BOTTOM), row),
-            _ => self.paint(position, row),
+            Encoding::Leela => of(Encoding::Leela).paint(&position.transformed(TOP_TO_BOTTOM), row),
+            Encoding::Alphazero => of(Encoding::Alphazero).paint(position, row),
+            _ => of(Encoding::Pieces).paint(position, row),
         }
     }
 

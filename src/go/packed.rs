@@ -109,8 +109,15 @@ impl<const N: usize, const L: usize> Packed<N, L> {
 
     /// One colour's stones, `age` moves ago.
     #[inline]
-    pub fn stones(&self, age: usize, color: Color) -> &[[u8; 8]] {
+    fn stones(&self, age: usize, color: Color) -> &[[u8; 8]] {
         &self.0[1 + (2 * age + color.index()) * Self::WORDS..][..Self::WORDS]
+    }
+
+    /// The same as bytes, after one byte that is not theirs.
+    #[inline]
+    pub fn stones_after_a_byte(&self, age: usize, color: Color) -> &[u8] {
+        &self.0.as_flattened()[7 + 8 * (2 * age + color.index()) * Self::WORDS..]
+            [..1 + 8 * Self::WORDS]
     }
 
     #[inline]

@@ -81,9 +81,7 @@ impl Options {
             augment: self.augment.or(Some(Augment::None)),
             ..Config::default()
         };
-        let mut plan = Plan::new(&Recipe::new(&config, Source::Load)?)?;
-        plan.layout.add_scalars(self.stored.iter().copied());
-        Ok(plan)
+        Plan::new(&Recipe::new(&config, Source::Load)?.carrying(self.stored.iter().copied()))
     }
 }
 

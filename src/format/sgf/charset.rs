@@ -61,7 +61,7 @@ fn is_valid(encoding: &'static Encoding, text: &[u8]) -> bool {
 }
 
 /// The charset in which a record's text is shown. It has no bearing on the moves.
-pub(in crate::format) fn encoding(record: &[u8]) -> &'static Encoding {
+pub(super) fn encoding(record: &[u8], stepping: Stepping) -> &'static Encoding {
     if simdutf8::basic::from_utf8(record).is_ok() {
         return UTF_8;
     }
@@ -76,7 +76,13 @@ pub(in crate::format) fn encoding(record: &[u8]) -> &'static Encoding {
             let mut detector =
                 chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
             detector.feed(evidence, false);
-            detector.guess(None, chardetng::Utf8Detection::Deny)
+            let guess = |domain| detector.guess(domain, chardetng::Utf8Detection::Deny);
+            // A country's domain is how the detector takes a hint, and it follows it a long way.
+            match (guess(None), stepping) {
+                (found, Stepping::ShiftJis) if found.is_single_byte() => guess(Some(b"jp")),
+                (found, Stepping::Chinese) if found.is_single_byte() => guess(Some(b"cn")),
+                (found, _) => found,
+            }
         }
     }
 }

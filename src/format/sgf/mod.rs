@@ -10,7 +10,6 @@ mod tree;
 mod turn;
 mod write;
 
-pub(super) use charset::encoding;
 use record::Record;
 pub(super) use trace::Twins;
 pub(super) use tree::{has_tree, split, starts_with_tree};
@@ -25,6 +24,14 @@ use crate::game::{
     Color, Edition, GO_SIZES, GameName, Labels, Outcome, Reason, Rows, Sample, name_of,
 };
 use crate::go::{Go, Packed, Size};
+
+/// Room for most batches. Rows are so large that growing would cost as much as making them.
+const ROWS_PER_BATCH: usize = 1536;
+
+/// The charset in which to quote a record that may be broken.
+pub(super) fn encoding(record: &[u8]) -> &'static encoding_rs::Encoding {
+    charset::encoding(record, token::Stepping::Plain)
+}
 
 impl AnyRecord for Record<'_> {
     /// A board that no dataset can have counts as the usual one, which then refuses it.
@@ -47,7 +54,7 @@ impl AnyRecord for Record<'_> {
             reason: header.reason,
             moves: self.line.moves.len(),
             date: header.date(),
-            handicap: header.handicap >= 2,
+            handicap: self.is_handicap_game(),
             komi: header.komi,
             ..GameFacts::default()
         })
@@ -127,7 +134,9 @@ impl<const N: usize, const L: usize> Recorded for Go<N, L> {
             all_results || !matches!(header.reason, Some(Reason::Time | Reason::Forfeit));
         let values =
             Color::BOTH.map(|mover| Outcome::value(header.outcome.filter(|_| is_trusted), mover));
-        rows.samples.reserve(line.moves.len());
+        rows.samples.reserve(
+            if rows.samples.is_empty() { ROWS_PER_BATCH } else { 0 }.max(line.moves.len()),
+        );
         Packed::along(line, |ply, &position| {
             if let Some(mv) = line.moves.get(ply) {
                 let (value, move_code) = (values[mv.color.index()], line.size.move_code(mv.point));

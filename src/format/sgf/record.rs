@@ -10,7 +10,7 @@ use super::token::Name;
 use super::tree::{Tree, Value};
 use crate::format::{Cause, Fault, Format, RawRecord};
 use crate::game::{Color, GameName, Labels};
-use crate::go::{Line, Point, Replay, Size, unpack};
+use crate::go::{Line, Point, Replay, Size, Toggle, unpack};
 
 pub(super) const B: Name = Name::of("B");
 pub(super) const W: Name = Name::of("W");
@@ -49,7 +49,7 @@ impl<'a> Record<'a> {
         let mut values = Vec::with_capacity((raw.bytes.len() / 6).min(1024));
         tree.main_values().for_each(|value| values.push(value));
         let line = replay(&tree, &values, board_size(&tree, values.iter().cloned())?)?;
-        let encoding = charset::encoding(raw.bytes);
+        let encoding = charset::encoding(raw.bytes, tree.stepping);
         let header = Header::new(&tree, &values, encoding);
         Ok(Self { tree: Some(tree), stored: None, encoding, header, line })
     }
@@ -66,11 +66,22 @@ impl<'a> Record<'a> {
         Ok(Self { tree: None, stored: Some(labels), encoding: UTF_8, header, line })
     }
 
+    /// The stones on the board, if White moves first.
+    fn stones_before_white(&self) -> Option<&[Toggle]> {
+        let (stones, turn, _) = self.line.steps().next()?;
+        (turn == Color::White).then_some(stones)
+    }
+
+    /// By `HA`, or by a start with black stones only.
+    pub(super) fn is_handicap_game(&self) -> bool {
+        let stones = self.stones_before_white().unwrap_or_default();
+        self.header.handicap >= 2
+            || (stones.len() >= 2 && stones.iter().all(|stone| stone.color == Color::Black))
+    }
+
     /// `HA` places nothing, and old Fox games leave it at that.
     pub(super) fn lacks_handicap_stones(&self) -> bool {
-        let starts_bare =
-            |(stones, turn, _): (&[_], _, _)| stones.is_empty() && turn == Color::White;
-        self.header.handicap >= 2 && self.line.steps().next().is_some_and(starts_bare)
+        self.header.handicap >= 2 && self.stones_before_white().is_some_and(<[_]>::is_empty)
     }
 
     /// A fault at the first value of a property, or else at the tree's start.
