@@ -121,7 +121,7 @@ def test_no_charset_swallows_a_move(kifuset, encoding, declared, words):
         ("(;GM[1];B[aa]\nC[see [1], or not];W[bb](;B[cc])(;B[dd]))", "syntax", "written"),
         ("(;GM[1];B[aa]C[(see [1])]\n;W[bb])", "syntax", "after the game's last"),
         ("(;GM[1];B[aa]\n;W[bb]", "syntax", "ends before"),
-        ("(;GM[1];B[aa]\n;w[bb])", "syntax", "capitals"),
+        ("(;GM[1];B[aa]\n;w [bb])", "syntax", "capitals"),
         ("(;GM[1];B[aa]\nW[bb])", "syntax", "has a move already"),
         ("(;GM[1];B[aa]\n()(;W[bb]))", "syntax", "no node"),
         ("(;GM[1]\n;B[R16])", "syntax", "two letters"),

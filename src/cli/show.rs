@@ -8,6 +8,7 @@ use clap::Args;
 use super::print::{self, inert};
 use super::result;
 use crate::error::{Error, Result};
+use crate::format::Format;
 use crate::game::{GameName, SymmetryChoice};
 use crate::ops::{self, ShownPosition, ShownRow};
 
@@ -64,7 +65,10 @@ pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
             "--row is for a dataset, and --move and --game-index for a record",
         ));
     }
-    if row.is_none() && (place.is_given() || what == "-" || Path::new(&what).is_file()) {
+    let is_record = what == "-"
+        || Path::new(&what).is_file()
+        || (Format::from_name(&what).is_some() && !Path::new(&what).is_dir());
+    if row.is_none() && (place.is_given() || is_record) {
         what = place.position_in(Path::new(&what), *game)?;
     } else if row.is_some() || Path::new(&what).is_dir() {
         if symmetry.is_some() {

@@ -183,8 +183,11 @@ impl<'a> Reader<'a> {
                         + count_lines(
                             &bytes[..bytes.len() - bytes[cut..].trim_ascii_start().len()],
                         );
-                    let reject =
-                        name.reject(Some(line), Cause::TooLarge, "a record may be 16 MiB at most");
+                    let why = match file.format.has_lines() {
+                        true => "a record may be 16 MiB at most",
+                        false => "a record may be 16 MiB at most, and the file is read no further",
+                    };
+                    let reject = name.reject(Some(line), Cause::TooLarge, why);
                     self.reject(Reject { game: Some(first_game), ..reject });
                     first_game += 1;
                 }

@@ -227,6 +227,7 @@ fn check_grammar(tokens: &mut Tokens, bytes: &[u8]) -> Result<(), (usize, &'stat
         Close,
         Node,
         Name,
+        SmallName,
         Value,
     }
     let mut depth = usize::from(bytes.get(tokens.start) != Some(&b'('));
@@ -235,17 +236,17 @@ fn check_grammar(tokens: &mut Tokens, bytes: &[u8]) -> Result<(), (usize, &'stat
         let at = tokens.start;
         after = match (token, after) {
             (Token::Value(_), After::Name | After::Value) => After::Value,
+            // Such as `b[pd]`, which would otherwise be a move that is lost in silence.
+            (Token::Value(_), After::SmallName) => {
+                return Err((last, "a property's name is in capitals"));
+            }
             (Token::Unclosed, _) => return Err((at, "the record ends inside this value")),
-            (_, After::Name) => return Err((last, UNESCAPED)),
+            (_, After::Name | After::SmallName) => return Err((last, UNESCAPED)),
             (Token::Node | Token::Name(_), After::Close) => {
                 return Err((at, "only a variation or a `)` may follow a variation"));
             }
             (Token::Node, _) => After::Node,
-            (Token::Name(Name::NONE), _)
-                if tokens.end - at <= 2 && bytes.get(tokens.end) == Some(&b'[') =>
-            {
-                return Err((at, "a property's name is in capitals"));
-            }
+            (Token::Name(Name::NONE), _) if tokens.end - at <= 2 => After::SmallName,
             (Token::Name(_), _) => After::Name,
             (Token::Open | Token::Close, After::Open) => {
                 return Err((last, "this tree has no node"));
