@@ -97,7 +97,7 @@ pub struct Config {
     #[arg(long, help_heading = LABELS)]
     pub label: Option<Label>,
 
-    /// The search's budget for one position (default: 1000)
+    /// The search's budget for one position (default: 500)
     #[arg(long, value_parser = parse_count, help_heading = LABELS)]
     pub nodes: Option<NonZeroU64>,
 

@@ -50,23 +50,17 @@ impl Layout {
                 (Array::SoftWeights, scalar(Dtype::Float32)),
             ],
         }));
-        let mut layout = Self { arrays, planes: [planes, G::BOARD[0], G::BOARD[1]] };
-        layout.add_scalars((recipe.generation.label == Some(Label::Mate)).then_some(Array::Mate));
-        layout.add_scalars((recipe.dedup == Some(Dedup::Merge)).then_some(Array::Count));
-        layout.add_scalars(recipe.carried.iter().copied());
-        layout.stored_as(recipe.storage)
-    }
-
-    /// Adds those of `arrays` that only some jobs have, and that no `--extra` asks for.
-    pub fn add_scalars(&mut self, arrays: impl IntoIterator<Item = Array>) {
-        for array in arrays {
-            let dtype = match array {
-                Array::Mate => Dtype::Int8,
-                Array::Count => Dtype::Uint32,
-                _ => continue,
-            };
-            self.arrays.insert(array, ArraySpec { dtype, shape: Vec::new() });
-        }
+        let has =
+            |array, is_made: bool| (is_made || recipe.carried.contains(&array)).then_some(array);
+        arrays.extend(
+            has(Array::Mate, recipe.generation.label == Some(Label::Mate))
+                .map(|array| (array, scalar(Dtype::Int8))),
+        );
+        arrays.extend(
+            has(Array::Count, recipe.dedup == Some(Dedup::Merge))
+                .map(|array| (array, scalar(Dtype::Uint32))),
+        );
+        Self { arrays, planes: [planes, G::BOARD[0], G::BOARD[1]] }.stored_as(recipe.storage)
     }
 
     fn stored_as(mut self, storage: Storage) -> Self {

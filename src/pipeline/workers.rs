@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::store::sort::RunBuffer;
+use crate::store::sort::run_bytes;
 
 const MAX_THREADS: usize = 1024;
 const DEFAULT_MEMORY: u64 = 1 << 30;
@@ -53,7 +53,7 @@ impl Workers {
     pub fn memory_share(&self, config: &Config) -> usize {
         // Each thread holds a share, one is queued and one is filling. The rest is for reading.
         let share = config.memory.unwrap_or(DEFAULT_MEMORY) / 3 * 2 / (self.threads() as u64 + 2);
-        share.clamp(MIN_SHARE, RunBuffer::MAX_BYTES as u64) as usize
+        run_bytes(share.max(MIN_SHARE).try_into().unwrap_or(usize::MAX), 0)
     }
 
     /// A queue that keeps `depth` tasks in flight for each thread.

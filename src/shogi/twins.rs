@@ -1,28 +1,49 @@
 //! A hash that a position shares with its symmetric twins.
+//!
+//! The pieces' keys are made so that a symmetry of the board only reorders the bits of their sum.
 
-use super::tables::KEYS;
-use super::{Flip, Packed, Variant};
+use twox_hash::XxHash3_64;
+
+use super::tables::{KEYS, MAX_SQUARES};
+use super::{Packed, Variant};
 use crate::game::Color;
 
+const fn mirrored(hash: u64) -> u64 {
+    hash.rotate_left(32)
+}
+
+const fn rotated(hash: u64) -> u64 {
+    hash.swap_bytes()
+}
+
+const fn piece_keys(files: usize, squares: usize) -> [[u64; 32]; MAX_SQUARES] {
+    let (mut keys, mut index) = ([[0; _]; _], 0);
+    while index < 32 * squares {
+        let (square, code) = (index / 32, index % 32);
+        let (across, last) = (square + files - 1 - 2 * (square % files), squares - 1);
+        keys[square][code] = KEYS[square][code]
+            ^ mirrored(KEYS[across][code])
+            ^ rotated(KEYS[last - square][code ^ 16] ^ mirrored(KEYS[last - across][code ^ 16]));
+        index += 1;
+    }
+    keys
+}
+
 impl<V: Variant> Packed<V> {
-    /// Hashes the twin with Black to move and its mirror image, in one walk over the pieces.
     /// It decides the split of a position from no game, so it must not change.
     #[inline]
     pub(super) fn twin_key(&self) -> u64 {
-        let is_turned = self.turn() == Color::White;
-        let (mut plain, mut mirrored) = (0_u64, 0_u64);
-        let mut hands = self.visit(|square, code| {
-            let square =
-                std::hint::select_unpredictable(is_turned, square.flipped(Flip::Rotate), square);
-            let code = usize::from(code ^ u8::from(is_turned) << 4) % 32;
-            plain = plain.wrapping_add(KEYS[square.index()][code]);
-            mirrored = mirrored.wrapping_add(KEYS[square.flipped(Flip::Mirror).index()][code]);
-        });
-        if is_turned {
-            hands.reverse();
-        }
-        let [mover, opponent] = hands.map(u64::from_le_bytes);
-        let parts = [plain.min(mirrored), mover, opponent];
-        twox_hash::XxHash3_64::oneshot(parts.map(u64::to_le_bytes).as_flattened())
+        let (keys, mut board) = (&const { piece_keys(V::FILES, V::SQUARES) }, 0);
+        let hands =
+            self.visit(|square, code| board ^= keys[square.index()][usize::from(code) % 32]);
+        let [black, white] = hands.map(u64::from_le_bytes);
+        let [board, mover, opponent] = std::hint::select_unpredictable(
+            self.turn() == Color::White,
+            [rotated(board), white, black],
+            [board, black, white],
+        );
+        XxHash3_64::oneshot(
+            [board.min(mirrored(board)), mover, opponent].map(u64::to_le_bytes).as_flattened(),
+        )
     }
 }

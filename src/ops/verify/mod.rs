@@ -3,6 +3,7 @@
 mod leaks;
 mod shard;
 
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io::BufRead;
 use std::path::Path;
@@ -138,14 +139,8 @@ fn plan_of<G: Supported>(dataset: &Dataset) -> Result<Plan<G>> {
         ),
         (!manifest.shards.is_empty(), "it lists no shard"),
         (
-            manifest.shards.iter().all(|shard| {
-                SPLITS.contains(&&*shard.split) && shard.path.starts_with(&shard.split)
-            }),
-            "a shard's split is unknown, or not its folder",
-        ),
-        (
-            manifest.counts["rows"].as_u64().is_none_or(|rows| rows == manifest.rows()),
-            "its shards do not add up to its count of rows",
+            manifest.shards.iter().all(|shard| SPLITS.contains(&&*shard.split)),
+            "a shard has an unknown split",
         ),
     ];
     checks.into_iter().find(|(holds, _)| !holds).map_or(Ok(plan), |(_, why)| Err(Error::data(why)))
@@ -164,17 +159,24 @@ fn check_files(dataset: &Dataset, found: &mut dyn FnMut(Flaw) -> Result<()>) -> 
             found(Flaw::of_dataset(why))?;
         }
     }
-    let listed: std::collections::HashSet<&str> =
-        dataset.manifest.shards.iter().map(|shard| &*shard.path).collect();
+    let manifest = &dataset.manifest;
+    if manifest.counts["rows"].as_u64().is_some_and(|rows| rows != manifest.rows()) {
+        found(Flaw::of_dataset("manifest.json: its shards do not add up to its count of rows"))?;
+    }
+    for shard in manifest.shards.iter().filter(|shard| !shard.path.starts_with(&shard.split)) {
+        found(Flaw {
+            shard: Some(shard.path.clone()),
+            row: None,
+            message: format!("the manifest has it in {}", shard.split),
+        })?;
+    }
+    let listed: HashSet<&str> = dataset.manifest.shards.iter().map(|shard| &*shard.path).collect();
     for split in SPLITS {
         let entries = fs::read_dir(dataset.folder().join(split)).into_iter().flatten().flatten();
         let shards = entries
             .filter(|entry| is_shard(&entry.path()))
             .map(|entry| format!("{split}/{}", entry.file_name().display()));
-        for shard in shards
-            .filter(|shard| !listed.contains(&**shard))
-            .collect::<std::collections::BTreeSet<_>>()
-        {
+        for shard in shards.filter(|shard| !listed.contains(&**shard)).collect::<BTreeSet<_>>() {
             found(Flaw {
                 shard: Some(shard),
                 row: None,

@@ -9,7 +9,7 @@ use super::{Flaw, Inspection, leaks};
 use crate::error::{IoContext, Result};
 use crate::game::{Labels, MATE_EVAL, NO_GAME, Rows, name_of};
 use crate::pipeline::{Supported, has_legal_moves, stored_sample};
-use crate::store::sort::{Run, RunBuffer};
+use crate::store::sort::{Run, RunBuffer, run_bytes};
 use crate::store::{Array, Columns, SPLITS, ShardEntry, verify_checksum};
 
 const DERIVED: [Array; 5] = [Array::Planes, Array::Policy, Array::Turn, Array::Flags, Array::Legal];
@@ -107,7 +107,7 @@ impl<G: Supported> Checker<'_, G> {
             );
             if let (Some(sample), Some(_)) = (one.samples.first(), scratch) {
                 leaks::push::<G>(&mut self.buffer, &sample.position, split, index, row);
-                self.spill(*memory)?;
+                self.spill(run_bytes(*memory, self.runs.len()))?;
             }
         }
         self.flaws.extend(

@@ -39,7 +39,7 @@ pub(super) fn refine<G: Supported>(tasks: &TasksOf<G>, ranges: Range<usize>) -> 
     let mut merge = Merge::new(work, &scanned.runs, ranges, tasks.memory / 2)?;
     let mut refinery = Refinery {
         tasks,
-        output: tasks.output(),
+        output: tasks.output(scanned.runs.len()),
         stride: (1 << 62) / scanned.positions.max(1),
         summary: Summary::default(),
         removals: [0; _],

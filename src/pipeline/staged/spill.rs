@@ -8,12 +8,12 @@ use crate::game::{Game, Sample, SoftMove};
 use crate::pipeline::job::Job;
 use crate::pipeline::journal::Checkpoint;
 use crate::pipeline::{Queue, Tally, Workers};
-use crate::store::sort::RunBuffer;
+use crate::store::sort::{RunBuffer, run_bytes};
 
 /// Each run may be larger than the one before by this much. So a small job sorts within the cache,
 /// and the number of runs grows only as the square root of the rows.
-const GROWTH_BYTES: usize = 1 << 20;
-const FIRST_BYTES: usize = 8 << 20;
+const GROWTH_BYTES: usize = 512 << 10;
+const FIRST_BYTES: usize = 2 << 20;
 /// The most work that a slow source can lose.
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -57,7 +57,9 @@ impl Spill {
         job: &mut Job,
         tally: &mut Tally,
     ) -> Result<()> {
-        if self.buffer.bytes() >= self.memory.min(FIRST_BYTES + self.runs * GROWTH_BYTES) {
+        if self.buffer.bytes()
+            >= run_bytes(self.memory, self.runs).min(FIRST_BYTES + self.runs * GROWTH_BYTES)
+        {
             self.send(job, tally)
         } else if self.last_sent.elapsed() > PATIENCE * (1 + self.runs as u32 / 64) {
             self.send(job, tally).and_then(|()| self.wait(job))

@@ -12,7 +12,7 @@ use crate::game::Edition;
 use crate::pipeline::job::Job;
 use crate::pipeline::layout::Layout;
 use crate::pipeline::{Recipe, Summary, Tally};
-use crate::store::sort::{RANGES, Run, records_before, stretches};
+use crate::store::sort::{RANGES, Run, records_before, run_bytes, stretches};
 use crate::store::{Dataset, FinishedShard, SPLITS, ShardId, Work};
 
 /// Every file of a stage starts so.
@@ -22,7 +22,7 @@ pub(super) const REFINED: &str = "stage-refined.json";
 const EXCLUDED_ROWS_PER_TASK: u64 = 4 << 20;
 /// Tasks are about this short until there are [`MANY_TASKS`] of them, and never much longer than
 /// [`LONG_MICROS`] until every range of keys has its own.
-const SHORT_MICROS: u64 = 50_000;
+const SHORT_MICROS: u64 = 25_000;
 const LONG_MICROS: u64 = 30_000_000;
 const MANY_TASKS: u64 = 128;
 
@@ -150,12 +150,11 @@ impl Stages<'_, '_> {
                 .into_iter()
                 .flat_map(|receipt| receipt.runs),
         );
-        let micros =
-            (positions * self.copies / 4).saturating_add(positions.saturating_mul(self.cost));
+        let micros = (positions * self.copies).saturating_add(positions.saturating_mul(self.cost));
         let by_time = (micros / SHORT_MICROS).min(MANY_TASKS).max(micros / LONG_MICROS);
         // A task whose rows fit in its memory leaves a single run.
         let tasks = by_time
-            .max(bytes * self.copies * 5 / 4 / self.memory as u64)
+            .max(bytes * self.copies * 5 / 4 / run_bytes(self.memory, runs.len()) as u64)
             .clamp(1, RANGES as u64) as usize;
         let scanned = Listing { runs, positions, tasks, summary: Summary::default() };
         let scanned = if self.job.is_resumed { self.verified(scanned)? } else { scanned };

@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::game::{Edition, Rows};
 use crate::pipeline::chunk::Account;
 use crate::pipeline::{Chunk, Plan, Recipe, Source, Summary, Supported, stored_sample};
-use crate::store::sort::{Record, Run, RunBuffer};
+use crate::store::sort::{Record, Run, RunBuffer, run_bytes};
 use crate::store::{Array, Columns, Dataset, FinishedShard, Site, Work, unique};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -111,11 +111,12 @@ impl<G: Supported> TasksOf<G> {
         }
     }
 
-    pub(super) fn output(&self) -> Output<'_> {
+    /// `runs` is how many the task reads.
+    pub(super) fn output(&self, runs: usize) -> Output<'_> {
         let spare = self.spare_buffers.lock().unwrap_or_else(PoisonError::into_inner).pop();
         Output {
             work: &self.site.work,
-            memory: self.memory,
+            memory: run_bytes(self.memory, runs),
             buffer: spare.unwrap_or_default(),
             runs: Vec::new(),
             spare_buffers: &self.spare_buffers,
@@ -136,7 +137,7 @@ impl<G: Supported> TasksOf<G> {
 
     fn exclude(&self, folder: &Path, shards: Range<usize>) -> Result<Receipt> {
         let (dataset, mut output, mut rows) =
-            (Dataset::open(folder)?, self.output(), Rows::<G>::default());
+            (Dataset::open(folder)?, self.output(0), Rows::<G>::default());
         for shard in dataset.manifest.shards.get(shards).unwrap_or_default() {
             let columns = Columns::open(&dataset, shard, true)?;
             // A copy is a twin of a row that is there too.

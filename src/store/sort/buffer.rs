@@ -17,7 +17,7 @@ pub(crate) struct RunBuffer {
 
 impl RunBuffer {
     /// Well within what the numbers and the starts can count.
-    pub const MAX_BYTES: usize = 1 << 30;
+    pub(super) const MAX_BYTES: usize = 1 << 30;
 
     /// `fill` appends the payload.
     #[inline]

@@ -12,7 +12,7 @@ use super::{INDEX_BYTES, Record, Run};
 use crate::error::{IoContext, Result};
 use crate::store::{Work, lost};
 
-const MIN_READ_BYTES: usize = 4 << 10;
+pub(super) const MIN_READ_BYTES: usize = 4 << 10;
 const MAX_READ_BYTES: usize = 64 << 10;
 
 pub(crate) struct Merge {

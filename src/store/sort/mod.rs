@@ -79,6 +79,12 @@ fn range_of(key: u64) -> usize {
     (key >> (64 - RANGES.ilog2())) as usize
 }
 
+/// How large a run may be once there are `runs` of them. Merging needs that much anyway, and with
+/// less the number of runs would make the time quadratic.
+pub(crate) fn run_bytes(memory: usize, runs: usize) -> usize {
+    memory.max(runs * merge::MIN_READ_BYTES).min(RunBuffer::MAX_BYTES)
+}
+
 /// Cuts all ranges into `parts` stretches.
 pub(crate) fn stretches(parts: usize) -> impl Iterator<Item = Range<usize>> {
     let parts = parts.clamp(1, RANGES);
