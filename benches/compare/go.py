@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import measure
 from .games import Games
-from .replay import BITS, IN_BITS
+from .replay import BITS, IN_BITS, to_shards
 from .table import Table
 
 # Only these games are checked and timed by the peer, which is slow at both.
@@ -18,8 +18,9 @@ def go(table: Table, scratch: Path) -> None:
     """On even 19x19 games without passes or variations: OpenSpiel reads no others."""
     shared = Path(os.environ["KIFUSET_SHARED"])
     spec = importlib.util.spec_from_file_location("go_records", shared / "oracles/go_records.py")
-    if spec is None or spec.loader is None:
-        sys.exit(f"{shared} has no oracles/go_records.py")
+    if spec is None or spec.loader is None or not (shared / "corpus/go").is_dir():
+        print("skipped: its games and its peer come from KIFUSET_SHARED", file=sys.stderr)
+        return
     oracle = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(oracle)
     every = [text for _, text in oracle.records(shared / "corpus/go")]
@@ -37,9 +38,7 @@ def go(table: Table, scratch: Path) -> None:
     loose = games.as_files(scratch / "loose", count)
     os.sync()
     job: list[str | Path] = ["replay", loose, "--encoding", "alphazero", *BITS]
-    one, two = (
-        count * positions / measure.kifuset(job, scratch / "dataset", threads).seconds
-        for threads in (1, 2)
+    against = "OpenSpiel in memory", peer, 6
+    to_shards(
+        table, "SGF to 17-plane bits shards", job, count * positions, scratch / "dataset", against
     )
-    table.compare("SGF to 17-plane bits shards", one, "OpenSpiel in memory", peer, 6)
-    table.compare("  two threads", two, "one", one, 1.8)

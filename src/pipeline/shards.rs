@@ -9,8 +9,10 @@ use crate::error::Result;
 use crate::game::{Block, Rows, Sample, SoftMove};
 use crate::store::{FinishedShard, Folder, ShardId, ShardWriter, Site};
 
-/// A shard of the default size fits, and waits whole. A larger one is written in instalments.
-const MAX_WAITING_BYTES: usize = 40 << 20;
+/// Shards that fit wait whole, and are written side by side.
+const MAX_WAITING_BYTES: usize = 64 << 20;
+/// Larger ones are written one at a time anyway, so in instalments that stay in the cache.
+const INSTALMENT_BYTES: usize = 1 << 20;
 
 enum Written {
     Whole(FinishedShard),
@@ -41,12 +43,18 @@ impl<G: Supported> Shards<G> {
         job: &Job,
         first_row: u64,
     ) -> Self {
+        let room = memory.min(MAX_WAITING_BYTES) / size_of::<Sample<G>>();
+        let fits = plan.shard_rows <= room as u64;
         Self {
             site: job.site.clone(),
             queue: workers.queue(1),
             spare: None,
             waiting: Rows::default(),
-            max_waiting: (memory.min(MAX_WAITING_BYTES) / size_of::<Sample<G>>()).max(256),
+            max_waiting: if fits {
+                room
+            } else {
+                room.min(INSTALMENT_BYTES / size_of::<Sample<G>>())
+            },
             id: ShardId(0, first_row / plan.shard_rows),
             rows_sent: first_row % plan.shard_rows,
             open: None,
