@@ -12,7 +12,7 @@ use crate::game::{
 };
 
 /// Labels 100,000 Gorogoro positions in seconds.
-const DEFAULT_NODES: u64 = 1000;
+const DEFAULT_NODES: u64 = 500;
 const DEFAULT_PLIES: u8 = 5;
 const DEFAULT_OPENING: Span = Span { low: 6, high: 12 };
 
@@ -143,7 +143,7 @@ impl Searcher {
 
 impl Generator for Searcher {
     fn cost(&self) -> u64 {
-        self.nodes.min(3_u64.saturating_pow(u32::from(self.depth) + 3)).min(1 << 32) / 8
+        self.nodes.min(3_u64.saturating_pow(u32::from(self.depth) + 3)).min(1 << 32) / 4
     }
 }
 

@@ -19,7 +19,7 @@ use crate::shogi::piece::Gait;
 use crate::shogi::tables::MAX_SQUARES;
 use crate::shogi::{Kind, Packed, Piece, Position, Setup, Square, Variant};
 
-/// The hardest constraints that we know pass one candidate in some thousands.
+/// A guard against constraints that only illegal or unreachable positions meet.
 const MOST_ATTEMPTS: usize = 20_000_000;
 /// Room for the largest set, and for a run of one kind to be written in one store past its end.
 const LINE: usize = 64;

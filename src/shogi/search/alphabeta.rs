@@ -21,7 +21,7 @@ const QUIET_DEPTH: i32 = -6;
 /// From here on only recaptures are tried, or scattered positions would take forever.
 const RECAPTURE_DEPTH: i32 = -2;
 /// How much a ply may gain without winning material.
-const PLY_MARGIN: i32 = 200;
+const PLY_MARGIN: i32 = 250;
 
 /// The result of a search.
 pub(crate) struct Found<V: Variant> {

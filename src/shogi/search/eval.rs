@@ -1,6 +1,6 @@
 //! The score of a quiet position: material, activity and the safety of the kings.
 //!
-//! Every term is the same under the four symmetries.
+//! Every term is the same under the four symmetries. The weights come from self-play of Gorogoro.
 
 use crate::game::Color;
 use crate::shogi::bitboard::{Bits, with_bit_instructions};
@@ -9,34 +9,31 @@ use crate::shogi::{Kind, Move, Origin, Position, Square, Variant};
 
 /// Centipawns by [`Kind::index`].
 const WORTH: [i32; 16] =
-    [0, 100, 300, 350, 500, 800, 950, 560, 0, 480, 490, 500, 550, 1000, 1200, 0];
+    [0, 130, 280, 320, 420, 750, 900, 470, 0, 470, 450, 450, 430, 950, 1150, 0];
 /// A piece in hand can go anywhere.
-const WORTH_IN_HAND: [i32; 8] = [0, 120, 340, 400, 570, 900, 1050, 640];
+const WORTH_IN_HAND: [i32; 8] = [0, 150, 340, 400, 560, 880, 1020, 620];
 /// What a piece in hand adds to an attack on the king.
 const MENACE_IN_HAND: [i32; 8] = [0, 0, 1, 1, 2, 2, 3, 3];
 
-const TEMPO: i32 = 40;
-/// For each square that a side bears on.
-const SPACE: i32 = 8;
+const TEMPO: i32 = 60;
+/// For all the squares of the board, if a side bore on them.
+const SPACE: i32 = 960;
 /// For each piece that another one protects.
-const PROTECTED: i32 = 10;
+const PROTECTED: i32 = 18;
 /// For each gold or silver next to its king.
-const GUARD: i32 = 25;
-/// For each gold or silver within two steps of the other king.
-const RAIDER: i32 = 20;
+const GUARD: i32 = 58;
+/// For each gold or silver close to the other king.
+const RAIDER: i32 = 10;
 /// For each piece that is attacked and has no protection.
-const LOOSE: i32 = 30;
-/// For each rank that the king has left its own behind, up to the middle.
-const EXPOSED: i32 = 20;
-/// For each square next to the other king that is attacked,
-const ATTACKED: i32 = 8;
-/// for each of those that is poorly defended,
-const WEAK: i32 = 12;
-/// and for each escape less than three. Their sum is the pressure.
-const CONFINED: i32 = 4;
-/// The pressure counts in proportion to this, the pieces in hand and itself.
-const BARE_HANDS: i32 = 24;
-const MENACE: i32 = 12;
+const LOOSE: i32 = 35;
+/// For each rank by which a king has left its own, up to the middle.
+const EXPOSED: i32 = 12;
+/// The pressure on a king, for each poorly defended square beside it.
+const WEAK: i32 = 16;
+/// The pressure on a king, for each escape fewer than three.
+const CONFINED: i32 = 10;
+/// How much a piece in hand multiplies the pressure.
+const MENACE: i32 = 22;
 const MOST_DANGER: i32 = 1200;
 
 /// The mover's material less the opponent's.
@@ -123,7 +120,7 @@ fn one_side<V: Variant>(
     let count = |squares: V::Bits| squares.count() as i32;
     let generals =
         position.side(us) & (position.of_gait(Gait::Gold) | position.of_gait(Gait::Silver));
-    let mut score = SPACE * count(ours.once)
+    let mut score = SPACE / V::SQUARES as i32 * count(ours.once)
         + PROTECTED * count(position.side(us) & ours.all())
         + GUARD * count(generals & ours.king)
         - LOOSE * count(position.side(us) & theirs.all() & !ours.all());
@@ -137,8 +134,7 @@ fn one_side<V: Variant>(
     let in_hand =
         |kind: Kind| MENACE_IN_HAND[kind.slot()] * i32::from(position.held(us, kind).min(2));
     let menace: i32 = V::RULES.hand_kinds().map(in_hand).sum();
-    let pressure =
-        ATTACKED * count(attacked) + WEAK * count(weak) + CONFINED * (3 - escapes).max(0);
+    let pressure = WEAK * count(weak) + CONFINED * (3 - escapes).max(0);
     // An attack needs both a foothold and pieces to drop on it.
-    score + (pressure * (BARE_HANDS + pressure + MENACE * menace.min(10)) / 16).min(MOST_DANGER)
+    score + (pressure * (pressure + MENACE * menace.min(10)) / 16).min(MOST_DANGER)
 }

@@ -11,11 +11,11 @@ use crate::shogi::{Move, Origin, Position, Variant};
 
 const WINNING: i32 = 20_000;
 const KILLER: i32 = 15_000;
-const CHECK: i32 = 1500;
+const CHECK: i32 = 500;
 const LOSING: i32 = -8000;
 const MOST_MERIT: i32 = 4000;
 /// What taking back is assumed to win.
-const RECAPTURE: i32 = 600;
+const RECAPTURE: i32 = 1100;
 /// A trade that loses less than this counts as even.
 const MARGIN: i32 = 150;
 
