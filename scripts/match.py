@@ -8,12 +8,12 @@ arguments in it.
 """
 
 import argparse
-import json
 import random
+import re
 import shlex
-import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -101,17 +101,34 @@ class Game:
         return 0.0 if self.name == "minishogi" else 0.5
 
 
+def after(sfen: str, move: str) -> str:
+    """The position after a legal move."""
+    board, turn, hands, _ = sfen.split()
+    spread = re.sub(r"\d", lambda empty: "." * int(empty[0]), board)
+    cells = [re.findall(r"\+?.", rank) for rank in spread.split("/")]
+    held = Counter({piece: int(n or 1) for n, piece in re.findall(r"(\d*)([A-Za-z])", hands)})
+
+    def exchange(square: str, piece: str) -> str:
+        rank, file = cells[ord(square[1]) - ord("a")], -int(square[0])
+        rank[file], piece = piece, rank[file]
+        return piece
+
+    if move[1] == "*":
+        piece = move[0] if turn == "b" else move[0].lower()
+        held[piece] -= 1
+    else:
+        piece = move[4:] + exchange(move[:2], ".")
+    held[exchange(move[2:4], piece)[-1].swapcase()] += 1
+    board = re.sub(r"\.+", lambda empty: str(len(empty[0])), "/".join(map("".join, cells)))
+    hands = "".join(f"{held[p] if held[p] > 1 else ''}{p}" for p in "RBGSNLPrbgsnlp" if held[p])
+    return f"{board} {'w' if turn == 'b' else 'b'} {hands or '-'} 1"
+
+
 def advance(games: list[Game], player: Player) -> None:
-    if not games:
-        return
-    moves = player([game.sfens[-1] for game in games])
-    pairs = list(zip(games, moves, strict=True))
-    lines = "\n".join(f"sfen {game.sfens[-1]} moves {move}" for game, move in pairs)
-    command = [sys.executable, "-m", "kifuset", "convert", "-", "--to", "json", "--strict"]
-    records = subprocess.check_output([*command, "--game", games[0].name], input=lines, text=True)
-    for (game, move), record in zip(pairs, records.splitlines(), strict=True):
+    moves = player([game.sfens[-1] for game in games]) if games else []
+    for game, move in zip(games, moves, strict=True):
         game.moves.append(move)
-        game.sfens.append(json.loads(record)["final"].rsplit(" ", 1)[0] + " 1")
+        game.sfens.append(after(game.sfens[-1], move))
 
 
 def play(name: str, players: list[Player], pairs: int, opener: Player, plies: int) -> list[float]:

@@ -159,7 +159,7 @@ def test_a_stalled_engine_does_not_outlive_a_killed_job(kifuset):
 @pytest.mark.parametrize("game", SETS)
 def test_fairy_stockfish_labels_every_variant_as_it_does_by_hand(kifuset, game):
     flags = ["--label", "usi", "--engine", FAIRY, "--depth", 3, "--engine-option", "Hash=1"]
-    rows = sample(kifuset, game, 24, *flags)
+    rows = sample(kifuset, game, 24, *flags, "--threads", 1)
     assert all(row.usi and row.swappable == (game != "minishogi") for row in rows)
     variant = manifest(kifuset.folder / "out")["engine"]["options"]["UCI_Variant"]
     assert variant == game.replace("-", "")
@@ -167,11 +167,13 @@ def test_fairy_stockfish_labels_every_variant_as_it_does_by_hand(kifuset, game):
         return
     options = {"UCI_Variant": game, "Contempt": 0, "Hash": 1}
     script = ["usi", *(f"setoption name {name} value {value}" for name, value in options.items())]
-    script += [f"usinewgame\nposition sfen {row.sfen}\ngo depth 3" for row in rows]
+    # It forgets less than all at a new game, so it gets the trial of the start position too.
+    setups = ["startpos", *(f"sfen {row.sfen}" for row in rows)]
+    script += [f"usinewgame\nposition {setup}\ngo depth 3" for setup in setups]
     text = "\n".join([*script, "usinewgame", "quit", ""])
     said = subprocess.run([FAIRY], input=text, capture_output=True, text=True).stdout.splitlines()
     answers = [(said[at - 1], line) for at, line in enumerate(said) if line.startswith("bestmove")]
-    for row, (info, best) in zip(rows, answers, strict=True):
+    for row, (info, best) in zip(rows, answers[1:], strict=True):
         unit, amount = info.split(" score ")[1].split()[:2]
         assert row.eval == (int(amount) if unit == "cp" else 32000 * np.sign(int(amount)))
         assert row.usi == best.split()[1]

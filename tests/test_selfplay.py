@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from generated import FAIRY, PLAIN, needs_fairy, rows, sample
-from readback import SETS, files, lines
+from readback import SETS, files, lines, load
 from test_engines import ALWAYS, START, Fake, legal
 
 SELFPLAY = ["--method", "selfplay", "--save-records"]
@@ -45,25 +45,48 @@ def assert_true_results(kifuset, naive, game, found):
     read = kifuset.games(out / "records.usi", "--strict")
     assert [g["winner"] for g in read] == [winner for _, winner, _ in judged]
     for row in found:
-        sfens, winner, reason = judged[row.game]
+        sfens, winner, _ = judged[row.game]
         assert (row.sfen, row.usi) == (sfens[row.ply], played[row.game][0][row.ply])
         mover, other = ("black", "white")[:: 1 - 2 * int(row.ply % 2)]
         result = {mover: 1, other: -1, "draw": 0, None: np.nan}[winner]
         if abs(row.eval) < 32000:
             assert np.array_equal(row.value, result, equal_nan=True)
-            assert not (row.swappable and (game, reason) == ("minishogi", "repetition"))
+
     return Counter(reason for _, _, reason in judged)
 
 
 @pytest.mark.parametrize("game", SETS)
 def test_rows_carry_the_move_played_and_the_true_result(kifuset, naive, game):
-    n = 6000 if game in ("gorogoro", "minishogi") else 500
+    n = 6000 if game == "gorogoro" else 500
     found = sample(kifuset, game, n, *SELFPLAY, "--nodes", 60, "--opening-plies", "4..7")
     reasons = assert_true_results(kifuset, naive, game, found)
     assert len(found) == n and reasons["mate"] and (reasons["repetition"] or n < 6000)
     firsts = {row.game: row for row in reversed(found)}.values()
     assert {row.ply for row in firsts} <= {4, 5, 6, 7}
     assert len({row.sfen for row in firsts}) > 0.9 * len(firsts)
+
+
+def test_a_repetition_in_minishogi_is_whites_win_and_survives_no_swap(kifuset, naive):
+    kifuset("sample", "--game", "minishogi", "-n", 100_000, *SELFPLAY, *PLAIN, "--nodes", 1)
+    out = kifuset.folder / "out"
+    kifuset(
+        "replay", out / "records.usi", "--storage", "compact", "--augment", "none", "-o", "read"
+    )
+    repeated = [g["game"] for g in lines(out / "games.jsonl") if g["reason"] == "repetition"]
+    assert repeated
+    for game in repeated:
+        assert judge(naive, "minishogi", records(out)[game][0])[1:] == ("white", "repetition")
+    for arrays in load(out), load(kifuset.folder / "read"):
+        chosen = np.isin(arrays["game"], repeated) & (abs(arrays["eval"]) != 32000)
+        assert chosen.any() and not arrays["swappable"][chosen].any()
+        assert (arrays["value"][chosen] == np.where(arrays["ply"][chosen] % 2, 1, -1)).all()
+
+
+def test_a_record_may_end_in_a_repetition_that_decides_it(kifuset):
+    start = "position sfen k5/6/6/1R4/6/5K b - 1 moves" + " 5d6d 6a5a 6d5d 5a6a" * 3
+    text = f"{start} rep_lose\n{start} 5d6d rep_win\n"
+    assert [game["winner"] for game in kifuset.games("-", stdin=text.encode())] == ["white"] * 2
+    assert kifuset("convert", "-", "--to", "usi", stdin=text.encode()).stdout == text
 
 
 def test_threads_do_not_change_the_games(kifuset):

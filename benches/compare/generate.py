@@ -55,18 +55,22 @@ def perft(table: Table) -> None:
 
 
 def mates(table: Table, games: Games, scratch: Path) -> None:
-    """kifuset's whole job, from CSA to shards, against cshogi's calls on boards that are ready."""
+    """The time that --label mate adds to a job, against cshogi's calls on boards that are ready."""
     joined = games.as_one_file(scratch / "games.csa", 1)
     sfens = said("convert", joined, "--to", "sfen", "--quiet").splitlines()
     boards = [cshogi.Board(sfen) for sfen in sfens[:: len(sfens) // 20_000 + 1]]
 
     def compare(plies: int, copies: int) -> None:
         theirs = measure.best_rate(lambda: len([board.mate_move(plies) for board in boards]))
-        job = ["replay", *[str(joined)] * copies, "--label", "mate", "--plies", str(plies), *PLAIN]
-        ours = copies * games.positions / measure.kifuset(job, scratch / "dataset").seconds
+        job = ["replay", *[str(joined)] * copies, *PLAIN, "--label"]
+        solving, bare = (
+            measure.kifuset([*job, *label], scratch / "dataset").seconds
+            for label in (["mate", "--plies", str(plies)], ["none"])
+        )
+        ours = copies * games.positions / (solving - bare)
         table.compare(f"mate in {plies}, shogi", ours, "cshogi mate_move", theirs, 1)
 
-    compare(3, 4)
+    compare(3, 2)
     compare(5, 1)
 
 
@@ -86,7 +90,7 @@ def engines(table: Table, scratch: Path) -> None:
     if engine is None:
         print("fairy-stockfish is not installed; its rows are left out", file=sys.stderr)
         return
-    said("sample", "-n", 1000, "--label", "none", *PLAIN, "--quiet", "-o", scratch / "positions")
+    said("sample", "-n", 600, "--label", "none", *PLAIN, "--quiet", "-o", scratch / "positions")
     sfens = said("convert", scratch / "positions", "--to", "sfen", "--quiet").splitlines()
 
     def from_file(sfens: list[str], nodes: int) -> list[str]:

@@ -12,14 +12,16 @@ use std::time::{Duration, Instant};
 /// A longer line is cut here, and the rest of it is dropped.
 const LONGEST_LINE: u64 = 64 << 10;
 /// A child that talks faster than it is heard has to wait.
-const WAITING_LINES: usize = 64;
+const WAITING_BATCHES: usize = 4;
+const LONGEST_BATCH: usize = 64;
 /// For a child to end by itself, once it has been asked to or has closed its output.
 const GRACE: Duration = Duration::from_millis(200);
 
 pub(super) struct Process {
     child: Child,
     input: ChildStdin,
-    lines: Receiver<String>,
+    batches: Receiver<Vec<String>>,
+    unread: std::vec::IntoIter<String>,
     /// The last line of standard error.
     complaint: Arc<Mutex<String>>,
     _guard: Option<Guard>,
@@ -36,10 +38,22 @@ impl Process {
         else {
             unreachable!("all three are piped");
         };
-        let ((sender, lines), complaint) = (sync_channel(WAITING_LINES), Arc::default());
-        let process =
-            Self { child, input, lines, complaint: Arc::clone(&complaint), _guard: guard };
-        listen(output, move |line| sender.send(line).is_ok())?;
+        let ((sender, batches), complaint) = (sync_channel(WAITING_BATCHES), Arc::default());
+        let (unread, mut batch) = (Vec::new().into_iter(), Vec::new());
+        let process = Self {
+            child,
+            input,
+            batches,
+            unread,
+            complaint: Arc::clone(&complaint),
+            _guard: guard,
+        };
+        // Waking the owner for each `info` line would cost a short search several percent.
+        listen(output, move |line| {
+            let can_wait = line.starts_with("info ") && batch.len() < LONGEST_BATCH;
+            batch.push(line);
+            can_wait || sender.send(std::mem::take(&mut batch)).is_ok()
+        })?;
         listen(errors, move |line| {
             *complaint.lock().unwrap_or_else(PoisonError::into_inner) = line;
             true
@@ -54,14 +68,21 @@ impl Process {
 
     /// The next line that is not blank. `timeout` counts from `since`.
     pub fn line(&mut self, since: Instant, timeout: Duration) -> Result<String, String> {
-        // A flood of lines must not outlast the deadline.
-        let left = timeout.checked_sub(since.elapsed()).ok_or(RecvTimeoutError::Timeout);
-        left.and_then(|left| self.lines.recv_timeout(left)).map_err(|why| match why {
-            RecvTimeoutError::Timeout => {
-                format!("it gave no answer within {} s (--engine-timeout)", timeout.as_secs_f64())
+        loop {
+            if let Some(line) = self.unread.next() {
+                return Ok(line);
             }
-            RecvTimeoutError::Disconnected => self.obituary(),
-        })
+            // A flood of lines must not outlast the deadline.
+            let left = timeout.checked_sub(since.elapsed()).ok_or(RecvTimeoutError::Timeout);
+            match left.and_then(|left| self.batches.recv_timeout(left)) {
+                Ok(batch) => self.unread = batch.into_iter(),
+                Err(RecvTimeoutError::Disconnected) => return Err(self.obituary()),
+                Err(RecvTimeoutError::Timeout) => {
+                    let seconds = timeout.as_secs_f64();
+                    return Err(format!("it gave no answer within {seconds} s (--engine-timeout)"));
+                }
+            }
+        }
     }
 
     /// Gives the child a moment to end, and tells how it did.
