@@ -13,6 +13,7 @@ use super::print::{self, counted};
 use super::{DONE, result};
 use crate::config::Config;
 use crate::error::{Error, IoContext, Result};
+use crate::game::{Note, name_of};
 use crate::ops;
 use crate::pipeline::{Cluster, Source, Summary};
 use crate::store::SPLITS;
@@ -35,7 +36,10 @@ pub(super) fn build(config: &Config, source: Source, json: bool, host: Host) -> 
     } else if !summary.rejected.is_empty() {
         say(&format!("warning: {}", print::rejects_line(&summary, Some(folder))));
     }
-    summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
+    // Like a rejected game, a lost label is never passed over in silence.
+    if !config.quiet || summary.notes.contains_key(&name_of(&Note::EngineFailed)) {
+        summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
+    }
     if json { result(&print::json(&summary)) } else { Ok(DONE) }
 }
 

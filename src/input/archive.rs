@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 
+use liblzma::stream::Stream;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use sevenz_rust2::{ArchiveReader, EntryDecision, Password};
@@ -57,7 +58,10 @@ impl Container {
         let decoder: Box<dyn Read> = match (self, file) {
             (Self::Gzip, _) => Box::new(flate2::bufread::MultiGzDecoder::new(source)),
             (Self::Xz, _) => {
-                Box::new(lzma_rust2::XzReader::new_mem_limit(source, true, MAX_DICTIONARY_KIB))
+                // The decoder's own state counts towards its limit.
+                let memory = (u64::from(MAX_DICTIONARY_KIB) << 10) + (1 << 20);
+                let stream = Stream::new_stream_decoder(memory, liblzma::stream::CONCATENATED)?;
+                Box::new(liblzma::bufread::XzDecoder::new_stream(source, stream))
             }
             (Self::Zstd, _) => Box::new(ZstdFrames::new(source)),
             (Self::Tar, _) => return unpack_tar(&mut source, visit),
