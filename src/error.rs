@@ -68,8 +68,12 @@ fn with_suggestion(message: String) -> String {
 }
 
 /// Adds the file and the action to an I/O error.
-pub(crate) trait IoContext<T> {
+pub(crate) trait IoContext<T>: Sized {
     fn cannot(self, verb: &str, path: &Path) -> Result<T>;
+
+    fn cannot_print(self) -> Result<T> {
+        self.cannot("write to", Path::new("standard output"))
+    }
 }
 
 impl<T> IoContext<T> for io::Result<T> {

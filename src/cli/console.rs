@@ -1,7 +1,6 @@
 //! What is printed while a job runs: the progress bar and bad games.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
@@ -63,9 +62,7 @@ impl Observer for Console {
                 return Ok(());
             }
         };
-        self.bar
-            .suspend(|| io::stdout().write_all(text.as_bytes()))
-            .cannot("write to", Path::new("standard output"))
+        self.bar.suspend(|| io::stdout().write_all(text.as_bytes())).cannot_print()
     }
 
     fn progress(&mut self, progress: Progress, so_far: &Summary) -> Result<()> {

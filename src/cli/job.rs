@@ -12,11 +12,11 @@ use super::console::{Console, Faults, say};
 use super::print::{self, counted};
 use super::{DONE, result};
 use crate::config::Config;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::game::{Note, name_of};
 use crate::ops;
 use crate::pipeline::{Cluster, Source, Summary};
-use crate::store::SPLITS;
+use crate::store::{SPLITS, is_unfinished};
 
 /// The process that runs the command line.
 pub(super) struct Host<'a, 'c> {
@@ -28,9 +28,15 @@ pub(super) fn build(config: &Config, source: Source, json: bool, host: Host) -> 
     if config.scheduler.is_some() && host.cluster.is_none() {
         return hand_to_python(host.arguments);
     }
-    let summary =
-        ops::build(config, source, &mut Console::new(config.quiet, Faults::Logged), host.cluster)?;
     let folder = config.output.as_deref().unwrap_or(Path::new("."));
+    let built =
+        ops::build(config, source, &mut Console::new(config.quiet, Faults::Logged), host.cluster);
+    let summary = built.map_err(|error| match error.kind() {
+        ErrorKind::Io(_) if is_unfinished(folder) => {
+            Error::new(error.kind(), format!("{error}\nnote: --resume goes on from here"))
+        }
+        _ => error,
+    })?;
     if !config.quiet {
         say(&describe(&summary, folder));
     } else if !summary.rejected.is_empty() {

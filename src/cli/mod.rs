@@ -12,7 +12,6 @@ mod show;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::Path;
 
 use clap::{CommandFactory, Parser};
 
@@ -101,6 +100,6 @@ fn run(command: Command, host: Host) -> Result<u8> {
 }
 
 fn result(text: &str) -> Result<u8> {
-    io::stdout().write_all(text.as_bytes()).cannot("write to", Path::new("standard output"))?;
+    io::stdout().write_all(text.as_bytes()).cannot_print()?;
     Ok(DONE)
 }

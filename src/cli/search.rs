@@ -170,10 +170,10 @@ impl Answer {
             }
             self.write(&text)?;
         }
-        self.out.flush().cannot("write to", Path::new("standard output"))
+        self.out.flush().cannot_print()
     }
 
     fn write(&mut self, text: &str) -> Result<()> {
-        self.out.write_all(text.as_bytes()).cannot("write to", Path::new("standard output"))
+        self.out.write_all(text.as_bytes()).cannot_print()
     }
 }

@@ -93,7 +93,7 @@ pub(crate) fn convert(
     }
     tally.summary.rows = rows;
     match sink {
-        Sink::Stream(stream) => stream.flush().cannot("write to", Path::new("standard output"))?,
+        Sink::Stream(stream) => stream.flush().cannot_print()?,
         Sink::File(file) => file.finish()?,
         Sink::Undecided(path, Some((_, text))) => {
             let extension = path.extension().unwrap_or_default().to_string_lossy();
@@ -121,7 +121,7 @@ impl<'a> Sink<'a> {
             Self::Stream(stream) => {
                 let written =
                     stream.write_all(separator.as_bytes()).and_then(|()| stream.write_all(&text));
-                written.cannot("write to", Path::new("standard output"))
+                written.cannot_print()
             }
             Self::File(file) => file.write(separator.as_bytes()).and_then(|()| file.write(&text)),
             Self::Undecided(path, first) => {

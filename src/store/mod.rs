@@ -22,7 +22,7 @@ pub(crate) use folder::Folder;
 pub(crate) use manifest::{CHECKSUM, FORMAT_VERSION, MANIFEST, Manifest, ShardEntry};
 pub(crate) use shard::{FinishedShard, ShardId, ShardWriter, Site};
 pub(crate) use summed::{Mark, SummedFile, verify_checksum};
-pub(crate) use vacancy::{Vacancy, is_dataset, is_report, is_shard};
+pub(crate) use vacancy::{Vacancy, is_dataset, is_report, is_shard, is_unfinished};
 pub(crate) use work::{SCRATCH, Work, lost, unique};
 
 pub(crate) const SPLITS: [&str; 3] = ["train", "val", "test"];

@@ -13,9 +13,13 @@ use crate::error::{Error, IoContext, Result};
 /// Locked while a job runs. Left behind, it proves that the files beside it are kifuset's.
 pub(super) const MARKER: &str = ".kifuset-incomplete";
 
+pub(crate) fn is_unfinished(folder: &Path) -> bool {
+    folder.join(MARKER).exists()
+}
+
 /// Whether kifuset has written to this folder, to the end or not.
 fn is_ours(folder: &Path) -> bool {
-    manifest::is_in(folder) || folder.join(MARKER).exists()
+    manifest::is_in(folder) || is_unfinished(folder)
 }
 
 /// Whether a folder is meant as a dataset, even one that has lost its manifest.
@@ -41,7 +45,7 @@ impl Vacancy {
         }
         if !(force || resume && is_ours(path)) {
             return refuse(
-                match path.join(MARKER).exists() {
+                match is_unfinished(path) {
                     true => {
                         "it holds an unfinished job; --resume finishes it, and --force starts anew"
                     }
