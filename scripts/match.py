@@ -110,8 +110,9 @@ def after(sfen: str, move: str) -> str:
 
     def exchange(square: str, piece: str) -> str:
         rank, file = cells[ord(square[1]) - ord("a")], -int(square[0])
-        rank[file], piece = piece, rank[file]
-        return piece
+        before: str = rank[file]
+        rank[file] = piece
+        return before
 
     if move[1] == "*":
         piece = move[0] if turn == "b" else move[0].lower()

@@ -177,3 +177,22 @@ def test_fairy_stockfish_labels_every_variant_as_it_does_by_hand(kifuset, game):
         unit, amount = info.split(" score ")[1].split()[:2]
         assert row.eval == (int(amount) if unit == "cp" else 32000 * np.sign(int(amount)))
         assert row.usi == best.split()[1]
+
+
+def test_resume_asks_again_for_the_labels_that_an_outage_cost(kifuset):
+    sfens = positions(40)
+    (kifuset.folder / "in.usi").write_text("\n".join(sfens))
+    fake = Fake(kifuset.folder, sfens, {sfen: ("illegal", 3) for sfen in sfens})
+    job = ["replay", "in.usi", *fake.flags, *PLAIN, "--threads", 1, "-o", "out", "--resume"]
+    assert "in a row" in kifuset(*job, status=1).stderr
+    fake.path.with_name("table.json").write_text(
+        json.dumps(
+            {
+                "moves": {sfen: legal(sfen) for sfen in [START, *sfens]},
+                "faults": {},
+                "offers": OFFERS,
+            }
+        )
+    )
+    [summary] = kifuset.json(*job, "--json")
+    assert summary["rows_with_policy"] == 40 and not summary["warnings"]

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -132,6 +133,18 @@ def test_resume_refuses_another_job_and_changes_nothing(kifuset, is_complete):
     stamp = next(out.glob("manifest.json" if is_complete else ".*/*/stamp.json"))
     stamp.write_text(stamp.read_text().replace('"0.', '"00.', 1))
     assert "kifuset 00." in kifuset(*job, status=1).stderr
+
+
+def test_a_complete_dataset_is_not_passed_off_for_other_inputs(kifuset):
+    shutil.copytree(GAMES, kifuset.folder / "in")
+    job = ["replay", "in", "--storage", "compact", "-o", "out", "--resume"]
+    kifuset(*job)
+    assert "complete already" in kifuset(*job).stderr
+    (kifuset.folder / "in/game-3.csa").rename(kifuset.folder / "aside")
+    assert "inputs have changed" in kifuset(*job, status=1).stderr
+    (kifuset.folder / "aside").rename(kifuset.folder / "in/game-3.csa")
+    shutil.rmtree(kifuset.folder / "out/train")
+    assert "train/00000" in kifuset(*job, status=1).stderr
 
 
 def test_resume_leaves_a_strangers_folder_alone(kifuset):

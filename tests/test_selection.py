@@ -294,3 +294,43 @@ def test_filters_and_splits_are_config_keys(kifuset):
     flags = "--ply 5..50 --split 3/1 --dedup first --shuffle --max-eval 300"
     kifuset("replay", GAMES, *flags.split(), "-o", "b")
     assert files(kifuset.folder / "a") == files(kifuset.folder / "b")
+
+
+@pytest.mark.parametrize("flags", ["--dedup merge --nodes 5", "--extra soft --nodes 5"])
+def test_a_row_with_only_a_move_has_it_as_its_soft_policy(kifuset, flags):
+    kifuset("sample", "-n", 200, *flags.split(), "-o", "out")
+    rows = load(kifuset.folder / "out")
+    assert list(rows["soft_moves"]) == list(rows["move"]) and set(rows["soft_weights"]) == {1}
+
+
+@pytest.mark.parametrize("target", ["hcpe", "hcpe3", "psv"])
+def test_export_rounds_a_mean_result_and_says_so(kifuset, target):
+    endings = {"7g7f": "wwwwl", "2g2f": "wwl", "1g1f": "lllw"}
+    games = [
+        f"startpos moves {first} 3c3d 9g9f {'resign' if won == 'w' else '9c9d resign'}\n"
+        for first, results in endings.items()
+        for won in results
+    ]
+    job = ["replay", "-", *PLAIN, "--ply", 2, "--dedup", "merge", "-o", "out"]
+    kifuset(*job, stdin="".join(games).encode())
+    assert load(kifuset.folder / "out")["value"] == pytest.approx([0.6, 1 / 3, -0.5])
+    assert "nearest" in kifuset("convert", "out", "--to", target, "-o", f"a.{target}").stderr
+    kifuset("replay", f"a.{target}", *PLAIN, "-o", "back")
+    assert list(load(kifuset.folder / "back")["value"]) == [1, 0, -1]
+
+
+def test_steps_that_can_bring_leaks_back_warn(kifuset):
+    kifuset("replay", GAMES, *PLAIN, "--split", "1/1", "-o", "split")
+    assert "went to train" in kifuset("replay", "split", *PLAIN, "-o", "a").stderr
+    for target in "hcpe", "hcpe3":
+        assert "together" in kifuset("convert", "split", "--to", target, "-o", f"b.{target}").stderr
+    kifuset("replay", "b.hcpe", *PLAIN, "-o", "c")
+    for source in "c", "b.hcpe3":
+        job = ["replay", source, *PLAIN, "--split", "1/1", "-o", "d", "--force"]
+        assert "neighbours can leak" in kifuset(*job).stderr
+
+
+def test_go_games_that_differ_only_in_who_moved_are_not_duplicates(kifuset):
+    games = b"(;SZ[9];B[aa];W[bb];B[cd])(;SZ[9];B[aa];B[bb];B[cd])(;SZ[9];B[aa];W[bb];B[dc])"
+    kifuset("replay", "-", "--unique-games", "-o", "out", stdin=games)
+    assert [game["game"] for game in lines(kifuset.folder / "out/games.jsonl")] == [0, 1]

@@ -3,13 +3,14 @@
 import json
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
 from . import _convert, _native
 from ._cluster import Cluster
 from ._convert import Path
 
+Config = Path | Mapping[str, object]
 LISTS = ("inputs", "extra", "exclude", "ending", "player", "engine_option")
 
 
@@ -35,8 +36,10 @@ class Summary(TypedDict):
 
 
 def job(
-    command: str, file: Path | None, flags: dict[str, object], client: object = None
+    command: str, file: Config | None, flags: dict[str, object], client: object = None
 ) -> Summary:
+    if isinstance(file, Mapping):
+        file, flags = None, {key.replace("-", "_"): value for key, value in file.items()} | flags
     flags |= {key: _convert.names(flags[key]) for key in LISTS if key in flags}
     with Cluster(client) as cluster:
         summary: Summary = json.loads(
@@ -61,6 +64,6 @@ def replay(inputs: Path | Iterable[Path], output: Path, **flags: object) -> Summ
     return job("replay", None, {"inputs": paths, "output": output, **flags})
 
 
-def run(config: Path, **flags: object) -> Summary:
-    """Runs the job in a TOML file. `flags` override its keys."""
+def run(config: Config, **flags: object) -> Summary:
+    """Runs the job in a TOML file, or in a dict of its keys. `flags` override them."""
     return job("run", config, flags)

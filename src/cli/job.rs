@@ -13,7 +13,7 @@ use super::print::{self, counted};
 use super::{DONE, result};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::game::{Note, name_of};
+
 use crate::ops;
 use crate::pipeline::{Cluster, Source, Summary};
 use crate::store::{SPLITS, is_unfinished};
@@ -43,7 +43,7 @@ pub(super) fn build(config: &Config, source: Source, json: bool, host: Host) -> 
         say(&format!("warning: {}", print::rejects_line(&summary, Some(folder))));
     }
     // Like a rejected game, a lost label is never passed over in silence.
-    if !config.quiet || summary.notes.contains_key(&name_of(&Note::EngineFailed)) {
+    if !config.quiet || summary.has_engine_failures() {
         summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
     }
     if json { result(&print::json(&summary)) } else { Ok(DONE) }
@@ -72,6 +72,13 @@ fn hand_to_python(arguments: &[OsString]) -> Result<u8> {
 }
 
 fn describe(summary: &Summary, folder: &Path) -> String {
+    if summary.was_complete {
+        return format!(
+            "{} is complete already: {}",
+            folder.display(),
+            counted(summary.rows, "row")
+        );
+    }
     // Rounded down, so that 100% means every row.
     let share =
         |rows: u64| (1000 * u128::from(rows) / u128::from(summary.rows.max(1))) as f64 / 10.0;

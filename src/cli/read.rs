@@ -93,6 +93,7 @@ pub(super) fn convert(arguments: ConvertArgs) -> Result<u8> {
     let stdout = &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
     let (summary, left_out) = ops::convert(&reading, &conversion, stdout, &mut console)?;
     drop(console);
+    summary.warnings.iter().for_each(|warning| console::say(&format!("warning: {warning}")));
     if left_out > 0 {
         console::say(&format!(
             "skipped {}: the format needs a result and both kings",

@@ -145,7 +145,9 @@ impl<G: Game> Rows<G> {
         symmetry: G::Symmetry,
         index: u8,
     ) {
-        self.samples.push(sample.transformed(symmetry, index));
+        let mut sample = sample.transformed(symmetry, index);
+        sample.labels.soft_moves = soft.len() as u16;
+        self.samples.push(sample);
         self.soft.extend(
             soft.iter().map(|mv| SoftMove { code: G::transform_move(mv.code, symmetry), ..*mv }),
         );

@@ -17,7 +17,9 @@ pub(crate) struct Extent {
     pub maybe_compressed: u64,
     /// The arrays that a manifest or a file's name promises.
     pub arrays: BTreeSet<Array>,
-    /// Of every file's name, length and time.
+    /// Of every file's name and length, and of the datasets' shards.
+    pub outline: u64,
+    /// The same with the files' times.
     pub fingerprint: u64,
     /// When the last file was changed, since 1970.
     pub changed: Duration,
@@ -33,6 +35,14 @@ impl Inputs {
             }
             let manifest = is_dataset(path).then(|| Manifest::read(path).ok()).flatten();
             extent.arrays.extend(manifest.iter().flat_map(|manifest| manifest.arrays.keys()));
+            for checksum in manifest
+                .iter()
+                .flat_map(|manifest| &manifest.shards)
+                .flat_map(|shard| shard.checksums.values())
+            {
+                extent.outline =
+                    extent.outline.wrapping_add(XxHash3_64::oneshot(checksum.as_bytes()));
+            }
             for entry in self.walk(path, false).flatten() {
                 let (name, Ok(metadata)) = (entry.file_name().to_string_lossy(), entry.metadata())
                 else {
@@ -56,7 +66,9 @@ impl Inputs {
                 let named = XxHash3_64::oneshot(entry.path().as_os_str().as_encoded_bytes());
                 let facts =
                     [named, metadata.len(), changed.as_nanos() as u64].map(u64::to_le_bytes);
-                // A sum, as the walk is in no order.
+                // Sums, as the walk is in no order.
+                extent.outline =
+                    extent.outline.wrapping_add(XxHash3_64::oneshot(facts[..2].as_flattened()));
                 extent.fingerprint =
                     extent.fingerprint.wrapping_add(XxHash3_64::oneshot(facts.as_flattened()));
             }

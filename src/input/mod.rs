@@ -23,7 +23,7 @@ pub(crate) use stored::StoredRows;
 
 use crate::error::{Error, IoContext, Result};
 use crate::format::{Cause, Format, Reject};
-use crate::store::is_dataset;
+use crate::store::{Manifest, is_dataset};
 
 const STDIN_NAME: &str = "<stdin>";
 /// How the name of a result that is still being written starts. Such a file is never read.
@@ -66,6 +66,14 @@ impl Inputs {
 
     pub fn has_dataset(&self) -> bool {
         self.paths.iter().any(|path| is_dataset(path))
+    }
+
+    /// Those of the inputs that are datasets, as far as they can be read.
+    pub fn manifests(&self) -> impl Iterator<Item = Manifest> {
+        self.paths
+            .iter()
+            .filter(|path| is_dataset(path))
+            .filter_map(|path| Manifest::read(path).ok())
     }
 
     pub fn has_stdin(&self) -> bool {

@@ -22,6 +22,8 @@ pub(crate) struct StoredRows {
     pub rows: Range<usize>,
     /// How many games the dataset has. They come just before its rows.
     pub games: u64,
+    /// Whether the dataset was made from inputs, and not sampled.
+    pub is_replayed: bool,
 }
 
 /// Each part is a batch of its own, so that nothing comes between the games and the rows.
@@ -63,6 +65,7 @@ pub(super) fn read(folder: &Path, split: Option<&str>, reader: &mut Reader) -> R
                 columns: columns.clone(),
                 rows,
                 games,
+                is_replayed: !dataset.manifest.inputs.is_empty(),
             }));
         }
     }

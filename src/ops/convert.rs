@@ -11,6 +11,7 @@ use crate::format::{AnyRecord, RawRecord, Spelling, Target};
 use crate::game::name_of;
 use crate::input::Inputs;
 use crate::pipeline::{Observer, Summary, Tally};
+use crate::store::Array;
 
 pub(crate) struct Conversion<'a> {
     pub target: Target,
@@ -69,6 +70,18 @@ pub(crate) fn convert(
         return Err(Error::usage("--split picks a split of a dataset, and no input is one"));
     }
     let mut tally = Tally::skipping(observer, job.strict);
+    let (inputs, warnings) = (&reading.inputs, &mut tally.summary.warnings);
+    if inputs.split.is_none() && inputs.manifests().any(|manifest| manifest.has_splits()) {
+        warnings.push("all splits of the dataset were written together; --split picks one".into());
+    }
+    if job.target.is_binary()
+        && inputs.manifests().any(|manifest| manifest.arrays.contains_key(&Array::Count))
+    {
+        warnings.push(
+            "the format has no means of results, so each became the nearest of win, draw and loss"
+                .into(),
+        );
+    }
     let mut sink = match job.path {
         None => Sink::Stream(stdout),
         Some(path) if names_folder(path) && job.target.may_fill_a_folder() => {

@@ -67,6 +67,14 @@ pub(super) fn replay(
 ) -> Result<Summary> {
     let mut tally = Tally::skipping(observer, config.strict).keeping_a_log().of_one_edition(config);
     let (chosen, job) = (Edition::chosen(config.game, config.size)?, Job::new(config)?);
+    if config.split.is_none()
+        && job.reading.inputs.manifests().any(|manifest| manifest.has_splits())
+    {
+        tally.summary.warnings.push(
+            "all splits of the input went to train; give its --split again to keep them apart"
+                .into(),
+        );
+    }
     // Once it has started, `None` inside means that the dataset was complete already.
     let mut started: Option<Option<Box<dyn Replaying>>> = None;
     job.reading.inputs.read(&mut |batch| {

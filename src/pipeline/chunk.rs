@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
-use super::split::game_hash;
+use super::split::{game_hash, recorded_game_hash};
 use super::stored::{StoredGame, has_legal_moves};
 use super::{Findings, Plan, Removal, Supported, stored_sample};
 use crate::error::{Error, Result};
@@ -119,9 +119,9 @@ impl<G: Supported> Chunk<G> {
             G::samples(&record, plan.recipe.all_results, &mut self.rows);
             if let Some(facts) = G::facts(&record) {
                 let samples = &self.rows.samples[first..];
-                let moves = samples.iter().map(|sample| sample.labels.move_code);
-                let hash =
-                    samples.first().map_or(0, |start| game_hash::<G>(&start.position, moves));
+                self.account.has_loose_positions |=
+                    raw.file.format == Format::Hcpe3 && samples.len() == 1;
+                let hash = recorded_game_hash(samples);
                 self.close_game(
                     plan,
                     &GameFacts { file: Some(&raw.file.name), game: raw.game, ..facts },
@@ -182,6 +182,7 @@ impl<G: Supported> Chunk<G> {
             if !has_legal_moves(sample, &self.rows.soft[soft_before..]) {
                 return Err(columns.damaged(row, "it has an illegal move"));
             }
+            self.account.has_loose_positions |= game == NO_GAME && stored.is_replayed;
             if game != NO_GAME && game as u64 >= stored.games {
                 return Err(columns.damaged(row, "its game is not in games.jsonl"));
             }

@@ -148,7 +148,7 @@ impl Filters {
         {
             Some(Removal::Length)
         } else if !self.ending.is_empty()
-            && !self.ending.contains(&reason.unwrap_or(Reason::Unfinished))
+            && (facts.is_none() || !self.ending.contains(&reason.unwrap_or(Reason::Unfinished)))
         {
             Some(Removal::Ending)
         } else if !self.player.is_empty() && !self.player.iter().any(plays) {

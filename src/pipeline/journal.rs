@@ -15,7 +15,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::format::push_json_line;
 use crate::input::{Extent, Inputs};
 use crate::store::sort::Run;
-use crate::store::{MANIFEST, Manifest, Work};
+use crate::store::{Dataset, MANIFEST, Work};
 
 pub(super) const STAMP: &str = "stamp.json";
 const CHECKPOINTS: &str = "checkpoints.jsonl";
@@ -28,6 +28,8 @@ pub(super) struct Stamp {
     pub inputs: Vec<String>,
     /// Of the inputs, the excluded datasets and the engine. `None` if an input is a pipe.
     fingerprint: Option<u64>,
+    /// The same without times, for the manifest.
+    pub outline: String,
     #[serde(skip)]
     changed: std::time::Duration,
     /// It leaves other checkpoints than a job that streams.
@@ -55,6 +57,10 @@ impl Stamp {
                 .collect(),
             fingerprint: inputs
                 .map(|inputs| inputs.fingerprint ^ others.fingerprint.rotate_left(1)),
+            outline: format!(
+                "{:016x}",
+                inputs.map_or(0, |inputs| inputs.outline) ^ others.outline.rotate_left(1)
+            ),
             changed: inputs.map_or(others.changed, |inputs| inputs.changed.max(others.changed)),
             is_staged,
         })
@@ -92,25 +98,38 @@ impl Stamp {
 
     /// The summary of a complete dataset, if this job would write the same.
     pub fn summary_of_complete(&self, folder: &Path) -> Result<Summary> {
-        let (manifest, path) = (Manifest::read(folder)?, folder.join(MANIFEST));
+        let (dataset, path) = (Dataset::open(folder)?, folder.join(MANIFEST));
+        let manifest = dataset.manifest.clone();
         let written = fs::metadata(&path).and_then(|file| file.modified()).cannot("read", &path)?;
-        let is_current = SystemTime::UNIX_EPOCH + self.changed <= written;
+        let is_current = SystemTime::UNIX_EPOCH + self.changed <= written
+            && self.outline == manifest.inputs_checksum;
         let earlier = Self {
             version: manifest.kifuset_version,
             config: manifest.config,
             inputs: manifest.inputs,
+            outline: manifest.inputs_checksum,
             fingerprint: self
                 .fingerprint
                 .map(|fingerprint| if is_current { fingerprint } else { !fingerprint }),
             ..*self
         };
         self.require_same_job(&earlier, folder)?;
+        for shard in &manifest.shards {
+            manifest
+                .arrays
+                .keys()
+                .try_for_each(|&array| dataset.open_array(shard, array).map(drop))?;
+        }
         let files = walkdir::WalkDir::new(folder)
             .into_iter()
             .flatten()
             .filter(|entry| entry.file_type().is_file());
         let bytes = files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
-        Ok(Summary { bytes, ..serde_json::from_value(manifest.counts).unwrap_or_default() })
+        Ok(Summary {
+            bytes,
+            was_complete: true,
+            ..serde_json::from_value(manifest.counts).unwrap_or_default()
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! A recipe bound to its game: what every task needs to turn positions into rows.
 
+use super::journal::Stamp;
 use super::layout::Layout;
 use super::{Recipe, Removal, Supported};
 use crate::config::Extra;
@@ -20,6 +21,7 @@ pub(crate) struct Plan<G: Supported> {
     pub labeller: Option<Box<dyn Labeller<G>>>,
     /// Whether it spills its positions before it labels and writes them.
     pub is_staged: bool,
+    pub(super) has_soft_policy: bool,
     /// The filter on games that a position from no game fails.
     pub(super) removal_without_game: Option<Removal>,
 }
@@ -46,6 +48,7 @@ impl<G: Supported> Plan<G> {
             recipe.compares_positions() || recipe.shuffle || recipe.generation.engine.is_some();
         let removal_without_game = recipe.filters.judge_game(None);
         Ok(Self {
+            has_soft_policy: recipe.extra.contains(&Extra::Soft),
             recipe,
             layout,
             symmetries,
@@ -87,9 +90,16 @@ impl<G: Supported> Plan<G> {
             .or(is_unsolved.then_some(Removal::OnlyMates)))
     }
 
+    /// The soft policy of a row that has only a move, if the dataset has soft policies.
+    #[inline]
+    pub(super) fn certain_move(&self, labels: &Labels) -> Option<SoftMove> {
+        let is_bare = self.has_soft_policy && labels.soft_moves == 0 && labels.move_code != 0;
+        is_bare.then_some(SoftMove { code: labels.move_code, weight: 1.0 })
+    }
+
     pub(super) fn require_room_for_soft_policy(&self, rows: &Rows<G>) -> Result<()> {
         let is_kept = self.recipe.generation.label == Some(Label::Record);
-        if is_kept && !rows.soft.is_empty() && !self.layout.arrays.contains_key(&Array::SoftMoves) {
+        if is_kept && !rows.soft.is_empty() && !self.has_soft_policy {
             return Err(Error::data(
                 "visit counts turned up after the job had begun without them; add --extra soft",
             ));
@@ -99,7 +109,7 @@ impl<G: Supported> Plan<G> {
 
     /// Each row, followed by its symmetric copies.
     pub(super) fn augment(&self, rows: Rows<G>) -> Rows<G> {
-        if self.symmetries.len() == 1 {
+        if self.symmetries.len() == 1 && !self.has_soft_policy {
             return rows;
         }
         let mut all = Rows {
@@ -107,9 +117,11 @@ impl<G: Supported> Plan<G> {
             soft: Vec::new(),
         };
         for (sample, soft) in rows.iter() {
-            (0..)
-                .zip(&self.symmetries)
-                .for_each(|(index, &symmetry)| all.push_transformed(sample, soft, symmetry, index));
+            let certain = self.certain_move(&sample.labels);
+            let soft = if certain.is_some() { certain.as_slice() } else { soft };
+            for (index, &symmetry) in (0..).zip(&self.symmetries) {
+                all.push_transformed(sample, soft, symmetry, index);
+            }
         }
         all
     }
@@ -128,7 +140,7 @@ impl<G: Supported> Plan<G> {
     }
 
     /// Without counts, files and shards.
-    pub(super) fn manifest(&self, inputs: Vec<String>, config: serde_json::Value) -> Manifest {
+    pub(super) fn manifest(&self, stamp: Stamp) -> Manifest {
         Manifest {
             format: FORMAT_VERSION,
             kifuset_version: env!("CARGO_PKG_VERSION").into(),
@@ -141,8 +153,9 @@ impl<G: Supported> Plan<G> {
             policy_size: self.encoder.policy_size(),
             symmetries: self.symmetries.iter().map(|symmetry| symmetry.name().into()).collect(),
             arrays: self.layout.arrays.clone(),
-            inputs,
-            config,
+            inputs: stamp.inputs,
+            inputs_checksum: stamp.outline,
+            config: stamp.config,
             engine: self.labeller.as_ref().and_then(|labeller| labeller.engine()),
             counts: serde_json::Value::Null,
             checksum: CHECKSUM.into(),

@@ -4,7 +4,7 @@ use serde::Serialize;
 use twox_hash::XxHash3_128;
 
 use crate::error::{Error, Result};
-use crate::game::Game;
+use crate::game::{Game, Sample};
 use crate::store::SPLITS;
 
 /// It is written to the manifest as the user gave it.
@@ -70,4 +70,14 @@ pub(super) fn game_hash<G: Game>(
             start.as_ref().iter().copied().chain(turned(symmetry).flat_map(u16::to_le_bytes));
         XxHash3_128::oneshot(&bytes.collect::<Vec<_>>())
     })
+}
+
+/// From the position before each move. 0 if there is none.
+pub(super) fn recorded_game_hash<G: Game>(samples: &[Sample<G>]) -> u128 {
+    let moves = samples.iter().map(|sample| sample.labels.move_code);
+    let hash = samples.first().map_or(0, |start| game_hash::<G>(&start.position, moves));
+    // A move's code does not tell its colour, and in Go a side can move twice running.
+    let out_of_turn = (1..samples.len())
+        .filter(|&ply| G::turn(&samples[ply].position) == G::turn(&samples[ply - 1].position));
+    out_of_turn.fold(hash, |hash, ply| XxHash3_128::oneshot(&(hash ^ ply as u128).to_le_bytes()))
 }

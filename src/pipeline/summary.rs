@@ -44,6 +44,9 @@ pub struct Summary {
     pub bytes: u64,
     /// Wall-clock time.
     pub seconds: f64,
+    /// `--resume` found nothing to do.
+    #[serde(skip)]
+    pub(crate) was_complete: bool,
 }
 
 impl Summary {
@@ -74,6 +77,10 @@ impl Summary {
         notes.for_each(|note| *self.notes.entry(name_of(&note)).or_default() += 1);
     }
 
+    pub(crate) fn has_engine_failures(&self) -> bool {
+        self.notes.contains_key(&name_of(&Note::EngineFailed))
+    }
+
     /// Adds what a task has counted.
     pub(super) fn absorb(&mut self, part: &Self) {
         self.rows += part.rows;
@@ -101,7 +108,7 @@ impl Summary {
         }
         if splits_loose_positions {
             self.warnings.push(
-                "HCPE and PSV positions belong to no game and were split one by one, so their neighbours can leak between the splits".into(),
+                "positions that name no game, as in HCPE and PSV, were split one by one, so their neighbours can leak between the splits".into(),
             );
         }
     }

@@ -61,7 +61,7 @@ impl<G: Supported> DatasetWriter<G> {
                 Sink::Shards(Shards::new(plan.clone(), workers, memory, &job, tally.summary.rows))
             }
         };
-        let manifest = plan.manifest(stamp.inputs, stamp.config);
+        let manifest = plan.manifest(stamp);
         let engine = manifest.engine.clone().or(sampler.and_then(Generator::engine));
         let manifest = Manifest { engine, ..manifest };
         Ok(Some(Self { plan, sink, manifest, workers: workers.clone(), memory, job }))

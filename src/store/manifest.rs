@@ -31,6 +31,9 @@ pub(crate) struct Manifest {
     pub symmetries: Vec<String>,
     pub arrays: BTreeMap<Array, ArraySpec>,
     pub inputs: Vec<String>,
+    /// Of the names and sizes of all that the job read.
+    #[serde(default)]
+    pub inputs_checksum: String,
     pub config: serde_json::Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub engine: Option<serde_json::Value>,
@@ -96,6 +99,10 @@ impl Manifest {
 
     pub fn edition(&self) -> Result<Edition> {
         Edition::of_board(self.game, self.board).map_err(Error::data)
+    }
+
+    pub fn has_splits(&self) -> bool {
+        self.shards.iter().any(|shard| shard.split != self.shards[0].split)
     }
 
     pub fn has_soft_policy(&self) -> bool {

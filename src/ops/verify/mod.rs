@@ -84,7 +84,7 @@ fn verify_game<G: Supported>(
         Err(why) => found(Flaw::of_dataset(why)).map(|()| None)?,
     };
     let (workers, shards) = (Workers::new(config.threads)?, &dataset.manifest.shards);
-    let has_splits = shards.iter().any(|shard| shard.split != shards[0].split);
+    let has_splits = dataset.manifest.has_splits();
     let scratch = has_splits
         .then(|| tempfile::Builder::new().prefix("kifuset-").tempdir())
         .transpose()

@@ -80,6 +80,7 @@ impl Merger {
         };
         labels.swappable = !self.has_unswappable;
         let total = self.weights.iter().map(|entry| entry.1).sum::<u128>() as f64;
+        labels.soft_moves = self.weights.len() as u16;
         soft.clear();
         soft.extend(
             self.weights

@@ -136,6 +136,7 @@ impl<G: Supported> Refinery<'_, G> {
                 return Ok(());
             }
         }
+        soft.extend(plan.certain_move(&sample.labels));
         for (index, &symmetry) in (0..).zip(&plan.symmetries) {
             let identity = origin.number << 8 | u64::from(index);
             let place = if plan.recipe.shuffle {

@@ -105,10 +105,12 @@ impl Stages<'_, '_> {
         let name = |index: usize| format!("{PREFIX}{stage}-{index}.json");
         let (mut receipts, mut open) = (Vec::new(), Vec::new());
         for (index, task) in tasks.into_iter().enumerate() {
-            match work
-                .load::<Receipt>(&name(index))
-                .filter(|receipt| receipt.runs.iter().all(|run| run.verify(work).is_ok()))
-            {
+            // An engine that has failed may work again by now.
+            let is_good = |receipt: &Receipt| {
+                !receipt.summary.has_engine_failures()
+                    && receipt.runs.iter().all(|run| run.verify(work).is_ok())
+            };
+            match work.load(&name(index)).filter(is_good) {
                 Some(receipt) => receipts.push(receipt),
                 None => open.push((index, task)),
             }

@@ -43,9 +43,10 @@ pub(in crate::format) fn write<V: Variant>(
         push_words([labels.eval as i16 as u16, family.move16::<V>(labels.move_code)], out);
         match family {
             Family::Apery => push_words([result(row).into()], out),
-            Family::YaneuraOu => {
-                push_words([labels.ply.wrapping_add(1), (labels.value as i8 as u8).into()], out)
-            }
+            Family::YaneuraOu => push_words(
+                [labels.ply.wrapping_add(1), (labels.value.round() as i8 as u8).into()],
+                out,
+            ),
         }
         written += 1;
     }
@@ -104,10 +105,10 @@ fn write_games<V: Variant>(rows: &Rows<V>, reason: Option<Reason>, out: &mut Vec
     written
 }
 
-/// 0 for a draw, 1 if Black won and 2 if White did.
+/// 0 for a draw, 1 if Black won and 2 if White did. A mean of results counts as the nearest one.
 fn result<V: Variant>(row: &Sample<V>) -> u8 {
     let winner: Color = row.position.turn().swapped_if(row.labels.value < 0.0);
-    if row.labels.value == 0.0 { 0 } else { 1 + winner as u8 }
+    if row.labels.value.round() == 0.0 { 0 } else { 1 + winner as u8 }
 }
 
 fn push_words<const N: usize>(words: [u16; N], out: &mut Vec<u8>) {
