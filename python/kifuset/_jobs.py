@@ -39,7 +39,8 @@ def job(
     command: str, file: Config | None, flags: dict[str, object], client: object = None
 ) -> Summary:
     if isinstance(file, Mapping):
-        file, flags = None, {key.replace("-", "_"): value for key, value in file.items()} | flags
+        flags = {key.replace("-", "_"): value for key, value in file.items()} | flags
+        file = None
     flags |= {key: _convert.names(flags[key]) for key in LISTS if key in flags}
     with Cluster(client) as cluster:
         summary: Summary = json.loads(
