@@ -1,6 +1,7 @@
 import importlib.util
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -8,6 +9,9 @@ import pytest
 
 ROOT = Path(__file__).parent
 BINARY = os.environ.get("KIFUSET_BIN", ROOT / "target/debug/kifuset")
+
+# A shell makes its background jobs ignore Ctrl-C, and the tests would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Kifuset:

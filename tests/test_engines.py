@@ -183,7 +183,7 @@ def test_resume_asks_again_for_the_labels_that_an_outage_cost(kifuset):
     sfens = positions(40)
     (kifuset.folder / "in.usi").write_text("\n".join(sfens))
     fake = Fake(kifuset.folder, sfens, {sfen: ("illegal", 3) for sfen in sfens})
-    job = ["replay", "in.usi", *fake.flags, *PLAIN, "--threads", 1, "-o", "out", "--resume"]
+    job = ["replay", "in.usi", *fake.flags, "--augment", "none", "-o", "out", "--resume"]
     assert "in a row" in kifuset(*job, status=1).stderr
     fake.path.with_name("table.json").write_text(
         json.dumps(

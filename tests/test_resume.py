@@ -86,7 +86,7 @@ def test_twenty_kills_end_in_the_bytes_of_an_unbroken_run(kifuset, records, job)
 def test_a_job_that_ran_out_of_room_or_met_ctrl_c_resumes(kifuset, more):
     def limit_file_size():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 20, 3 << 20))
 
     job, out = [*SAMPLE.split(), *more], kifuset.folder / "out"
     kifuset(*job, "-o", "whole")
