@@ -1,7 +1,6 @@
 """The rate of a job that did nothing but move its bytes, as a cell of the table."""
 
 import functools
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -12,9 +11,12 @@ from .table import rate
 
 
 def reading(source: Path, positions: int) -> str:
+    block = bytearray(128 << 10)
+
     def read() -> int:
-        command = ["find", str(source), "-type", "f", "-exec", "cat", "{}", "+"]
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        with open(source, "rb", buffering=0) as file:
+            while file.readinto(block):
+                pass
         return positions
 
     return f"reading: {rate(measure.best_rate(read))}"

@@ -11,7 +11,7 @@ import cshogi.KIF
 from rsshogi.core import Board
 from rsshogi.record import Record
 
-from . import limits, measure
+from . import measure
 from .games import Games
 from .table import Table, rate
 
@@ -51,14 +51,7 @@ def kif(table: Table, games: Games, scratch: Path) -> None:
     }
     fastest = max(peers, key=peers.__getitem__)
     ours = 10 * games.positions / measure.kifuset(["check", *[folder] * 10]).seconds
-    table.compare(
-        "check, KIF, loose files",
-        ours,
-        fastest,
-        peers[fastest],
-        5,
-        limits.reading(folder, games.positions),
-    )
+    table.compare("check, KIF, loose files", ours, fastest, peers[fastest], 5)
 
 
 def search(table: Table, games: Games, scratch: Path) -> None:

@@ -30,7 +30,8 @@ def csa(table: Table, games: Games, name: str, scratch: Path) -> None:
         job = ["check", *[str(source)] * (CHECKED // STORED)]
         positions = CHECKED // STORED * count * games.positions
         one, two = (positions / measure.kifuset(job, threads=threads).seconds for threads in (1, 2))
-        peer, limit = peers[fastest]["replay"], limits.reading(source, count * games.positions)
+        peer = peers[fastest]["replay"]
+        limit = limits.reading(source, count * games.positions) if source.is_file() else ""
         table.compare(f"check, {name}, {layout}", one, fastest, peer, target, limit)
         table.compare("  two threads", two, "one", one, 1.8)
 

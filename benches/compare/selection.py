@@ -9,7 +9,7 @@ from pathlib import Path
 import cshogi
 import numpy as np
 
-from . import limits, measure
+from . import measure
 from .games import Games
 from .table import Table
 
@@ -61,14 +61,7 @@ def select(table: Table, games: Games, scratch: Path) -> None:
     flags = f"--length {SHORTEST}.. --ply {FIRST_PLY}.. --dedup first --split 90/5/5 --shuffle"
     run = measure.kifuset(["replay", loose, *flags.split(), *COMPACT], scratch / "dataset")
     work = "CSA filtered, deduplicated, split, shuffled"
-    table.compare(
-        work,
-        games.positions / run.seconds,
-        "cshogi and NumPy",
-        peer,
-        5,
-        limits.reading(loose, games.positions),
-    )
+    table.compare(work, games.positions / run.seconds, "cshogi and NumPy", peer, 5)
 
 
 def archive(table: Table, games: Games, scratch: Path) -> None:

@@ -22,11 +22,8 @@ def dlshogi(table: Table, games: Games, scratch: Path) -> None:
         "CSA to dense dlshogi shards", ours, "cshogi to uint8", peer["npy_u8"], 3.5, limit
     )
     run = measure.kifuset(["convert", *[loose] * 10, "--to", "hcpe"], scratch / "out.hcpe")
-    ours, limit = (
-        10 * count * games.positions / run.seconds,
-        limits.reading(loose, count * games.positions),
-    )
-    table.compare("CSA to HCPE", ours, "cshogi", peer["hcpe"], 6, limit)
+    ours = 10 * count * games.positions / run.seconds
+    table.compare("CSA to HCPE", ours, "cshogi", peer["hcpe"], 6)
 
 
 def loader(table: Table, games: Games, scratch: Path) -> None:

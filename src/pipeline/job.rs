@@ -130,6 +130,8 @@ impl Job {
             return Err(tally.nothing_usable());
         }
         self.register.log_rejects(tally)?;
+        // Windows cannot remove a folder that has an open file.
+        drop(self.journal);
         let shares = self.register.shares.take();
         let (files, bytes) = self.register.finish(&self.site.work, self.site.fsync)?;
         let summary = &mut tally.summary;

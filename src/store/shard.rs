@@ -92,7 +92,9 @@ impl ShardWriter {
     /// Says that the shard will have at least this many rows.
     pub fn reserve(&mut self, rows: u64) {
         self.arrays.iter_mut().for_each(|(array, spec, file)| {
-            file.reserve(array.length(rows).unwrap_or(0) * spec.row_bytes() as u64)
+            let bytes =
+                |rows| array.length(rows).unwrap_or(0).saturating_mul(spec.row_bytes() as u64);
+            file.reserve(bytes(rows), bytes(self.announced_rows))
         });
     }
 

@@ -20,6 +20,7 @@ pub(crate) struct SummedFile {
     buffer: Vec<u8>,
     hasher: XxHash3_64,
     length: u64,
+    reserved: u64,
 }
 
 /// How far a file had got.
@@ -43,7 +44,7 @@ impl SummedFile {
         if mark.is_some_and(|mark| mark.checksum != checksum_text(&hasher)) {
             return Err(super::lost(&path));
         }
-        Ok(Self { path, file, buffer: Vec::new(), hasher, length })
+        Ok(Self { path, file, buffer: Vec::new(), hasher, length, reserved: 0 })
     }
 
     /// Hands all that was appended to the system.
@@ -54,7 +55,14 @@ impl SummedFile {
 
     pub fn create(path: PathBuf) -> Result<Self> {
         let file = File::create_new(&path).cannot("create", &path)?;
-        Ok(Self { path, file, buffer: Vec::new(), hasher: XxHash3_64::new(), length: 0 })
+        Ok(Self {
+            path,
+            file,
+            buffer: Vec::new(),
+            hasher: XxHash3_64::new(),
+            length: 0,
+            reserved: 0,
+        })
     }
 
     /// Lets `fill` append straight to the write buffer.
@@ -67,12 +75,23 @@ impl SummedFile {
         }
     }
 
-    /// Claims `length` bytes that the file is sure to reach, which makes the writes cheaper on Linux.
+    /// Claims the `least` bytes that the file is sure to reach, which makes the writes cheaper on
+    /// Linux. A file that grows gets more at once, up to `most`, as many small claims are slow.
     /// A full disk shows when the writes fail, so the result does not matter.
-    pub(super) fn reserve(&mut self, length: u64) {
-        if cfg!(target_os = "linux") && length > 4 * WRITE_BYTES as u64 {
-            _ = fs4::FileExt::allocate(&self.file, length);
+    pub(super) fn reserve(&mut self, least: u64, most: u64) {
+        if cfg!(target_os = "linux") && least > self.reserved.max(4 * WRITE_BYTES as u64) {
+            self.reserved = (2 * self.reserved).min(most).max(least);
+            _ = fs4::FileExt::allocate(&self.file, self.reserved);
         }
+    }
+
+    /// Writes the rest, and gives back what was claimed beyond it.
+    fn drain_all(&mut self) -> Result<()> {
+        self.drain(self.buffer.len())?;
+        if std::mem::take(&mut self.reserved) > self.length {
+            self.file.set_len(self.length).cannot("write", &self.path)?;
+        }
+        Ok(())
     }
 
     pub fn copy_from(&mut self, source: &mut impl Read) -> Result<()> {
@@ -87,7 +106,7 @@ impl SummedFile {
 
     /// Overwrites all but the last `kept` bytes with as many others, and sums the file again.
     pub(super) fn replace_head(&mut self, head: &[u8], kept: u64) -> Result<()> {
-        self.drain(self.buffer.len())?;
+        self.drain_all()?;
         let mut rewrite = || {
             if head.len() as u64 + kept != self.length {
                 return Err(io::Error::other("the header changed its length"));
@@ -111,7 +130,7 @@ impl SummedFile {
 
     /// The checksum and the length.
     pub fn finish(mut self, fsync: bool) -> Result<(String, u64)> {
-        self.drain(self.buffer.len())?;
+        self.drain_all()?;
         if fsync {
             self.file.sync_all().cannot("write", &self.path)?;
         }
