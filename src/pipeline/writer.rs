@@ -14,7 +14,7 @@ use crate::input::Extent;
 use crate::store::{Manifest, Vacancy};
 
 enum Sink<G: Supported> {
-    Shards(Shards<G>),
+    Shards(Box<Shards<G>>),
     Spill(Spill),
 }
 
@@ -57,9 +57,13 @@ impl<G: Supported> DatasetWriter<G> {
         let memory = workers.memory_share(config);
         let sink = match job.is_staged {
             true => Sink::Spill(Spill::new(workers, memory, job.runs.len())),
-            false => {
-                Sink::Shards(Shards::new(plan.clone(), workers, memory, &job, tally.summary.rows))
-            }
+            false => Sink::Shards(Box::new(Shards::new(
+                plan.clone(),
+                workers,
+                memory,
+                &job,
+                tally.summary.rows,
+            ))),
         };
         let manifest = plan.manifest(stamp);
         let engine = manifest.engine.clone().or(sampler.and_then(Generator::engine));
