@@ -42,7 +42,7 @@ jobs:
         run: |
           pip install dist/*.whl pytest xxhash
           KIFUSET_BIN="$(python -c 'import shutil; print(shutil.which("kifuset"))')" \
-            python -m pytest tests/test_promises.py
+            python -m pytest tests/cli/test_promises.py
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}

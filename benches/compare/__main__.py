@@ -1,7 +1,7 @@
 """Times kifuset beside its peers on the same games, and prints one table.
 
-The rows against cshogi's scripts and OpenSpiel need KIFUSET_SHARED to name the folder that holds
-oracles/. Scratch files, about 15 GB at the peak, go to TMPDIR.
+The rows for Go need real records: KIFUSET_SHARED names the folder that holds corpus/go. Without
+it, those rows are skipped. Scratch files, about 15 GB at the peak, go to TMPDIR.
 """
 
 import argparse

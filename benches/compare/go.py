@@ -1,9 +1,10 @@
 """SGF to AlphaGo Zero's planes."""
 
-import importlib.util
 import os
 import sys
 from pathlib import Path
+
+from oracles import go_records
 
 from . import measure
 from .games import Games
@@ -15,20 +16,15 @@ PEER_GAMES = 400
 
 
 def go(table: Table, scratch: Path) -> None:
-    """On even 19x19 games without passes or variations: OpenSpiel reads no others."""
-    shared = Path(os.environ["KIFUSET_SHARED"])
-    spec = importlib.util.spec_from_file_location("go_records", shared / "oracles/go_records.py")
-    if spec is None or spec.loader is None or not (shared / "corpus/go").is_dir():
-        print("skipped: its games and its peer come from KIFUSET_SHARED", file=sys.stderr)
+    """Uses even 19x19 games without passes or variations, because OpenSpiel reads no others."""
+    shared = os.environ.get("KIFUSET_SHARED")
+    if not shared or not Path(shared, "corpus/go").is_dir():
+        print("skipped: KIFUSET_SHARED does not name a folder with corpus/go", file=sys.stderr)
         return
-    oracle = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(oracle)
-    every = [text for _, text in oracle.records(shared / "corpus/go")]
+    every = [text for _, text in go_records.records(Path(shared, "corpus/go"))]
     some = every[:: max(1, len(every) // PEER_GAMES)]
-    games, read = (
-        Games([text for text in some if oracle.plain(text)], ".sgf"),
-        oracle.spiel_reader(),
-    )
+    games = Games([text for text in some if go_records.is_plain(text)], ".sgf")
+    read = go_records.spiel_reader()
 
     def replay_all() -> int:
         return sum(len(read(text)) for text in games.texts)

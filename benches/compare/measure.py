@@ -1,10 +1,8 @@
 """Timing kifuset, its peers and the machine."""
 
-import collections
 import contextlib
 import functools
 import json
-import math
 import os
 import shutil
 import subprocess
@@ -77,23 +75,13 @@ def kifuset(arguments: Sequence[str | Path], output: Path | None = None, threads
 
 @functools.cache
 def peers(games: Games) -> dict[str, dict[str, float]]:
-    """Positions a second, by peer and job. NaN without the peers' script."""
-    script = Path(os.environ["KIFUSET_SHARED"], "oracles", "peer_bench.py")
-    if not script.exists():
-        return {"cshogi": collections.defaultdict(lambda: math.nan)}
+    """Returns the positions a second of cshogi and rsshogi, by peer and job."""
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     with tempfile.TemporaryDirectory() as scratch:
-        command: list[str | Path] = [sys.executable, script, games.as_files(Path(scratch), 1)]
-        command += [
-            "--json",
-            "--games",
-            str(len(games.texts)),
-            "--peers",
-            "cshogi,rsshogi",
-            "--seconds",
-            "0.8",
-        ]
-        report = subprocess.run(command, check=True, stdout=subprocess.PIPE, preexec_fn=cores(1))
-    rates: dict[str, dict[str, float]] = json.loads(report.stdout)["peers"]
+        folder = games.as_files(Path(scratch), 1)
+        command = [sys.executable, "-m", "oracles.peer_bench", str(folder)]
+        report = subprocess.check_output(command, env=environment, preexec_fn=cores(1))
+    rates: dict[str, dict[str, float]] = json.loads(report)
     return rates
 
 

@@ -1,6 +1,5 @@
 """The table that a benchmark prints."""
 
-import math
 from dataclasses import dataclass, field
 
 
@@ -15,10 +14,7 @@ class Table:
     def compare(
         self, work: str, ours: float, peer: str, theirs: float, target: float, limit: str = ""
     ) -> None:
-        """`theirs` is NaN if the peer could not be run."""
-        if math.isnan(theirs):
-            self.rows.append([work, rate(ours), f"{peer}: not run", "", f"{target:g}x", "", limit])
-            return
+        """Adds a row with our rate beside a peer's. `target` is the ratio that we aim for."""
         ratio = ours / theirs
         cells = [rate(ours), f"{peer}: {rate(theirs)}", f"{ratio:.2f}x", f"{target:g}x"]
         self.add(work, cells, ratio >= target, limit)

@@ -1,0 +1,219 @@
+"""Stopped jobs, and jobs on a Dask cluster, against an unbroken local run."""
+
+import contextlib
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from support.paths import GAMES, SHOGI_CASES
+from support.readback import files
+
+SAMPLE = "sample -n 30000 --nodes 30 --storage bits --shard-size 700 --save-records"
+REPLAY = (
+    "replay in --storage bits --shard-size 3000 --ply 3.. --label search --nodes 1 --game gorogoro"
+)
+
+
+@pytest.fixture
+def records(kifuset):
+    """Games, their duplicates, bad files and a dataset, in several batches."""
+    kifuset(
+        "sample",
+        "-n",
+        8000,
+        "--label",
+        "none",
+        "--save-records",
+        "--storage",
+        "compact",
+        "-o",
+        "drawn",
+    )
+    games = (kifuset.folder / "drawn/records.usi").read_text().splitlines(keepends=True)
+    (kifuset.folder / "in").mkdir()
+    for part in range(6):
+        (kifuset.folder / f"in/{part}.usi").write_text("".join(games[50 * part :][:80]) + "bad\n")
+
+
+def shards(folder):
+    return {path: path.stat().st_ino for path in folder.glob("*/0*/position.npy")}
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        SAMPLE,
+        SAMPLE + " --dedup merge --split 8/1/1 --shuffle --memory 1M",
+        REPLAY.replace(" in ", " in drawn ") + " --unique-games",
+        REPLAY + " --exclude drawn --dedup first --shuffle --memory 1M",
+    ],
+    ids=["sample", "sample-staged", "replay", "replay-staged"],
+)
+def test_twenty_kills_end_in_the_bytes_of_an_unbroken_run(kifuset, records, job):
+    started = time.monotonic()
+    kifuset(*job.split(), "-o", "whole")
+    seconds, dice, kills = time.monotonic() - started, random.Random(0), 0
+    expected, attempt = files(kifuset.folder / "whole"), 0
+    while kills < 20:
+        attempt += 1
+        out, finished, status = kifuset.folder / f"out{attempt}", {}, None
+        while status != 0:
+            command = kifuset.command(
+                *job.split(), "-o", out, "--resume", "-q", "--threads", dice.randint(1, 3)
+            )
+            with subprocess.Popen(command, cwd=kifuset.folder, stderr=subprocess.PIPE) as process:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(dice.uniform(0, seconds / 3) if kills < 20 else None)
+                process.send_signal(signal.SIGKILL)
+                status = process.wait()
+                assert status <= 0, process.stderr.read()
+            kills += status != 0
+            assert finished.items() <= shards(out).items()
+            finished = shards(out)
+        assert files(out) == expected and sorted(os.listdir(out)) == sorted(
+            os.listdir(kifuset.folder / "whole")
+        )
+
+
+@pytest.mark.parametrize("more", [[], ["--shuffle", "--memory", "1M", "--threads", 1]])
+def test_a_job_that_ran_out_of_room_or_met_ctrl_c_resumes(kifuset, more):
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 20, 3 << 20))
+
+    job, out = [*SAMPLE.split(), *more], kifuset.folder / "out"
+    kifuset(*job, "-o", "whole")
+    assert "cannot write" in kifuset(*job, "-o", out, status=1, preexec_fn=limit_file_size).stderr
+    assert "--resume finishes it" in kifuset(*job, "-o", out, status=1).stderr
+    before = len(shards(out))
+    with subprocess.Popen(kifuset.command(*job, "-o", out, "--resume")) as process:
+        while len(shards(out)) == before and process.poll() is None:
+            time.sleep(0.002)
+        process.send_signal(signal.SIGINT)
+    if not (out / "manifest.json").exists():
+        next(iter(shards(out))).write_bytes(b"lost in a power cut")
+    kifuset(*job, "-o", out, "--resume")
+    assert files(out) == files(kifuset.folder / "whole")
+
+
+@pytest.mark.parametrize("is_complete", [False, True])
+def test_resume_refuses_another_job_and_changes_nothing(kifuset, is_complete):
+    game, out = kifuset.folder / "a.csa", kifuset.folder / "out"
+    game.write_bytes((GAMES / "game-1.csa").read_bytes())
+    job = [
+        "replay",
+        "a.csa",
+        *[GAMES] * 30,
+        "--storage",
+        "compact",
+        "--shard-size",
+        500,
+        "--threads",
+        1,
+    ]
+    job += [] if is_complete else [SHOGI_CASES / "bad-csa-wrong-piece.csa", "--strict"]
+    kifuset(*job, "-o", out, status=int(not is_complete))
+    before = files(out)
+    job += ["-o", out, "--resume"]
+    assert "seed was 0, and is 1" in kifuset(*job, "--seed", 1, status=1).stderr
+    assert "standard input" in kifuset("replay", "-", "-o", out, "--resume", status=2).stderr
+    if is_complete:
+        [summary] = kifuset.json(*job, "--json")
+        assert summary["games"] == 151
+    game.write_bytes(game.read_bytes().replace(b"N+", b"N+x"))
+    assert "inputs have changed" in kifuset(*job, status=1).stderr
+    assert files(out) == before
+    stamp = next(out.glob("manifest.json" if is_complete else ".*/*/stamp.json"))
+    stamp.write_text(stamp.read_text().replace('"0.', '"00.', 1))
+    assert "kifuset 00." in kifuset(*job, status=1).stderr
+
+
+def test_a_complete_dataset_is_not_passed_off_for_other_inputs(kifuset):
+    shutil.copytree(GAMES, kifuset.folder / "in")
+    job = ["replay", "in", "--storage", "compact", "-o", "out", "--resume"]
+    kifuset(*job)
+    assert "complete already" in kifuset(*job).stderr
+    (kifuset.folder / "in/game-3.csa").rename(kifuset.folder / "aside")
+    assert "inputs have changed" in kifuset(*job, status=1).stderr
+    (kifuset.folder / "aside").rename(kifuset.folder / "in/game-3.csa")
+    shutil.rmtree(kifuset.folder / "out/train")
+    assert "train/00000" in kifuset(*job, status=1).stderr
+
+
+def test_resume_leaves_a_strangers_folder_alone(kifuset):
+    (kifuset.folder / "out").mkdir()
+    (kifuset.folder / "out/notes.txt").touch()
+    assert (
+        "no job to resume" in kifuset("sample", "-n", 9, "-o", "out", "--resume", status=1).stderr
+    )
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A real scheduler and two workers, in another working folder than the job's."""
+    home, dask = tmp_path_factory.mktemp("cluster"), Path(sys.executable).with_name("dask")
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    local += ["--scheduler-file", home / "scheduler.json"]
+    worker = [dask, "worker", *local, "--nthreads", "1", "--no-nanny", "--local-directory", home]
+    commands = [[dask, "scheduler", *local, "--port", "0"], worker, worker]
+    processes = [
+        subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL) for command in commands
+    ]
+    try:
+        from distributed import Client
+
+        with Client(scheduler_file=home / "scheduler.json", timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield client, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_local_bytes_even_when_a_worker_dies(
+    kifuset, records, cluster, monkeypatch
+):
+    import kifuset as package
+
+    client, workers = cluster
+    monkeypatch.chdir(kifuset.folder)
+    keys = {"inputs": ["in"], "label": "search", "nodes": 1, "shard-size": 4000, "storage": "bits"}
+    Path("job.toml").write_text(
+        "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+    )
+    kifuset("run", "job.toml", "-o", "local")
+    for name, config in ("file", "job.toml"), ("keys", keys):
+        with pytest.warns(UserWarning):
+            package.dask.run(config, client, output=name)
+        assert files(Path(name)) == files(Path("local"))
+
+    job = SAMPLE.replace("30000 --nodes 30", "6000 --nodes 600").split() + [
+        "--dedup",
+        "merge",
+        "--split",
+        "8/1/1",
+        "--shuffle",
+        "--exclude",
+        "drawn",
+        "--seed",
+        "1",
+    ]
+    kifuset(*job, "-o", "whole")
+    command = kifuset.command(*job, "-o", "out", "--scheduler", client.scheduler.address)
+    with subprocess.Popen(command, env=os.environ | {"KIFUSET_PYTHON": sys.executable}) as process:
+        while not list(Path("out").glob(".*/*/stage-refining-0.json")):
+            assert process.poll() is None
+            time.sleep(0.002)
+        workers[0].kill()
+        assert not Path("out/manifest.json").exists()
+    assert process.returncode == 0 and files(Path("out")) == files(Path("whole"))
