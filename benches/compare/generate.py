@@ -15,7 +15,7 @@ from .games import Games
 from .table import Table, rate
 
 PLAIN = ["--augment", "none", "--storage", "compact"]
-PEERS = Path(__file__).parents[1] / ".perft"
+PEERS = Path(__file__).parents[1] / "perft"
 PERFTS = [
     ("the start", "lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - 1", 6),
     ("an endgame", "l6nl/5+P1gk/2np1S3/p1p4Pp/3P2Sp1/1PPb2P1P/P5GS1/R8/LN4bKL w RGgsn5p 1", 4),
@@ -29,13 +29,12 @@ def said(*arguments: str | Path | int) -> str:
 def perft(table: Table) -> None:
     """The peers are built for this very processor, and their start-up is not timed."""
     target = Path(os.environ["KIFUSET_BIN"]).parents[1] / "perft-peers"
-    build = ["cargo", "build", "--release", "--locked", "--quiet", "--target-dir", str(target)]
-    subprocess.run(
-        build, cwd=PEERS, env=os.environ | {"RUSTFLAGS": "-Ctarget-cpu=native"}, check=True
-    )
+    build = ["cargo", "build", "--release", "--locked", "--quiet", "--example", "peers"]
+    environment = os.environ | {"RUSTFLAGS": "-Ctarget-cpu=native"}
+    subprocess.run([*build, "--target-dir", str(target)], cwd=PEERS, env=environment, check=True)
 
     def peer_rate(peer: str, sfen: str, depth: int, nodes: int) -> float:
-        command = [str(target / "release/perft-peers"), peer, sfen, str(depth)]
+        command = [str(target / "release/examples/peers"), peer, sfen, str(depth)]
         counted, seconds = subprocess.check_output(command, preexec_fn=measure.cores(1)).split()
         if int(counted) != nodes:
             print(f"{peer} counts {int(counted):,}, not {nodes:,}, in {sfen}", file=sys.stderr)

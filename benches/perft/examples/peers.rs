@@ -1,8 +1,8 @@
-//! `perft-peers PEER SFEN DEPTH` prints the count, and the seconds that the counting alone took.
+//! `peers PEER SFEN DEPTH` prints a perft count, and the seconds that the counting alone took.
 
 use std::time::Instant;
 
-/// Like kifuset, it counts the last moves without playing them.
+/// Counts the leaves at `depth`. Like kifuset, it counts the last moves without playing them.
 fn haitaka_perft(board: &haitaka::Board, depth: u8) -> u64 {
     let mut nodes = 0;
     if depth == 1 {
@@ -37,7 +37,8 @@ fn main() {
         report(|| haitaka_perft(&board, depth));
     } else {
         rsshogi::board::init();
-        let position = rsshogi::board::position_from_sfen(&sfen).expect("rsshogi reads the position");
+        let position =
+            rsshogi::board::position_from_sfen(&sfen).expect("rsshogi reads the position");
         report(|| rsshogi::board::perft::perft(&position, depth).expect("rsshogi counts").nodes);
     }
 }
