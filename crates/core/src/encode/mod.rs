@@ -1,0 +1,11 @@
+//! Turning positions into the arrays that a network reads, and moves into policy labels.
+
+mod encoder;
+mod expand;
+mod plane_writer;
+mod planes;
+
+pub use encoder::{Encoder, EncoderSpec, StoredPlanes};
+pub use expand::{Expander, expand_bytes};
+pub use plane_writer::{BitWriter, ByteWriter, PlaneWriter};
+pub use planes::PlaneEncoding;

@@ -1,0 +1,77 @@
+//! The loops that all encodings of binary planes share.
+
+use crate::{
+    ArrayName, ArraySpec, Dtype, Encoder, EncoderSpec, PackedPosition, PlaneForm, RowsView, Storage,
+};
+
+/// An encoding of binary planes, written for one position at a time. Each is an [`Encoder`].
+pub trait PlaneEncoding: Send + Sync {
+    type Position: PackedPosition;
+
+    fn spec(&self) -> &EncoderSpec;
+
+    /// Sets the ones in a zeroed row that has one byte for each square.
+    fn encode_bytes(&self, position: &Self::Position, row: &mut [u8]);
+
+    /// The same with one bit for each square, in the order of `numpy.packbits`.
+    fn encode_bits(&self, position: &Self::Position, row: &mut [u8]);
+
+    /// The move's policy label. -1 if `move_code` is 0.
+    fn policy_label(&self, position: &Self::Position, move_code: u16) -> i16;
+
+    /// See [`Encoder::can_show`].
+    fn has_room_for(&self, _position: &Self::Position) -> bool {
+        true
+    }
+}
+
+impl<E: PlaneEncoding> Encoder for E {
+    fn spec(&self) -> &EncoderSpec {
+        PlaneEncoding::spec(self)
+    }
+
+    fn arrays(&self, storage: Storage) -> Vec<(ArrayName, ArraySpec)> {
+        let spec = PlaneEncoding::spec(self);
+        let mut arrays = vec![(ArrayName::POLICY, ArraySpec::scalar(Dtype::Int16))];
+        if let Some(form) = storage.plane_form() {
+            let planes = match form {
+                PlaneForm::Bytes => ArraySpec { dtype: Dtype::Uint8, shape: spec.shape().to_vec() },
+                PlaneForm::Bits => ArraySpec::bytes(spec.squares().div_ceil(8)),
+            };
+            arrays.push((ArrayName::PLANES, planes));
+        }
+        arrays
+    }
+
+    fn encode(&self, array: &ArrayName, storage: Storage, rows: RowsView, out: &mut [u8]) {
+        if rows.is_empty() {
+            return;
+        }
+        let positions = rows.positions().map(E::Position::from_row);
+        if *array == ArrayName::POLICY {
+            for ((position, labels), out) in positions.zip(rows.labels()).zip(out.as_chunks_mut().0)
+            {
+                *out = self.policy_label(&position, labels.move_code).to_ne_bytes();
+            }
+            return;
+        }
+        let out_rows = out.chunks_exact_mut(out.len() / rows.len());
+        let is_bits = storage.plane_form() == Some(PlaneForm::Bits);
+        for (position, row) in positions.zip(out_rows) {
+            if is_bits {
+                self.encode_bits(&position, row);
+            } else {
+                self.encode_bytes(&position, row);
+            }
+        }
+    }
+
+    fn policy_labels(&self, position: &[u8], moves: &[u16], out: &mut Vec<i16>) {
+        let position = E::Position::from_row(position);
+        out.extend(moves.iter().map(|&code| self.policy_label(&position, code)));
+    }
+
+    fn can_show(&self, position: &[u8]) -> bool {
+        self.has_room_for(&E::Position::from_row(position))
+    }
+}

@@ -1,0 +1,33 @@
+//! What kifuset's games share: rows and their labels, options, and the traits that a game implements.
+//!
+//! Start at [`Game`]. This crate is a part of `kifuset`, and only what that crate exports is stable.
+
+#![deny(unsafe_code)]
+
+mod bits;
+mod color;
+mod encode;
+mod error;
+mod game;
+mod game_id;
+mod generate;
+mod json;
+mod options;
+mod outcome;
+pub mod packed;
+mod record;
+mod rows;
+
+pub use bits::for_each_bit;
+pub use color::{Color, Sides};
+pub use encode::*;
+pub use error::{Error, ErrorKind, IoContext, Result};
+pub use game::{BadRow, Game, GameSpec, PieceFigure, ShownPosition};
+pub use game_id::{GO_SIZES, GameId};
+pub use generate::*;
+pub use json::{name_of, push_json_line};
+pub use options::*;
+pub use outcome::{Outcome, Reason};
+pub use packed::{PackedPosition, Symmetry};
+pub use record::*;
+pub use rows::*;

@@ -1,0 +1,16 @@
+//! The values that options can take.
+//!
+//! The enums that `kifuset` exports derive clap's `ValueEnum`, because released programs may use
+//! them in their own flags. Every name that is written to disk comes from serde.
+
+mod encoding;
+mod format;
+mod generate;
+mod names;
+mod range;
+
+pub use encoding::{Encoding, PlaneForm, Storage, View};
+pub use format::{Format, FormatFamily, Target};
+pub use generate::{GenerateOptions, LabelOptions, SamplerOptions};
+pub use names::{Augment, GameName, Label, Method, QUARTER_TURN_NOTE, SymmetryChoice};
+pub use range::IntRange;

@@ -1,0 +1,87 @@
+//! Who won a game, and why it ended.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Color;
+
+/// A known result. An unknown result is `None`, and never a draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Black,
+    White,
+    Draw,
+}
+
+impl Outcome {
+    #[inline]
+    pub fn win_for(color: Color) -> Self {
+        match color {
+            Color::Black => Self::Black,
+            Color::White => Self::White,
+        }
+    }
+
+    #[inline]
+    pub fn winner(self) -> Option<Color> {
+        match self {
+            Self::Black => Some(Color::Black),
+            Self::White => Some(Color::White),
+            Self::Draw => None,
+        }
+    }
+
+    /// The `value` label of a position in which `mover` is to move.
+    #[inline]
+    pub fn value(outcome: Option<Self>, mover: Color) -> f32 {
+        match outcome.map(Self::winner) {
+            None => f32::NAN,
+            Some(None) => 0.0,
+            Some(Some(winner)) if winner == mover => 1.0,
+            Some(Some(_)) => -1.0,
+        }
+    }
+}
+
+/// Why a game ended. The aliases are other words that `--ending` accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    #[serde(alias = "resign", alias = "toryo")]
+    Resignation,
+    #[serde(alias = "checkmate", alias = "tsumi")]
+    Mate,
+    #[serde(alias = "kachi")]
+    Declaration,
+    #[serde(alias = "sennichite")]
+    Repetition,
+    #[serde(alias = "jishogi")]
+    Impasse,
+    Agreement,
+    /// The points were counted.
+    #[serde(alias = "points")]
+    Score,
+    MoveLimit,
+    #[serde(alias = "time-up", alias = "time_up")]
+    Time,
+    Foul,
+    PerpetualCheck,
+    Disconnection,
+    Forfeit,
+    /// There is a winner, but the record does not say why.
+    Unstated,
+    Suspended,
+    NoMate,
+    Unfinished,
+}
+
+impl Reason {
+    /// Whether the play decided the game. Only then does the result describe its positions.
+    pub fn is_decided_by_play(self) -> bool {
+        use Reason::*;
+        matches!(
+            self,
+            Resignation | Mate | Declaration | Repetition | Impasse | Agreement | Score | MoveLimit
+        )
+    }
+}

@@ -1,0 +1,81 @@
+//! [`Record`]: a parsed record of any game.
+
+use serde::Serialize;
+
+use super::{ParseError, RawRecord, Trace};
+use crate::{Error, GameId, Outcome, Reason, Result, Rows, Sides, SymmetryChoice, Target};
+
+/// The longest game. `ply` is 16 bits wide, and its highest value means "unknown".
+pub const MAX_MOVES: usize = 65_534;
+
+/// How the game was chosen that a record is read as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GameChoice {
+    /// The user named the game, so `startpos` and `PI` mean that game's start.
+    Named,
+    /// The game is a guess. A record of another game says so in [`ParseError::other_game`].
+    Guessed,
+}
+
+/// A record whose every move can be played.
+pub trait Record {
+    /// The game of a dataset that starts with this record.
+    fn game_id(&self) -> GameId;
+
+    /// `file` and `game` are left empty. `None` for a single position, which is from no game.
+    fn info(&self) -> Option<GameInfo<'_>>;
+
+    /// How many rows [`Record::append_rows`] appends.
+    fn count_rows(&self) -> usize;
+
+    /// Appends the position before each move of the main line, with its labels.
+    ///
+    /// It refuses a good record that a dataset of this game must not hold, and then appends nothing.
+    /// With `all_results`, a result by time, a foul or a lost connection counts too.
+    fn append_rows(&self, all_results: bool, rows: &mut Rows) -> Result<(), ParseError>;
+
+    /// Appends the record in a text format, as UTF-8 with LF line ends.
+    fn write(&self, raw: &RawRecord, target: Target, out: &mut Vec<u8>) -> Result<()>;
+
+    /// Appends the rows in a binary format, and returns how many of them the format could hold.
+    fn export(&self, all_results: bool, target: Target, out: &mut Vec<u8>) -> Result<usize>;
+
+    /// Symmetric copies, each written anew in the record's own format.
+    fn copies(&self, raw: &RawRecord, _choice: SymmetryChoice) -> Result<Vec<RecordCopy>> {
+        Err(Error::data(format!("{} cannot be written anew", raw.file.name)))
+    }
+
+    /// The main line in the form that `search` keeps. It also appends a key for each position, the
+    /// last one included. See [`Query::keys`](super::Query::keys).
+    fn trace(&self, keys: &mut Vec<u32>) -> Box<dyn Trace>;
+
+    /// The position after `ply` moves. `None` if the main line is shorter.
+    fn position_text(&self, ply: usize) -> Option<String>;
+}
+
+/// The text of a record under one symmetry.
+pub struct RecordCopy {
+    pub symmetry: &'static str,
+    pub text: Vec<u8>,
+}
+
+/// What is known of a game besides its moves: a line of `games.jsonl`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct GameInfo<'a> {
+    pub file: Option<&'a str>,
+    /// The game's index in its file, or the number of its draw.
+    pub game: u64,
+    pub players: Sides<Option<&'a str>>,
+    pub ratings: Sides<Option<f64>>,
+    pub result: Option<Outcome>,
+    pub reason: Option<Reason>,
+    pub moves: usize,
+    /// As the record spells it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub handicap: bool,
+    /// In points.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub komi: Option<f64>,
+}

@@ -1,0 +1,56 @@
+//! The table of label columns. To add a label array, add an entry here and give it values.
+//!
+//! The table drives a dataset's schema, the shard writer and reader, the rows that a sorted job
+//! spills to disk, and `--dedup merge`. An entry says:
+//!
+//! - `array`: the name of the array on disk.
+//! - `unknown`: the value of a row that lacks this label.
+//! - `merge`: how `--dedup merge` combines the rows of one position. The rules are in `merge.rs`.
+//! - `optional`: whether a dataset has the array only if its job or its input gives it values.
+//! - `relabelled`: whether a labeller replaces it. Such a column starts as `unknown` again.
+
+use super::label_table::label_table;
+use super::merge::{All, First, Mean, MeanEval, RowCount};
+
+/// The `game` of a position that is from no game.
+pub const NO_GAME: i64 = -1;
+pub const UNKNOWN_PLY: u16 = u16::MAX;
+
+label_table! {
+    /// The result for the side to move: 1 for a win, 0 for a draw and -1 for a loss.
+    Value => value: f32 {
+        array: "value", unknown: f32::NAN, merge: Mean, optional: false, relabelled: false
+    }
+    /// The score for the side to move, in centipawns.
+    Eval => eval: f32 {
+        array: "eval", unknown: f32::NAN, merge: MeanEval, optional: false, relabelled: true
+    }
+    /// The number of moves before the position.
+    Ply => ply: u16 {
+        array: "ply", unknown: UNKNOWN_PLY, merge: First, optional: false, relabelled: false
+    }
+    /// The game's line in `games.jsonl`, counted from 0.
+    Game => game: i64 {
+        array: "game", unknown: NO_GAME, merge: First, optional: false, relabelled: false
+    }
+    /// An index into the manifest's symmetries. 0 is the position as it came.
+    Symmetry => symmetry: u8 {
+        array: "symmetry", unknown: 0, merge: First, optional: false, relabelled: false
+    }
+    /// The game's code for the move that was played or found.
+    Move => move_code: u16 {
+        array: "move", unknown: 0, merge: First, optional: false, relabelled: true
+    }
+    /// Whether `value` and `eval` stay true when the colours are swapped.
+    Swappable => swappable: bool {
+        array: "swappable", unknown: true, merge: All, optional: false, relabelled: false
+    }
+    /// The length of the shortest mate, in plies.
+    Mate => mate: i8 {
+        array: "mate", unknown: 0, merge: First, optional: true, relabelled: true
+    }
+    /// How many rows were merged into this one.
+    Count => count: u32 {
+        array: "count", unknown: 1, merge: RowCount, optional: true, relabelled: false
+    }
+}

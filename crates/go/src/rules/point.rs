@@ -1,0 +1,107 @@
+//! Points, and the sizes of boards.
+
+use std::fmt;
+
+/// SGF has no letters for more.
+pub(crate) const MAX_SIDE: usize = 52;
+const LETTERS: &[u8; MAX_SIDE] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+/// A column and a row, from the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Point {
+    pub x: u8,
+    pub y: u8,
+}
+
+impl Point {
+    /// From SGF's two letters.
+    #[inline]
+    pub fn parse(letters: &[u8]) -> Option<Self> {
+        let number = |letter| match letter {
+            b'a'..=b'z' => Some(letter - b'a'),
+            b'A'..=b'Z' => Some(letter - b'A' + 26),
+            _ => None,
+        };
+        let &[x, y] = letters else { return None };
+        Some(Self { x: number(x)?, y: number(y)? })
+    }
+
+    pub fn letters(self) -> [u8; 2] {
+        [self.x, self.y].map(|number| LETTERS[usize::from(number)])
+    }
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let [x, y] = self.letters().map(char::from);
+        write!(f, "{x}{y}")
+    }
+}
+
+/// A move's point, or `pass`.
+pub(crate) fn move_name(point: Option<Point>) -> String {
+    point.map_or("pass".into(), |point| point.to_string())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Size {
+    pub columns: u8,
+    pub rows: u8,
+}
+
+impl Size {
+    pub const USUAL: Self = Self::square(19);
+
+    pub const fn square(side: usize) -> Self {
+        Self { columns: side as u8, rows: side as u8 }
+    }
+
+    pub fn new(columns: usize, rows: usize) -> Option<Self> {
+        let fits = |side| (1..=MAX_SIDE).contains(&side);
+        (fits(columns) && fits(rows)).then_some(Self { columns: columns as u8, rows: rows as u8 })
+    }
+
+    pub const fn area(self) -> usize {
+        self.columns as usize * self.rows as usize
+    }
+
+    #[inline]
+    pub fn contains(self, point: Point) -> bool {
+        point.x < self.columns && point.y < self.rows
+    }
+
+    /// Row-major.
+    #[inline]
+    pub const fn index(self, point: Point) -> usize {
+        point.y as usize * self.columns as usize + point.x as usize
+    }
+
+    #[inline]
+    pub const fn point(self, index: usize) -> Point {
+        let columns = self.columns as usize;
+        Point { x: (index % columns) as u8, y: (index / columns) as u8 }
+    }
+
+    pub fn points(self) -> impl Iterator<Item = Point> {
+        (0..self.rows).flat_map(move |y| (0..self.columns).map(move |x| Point { x, y }))
+    }
+
+    /// The entry of the `move` array. A pass comes after the last point.
+    #[inline]
+    pub fn move_code(self, point: Option<Point>) -> u16 {
+        1 + point.map_or(self.area(), |point| self.index(point)) as u16
+    }
+
+    /// `None` if the code is no move, and `Some(None)` for a pass.
+    #[inline]
+    pub fn move_of(self, code: u16) -> Option<Option<Point>> {
+        let index = usize::from(code).checked_sub(1).filter(|&index| index <= self.area())?;
+        Some((index < self.area()).then(|| self.point(index)))
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}x{}", self.columns, self.rows)
+    }
+}

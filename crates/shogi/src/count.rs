@@ -1,0 +1,62 @@
+//! Judging random candidate positions, from which `count` estimates the reachable ones.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use kifuset_core::{GameName, random_stream};
+use serde::Serialize;
+
+use crate::generate::sampling::{Candidates, Verdict};
+use crate::rules::{Variant, with_variant};
+
+/// The candidates of one variant's uniform sampler.
+pub trait CandidateJudge: Send + Sync {
+    /// How many candidates there are.
+    fn total(&self) -> f64;
+
+    /// Draws the candidates with these numbers, and judges each.
+    fn judge(&self, seed: u64, draws: Range<u64>) -> Verdicts;
+}
+
+/// How many candidates got each verdict. The rest were illegal.
+#[derive(Default, Serialize)]
+pub struct Verdicts {
+    pub candidates: u64,
+    pub reachable: u64,
+    /// Legal, but not reachable.
+    pub unreachable: u64,
+    pub undecided: u64,
+}
+
+impl Verdicts {
+    pub fn add(&mut self, other: &Self) {
+        self.candidates += other.candidates;
+        self.reachable += other.reachable;
+        self.unreachable += other.unreachable;
+        self.undecided += other.undecided;
+    }
+}
+
+/// `None` for a game that is not shogi.
+pub fn candidate_judge(game: GameName) -> Option<Arc<dyn CandidateJudge>> {
+    with_variant!(game, V => Arc::new(Candidates::<V>::default()) as Arc<dyn CandidateJudge>)
+}
+
+impl<V: Variant> CandidateJudge for Candidates<V> {
+    fn total(&self) -> f64 {
+        Candidates::total(self)
+    }
+
+    fn judge(&self, seed: u64, draws: Range<u64>) -> Verdicts {
+        let mut verdicts = Verdicts { candidates: draws.end - draws.start, ..Verdicts::default() };
+        let mut random = random_stream(seed, draws.start);
+        for position in draws.filter_map(|_| self.draw(&mut random)) {
+            match position.reachability() {
+                Verdict::Reachable => verdicts.reachable += 1,
+                Verdict::Unreachable => verdicts.unreachable += 1,
+                Verdict::Undecided => verdicts.undecided += 1,
+            }
+        }
+        verdicts
+    }
+}

@@ -1,0 +1,187 @@
+//! Each variant as a [`Game`].
+
+use std::marker::PhantomData;
+
+use kifuset_core::{
+    Augment, BadRow, Color, Encoder, Encoding, Error, Game, GameChoice, GameName, GameSpec,
+    GenerateOptions, LabelOptions, Labeller, PackedPosition, ParseError, PieceFigure, RawRecord,
+    Record, Result, Rows, RowsView, Sampler, Symmetry, View, packed,
+};
+
+use crate::rules::packed::length;
+use crate::rules::{
+    Flip, Kind, Move, Origin, Packed, Piece, Position, Sfen, Variant, draw, with_variant,
+};
+use crate::{encode, generate, records};
+
+/// The variant of this name. `None` for a game that is not shogi.
+pub fn game(name: GameName) -> Option<&'static dyn Game> {
+    with_variant!(name, V => &ShogiGame::<V>(PhantomData) as &dyn Game)
+}
+
+struct ShogiGame<V>(PhantomData<V>);
+
+impl<V: Variant> ShogiGame<V> {
+    fn unpack(position: &[u8]) -> Position<V> {
+        Packed::from_row(position).position()
+    }
+}
+
+/// The move that `code` stands for, if it is legal.
+fn legal_move<V: Variant>(position: &Position<V>, code: u16) -> Option<Move<V>> {
+    Move::from_code(code).filter(|&mv| position.is_legal(mv))
+}
+
+impl<V: Variant> Game for ShogiGame<V> {
+    fn spec(&self) -> GameSpec {
+        GameSpec {
+            id: V::RULES.name.into(),
+            board: [V::RANKS, V::FILES],
+            position_bytes: length(V::RULES),
+            history_bytes: 0,
+        }
+    }
+
+    fn read<'a>(
+        &self,
+        raw: &'a RawRecord,
+        choice: GameChoice,
+    ) -> Result<Box<dyn Record + 'a>, ParseError> {
+        Ok(Box::new(records::read::<V>(raw, choice)?))
+    }
+
+    fn resolve_defaults(&self, options: &mut GenerateOptions) -> Result<()> {
+        generate::resolve_defaults(options, V::RULES)
+    }
+
+    fn sampler(&self, options: &GenerateOptions) -> Result<Box<dyn Sampler>> {
+        generate::sampler::<V>(options)
+    }
+
+    fn labeller(&self, options: &LabelOptions) -> Result<Option<Box<dyn Labeller>>> {
+        generate::labeller::<V>(options)
+    }
+
+    fn encoder(&self, encoding: Encoding, view: View) -> Result<Box<dyn Encoder>> {
+        encode::encoder::<V>(encoding, view)
+    }
+
+    fn default_augment(&self, view: View) -> Augment {
+        if view == View::Mover { Augment::None } else { Augment::Rotate }
+    }
+
+    fn symmetries(&self, augment: Augment, view: View) -> Result<Vec<u8>> {
+        if augment == Augment::Rotate && view == View::Mover {
+            return Err(Error::usage(
+                "in the mover's view the half turn gives the same pieces again; \
+                 use --augment mirror or --view absolute",
+            ));
+        }
+        let rotates = augment.rotates() && view != View::Mover;
+        let is_wanted = |flip: &Flip| match flip {
+            Flip::Identity => true,
+            Flip::Rotate => rotates,
+            Flip::Mirror => augment.mirrors(),
+            Flip::RotateMirror => rotates && augment.mirrors(),
+        };
+        Ok(Flip::ALL.into_iter().filter(is_wanted).map(|flip| flip as u8).collect())
+    }
+
+    fn symmetry_name(&self, symmetry: u8) -> &'static str {
+        Flip::ALL[usize::from(symmetry)].name()
+    }
+
+    fn augment(&self, rows: RowsView, symmetries: &[u8], out: &mut Rows) {
+        packed::augment::<Packed<V>>(rows, symmetries, out);
+    }
+
+    fn transform(&self, rows: RowsView, symmetries: &[u8], choices: &[u8], out: &mut Rows) {
+        packed::transform::<Packed<V>>(rows, symmetries, choices, out);
+    }
+
+    fn symmetry_between(&self, from: &[u8], to: &[u8]) -> Option<u8> {
+        packed::symmetry_between::<Packed<V>>(from, to)
+    }
+
+    fn symmetric_hashes(&self, rows: RowsView, out: &mut Vec<u64>) {
+        packed::symmetric_hashes::<Packed<V>>(rows, out);
+    }
+
+    fn game_hash(&self, rows: RowsView) -> u128 {
+        packed::recorded_game_hash::<Packed<V>>(rows)
+    }
+
+    fn check(&self, position: &[u8], moves: &mut dyn Iterator<Item = u16>) -> Result<(), BadRow> {
+        let position = Packed::<V>::checked_position(position).map_err(BadRow::Position)?;
+        for code in moves {
+            legal_move(&position, code).ok_or(BadRow::IllegalMove)?;
+        }
+        Ok(())
+    }
+
+    fn parse_position(&self, text: &str) -> Result<Vec<u8>, String> {
+        let sfen = Sfen::from_argument(text, Some(V::RULES.name))?;
+        let position = Position::<V>::from_setup(&sfen.setup).map_err(|why| why.to_string())?;
+        Ok(Packed::new(&position).bytes().to_vec())
+    }
+
+    fn turn(&self, position: &[u8]) -> Color {
+        Packed::<V>::from_row(position).turn()
+    }
+
+    fn in_check(&self, position: &[u8]) -> bool {
+        Self::unpack(position).in_check()
+    }
+
+    fn legal_moves(&self, position: &[u8], out: &mut Vec<u16>) {
+        out.extend(Self::unpack(position).move_list().iter().map(|mv| mv.code()));
+    }
+
+    fn move_flags(&self, position: &[u8], code: u16) -> u8 {
+        let position = Self::unpack(position);
+        legal_move(&position, code).map_or(0, |mv| position.flags(mv))
+    }
+
+    fn position_text(&self, position: &[u8]) -> String {
+        Self::unpack(position).to_string()
+    }
+
+    fn diagram(&self, position: &[u8]) -> String {
+        draw(&Packed::<V>::from_row(position).setup())
+    }
+
+    fn pieces(&self, position: &[u8]) -> Vec<PieceFigure> {
+        let mut figures = Vec::with_capacity(V::RULES.pieces());
+        Packed::<V>::from_row(position).visit(|square, code| {
+            if let Some(piece) = Piece::from_code(code) {
+                figures.push(PieceFigure {
+                    square: square.index(),
+                    color: piece.color(),
+                    name: piece.kind().name(),
+                    glyph: Some(piece.kind().kanji()),
+                });
+            }
+        });
+        figures
+    }
+
+    fn hand_text(&self, position: &[u8], color: Color) -> Option<String> {
+        let held = |(kind, count): (Kind, u8)| match count {
+            1 => kind.kanji().to_string(),
+            _ => format!("{}{count}", kind.kanji()),
+        };
+        Some(Packed::<V>::from_row(position).setup().hand(color).map(held).collect())
+    }
+
+    fn move_text(&self, position: &[u8], code: u16) -> Option<String> {
+        legal_move(&Self::unpack(position), code).map(|mv| mv.to_string())
+    }
+
+    fn move_squares(&self, code: u16) -> [Option<usize>; 2] {
+        let Some(mv) = Move::<V>::from_code(code) else { return [None; 2] };
+        match mv.origin() {
+            Origin::Board(from) => [Some(from.index()), Some(mv.to().index())],
+            Origin::Hand(_) => [None, Some(mv.to().index())],
+        }
+    }
+}

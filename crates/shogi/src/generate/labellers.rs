@@ -1,0 +1,89 @@
+//! The built-in search and the mate solver as labellers.
+
+use std::marker::PhantomData;
+
+use kifuset_core::{
+    Event, LabelOptions, Labeller, Labels, MATE_EVAL, PackedPosition, Result, Rows, SoftMove,
+};
+
+use super::sampling::Player;
+use super::search::{MAX_DEPTH, search, shortest_mate};
+use crate::rules::endgame::History;
+use crate::rules::{Packed, Variant};
+
+/// The built-in search, with its limits.
+pub(super) struct Searcher<V> {
+    nodes: u64,
+    depth: u8,
+    variant: PhantomData<V>,
+}
+
+impl<V> Searcher<V> {
+    pub fn new(options: &LabelOptions) -> Self {
+        Self {
+            nodes: options.nodes.unwrap_or(u64::MAX),
+            depth: options.depth.unwrap_or(MAX_DEPTH),
+            variant: PhantomData,
+        }
+    }
+}
+
+impl<V: Variant> Labeller for Searcher<V> {
+    fn label(&self, rows: &mut Rows, _: &mut Vec<(usize, Event)>) -> Result<()> {
+        rows.label_each(|_, position, labels, _| {
+            let position = Packed::<V>::from_row(position).position();
+            search(&[position], self.nodes, self.depth).label(labels);
+            Ok(())
+        })
+    }
+
+    fn cost(&self) -> u64 {
+        let nodes_within_depth = 3_u64.saturating_pow(u32::from(self.depth) + 3);
+        self.nodes.min(nodes_within_depth).min(1 << 32) / 4
+    }
+}
+
+impl<V: Variant> Player<V> for Searcher<V> {
+    fn think(
+        &self,
+        game: &History<V>,
+        labels: &mut Labels,
+        _: &mut Vec<SoftMove>,
+        _: &mut Vec<Event>,
+    ) -> Result<()> {
+        search(game.positions(), self.nodes, self.depth).label(labels);
+        Ok(())
+    }
+}
+
+/// Labels the positions that have a mate by checks.
+pub(super) struct MateSolver<V> {
+    max_plies: u8,
+    variant: PhantomData<V>,
+}
+
+impl<V> MateSolver<V> {
+    pub fn new(max_plies: u8) -> Self {
+        Self { max_plies, variant: PhantomData }
+    }
+}
+
+impl<V: Variant> Labeller for MateSolver<V> {
+    fn label(&self, rows: &mut Rows, _: &mut Vec<(usize, Event)>) -> Result<()> {
+        rows.label_each(|_, position, labels, _| {
+            let position = Packed::<V>::from_row(position).position();
+            if let Some((first_move, plies)) = shortest_mate(&position, self.max_plies) {
+                labels.move_code = first_move.code();
+                labels.mate = plies as i8;
+                labels.value = 1.0;
+                labels.eval = MATE_EVAL;
+                labels.swappable = true;
+            }
+            Ok(())
+        })
+    }
+
+    fn cost(&self) -> u64 {
+        3_u64.pow(self.max_plies.into()) / 16 + 1
+    }
+}
