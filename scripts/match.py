@@ -21,7 +21,8 @@ from typing import Any
 
 import kifuset
 
-MOST_MOVES = 512
+MAX_MOVES = 512
+# The bit of a row's `flags` that is set when the move gives check.
 CHECK_FLAG = 8
 STARTS = {
     "shogi": "lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - 1",
@@ -31,14 +32,16 @@ STARTS = {
     "judkins": "rbnsgk/5p/6/6/P5/KGSNBR b - 1",
 }
 
-# From positions to a move for each. All games move together, so that one job serves them all.
+# A player takes a list of SFENs and returns a move for each. All games advance together, so one
+# kifuset job can choose the next move of every game.
 Player = Callable[[list[str]], list[str]]
 
 
 def replayed(game: str, lines: list[str], **options: Any) -> dict[str, Any]:
-    """The rows of lines of USI."""
+    """Replays lines of USI, and returns the arrays of all rows."""
     with tempfile.TemporaryDirectory() as scratch:
-        source, folder = Path(scratch, "lines.usi"), Path(scratch, "rows")
+        source = Path(scratch, "lines.usi")
+        folder = Path(scratch, "rows")
         source.write_text("\n".join(lines))
         kifuset.replay(source, folder, game=game, augment="none", strict=True, **options)
         return kifuset.open(folder)[:]
@@ -86,12 +89,13 @@ class Game:
     moves: list[str] = field(default_factory=list)
 
     def black_score(self) -> float | None:
-        """`None` while the game goes on."""
+        """Returns Black's score as 1, 0.5 or 0, or `None` if the game is not over."""
         mover_is_black = len(self.moves) % 2 == 0
         if not kifuset.legal_moves(self.sfens[-1], self.name):
             return float(not mover_is_black)
         if self.sfens.count(self.sfens[-1]) < 4:
-            return 0.5 if len(self.moves) >= MOST_MOVES else None
+            return 0.5 if len(self.moves) >= MAX_MOVES else None
+        # The position has occurred four times. A side that checked with every move loses.
         line = f"sfen {self.sfens[0]} moves {' '.join(self.moves)}"
         checks = replayed(self.name, [line], extra="flags")["flags"] & CHECK_FLAG
         cycle = checks[self.sfens.index(self.sfens[-1]) :]
@@ -102,14 +106,16 @@ class Game:
 
 
 def after(sfen: str, move: str) -> str:
-    """The position after a legal move."""
+    """Returns the position after a legal move."""
     board, turn, hands, _ = sfen.split()
     spread = re.sub(r"\d", lambda empty: "." * int(empty[0]), board)
     cells = [re.findall(r"\+?.", rank) for rank in spread.split("/")]
     held = Counter({piece: int(n or 1) for n, piece in re.findall(r"(\d*)([A-Za-z])", hands)})
 
     def exchange(square: str, piece: str) -> str:
-        rank, file = cells[ord(square[1]) - ord("a")], -int(square[0])
+        """Puts `piece` on `square`, and returns what stood there. An empty square is "."."""
+        rank = cells[ord(square[1]) - ord("a")]
+        file = -int(square[0])
         before: str = rank[file]
         rank[file] = piece
         return before
@@ -119,21 +125,26 @@ def after(sfen: str, move: str) -> str:
         held[piece] -= 1
     else:
         piece = move[4:] + exchange(move[:2], ".")
-    held[exchange(move[2:4], piece)[-1].swapcase()] += 1
+    captured = exchange(move[2:4], piece)
+    if captured != ".":
+        held[captured[-1].swapcase()] += 1
     board = re.sub(r"\.+", lambda empty: str(len(empty[0])), "/".join(map("".join, cells)))
     hands = "".join(f"{held[p] if held[p] > 1 else ''}{p}" for p in "RBGSNLPrbgsnlp" if held[p])
     return f"{board} {'w' if turn == 'b' else 'b'} {hands or '-'} 1"
 
 
 def advance(games: list[Game], player: Player) -> None:
-    moves = player([game.sfens[-1] for game in games]) if games else []
+    """Lets `player` make one move in each game."""
+    if not games:
+        return
+    moves = player([game.sfens[-1] for game in games])
     for game, move in zip(games, moves, strict=True):
         game.moves.append(move)
         game.sfens.append(after(game.sfens[-1], move))
 
 
 def play(name: str, players: list[Player], pairs: int, opener: Player, plies: int) -> list[float]:
-    """The first player's score in each game."""
+    """Plays each of `pairs` openings twice, and returns the first player's score in each game."""
     openings: list[Game] = []
     while len(openings) < pairs:
         fresh = [Game(name, [STARTS[name]]) for _ in range(pairs - len(openings))]
@@ -141,7 +152,7 @@ def play(name: str, players: list[Player], pairs: int, opener: Player, plies: in
             advance(fresh, opener)
             fresh = [game for game in fresh if game.black_score() is None]
         openings += fresh
-    # By the first player's colour, Black first.
+    # The first player is Black in open_games[0], and White in open_games[1].
     open_games = [[Game(name, [*game.sfens], [*game.moves]) for game in openings] for _ in players]
     scores = []
     while any(open_games):
@@ -172,7 +183,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.games < 2 or arguments.games % 2:
         parser.error("--games takes an even number, at least 2")
-    game, dice = arguments.game, random.Random(arguments.seed)
+    game = arguments.game
+    dice = random.Random(arguments.seed)
     search = {"nodes": arguments.nodes, "threads": arguments.threads}
 
     def player(name: str) -> Player:

@@ -49,7 +49,7 @@ class Network(nn.Module):
 
 
 def rows_of(batch: dict[str, Tensor], held_out: bool) -> dict[str, Tensor]:
-    """The rows with a move, on one side of the split."""
+    """Returns the held-out rows of a batch, or its training rows. Rows with no move are dropped."""
     chosen = ((batch["game"] % HELD_OUT_EVERY == 0) == held_out) & (batch["policy"] >= 0)
     return {
         name: batch[name][chosen] for name in ("planes", "policy", "value", "has_value", "legal")
@@ -61,7 +61,8 @@ def train(network: Network, loader: Loader, steps: int) -> None:
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, 0.01, total_steps=steps, pct_start=0.1
     )
-    step, started = 0, time.monotonic()
+    step = 0
+    started = time.monotonic()
     while step < steps:
         for batch in loader:
             rows = rows_of(batch, held_out=False)
@@ -85,16 +86,18 @@ def train(network: Network, loader: Loader, steps: int) -> None:
 
 
 @torch.no_grad()
-def score(network: Network, loader: Loader, most_rows: int = 20_000) -> None:
+def score(network: Network, loader: Loader, max_rows: int = 20_000) -> None:
     network.eval()
-    count, right, by_chance = 0, 0.0, 0.0
+    count = 0
+    right = 0.0
+    by_chance = 0.0
     for batch in loader:
         rows = rows_of(batch, held_out=True)
         logits = network(rows["planes"])[0].masked_fill(~rows["legal"], -torch.inf)
         count += len(logits)
         right += float((logits.argmax(1) == rows["policy"]).sum())
         by_chance += float((1 / rows["legal"].sum(1)).sum())
-        if count >= most_rows:
+        if count >= max_rows:
             break
     if count == 0:
         raise SystemExit("no held-out game has a move: the dataset needs games and policy labels")

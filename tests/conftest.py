@@ -26,10 +26,12 @@ class Kifuset:
         return [str(Path(BINARY).absolute()), *map(str, arguments)]
 
     def __call__(self, *arguments, status=0, stdin=b"", **options):
+        """Returns the process, with `stdout` and `stderr` as text and stdout's bytes in `raw`."""
         done = subprocess.run(
             self.command(*arguments), input=stdin, capture_output=True, cwd=self.folder, **options
         )
-        done.raw, done.stdout = done.stdout, done.stdout.decode(errors="replace")
+        done.raw = done.stdout
+        done.stdout = done.stdout.decode(errors="replace")
         done.stderr = done.stderr.decode()
         assert done.returncode == status, done.stderr
         return done
@@ -39,9 +41,11 @@ class Kifuset:
         return [json.loads(line) for line in lines if line]
 
     def games(self, *inputs, **options):
+        """Returns the games in the inputs, as `convert --to json` writes them."""
         return self.json("convert", *inputs, "--to", "json", **options)
 
     def faults(self, *inputs, **options):
+        """Returns the faults that `check` reports. There must be at least one."""
         return self.json("check", *inputs, "--json", status=1, **options)
 
 

@@ -1,4 +1,4 @@
-//! The rules through the public API, against counts that other programs agree on.
+//! Tests the rules through the public API, against counts that other programs agree on.
 
 use kifuset::shogi::{Gorogoro, GorogoroPlus, Judkins, Minishogi, Position, Shogi, Variant};
 use serde_json::Value;
@@ -26,8 +26,8 @@ fn perft_matches_every_known_count_under_every_symmetry() {
     fn test<V: Variant>(sfen: &str, case: &Value) {
         let position: Position<V> = sfen.parse().unwrap();
         for (depth, count) in (1..).zip(case["counts"].as_array().unwrap()) {
-            for twin in [position.clone(), position.rotated(), position.mirrored()] {
-                assert_eq!(twin.perft(depth), *count, "{twin} at depth {depth}");
+            for copy in [position.clone(), position.rotated(), position.mirrored()] {
+                assert_eq!(copy.perft(depth), *count, "{copy} at depth {depth}");
             }
         }
     }

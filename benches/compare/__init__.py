@@ -1,1 +1,1 @@
-"""kifuset beside its peers, on the same games in the same run."""
+"""The benchmark. It times kifuset and other programs ("peers") on the same games in one run."""

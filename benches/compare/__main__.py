@@ -1,7 +1,7 @@
 """Times kifuset beside its peers on the same games, and prints one table.
 
 The rows for Go need real records: KIFUSET_SHARED names the folder that holds corpus/go. Without
-it, those rows are skipped. Scratch files, about 15 GB at the peak, go to TMPDIR.
+it, those rows are skipped. Scratch files go to TMPDIR, and take up to about 15 GB.
 """
 
 import argparse
@@ -34,7 +34,7 @@ def main() -> None:
         parser.error(f"{arguments.games} holds no CSA moves")
     parts: dict[str, Callable[[Path], None]] = {
         "csa": lambda scratch: replay.csa(table, games, "bare CSA", scratch),
-        "floodgate": lambda scratch: replay.csa(table, games.dressed(), "with evals", scratch),
+        "floodgate": lambda scratch: replay.csa(table, games.with_evals(), "with evals", scratch),
         "dense": lambda scratch: replay.dense(table, games, scratch),
         "sample": lambda scratch: replay.sample(table, scratch),
         "kif": lambda scratch: records.kif(table, games, scratch),

@@ -20,7 +20,7 @@ class Games:
 
     @classmethod
     def read(cls, source: Path, suffix: str) -> "Games":
-        """One game a file, from a folder or a tar archive."""
+        """Reads a folder or a tar archive in which each file holds one game."""
         if source.is_dir():
             return cls([path.read_bytes() for path in sorted(source.rglob(f"*{suffix}"))], suffix)
         with tarfile.open(source) as archive:
@@ -29,7 +29,7 @@ class Games:
 
     @classmethod
     def played(cls, positions: int) -> "Games":
-        """Shogi by kifuset's own search."""
+        """Lets kifuset's own search play games of shogi."""
         with tempfile.TemporaryDirectory() as scratch:
             jobs = [
                 f"sample --game shogi --method selfplay --nodes 200 -n {positions} --save-records"
@@ -47,11 +47,11 @@ class Games:
     def positions(self) -> int:
         return sum(len(MOVE.findall(text)) for text in self.texts)
 
-    def dressed(self) -> "Games":
-        """As floodgate writes them: a time, an eval and up to 20 moves after each move."""
+    def with_evals(self) -> "Games":
+        """Adds what floodgate writes after each move: a time, an eval and up to 20 next moves."""
         dice = random.Random(0)
 
-        def dress(text: bytes) -> bytes:
+        def annotate(text: bytes) -> bytes:
             moves = MOVE.findall(text)
             opening = MOVE.split(text, maxsplit=1)[0]
             lines = [
@@ -62,7 +62,7 @@ class Games:
             ratings = b"'black_rate:a+00:3100.0\n'white_rate:b+00:2950.0\n"
             return opening + ratings + b"".join(lines) + b"%TORYO\n"
 
-        return Games([dress(text) for text in self.texts], self.suffix)
+        return Games([annotate(text) for text in self.texts], self.suffix)
 
     def as_files(self, folder: Path, copies: int) -> Path:
         for copy in range(copies):

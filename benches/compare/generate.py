@@ -1,4 +1,4 @@
-"""Move generation, the mate solver, the search, engine labels and reachability."""
+"""Times move generation, the mate solver, the search, engine labels and reachability."""
 
 import json
 import os
@@ -22,12 +22,12 @@ PERFTS = [
 ]
 
 
-def said(*arguments: str | Path | int) -> str:
+def output_of(*arguments: str | Path | int) -> str:
     return subprocess.check_output([os.environ["KIFUSET_BIN"], *map(str, arguments)], text=True)
 
 
 def perft(table: Table) -> None:
-    """The peers are built for this very processor, and their start-up is not timed."""
+    """Times perft. The peers are compiled for this processor, and their start-up is not timed."""
     target = Path(os.environ["KIFUSET_BIN"]).parents[1] / "perft-peers"
     build = ["cargo", "build", "--release", "--locked", "--quiet", "--example", "peers"]
     environment = os.environ | {"RUSTFLAGS": "-Ctarget-cpu=native"}
@@ -42,8 +42,8 @@ def perft(table: Table) -> None:
 
     def compare(name: str, sfen: str, depth: int) -> None:
         job = ["perft", "--sfen", sfen, "--depth", str(depth), "--threads", "1"]
-        nodes = int(said(*job))
-        ours = measure.best_rate(lambda: int(said(*job)))
+        nodes = int(output_of(*job))
+        ours = measure.best_rate(lambda: int(output_of(*job)))
         theirs, peer = max(
             (peer_rate(peer, sfen, depth, nodes), peer) for peer in ["haitaka", "rsshogi"] * 2
         )
@@ -54,19 +54,17 @@ def perft(table: Table) -> None:
 
 
 def mates(table: Table, games: Games, scratch: Path) -> None:
-    """The time that --label mate adds to a job, against cshogi's calls on boards that are ready."""
+    """Compares the time that --label mate adds to a job with cshogi's solver on prepared boards."""
     joined = games.as_one_file(scratch / "games.csa", 1)
-    sfens = said("convert", joined, "--to", "sfen", "--quiet").splitlines()
+    sfens = output_of("convert", joined, "--to", "sfen", "--quiet").splitlines()
     boards = [cshogi.Board(sfen) for sfen in sfens[:: len(sfens) // 20_000 + 1]]
 
     def compare(plies: int, copies: int) -> None:
         theirs = measure.best_rate(lambda: len([board.mate_move(plies) for board in boards]))
         job = ["replay", *[str(joined)] * copies, *PLAIN, "--label"]
-        solving, bare = (
-            measure.kifuset([*job, *label], scratch / "dataset").seconds
-            for label in (["mate", "--plies", str(plies)], ["none"])
-        )
-        ours = copies * games.positions / (solving - bare)
+        solving = measure.kifuset([*job, "mate", "--plies", str(plies)], scratch / "dataset")
+        bare = measure.kifuset([*job, "none"], scratch / "dataset")
+        ours = copies * games.positions / (solving.seconds - bare.seconds)
         table.compare(f"mate in {plies}, shogi", ours, "cshogi mate_move", theirs, 1)
 
     compare(3, 2)
@@ -75,45 +73,41 @@ def mates(table: Table, games: Games, scratch: Path) -> None:
 
 def reachability(table: Table) -> None:
     def verdicts() -> int:
-        count = json.loads(said("count", "-n", 300_000, "--threads", 1, "--json"))
+        count = json.loads(output_of("count", "-n", 300_000, "--threads", 1, "--json"))
         return int(count["reachable"] + count["unreachable"] + count["undecided"])
 
-    ours, target = measure.best_rate(verdicts), 20_000
+    ours = measure.best_rate(verdicts)
+    target = 20_000
     cells = [rate(ours), "", "", rate(target)]
     table.add("reachability verdicts, Gorogoro", cells, ours >= target)
 
 
 def engines(table: Table, scratch: Path) -> None:
-    """Both rows need Fairy-Stockfish."""
+    """Times USI labels and the built-in search. Both are compared with Fairy-Stockfish."""
     engine = shutil.which("fairy-stockfish", path=f"{os.environ['PATH']}{os.pathsep}/usr/games")
     if engine is None:
         print("fairy-stockfish is not installed; its rows are left out", file=sys.stderr)
         return
-    said("sample", "-n", 600, "--label", "none", *PLAIN, "--quiet", "-o", scratch / "positions")
-    sfens = said("convert", scratch / "positions", "--to", "sfen", "--quiet").splitlines()
+    output_of(
+        "sample", "-n", 600, "--label", "none", *PLAIN, "--quiet", "-o", scratch / "positions"
+    )
+    sfens = output_of("convert", scratch / "positions", "--to", "sfen", "--quiet").splitlines()
 
     def from_file(sfens: list[str], nodes: int) -> list[str]:
-        """What the engine says to the commands that kifuset would send."""
+        """Returns the engine's answers to the commands that kifuset would send."""
         options = {"Contempt": 0, "Hash": 1, "UCI_Variant": "gorogoro"}
         script = ["usi", *(f"setoption name {key} value {value}" for key, value in options.items())]
         script += [f"usinewgame\nposition sfen {sfen}\ngo nodes {nodes}" for sfen in sfens]
-        # The last usinewgame waits for the last search, which quit would cut short.
+        # `quit` would stop the last search early. A `usinewgame` before it waits for that search.
         (scratch / "commands").write_text("\n".join([*script, "usinewgame", "quit", ""]))
         with open(scratch / "commands") as commands, open(scratch / "answers", "w") as answers:
             subprocess.run([engine], stdin=commands, stdout=answers, check=True)
         return (scratch / "answers").read_text().splitlines()
 
     def job(sfens: list[str], nodes: int) -> list[str | Path]:
-        (scratch / "some.sfen").write_text("\n".join(sfens))
-        return [
-            "replay",
-            scratch / "some.sfen",
-            "--game",
-            "gorogoro",
-            "--nodes",
-            str(nodes),
-            *PLAIN,
-        ]
+        path = scratch / "some.sfen"
+        path.write_text("\n".join(sfens))
+        return ["replay", path, "--game", "gorogoro", "--nodes", str(nodes), *PLAIN]
 
     theirs = measure.best_rate(lambda: sum("bestmove" in line for line in from_file(sfens, 1000)))
     usi = [*job(sfens, 1000), "--label", "usi", "--engine", engine, "--engine-option", "Hash=1"]
@@ -123,7 +117,7 @@ def engines(table: Table, scratch: Path) -> None:
 
     # A search that proves no mate spends its whole budget, so only such positions are timed.
     budget = 20_000
-    said(*job(sfens[:200], budget), "--label", "search", "--quiet", "-o", scratch / "trial")
+    output_of(*job(sfens[:200], budget), "--label", "search", "--quiet", "-o", scratch / "trial")
     evals = np.load(scratch / "trial/train/00000/eval.npy")
     open_sfens = [sfen for sfen, score in zip(sfens, evals, strict=False) if abs(score) < 20_000]
 
@@ -132,10 +126,8 @@ def engines(table: Table, scratch: Path) -> None:
         last = (lines[at - 1] for at, line in enumerate(lines) if line.startswith("bestmove"))
         return sum(int(line.split(" nodes ")[1].split()[0]) for line in last)
 
-    run = measure.kifuset(
-        [*job(open_sfens[:50] * 4, budget), "--label", "search"], scratch / "dataset"
-    )
-    ours = 4 * len(open_sfens[:50]) * budget / run.seconds
-    table.compare(
-        "search nodes, Gorogoro", ours, "Fairy-Stockfish", measure.best_rate(engine_nodes), 5
-    )
+    search = [*job(open_sfens[:50] * 4, budget), "--label", "search"]
+    seconds = measure.kifuset(search, scratch / "dataset").seconds
+    ours = 4 * len(open_sfens[:50]) * budget / seconds
+    theirs = measure.best_rate(engine_nodes)
+    table.compare("search nodes, Gorogoro", ours, "Fairy-Stockfish", theirs, 5)

@@ -1,4 +1,4 @@
-"""SGF to AlphaGo Zero's planes."""
+"""Times the conversion of SGF records to AlphaGo Zero's planes."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ from .games import Games
 from .replay import BITS, IN_BITS, to_shards
 from .table import Table
 
-# Only these games are checked and timed by the peer, which is slow at both.
+# The benchmark uses about this many games, because checking and replaying them in Python is slow.
 PEER_GAMES = 400
 
 
@@ -29,7 +29,8 @@ def go(table: Table, scratch: Path) -> None:
     def replay_all() -> int:
         return sum(len(read(text)) for text in games.texts)
 
-    positions, peer = replay_all(), measure.best_rate(replay_all)
+    positions = replay_all()
+    peer = measure.best_rate(replay_all)
     count = max(1, round(IN_BITS / positions))
     loose = games.as_files(scratch / "loose", count)
     os.sync()

@@ -1,4 +1,4 @@
-"""The rate of a job that did nothing but move its bytes, as a cell of the table."""
+"""The table's "Limit" column: the rate of a job that only reads, writes or fills its bytes."""
 
 import functools
 import tempfile
@@ -33,7 +33,7 @@ def writing(run: measure.Run, positions: int) -> str:
 
 
 def filling(row_bytes: int, rows: int) -> str:
-    """Two batches by turns, as one is filled while the other is used."""
+    """Fills two batches in turn, because a loader fills one batch while the other is in use."""
     batches = np.ones((2, rows, row_bytes), np.uint8)
 
     def fill() -> int:

@@ -1,4 +1,4 @@
-"""Timing kifuset, its peers and the machine."""
+"""Times kifuset, its peers and the machine."""
 
 import contextlib
 import functools
@@ -28,7 +28,7 @@ class Run:
 
 
 def cores(count: int) -> Callable[[], None]:
-    """Pins a child, so that no helper thread can borrow another core."""
+    """Returns a function that limits its process, with all its threads, to `count` cores."""
 
     def pin() -> None:
         if hasattr(os, "sched_setaffinity"):
@@ -38,7 +38,7 @@ def cores(count: int) -> Callable[[], None]:
 
 
 def peak_bytes(process: int) -> int:
-    """A child's own high-water mark. Its rusage would count the Python that forked it."""
+    """Returns a child's peak memory. `getrusage` would include the Python that forked the child."""
     try:
         status = Path(f"/proc/{process}/status").read_text()
         return 1024 * int(status.partition("VmHWM:")[2].split()[0])
@@ -50,13 +50,16 @@ def run_once(
     arguments: Sequence[str | Path], output: Path | None, threads: int, watch_memory: bool = False
 ) -> Run:
     command = [os.environ["KIFUSET_BIN"], *arguments, "--threads", str(threads), "--quiet"]
-    command += ["-o", output] if output else []
-    started, peak = time.perf_counter(), 0
+    if output:
+        command += ["-o", output]
+    started = time.perf_counter()
+    peak = 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=cores(threads)) as job:
         while watch_memory and job.poll() is None:
             peak = max(peak, peak_bytes(job.pid))
             time.sleep(0.002)
-    seconds, written = time.perf_counter() - started, 0
+    seconds = time.perf_counter() - started
+    written = 0
     if job.returncode != 0:
         sys.exit(f"failed: {command}")
     if output and output.is_dir():
@@ -68,7 +71,7 @@ def run_once(
 
 
 def kifuset(arguments: Sequence[str | Path], output: Path | None = None, threads: int = 1) -> Run:
-    """The fastest of three whole runs by the wall clock, after one to warm up."""
+    """Runs kifuset once to warm up, then returns the fastest of three runs by the wall clock."""
     runs = [run_once(arguments, output, threads) for _ in range(1 + ROUNDS)]
     return min(runs[1:], key=lambda run: run.seconds)
 
@@ -87,7 +90,7 @@ def peers(games: Games) -> dict[str, dict[str, float]]:
 
 @contextlib.contextmanager
 def on_one_core() -> Iterator[None]:
-    """Pins this process, and the threads that it starts meanwhile."""
+    """Limits this process to one core, and also the threads that it starts inside the block."""
     allowed = os.sched_getaffinity(0)
     cores(1)()
     try:
@@ -97,7 +100,7 @@ def on_one_core() -> Iterator[None]:
 
 
 def best_rate(work: Callable[[], int]) -> float:
-    """`work` returns the positions that it did. The best of three, after one to warm up."""
+    """Returns the best rate of three runs after a warm-up. `work` returns a count of positions."""
     rates = []
     with on_one_core():
         for _ in range(1 + ROUNDS):
@@ -107,11 +110,12 @@ def best_rate(work: Callable[[], int]) -> float:
 
 
 def write_bandwidth(folder: Path, total_bytes: int, fsync: bool) -> float:
-    """Bytes a second into new files of 128 MiB, with their space claimed first, at best."""
+    """Returns the best rate, in bytes a second, of writing preallocated files of 128 MiB."""
 
     def rate(block_bytes: int) -> float:
         folder.mkdir()
-        block, file_bytes = b"\1" * block_bytes, 128 << 20
+        block = b"\1" * block_bytes
+        file_bytes = 128 << 20
         files = max(1, round(total_bytes / file_bytes))
         started = time.perf_counter()
         for index in range(files):
@@ -130,7 +134,7 @@ def write_bandwidth(folder: Path, total_bytes: int, fsync: bool) -> float:
 
 
 def numpy_scatter(positions: int = 20_000) -> float:
-    """Positions a second of a loop that drops Gorogoro's 16 pieces anywhere and checks nothing."""
+    """Returns the rate of a loop that puts Gorogoro's 16 pieces anywhere and checks no rule."""
     random = np.random.default_rng(0)
     plane_of_piece = np.repeat(np.arange(8), [1, 2, 2, 3] * 2)
 

@@ -1,5 +1,6 @@
-"""Reading KIF, and searching."""
+"""Times the KIF reader and `kifuset search`."""
 
+import math
 import os
 import random
 import subprocess
@@ -15,35 +16,29 @@ from . import measure
 from .games import Games
 from .table import Table, rate
 
-SEARCHED_GAMES, QUERIES = 100_000, 2000
+SEARCHED_GAMES = 100_000
+QUERIES = 2000
 
 
 def cshogi_kif(path: Path) -> int:
-    """Its parser plays each move as it reads it."""
+    """cshogi's parser plays each move as it reads it."""
     return len(cshogi.KIF.Parser.parse_str(path.read_text("cp932")).moves)
 
 
 def rsshogi_kif(path: Path) -> int:
-    board, moves = Board(), Record.from_kif_str(path.read_text("cp932")).moves
+    board = Board()
+    moves = Record.from_kif_str(path.read_text("cp932")).moves
     for entry in moves:
         board.apply_move(entry.move)
     return len(moves)
 
 
 def kif(table: Table, games: Games, scratch: Path) -> None:
-    """The same games as Shift_JIS files with times, which is how most KIF comes."""
-    folder, source = scratch / "kif", games.as_files(scratch / "csa", 1)
-    command = [
-        os.environ["KIFUSET_BIN"],
-        "convert",
-        source,
-        "--to",
-        "kif",
-        "-q",
-        "-o",
-        f"{folder}/",
-    ]
-    subprocess.run([str(word) for word in command], check=True)
+    """Times the games as Shift_JIS files with move times, like most real KIF files."""
+    folder = scratch / "kif"
+    source = games.as_files(scratch / "csa", 1)
+    convert = ["convert", str(source), "--to", "kif", "-q", "-o", f"{folder}/"]
+    subprocess.run([os.environ["KIFUSET_BIN"], *convert], check=True)
     paths = sorted(folder.rglob("*.kif"))[:400]
     peers = {
         "cshogi": measure.best_rate(lambda: sum(map(cshogi_kif, paths))),
@@ -55,22 +50,21 @@ def kif(table: Table, games: Games, scratch: Path) -> None:
 
 
 def search(table: Table, games: Games, scratch: Path) -> None:
-    copies = -(-SEARCHED_GAMES // len(games.texts))
-    joined, positions = games.as_one_file(scratch / "all.csa", copies), copies * games.positions
+    copies = math.ceil(SEARCHED_GAMES / len(games.texts))
+    joined = games.as_one_file(scratch / "all.csa", copies)
+    positions = copies * games.positions
     listing = [os.environ["KIFUSET_BIN"], "convert", "-", "--to", "sfen"]
     sfens = subprocess.run(
         listing, input=b"/\n".join(games.texts[:300]), stdout=subprocess.PIPE
     ).stdout
-    # An opening has thousands of hits, and would time the printing.
+    # Opening positions are left out. They have thousands of hits, so printing would take the time.
     middle = [line for line in sfens.splitlines(True) if int(line.split()[-1]) > 30]
     (scratch / "queries").write_bytes(b"".join(random.Random(0).choices(middle, k=QUERIES)))
 
-    replayed = (
-        positions
-        / measure.kifuset(
-            ["replay", joined, "--augment", "none", "--storage", "compact"], scratch / "dataset"
-        ).seconds
+    replay = measure.kifuset(
+        ["replay", joined, "--augment", "none", "--storage", "compact"], scratch / "dataset"
     )
+    replayed = positions / replay.seconds
     command = [os.environ["KIFUSET_BIN"], "search", str(joined), "--threads", "1", "-q", "--json"]
     started = time.perf_counter()
     with subprocess.Popen(
@@ -82,14 +76,16 @@ def search(table: Table, games: Games, scratch: Path) -> None:
     ) as job:
         assert job.stderr
         job.stderr.read(len("sfen> "))
-        loaded, each = time.perf_counter(), measure.peak_bytes(job.pid) / positions
+        loaded = time.perf_counter()
+        bytes_each = measure.peak_bytes(job.pid) / positions
         job.communicate((scratch / "queries").read_bytes())
     millis = 1000 * (time.perf_counter() - loaded) / QUERIES
 
     ours = positions / (loaded - started)
     cells = [rate(ours), f"replay to compact: {rate(replayed)}", f"{ours / replayed:.2f}x", "1x"]
     table.add(f"search, loading {copies * len(games.texts):,} games", cells, ours >= replayed)
-    table.add("  peak memory a position", [f"{each:.1f} B", "", "", "16 B"], 0 < each < 16)
+    cells = [f"{bytes_each:.1f} B", "", "", "16 B"]
+    table.add("  peak memory a position", cells, 0 < bytes_each < 16)
     table.add(
         f"  a query with {copies} hits or more", [f"{millis:.2f} ms", "", "", "1 ms"], millis < 1
     )

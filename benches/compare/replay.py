@@ -1,4 +1,4 @@
-"""Reading CSA, writing shards and sampling."""
+"""Times reading CSA, writing shards and sampling."""
 
 import os
 from collections.abc import Sequence
@@ -8,8 +8,12 @@ from . import limits, measure
 from .games import Games
 from .table import Table
 
-# In positions. More shards than these would time the disk instead of the program.
-STORED, CHECKED, IN_BITS, IN_DENSE, SAMPLED = 2_000_000, 10_000_000, 1_500_000, 225_000, 4_000_000
+# The size of each job, in positions. Larger outputs would time the disk instead of the program.
+STORED = 2_000_000
+CHECKED = 10_000_000
+IN_BITS = 1_500_000
+IN_DENSE = 225_000
+SAMPLED = 4_000_000
 PLAIN = ["--augment", "none"]
 BITS = [*PLAIN, "--storage", "bits"]
 
@@ -19,7 +23,8 @@ def copies(games: Games, positions: int) -> int:
 
 
 def csa(table: Table, games: Games, name: str, scratch: Path) -> None:
-    count, output = copies(games, STORED), scratch / "dataset"
+    count = copies(games, STORED)
+    output = scratch / "dataset"
     loose = games.as_files(scratch / "loose", count)
     joined = games.as_one_file(scratch / "joined.csa", count)
     os.sync()
@@ -36,7 +41,8 @@ def csa(table: Table, games: Games, name: str, scratch: Path) -> None:
         table.compare("  two threads", two, "one", one, 1.8)
 
     folders = [loose / str(copy) for copy in range(copies(games, IN_BITS))]
-    positions, peer = len(folders) * games.positions, peers["cshogi"]["npy_u8"]
+    positions = len(folders) * games.positions
+    peer = peers["cshogi"]["npy_u8"]
     to_shards(
         table,
         f"bits shards, {name}",
@@ -55,7 +61,7 @@ def to_shards(
     output: Path,
     peer: tuple[str, float, float],
 ) -> None:
-    """`peer` is its name, its rate and the target."""
+    """Times `job` on one and two threads. `peer` is a name, a rate and the target ratio."""
     runs = [measure.kifuset(job, output, threads) for threads in (1, 2)]
     one, two = (positions / run.seconds for run in runs)
     table.compare(work, one, *peer, limits.writing(runs[0], positions))
@@ -87,7 +93,8 @@ def memory(table: Table, games: Games, scratch: Path) -> None:
         run = measure.run_once(["replay", joined, *BITS], scratch / "dataset", 2, watch_memory=True)
         return run.peak_bytes / 1e6
 
-    small, large = megabytes(1), megabytes(10)
+    small = megabytes(1)
+    large = megabytes(10)
     cells = [
         f"{large:.0f} MB",
         f"a tenth of the input: {small:.0f} MB",

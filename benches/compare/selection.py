@@ -1,4 +1,4 @@
-"""Filtering, deduplicating, splitting and shuffling; and reading a solid archive."""
+"""Times filtering, deduplicating, splitting and shuffling, and reading a solid archive."""
 
 import io
 import lzma
@@ -14,14 +14,24 @@ from .games import Games
 from .table import Table
 
 COMPACT = ["--augment", "none", "--storage", "compact"]
-SHORTEST, FIRST_PLY = 30, 4
-SCALES, BUDGET_MIB = (10_000_000, 100_000_000), 512
+SHORTEST = 30
+FIRST_PLY = 4
+SCALES = (10_000_000, 100_000_000)
+BUDGET_MIB = 512
 
 
 def with_cshogi(paths: list[Path], output: Path) -> int:
-    """The same job in memory, but blind to symmetric twins. Returns the positions read."""
-    board, games, splits, positions = cshogi.Board(), [], [], 0
-    is_legal, to_hcp, push = board.is_legal, board.to_hcp, board.push
+    """Does the job of `select` in memory, and returns the number of positions read.
+
+    Unlike kifuset, it does not count a symmetric copy as a duplicate.
+    """
+    board = cshogi.Board()
+    games = []
+    splits = []
+    positions = 0
+    is_legal = board.is_legal
+    to_hcp = board.to_hcp
+    push = board.push
     buffer = np.zeros(4096, cshogi.HuffmanCodedPosAndEval)
     slots = list(buffer["hcp"])
     for path in paths:
@@ -37,12 +47,14 @@ def with_cshogi(paths: list[Path], output: Path) -> int:
                 raise ValueError(path)
             to_hcp(slot)
             push(move)
-        rows, codes = buffer[: len(moves)], np.array(moves)
-        rows["bestMove16"], rows["gameResult"] = codes & 0xFFFF, game.win
+        rows = buffer[: len(moves)]
+        codes = np.array(moves)
+        rows["bestMove16"] = codes & 0xFFFF
+        rows["gameResult"] = game.win
         games.append(rows[FIRST_PLY:].copy())
         splits.append(max(0, zlib.crc32(codes.tobytes()) % 20 - 17))
 
-    # With the splits in order, the first of equal positions is in the first split that has it.
+    # The games are sorted by split, so `np.unique` keeps a position in the first split that has it.
     order = np.argsort(splits, kind="stable")
     rows = np.concatenate([games[index] for index in order])
     split = np.repeat(np.array(splits)[order], [len(games[index]) for index in order])
@@ -54,7 +66,7 @@ def with_cshogi(paths: list[Path], output: Path) -> int:
 
 
 def select(table: Table, games: Games, scratch: Path) -> None:
-    """Each game once, since copies would all be duplicates."""
+    """Times a sorted job. It reads each game once, because copies would all be duplicates."""
     loose = games.as_files(scratch / "loose", 1)
     paths = sorted(loose.rglob("*.csa"))
     peer = measure.best_rate(lambda: with_cshogi(paths, scratch))
@@ -73,12 +85,13 @@ def archive(table: Table, games: Games, scratch: Path) -> None:
 
     path = scratch / "games.tar.xz"
     with tarfile.open(path, "w:xz", preset=3) as packed:
-        for index, text in enumerate(games.dressed().texts):
+        for index, text in enumerate(games.with_evals().texts):
             member = tarfile.TarInfo(f"{index}.csa")
             member.size = len(text)
             packed.addfile(member, io.BytesIO(text))
     run = measure.kifuset(["replay", *[path] * 3, *COMPACT], scratch / "dataset", 2)
-    ours, work = 3 * games.positions / run.seconds, ".tar.xz to compact shards, two threads"
+    ours = 3 * games.positions / run.seconds
+    work = ".tar.xz to compact shards, two threads"
     table.compare(work, ours, "liblzma alone", measure.best_rate(decompress), 0.8)
 
 
@@ -88,7 +101,8 @@ def scale(table: Table, scratch: Path) -> None:
         measure.run_once([*job.split(), *COMPACT, "-n", str(n)], scratch / "dataset", 2, True)
         for n in SCALES
     )
-    ratio, mebibytes = large.seconds / small.seconds, large.peak_bytes / 2**20
+    ratio = large.seconds / small.seconds
+    mebibytes = large.peak_bytes / 2**20
     cells = [f"{large.seconds:.0f} s", f"10M rows: {small.seconds:.1f} s", f"{ratio:.1f}x", "12x"]
     table.add("100M rows deduplicated and shuffled, two threads", cells, ratio <= 12)
     cells = [f"{mebibytes:.0f} MiB", f"--memory {BUDGET_MIB}M", f"{mebibytes / BUDGET_MIB:.2f}x"]

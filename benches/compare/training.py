@@ -1,4 +1,4 @@
-"""dlshogi's formats, and the loader."""
+"""Times dlshogi's formats and the loader."""
 
 import functools
 from pathlib import Path
@@ -13,7 +13,8 @@ from .table import Table
 
 
 def dlshogi(table: Table, games: Games, scratch: Path) -> None:
-    peer, count = measure.peers(games)["cshogi"], copies(games, IN_DENSE)
+    peer = measure.peers(games)["cshogi"]
+    count = copies(games, IN_DENSE)
     loose = games.as_files(scratch / "loose", count)
     run = measure.kifuset(["replay", loose, "--encoding", "dlshogi"], scratch / "dataset")
     ours = count * games.positions / run.seconds
@@ -34,10 +35,8 @@ def loader(table: Table, games: Games, scratch: Path) -> None:
     peer = measure.peers(games)["cshogi"]["decode"]
     jobs: list[tuple[PlaneType, int, float]] = [("float32", STORED // 3, 7), ("bits", STORED, 25)]
     for dtype, rows, target in jobs:
-        path, joined = (
-            scratch / str(dtype),
-            games.as_one_file(scratch / "all.csa", copies(games, rows)),
-        )
+        path = scratch / str(dtype)
+        joined = games.as_one_file(scratch / "all.csa", copies(games, rows))
         kifuset.replay(joined, path, storage="compact", augment="none")
         ours = measure.best_rate(functools.partial(epoch, path, dtype))
         limit = limits.filling(119 * 81 * 4 if dtype == "float32" else 119 * 81 // 8, 1024)

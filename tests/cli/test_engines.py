@@ -1,4 +1,4 @@
-"""Labels from USI engines: a fake one that misbehaves, and Fairy-Stockfish."""
+"""Tests labels from USI engines: a fake one that misbehaves, and Fairy-Stockfish."""
 
 import subprocess
 
@@ -13,7 +13,8 @@ from support.readback import SETS, manifest
 
 
 def positions(count):
-    board, sfens = cshogi.Board(), []
+    board = cshogi.Board()
+    sfens = []
     for ply in range(count):
         moves = legal(board.sfen())
         board.push_usi(moves[7 * ply % len(moves)])
@@ -23,20 +24,21 @@ def positions(count):
 
 def test_an_engine_that_dies_stalls_and_lies_corrupts_no_label(kifuset):
     sfens = positions(40)
-    passing = [(fault, 1) for fault in ["die", "stall", "flood", "babble", *LIES]]
-    lasting = [("die", ALWAYS), ("illegal", ALWAYS)]
-    faults = dict(zip(sfens[1::3], [*passing, ("die", 2), *lasting], strict=True))
+    transient = [(fault, 1) for fault in ["die", "stall", "flood", "babble", *LIES]]
+    permanent = [("die", ALWAYS), ("illegal", ALWAYS)]
+    faults = dict(zip(sfens[1::3], [*transient, ("die", 2), *permanent], strict=True))
     fake = FakeEngine(kifuset.folder, sfens, faults)
     rows, summary = label(kifuset, "shogi", sfens, *fake.flags, "--engine-timeout", 1)
     assert [row.sfen for row in rows] == sfens
     for row in rows:
-        if faults.get(row.sfen) in lasting:
-            assert (row.usi, row.policy) == (None, -1) and np.isnan(row.eval)
+        if faults.get(row.sfen) in permanent:
+            assert (row.usi, row.policy) == (None, -1)
+            assert np.isnan(row.eval)
         else:
             assert (row.usi, row.eval) == (legal(row.sfen)[0], score(row.sfen, 0))
         assert np.isnan(row.value)
     assert summary["notes"]["engine-failed"] == 2
-    assert summary["notes"]["engine-restarted"] >= len(passing) + 2 + 2 * 3
+    assert summary["notes"]["engine-restarted"] >= len(transient) + 2 + 2 * 3
     fake.assert_gone()
 
 
@@ -79,7 +81,8 @@ def test_a_mated_position_needs_no_engine(kifuset):
 def test_an_engine_that_cannot_do_the_job_stops_it_at_once(kifuset, flags, status, words):
     fake = FakeEngine(kifuset.folder, [])
     done = kifuset("sample", "-n", 10**6, *PLAIN, *fake.flags, *flags, status=status)
-    assert words in done.stderr and not (kifuset.folder / "out").exists()
+    assert words in done.stderr
+    assert not (kifuset.folder / "out").exists()
 
 
 def test_an_engine_without_the_variant_or_without_a_file_is_an_error(kifuset):
@@ -95,7 +98,8 @@ def test_an_engine_that_stops_working_fails_the_job(kifuset):
     sfens = positions(60)
     fake = FakeEngine(kifuset.folder, sfens, dict.fromkeys(sfens, ("die", ALWAYS)))
     done = kifuset("replay", "-", *PLAIN, *fake.flags, stdin="\n".join(sfens).encode(), status=1)
-    assert "20 positions in a row" in done.stderr and "out of cheese" in done.stderr
+    assert "20 positions in a row" in done.stderr
+    assert "out of cheese" in done.stderr
     assert not (kifuset.folder / "out/manifest.json").exists()
     fake.assert_gone()
 
@@ -121,7 +125,8 @@ def test_fairy_stockfish_labels_every_variant_as_it_does_by_hand(kifuset, game):
         return
     options = {"UCI_Variant": game, "Contempt": 0, "Hash": 1}
     script = ["usi", *(f"setoption name {name} value {value}" for name, value in options.items())]
-    # It forgets less than all at a new game, so it gets the trial of the start position too.
+    # Fairy-Stockfish keeps some state after `usinewgame`. kifuset first tries an engine on the
+    # start position, so this script searches that position too.
     setups = ["startpos", *(f"sfen {row.sfen}" for row in rows)]
     script += [f"usinewgame\nposition {setup}\ngo depth 3" for setup in setups]
     text = "\n".join([*script, "usinewgame", "quit", ""])
@@ -141,4 +146,5 @@ def test_resume_asks_again_for_the_labels_that_an_outage_cost(kifuset):
     assert "in a row" in kifuset(*job, status=1).stderr
     fake.set_faults({})
     [summary] = kifuset.json(*job, "--json")
-    assert summary["rows_with_policy"] == 40 and not summary["warnings"]
+    assert summary["rows_with_policy"] == 40
+    assert not summary["warnings"]

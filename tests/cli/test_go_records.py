@@ -1,4 +1,4 @@
-"""SGF through check, convert, augment, show and search."""
+"""Tests SGF records with `check`, `convert`, `augment`, `show` and `search`."""
 
 import json
 import random
@@ -87,10 +87,8 @@ def test_rotate_is_three_turns_and_a_quarter_is_not_for_shogi(kifuset, tmp_path)
     }
     done = kifuset("augment", GAMES, "-o", "shogi", "--symmetry", "rot90", status=2)
     assert "quarter turn of a shogi board is not shogi" in done.stderr
-    assert (
-        "off the 9x9"
-        in kifuset("augment", "-", "-o", "x", stdin=b"(;SZ[9];B[jj])", status=1).stderr
-    )
+    refused = kifuset("augment", "-", "-o", "x", stdin=b"(;SZ[9];B[jj])", status=1)
+    assert "off the 9x9" in refused.stderr
 
 
 @pytest.mark.parametrize(
@@ -179,19 +177,18 @@ def test_a_large_collection_keeps_its_games_and_lines(kifuset, tmp_path):
 
 
 def test_mutated_and_truncated_records_never_panic(kifuset, tmp_path):
-    dice, folder = random.Random(0), tmp_path / "bad"
+    dice = random.Random(0)
+    folder = tmp_path / "bad"
     folder.mkdir()
     texts = [path.read_bytes()[:600] for path in sorted(GO_CASES.glob("*.sgf"))]
     for index in range(2500):
         text = bytearray(dice.choice(texts))
         for _ in range(dice.randrange(4)):
             at = dice.randrange(len(text))
-            text[at : at + dice.randrange(2)] = dice.choices(b"()[];\\:aZtB19 \x95\xff", k=2)[
-                at % 2 :
-            ]
-        (folder / f"{index}.sgf").write_bytes(
-            text[: dice.choice([None, dice.randrange(len(text))])]
-        )
+            inserted = dice.choices(b"()[];\\:aZtB19 \x95\xff", k=2)[at % 2 :]
+            text[at : at + dice.randrange(2)] = inserted
+        end = dice.choice([None, dice.randrange(len(text))])
+        (folder / f"{index}.sgf").write_bytes(text[:end])
     faults = kifuset.faults(folder)
     assert len(faults) > 1000
     assert all(fault["line"] and fault["message"] for fault in faults)
@@ -238,7 +235,8 @@ def test_real_games_have_their_answers(kifuset, shared):
     for answer in lines(corpus / "expected.jsonl"):
         game = games.pop((f"{corpus}/{answer.pop('file')}", answer.pop("game")))
         assert summary(game) == answer
-    # Those that sgfmill cannot read: eight without their first parenthesis, and Nihon Ki-in's.
+    # Nine games remain that kifuset reads and sgfmill does not. Eight lack their first parenthesis,
+    # and one is in Nihon Ki-in's dialect.
     assert (len(games), len(kifuset.faults(corpus))) == (9, 6)
 
 
@@ -251,7 +249,8 @@ def test_sgfmill_replays_real_games_turned(kifuset, shared, tmp_path):
     folder = source
     for turn in range(1, 5):
         folder = quarter_turn(kifuset, folder, str(turn))
-    before, after = files(source), files(folder)
+    before = files(source)
+    after = files(folder)
     assert {path.name for path in before if before[path] != after.get(path)} == {
         "human-readable.sgf",
         "invalidmove.sgf",

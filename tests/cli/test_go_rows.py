@@ -1,4 +1,4 @@
-"""Datasets of Go: planes, labels, symmetries and playouts."""
+"""Tests datasets of Go: planes, labels, symmetries and playouts."""
 
 import random
 
@@ -11,7 +11,7 @@ from support.paths import GAMES, GO_CASES
 from support.readback import files, lines, load, manifest
 
 PLAIN = ["--augment", "none"]
-# The oracle is slow, so it gets only some of the bulk.
+# The oracle is slow, so it checks only every 50th game of the large archives.
 STEP = 50
 
 
@@ -31,7 +31,8 @@ def test_every_row_under_every_symmetry(kifuset, tmp_path, size, encoding, stora
     text, steps = random_game(random.Random(size), size, 200)
     job = ["--encoding", encoding, "--storage", storage, "--augment", "all"]
     kifuset("replay", "-", "-o", "data", *job, stdin=text.encode())
-    rows, about = load(tmp_path / "data"), manifest(tmp_path / "data")
+    rows = load(tmp_path / "data")
+    about = manifest(tmp_path / "data")
     assert (about["symmetries"], about["policy_size"]) == (SYMMETRIES, size * size + 1)
     planes, policy = encoded(steps, size, encoding)
     way_up = np.s_[..., :: -1 if encoding == "leela" else 1, :]
@@ -45,9 +46,8 @@ def test_every_row_under_every_symmetry(kifuset, tmp_path, size, encoding, stora
     pieces = encoded(steps, size, "pieces")[0]
     assert np.array_equal(stones.reshape(200, 2, size, size), pieces[:, :2])
     assert np.array_equal(rows["position"][::8, 0] & 1, pieces[:, 2, 0, 0])
-    assert kifuset.json("show", "data", "--row", 8 * 150, "--json")[0]["move"] == naive_go.name(
-        steps[150][2]
-    )
+    [shown] = kifuset.json("show", "data", "--row", 8 * 150, "--json")
+    assert shown["move"] == naive_go.name(steps[150][2])
     kifuset("replay", "data", "-o", "again", *job)
     assert files(tmp_path / "again/train") == files(tmp_path / "data/train")
 
@@ -60,11 +60,9 @@ def test_legal_moves_leave_out_suicide_and_the_ko(kifuset, tmp_path):
     legal = np.unpackbits(rows["legal"], axis=1, count=82)
     banned = 1 - legal[:, :81].reshape(-1, 9, 9) - rows["planes"][:, :2].sum(axis=1)
     assert legal[:, 81].all()
-    assert np.argwhere(banned[::8]).tolist() == [[3, 0, 0], [5, 0, 0], [7, 0, 0]] + [
-        [9, 0, 0],
-        [9, 1, 1],
-        [11, 0, 0],
-    ]
+    # Each entry is (ply, y, x).
+    expected = [[3, 0, 0], [5, 0, 0], [7, 0, 0], [9, 0, 0], [9, 1, 1], [11, 0, 0]]
+    assert np.argwhere(banned[::8]).tolist() == expected
     for index, symmetry in enumerate(SYMMETRIES):
         assert np.array_equal(banned[index::8], turned(banned[::8], symmetry))
     assert np.flatnonzero(rows["flags"][::8]).tolist() == [8, 11]
@@ -123,20 +121,24 @@ def test_playouts_are_legal_and_repeatable(kifuset, tmp_path):
     kifuset(*job, "-o", "data", "--threads", 1)
     kifuset(*job, "-o", "again", "--threads", 3)
     assert files(tmp_path / "data") == files(tmp_path / "again")
-    rows, games = load(tmp_path / "data"), lines(tmp_path / "data/games.jsonl")
+    rows = load(tmp_path / "data")
+    games = lines(tmp_path / "data/games.jsonl")
     endings = 0
     for planes, policy, value, ply, game in zip(
         *(rows[name] for name in ("planes", "policy", "value", "ply", "game")), strict=True
     ):
-        # The side to move is called Black here.
+        # These planes show the mover's stones first, so `board_of` calls the mover "B".
         boards = [board_of(planes[2 * age :]) for age in range(8)]
-        is_black, game = planes[16, 0, 0], games[game]
+        is_black = planes[16, 0, 0]
+        game = games[game]
         assert is_black == (ply % 2 == 0)
         assert value == (1 if (game["result"] == "black") == is_black else -1)
         if policy < 81:
             point = int(policy % 9), int(policy // 9)
             following = after(boards[0], "B", point, 9)
-            assert (point in boards[0], point in following, following in boards) == (0, 1, 0)
+            assert point not in boards[0]
+            assert point in following
+            assert following not in boards
         if ply >= game["moves"] - 2:
             owners = [
                 {boards[0][point]} if point in boards[0] else region(boards[0], point, 9)[1]

@@ -1,4 +1,4 @@
-"""Folders and archives."""
+"""Tests how folders and archives are read."""
 
 import gzip
 import io
@@ -59,9 +59,8 @@ def test_a_damaged_archive_fails_the_job(kifuset, damage):
     (kifuset.folder / "games").write_bytes(
         damage(tar({f"{n}.csa": GAME.encode() for n in range(300)}))
     )
-    assert (
-        "games: the archive is damaged" in kifuset("replay", "games", "-o", "out", status=1).stderr
-    )
+    refused = kifuset("replay", "games", "-o", "out", status=1)
+    assert "games: the archive is damaged" in refused.stderr
     assert not (kifuset.folder / "out/manifest.json").exists()
 
 
@@ -94,7 +93,7 @@ def seven_zip_of(members):
 
 
 def zstd(data):
-    """In two frames, with a frame to skip between them."""
+    """Compresses `data` as two zstd frames, with a skippable frame between them."""
     pack = zstandard.ZstdCompressor(write_checksum=True).compress
     return pack(data[:700]) + b"\x50\x2a\x4d\x18\2\0\0\0ab" + pack(data[700:])
 
@@ -150,7 +149,8 @@ def test_archives_that_nest_or_expand_too_far_are_refused(kifuset):
         (pack(huge.tobuf()) + pack(bytes(1 << 24)) * 512, "expand"),
     ):
         [fault] = kifuset.faults("-", stdin=data)
-        assert fault["cause"] == "too-large" and words in fault["message"]
+        assert fault["cause"] == "too-large"
+        assert words in fault["message"]
 
 
 def test_no_member_is_written_outside_the_output_folder(kifuset):
@@ -158,4 +158,5 @@ def test_no_member_is_written_outside_the_output_folder(kifuset):
     (kifuset.folder / "games.tar").write_bytes(tar(dict.fromkeys(names, GAME.encode())))
     kifuset("augment", "games.tar", "-o", "deep/er/out")
     written = [path.as_posix() for path in files(kifuset.folder) if path.name != "games.tar"]
-    assert len(written) == 5 and all(path.startswith("deep/er/out/games/") for path in written)
+    assert len(written) == 5
+    assert all(path.startswith("deep/er/out/games/") for path in written)

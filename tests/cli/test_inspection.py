@@ -1,4 +1,4 @@
-"""`verify` and `report`."""
+"""Tests `verify` and `report`."""
 
 import json
 import shutil
@@ -34,7 +34,8 @@ def forge(folder, shard, change):
 
 def flaws(kifuset):
     *found, verdict = kifuset.json("verify", "out", "--json", status=1)
-    assert not verdict["ok"] and verdict["flaws"] == len(found)
+    assert not verdict["ok"]
+    assert verdict["flaws"] == len(found)
     return found
 
 
@@ -55,9 +56,8 @@ def test_a_missing_cut_or_unlisted_shard_is_caught(kifuset, out):
     shutil.move(out / "train/00001", out / "train/00077")
     (out / "val/00000/ply.npy").write_bytes((out / "val/00000/ply.npy").read_bytes()[:-2])
     text = kifuset("verify", "out", status=1).stdout
-    assert (
-        "train/00001: the shard is missing" in text and "train/00077: the manifest does not" in text
-    )
+    assert "train/00001: the shard is missing" in text
+    assert "train/00077: the manifest does not" in text
     assert "ply.npy is damaged" in text
 
 
@@ -76,23 +76,25 @@ def test_a_missing_cut_or_unlisted_shard_is_caught(kifuset, out):
 def test_a_wrong_row_is_named_even_under_a_right_checksum(kifuset, out, array, value, words):
     forge(out, "train/00001", lambda arrays: arrays[array].__setitem__(17, value))
     [flaw] = flaws(kifuset)
-    assert (flaw["shard"], flaw["row"]) == ("train/00001", 17) and words in flaw["message"]
+    assert (flaw["shard"], flaw["row"]) == ("train/00001", 17)
+    assert words in flaw["message"]
 
 
-def test_a_planted_twin_is_a_leak(kifuset):
+def test_a_symmetric_copy_in_another_split_is_a_leak(kifuset):
     job = ["sample", "-n", 900, "--method", "uniform", "--split", "1/1/1", "--nodes", 1]
     kifuset(*job, "--augment", "none", "-o", "out")
-    kifuset(*job, "--augment", "all", "-o", "twins")
-    twins = load(kifuset.folder / "twins", "train")
+    kifuset(*job, "--augment", "all", "-o", "augmented")
+    augmented = load(kifuset.folder / "augmented", "train")
 
     def plant(arrays):
         for name in arrays.keys() - {"symmetry"}:
-            arrays[name][5] = twins[name][4 * 30 + 3]
+            arrays[name][5] = augmented[name][4 * 30 + 3]
 
     forge(kifuset.folder / "out", "test/00000", plant)
     [flaw] = flaws(kifuset)
     assert (flaw["shard"], flaw["row"]) == ("test/00000", 5)
-    assert "leak" in flaw["message"] and "row 30 of train/00000" in flaw["message"]
+    assert "leak" in flaw["message"]
+    assert "row 30 of train/00000" in flaw["message"]
 
 
 def test_the_figures_are_numpys(kifuset, out):
@@ -124,27 +126,12 @@ def test_the_fitted_scale_is_the_one_that_made_the_results(kifuset):
         arrays["value"][:] = 2 * won - 1
         arrays["eval"][:500] = 32000
 
-    kifuset(
-        "sample",
-        "-n",
-        40_000,
-        "--method",
-        "uniform",
-        "--label",
-        "none",
-        "--augment",
-        "none",
-        "--storage",
-        "compact",
-        "-o",
-        "out",
-    )
+    flags = "--method uniform --label none --augment none --storage compact"
+    kifuset("sample", "-n", 40_000, *flags.split(), "-o", "out")
     forge(kifuset.folder / "out", "train/00000", invent)
     [figures] = kifuset.json("report", "out", "--json")
-    assert (
-        figures["calibration"]["scale"] == pytest.approx(450, rel=0.04)
-        and figures["mate_evals"] == 500
-    )
+    assert figures["calibration"]["scale"] == pytest.approx(450, rel=0.04)
+    assert figures["mate_evals"] == 500
 
 
 def test_a_report_replaces_only_a_report(kifuset, out):
@@ -171,17 +158,20 @@ def test_a_browser_draws_the_page_and_names_stay_text(kifuset):
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-quic"]
         )
-        page, events = browser.new_page(), []
+        page = browser.new_page()
+        events = []
         for kind in "request", "console", "pageerror":
             page.on(kind, lambda event: events.append(event))
         page.goto((kifuset.folder / "out/report.html").as_uri())
-        assert len(events) == 1 and page.locator("script, img").count() == 0
-        assert name in page.inner_text("body") and "<b>.csa" in page.inner_text("body")
+        assert len(events) == 1
+        assert page.locator("script, img").count() == 0
+        assert name in page.inner_text("body")
+        assert "<b>.csa" in page.inner_text("body")
         boards = page.locator("svg.board")
-        assert boards.count() == 8 and boards.first.bounding_box()["height"] > 200
-        assert (
-            boards.first.locator(".to").count() == 1 and boards.first.locator(".piece").count() > 30
-        )
+        assert boards.count() == 8
+        assert boards.first.bounding_box()["height"] > 200
+        assert boards.first.locator(".to").count() == 1
+        assert boards.first.locator(".piece").count() > 30
         for width in 1280, 380:
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -1,4 +1,4 @@
-"""What a job refuses, what it leaves behind, and the smaller commands."""
+"""Tests what a job refuses, what it leaves behind, and the smaller commands."""
 
 import os
 import re
@@ -70,13 +70,12 @@ def test_force_replaces_only_what_kifuset_wrote(kifuset):
     assert "--force" in kifuset(*SMALL, "-o", "out", status=1).stderr
     kifuset("replay", "-", "-o", "out", "--force", status=1)
     kifuset("replay", GAMES, "-", "-o", "out", "--force", status=1, stdin=GOROGORO.encode())
-    assert (
-        "is an input"
-        in kifuset("replay", "out/games.jsonl", "-o", "out", "--force", status=1).stderr
-    )
+    refused = kifuset("replay", "out/games.jsonl", "-o", "out", "--force", status=1)
+    assert "is an input" in refused.stderr
     assert files(out) == before
     kifuset(*SMALL, "-o", "out", "--force")
-    assert os.listdir(out / "train") == ["00000"] and (out / "notes.txt").read_text() == "mine"
+    assert os.listdir(out / "train") == ["00000"]
+    assert (out / "notes.txt").read_text() == "mine"
 
 
 @pytest.mark.parametrize("name", ["manifest.json", "games.jsonl", "train/00000/planes.npy"])
@@ -113,7 +112,8 @@ def test_an_unwritable_folder_is_a_clear_error(kifuset):
 
 def test_a_job_too_large_for_the_disk_is_refused_before_it_starts(kifuset):
     error = kifuset("sample", "-n", 10**14, "-o", "out", status=1).stderr
-    assert "not enough disk space" in error and "--storage bits needs" in error
+    assert "not enough disk space" in error
+    assert "--storage bits needs" in error
     assert not (kifuset.folder / "out").exists()
 
 
@@ -123,7 +123,8 @@ def test_a_write_that_fails_leaves_no_manifest(kifuset):
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
     error = kifuset("replay", GAMES, "-o", "out", status=1, preexec_fn=limit_file_size).stderr
-    assert "cannot write" in error and "planes.npy" in error
+    assert "cannot write" in error
+    assert "planes.npy" in error
     assert not (kifuset.folder / "out").exists()
 
 
@@ -173,7 +174,10 @@ PAGES = [
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_examples_run(kifuset, page):
-    """With fewer positions. Blocks marked `console` or `pycon` need what a test lacks."""
+    """Runs a page's `sh` and `python` blocks, with a large -n reduced to 1000.
+
+    Blocks marked `console` or `pycon` are not run. They need things that a test does not have.
+    """
     (kifuset.folder / "datasets").mkdir()
     (kifuset.folder / "datasets/games").symlink_to(GAMES)
     for folder in "configs", "tests":
@@ -202,7 +206,8 @@ def test_show_draws_the_board_hands_and_turn(kifuset):
     shown = kifuset("show", "1Ppgk/P1S1g/5/5/+S4/K4 w 2Ps 7").stdout
     assert "|   | 歩|v歩|v金|v玉|\n| 歩|   | 銀|   |v金|\n" in shown
     assert "| 全|   |   |   |   |\n| 王|" in shown
-    assert "White's hand: 銀\n" in shown and "Black's hand: 歩2\nWhite to move\n" in shown
+    assert "White's hand: 銀\n" in shown
+    assert "Black's hand: 歩2\nWhite to move\n" in shown
     assert "not playable: the pawn on 4a can never move" in shown
     assert "no game is played on 2 files by 2 ranks" in kifuset("show", "k1/1K b -").stdout
     assert "rank b has 4 squares" in kifuset("show", "5/4 b -", status=1).stderr
@@ -257,7 +262,5 @@ def test_a_mistyped_name_suggests_the_right_one(kifuset, arguments, keys, sugges
 def test_bash_completes_a_flag(kifuset):
     ask = "COMP_WORDS=(kifuset replay --shu); COMP_CWORD=2; _kifuset kifuset --shu replay"
     script = kifuset("completions", "bash").stdout + f"\n{ask}; echo $COMPREPLY"
-    assert (
-        subprocess.run(["bash"], input=script.encode(), capture_output=True).stdout
-        == b"--shuffle\n"
-    )
+    done = subprocess.run(["bash"], input=script.encode(), capture_output=True)
+    assert done.stdout == b"--shuffle\n"

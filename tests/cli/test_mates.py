@@ -1,4 +1,4 @@
-"""The mate solver, against known answers and other solvers."""
+"""Tests the mate solver against known answers and other solvers."""
 
 import json
 
@@ -26,7 +26,8 @@ def test_every_known_mate_has_its_length_and_first_move(kifuset, game, plies):
             assert (row.mate, row.value, row.eval) == (case["plies"], 1, 32000), case
             assert row.usi in case["first_moves"], case
         else:
-            assert (row.mate, row.usi) == (0, None) and np.isnan([row.value, row.eval]).all(), case
+            assert (row.mate, row.usi) == (0, None), case
+            assert np.isnan([row.value, row.eval]).all(), case
 
 
 def test_a_problem_may_lack_either_king(kifuset):
@@ -47,7 +48,7 @@ def test_no_mate_that_cshogi_finds_is_missed(kifuset):
 
 
 def test_only_mates_keeps_the_solved_rows_of_samples_and_records(kifuset):
-    def essence(found):
+    def outline(found):
         return [(row.sfen, row.usi, row.mate, row.game, row.ply) for row in found if row.mate]
 
     for job in ["sample", "-n", 500], ["replay", GAMES]:
@@ -55,12 +56,11 @@ def test_only_mates_keeps_the_solved_rows_of_samples_and_records(kifuset):
         every = rows(kifuset.folder / "out")
         kifuset(*job, *PLAIN, "--label", "mate", "--only-mates")
         solved = rows(kifuset.folder / "out")
-        assert essence(solved) == essence(every) and 0 < len(solved) == len(essence(every)) < len(
-            every
-        )
+        assert outline(solved) == outline(every)
+        assert 0 < len(solved) == len(outline(every)) < len(every)
 
 
-def test_a_twin_has_the_turned_mate(kifuset):
+def test_a_symmetric_copy_has_the_turned_mate(kifuset):
     flags = ["--label", "mate", "--plies", 3, "--only-mates", "--augment", "all", "-o", "out"]
     kifuset("sample", "--game", "minishogi", "-n", 60, *flags)
     found = rows(kifuset.folder / "out")

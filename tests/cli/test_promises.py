@@ -1,4 +1,4 @@
-"""What every later release must keep: old datasets, flags and names.
+"""Tests what every later release must keep: old datasets, flags and names.
 
 The datasets in tests/released are never written again. When a change is meant to alter a seeded
 job's bytes, put the checksum that the failure shows into checksums.json.
@@ -35,7 +35,8 @@ def test_every_game_and_storage_has_a_dataset(kifuset):
 @pytest.mark.parametrize("folder", DATASETS, ids=lambda folder: folder.name)
 def test_a_released_dataset_opens_whole(kifuset, folder):
     kifuset("verify", folder)
-    stored, opened = load(folder), package.open(folder, None)[:]
+    stored = load(folder)
+    opened = package.open(folder, None)[:]
     if "planes" not in stored:
         stored["planes"] = load(folder.with_name(folder.name.replace("compact", "dense")))["planes"]
     for name, array in stored.items():

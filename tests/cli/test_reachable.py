@@ -1,4 +1,4 @@
-"""Constraints, reachable positions and `count`."""
+"""Tests the sampler's constraints, reachable positions and `count`."""
 
 import re
 from collections import Counter
@@ -13,6 +13,7 @@ UNIFORM = ["--method", "uniform", "--label", "none"]
 
 
 def owned(sfen):
+    """Counts the pieces on the board and in hand by their letter, without regard to promotion."""
     board, _, hands, _ = sfen.split()
     held = "".join(
         letter * int(count or 1) for count, letter in re.findall(r"(\d*)([A-Za-z])", hands)
@@ -27,19 +28,18 @@ def on_board(sfen):
 @pytest.mark.parametrize("game, published", [("minishogi", 2.38e18), ("shogi", 6.55e68)])
 def test_count_reproduces_ishii_and_tanaka(kifuset, game, published):
     (count,) = kifuset.json("count", "--game", game, "-n", 300_000, "--json")
-    assert (
-        count["low"] < published < count["high"]
-        and count["low"] < count["estimate"] < count["high"]
-    )
+    assert count["low"] < published < count["high"]
+    assert count["low"] < count["estimate"] < count["high"]
     assert (count["high"] - count["low"]) / published < (0.025 if game == "minishogi" else 0.05)
 
 
 def test_count_depends_on_the_seed_and_not_on_threads(kifuset):
-    one, two, other = (
-        kifuset("count", "-n", 9000, *flags).stdout
-        for flags in (["--threads", 1], ["--threads", 3], ["--seed", 1])
-    )
-    assert one == two != other and "gorogoro has about 1." in one and "undecided" in one
+    one = kifuset("count", "-n", 9000, "--threads", 1).stdout
+    two = kifuset("count", "-n", 9000, "--threads", 3).stdout
+    other = kifuset("count", "-n", 9000, "--seed", 1).stdout
+    assert one == two != other
+    assert "gorogoro has about 1." in one
+    assert "undecided" in one
 
 
 def test_reachable_leaves_out_the_checks_by_two_steppers(kifuset):
@@ -47,7 +47,8 @@ def test_reachable_leaves_out_the_checks_by_two_steppers(kifuset):
         found = sample(kifuset, "gorogoro", 500, "--method", method, "--label", "none")
         return sum(len(naive.checkers(naive.parse_sfen("gorogoro", row.sfen))) > 1 for row in found)
 
-    assert double_checks("reachable") == 0 and double_checks("uniform") > 50
+    assert double_checks("reachable") == 0
+    assert double_checks("uniform") > 50
 
 
 @pytest.mark.parametrize("method", ["uniform", "reachable"])
@@ -64,13 +65,16 @@ def test_the_tightest_constraints_hold(kifuset, game, method):
 
 def test_material_is_what_each_side_owns(kifuset):
     found = sample(kifuset, "shogi", 300, *UNIFORM, "--material", "KR2Pbgg", "--no-check")
-    assert len(found) == 300 and all(owned(row.sfen) == Counter("KRPPkbgg") for row in found)
-    assert any("+R" in row.sfen for row in found) and {row.sfen.split()[1] for row in found} == {
+    assert len(found) == 300
+    assert all(owned(row.sfen) == Counter("KRPPkbgg") for row in found)
+    assert any("+R" in row.sfen for row in found)
+    assert {row.sfen.split()[1] for row in found} == {
         "b",
         "w",
     }
     for position in (naive.parse_sfen("shogi", row.sfen) for row in found):
-        assert naive.static_fault(position) is None and not naive.checkers(position)
+        assert naive.static_fault(position) is None
+        assert not naive.checkers(position)
 
 
 @pytest.mark.parametrize(
@@ -102,4 +106,5 @@ def test_material_is_what_each_side_owns(kifuset):
 def test_what_cannot_be_done_is_refused_with_the_reason(kifuset, flags, words):
     method = [] if "--method" in flags else ["--method", "uniform"]
     done = kifuset("sample", "-n", 5, *PLAIN, *method, *flags.split(), status=2)
-    assert words in done.stderr and not (kifuset.folder / "out").exists()
+    assert words in done.stderr
+    assert not (kifuset.folder / "out").exists()

@@ -1,4 +1,4 @@
-"""Reading records: the cases, the real corpus, and files as people save them."""
+"""Tests reading records: the cases, the real corpus, and files as people save them."""
 
 import gzip
 import json
@@ -8,10 +8,11 @@ import cshogi
 import pytest
 
 from support.paths import SHOGI_CASES
-from support.readback import essence, lines, without_place
+from support.readback import lines, outline, without_place
 
 EXPECTED = json.loads((SHOGI_CASES / "expected.json").read_text())
-# Their 'summary: lines name White first, as the loser. The corpus reads the first name as Black's.
+# In these files the 'summary: line names White first, as the loser. The corpus's answers wrongly
+# take the first name to be Black's.
 WINNER_BY_NAME = {
     "dialects/shogi-server/jishogi_kachi.csa": "black",
     "dialects/shogi-server/uchifuzume.csa": "black",
@@ -23,7 +24,7 @@ GAME = "V2.2\nN+先手太郎\nN-ソ表\nPI\n+\n+7776FU\nT3\n'** 20 -3334FU\n-333
 def test_each_case_gives_its_games_or_its_error_line(kifuset, case):
     path = SHOGI_CASES / case["file"]
     if "games" in case:
-        assert [essence(game) for game in kifuset.games(path, "--strict")] == case["games"]
+        assert [outline(game) for game in kifuset.games(path, "--strict")] == case["games"]
     else:
         assert [fault["line"] for fault in kifuset.faults(path)] == [case["error_line"]]
 
@@ -37,13 +38,14 @@ def test_every_real_game_reads_as_the_peers_agree(kifuset, shared):
         game = ours[str(corpus / expected["file"]), expected["game"]]
         winner = WINNER_BY_NAME.get(expected["file"], expected.get("winner", game["winner"]))
         wanted = {"start": expected["start"], "moves": expected["moves"], "winner": winner}
-        assert (essence(game), game["final"]) == (wanted, expected["final"]), expected["file"]
+        assert (outline(game), game["final"]) == (wanted, expected["final"]), expected["file"]
 
 
 def test_json_keeps_players_times_ratings_evals_and_variations(kifuset):
     [game] = kifuset.games(SHOGI_CASES / "csa-v2-server-evals.csa")
     assert (game["ending"], game["reason"]) == ("TORYO", "resignation")
-    assert game["header"]["black"] == "Black" and game["header"]["white_rating"] == "2950.5"
+    assert game["header"]["black"] == "Black"
+    assert game["header"]["white_rating"] == "2950.5"
     assert game["header"]["end_time"] == "2020/01/01 00:01:00"
     assert [(move["time"], move["eval"], move["pv"]) for move in game["moves"]] == [
         (3, 42, ["5c5d", "2h5h"]),
@@ -148,7 +150,8 @@ def test_a_fault_deep_in_a_large_file_has_its_line_and_game(kifuset, line_end):
 )
 def test_a_bad_record_gets_its_line_and_cause(kifuset, text, line, words):
     [fault] = kifuset.faults("-", stdin=text.encode())
-    assert fault["line"] == line and words in fault["message"]
+    assert fault["line"] == line
+    assert words in fault["message"]
 
 
 def test_check_marks_the_offending_text_and_counts_causes(kifuset):
@@ -175,28 +178,31 @@ def test_the_game_is_told_from_the_board(kifuset):
 def test_usi_and_sfen_output_is_what_cshogi_replays(kifuset):
     path = SHOGI_CASES / "csa-three-games.csa"
     written = kifuset("convert", path, "--to", "usi").stdout
-    assert list(map(essence, kifuset.games("-", stdin=written.encode()))) == list(
-        map(essence, kifuset.games(path))
-    )
+    read_back = kifuset.games("-", stdin=written.encode())
+    assert list(map(outline, read_back)) == list(map(outline, kifuset.games(path)))
     expected = []
     for line in written.splitlines():
         start, moves = line.removeprefix("position ").split(" moves ")
         board = cshogi.Board()
         board.set_position(start)
         expected.append(board.sfen())
-        expected += [board.push_usi(usi) and board.sfen() for usi in moves.split()[:-1]]
+        for usi in moves.split()[:-1]:
+            assert board.push_usi(usi)
+            expected.append(board.sfen())
     assert kifuset("convert", path, "--to", "sfen").stdout.splitlines() == expected
 
 
 def test_mutated_and_truncated_records_never_crash(kifuset):
-    dice, folder = random.Random(0), kifuset.folder / "mutants"
+    dice = random.Random(0)
+    folder = kifuset.folder / "mutants"
     folder.mkdir()
     seeds = [SHOGI_CASES / case["file"] for case in EXPECTED]
     for number in range(6000):
         seed = dice.choice(seeds)
         data = bytearray(seed.read_bytes())
         for _ in range(dice.randint(1, 3)):
-            at, source = dice.randrange(len(data) + 1), dice.choice(seeds).read_bytes()
+            at = dice.randrange(len(data) + 1)
+            source = dice.choice(seeds).read_bytes()
             inserted = dice.choice(
                 [b"", dice.randbytes(1), source[dice.randrange(len(source)) :][:9]]
             )
@@ -204,7 +210,8 @@ def test_mutated_and_truncated_records_never_crash(kifuset):
         (folder / f"{number}.csa").write_bytes(data)
     refused = {fault["file"] for fault in kifuset.faults(folder)}
     read = {game["file"] for game in kifuset.games(folder)}
-    assert len(refused | read) == 6000 and len(read) > 300
+    assert len(refused | read) == 6000
+    assert len(read) > 300
     kifuset("replay", folder, "--game", "shogi", "--storage", "bits", "-o", "out")
 
 

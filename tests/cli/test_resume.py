@@ -1,4 +1,4 @@
-"""Stopped jobs, and jobs on a Dask cluster, against an unbroken local run."""
+"""Tests that resumed jobs, and jobs on a Dask cluster, write the bytes of an unbroken local run."""
 
 import contextlib
 import json
@@ -25,19 +25,9 @@ REPLAY = (
 
 @pytest.fixture
 def records(kifuset):
-    """Games, their duplicates, bad files and a dataset, in several batches."""
-    kifuset(
-        "sample",
-        "-n",
-        8000,
-        "--label",
-        "none",
-        "--save-records",
-        "--storage",
-        "compact",
-        "-o",
-        "drawn",
-    )
+    """Writes the dataset `drawn`, and six files in `in` with games, duplicates and bad lines."""
+    flags = "--label none --save-records --storage compact"
+    kifuset("sample", "-n", 8000, *flags.split(), "-o", "drawn")
     games = (kifuset.folder / "drawn/records.usi").read_text().splitlines(keepends=True)
     (kifuset.folder / "in").mkdir()
     for part in range(6):
@@ -45,6 +35,7 @@ def records(kifuset):
 
 
 def shards(folder):
+    """Returns the inode of each finished shard. A shard that is written again gets a new inode."""
     return {path: path.stat().st_ino for path in folder.glob("*/0*/position.npy")}
 
 
@@ -56,16 +47,21 @@ def shards(folder):
         REPLAY.replace(" in ", " in drawn ") + " --unique-games",
         REPLAY + " --exclude drawn --dedup first --shuffle --memory 1M",
     ],
-    ids=["sample", "sample-staged", "replay", "replay-staged"],
+    ids=["sample", "sample-sorted", "replay", "replay-sorted"],
 )
 def test_twenty_kills_end_in_the_bytes_of_an_unbroken_run(kifuset, records, job):
     started = time.monotonic()
     kifuset(*job.split(), "-o", "whole")
-    seconds, dice, kills = time.monotonic() - started, random.Random(0), 0
-    expected, attempt = files(kifuset.folder / "whole"), 0
+    seconds = time.monotonic() - started
+    dice = random.Random(0)
+    kills = 0
+    expected = files(kifuset.folder / "whole")
+    attempt = 0
     while kills < 20:
         attempt += 1
-        out, finished, status = kifuset.folder / f"out{attempt}", {}, None
+        out = kifuset.folder / f"out{attempt}"
+        finished = {}
+        status = None
         while status != 0:
             command = kifuset.command(
                 *job.split(), "-o", out, "--resume", "-q", "--threads", dice.randint(1, 3)
@@ -76,12 +72,12 @@ def test_twenty_kills_end_in_the_bytes_of_an_unbroken_run(kifuset, records, job)
                 process.send_signal(signal.SIGKILL)
                 status = process.wait()
                 assert status <= 0, process.stderr.read()
-            kills += status != 0
+            if status != 0:
+                kills += 1
             assert finished.items() <= shards(out).items()
             finished = shards(out)
-        assert files(out) == expected and sorted(os.listdir(out)) == sorted(
-            os.listdir(kifuset.folder / "whole")
-        )
+        assert files(out) == expected
+        assert sorted(os.listdir(out)) == sorted(os.listdir(kifuset.folder / "whole"))
 
 
 @pytest.mark.parametrize("more", [[], ["--shuffle", "--memory", "1M", "--threads", 1]])
@@ -90,7 +86,8 @@ def test_a_job_that_ran_out_of_room_or_met_ctrl_c_resumes(kifuset, more):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 20, 3 << 20))
 
-    job, out = [*SAMPLE.split(), *more], kifuset.folder / "out"
+    job = [*SAMPLE.split(), *more]
+    out = kifuset.folder / "out"
     kifuset(*job, "-o", "whole")
     assert "cannot write" in kifuset(*job, "-o", out, status=1, preexec_fn=limit_file_size).stderr
     assert "--resume finishes it" in kifuset(*job, "-o", out, status=1).stderr
@@ -107,21 +104,14 @@ def test_a_job_that_ran_out_of_room_or_met_ctrl_c_resumes(kifuset, more):
 
 @pytest.mark.parametrize("is_complete", [False, True])
 def test_resume_refuses_another_job_and_changes_nothing(kifuset, is_complete):
-    game, out = kifuset.folder / "a.csa", kifuset.folder / "out"
+    game = kifuset.folder / "a.csa"
+    out = kifuset.folder / "out"
     game.write_bytes((GAMES / "game-1.csa").read_bytes())
-    job = [
-        "replay",
-        "a.csa",
-        *[GAMES] * 30,
-        "--storage",
-        "compact",
-        "--shard-size",
-        500,
-        "--threads",
-        1,
-    ]
-    job += [] if is_complete else [SHOGI_CASES / "bad-csa-wrong-piece.csa", "--strict"]
-    kifuset(*job, "-o", out, status=int(not is_complete))
+    job = ["replay", "a.csa", *[GAMES] * 30]
+    job += ["--storage", "compact", "--shard-size", 500, "--threads", 1]
+    if not is_complete:
+        job += [SHOGI_CASES / "bad-csa-wrong-piece.csa", "--strict"]
+    kifuset(*job, "-o", out, status=0 if is_complete else 1)
     before = files(out)
     job += ["-o", out, "--resume"]
     assert "seed was 0, and is 1" in kifuset(*job, "--seed", 1, status=1).stderr
@@ -152,15 +142,15 @@ def test_a_complete_dataset_is_not_passed_off_for_other_inputs(kifuset):
 def test_resume_leaves_a_strangers_folder_alone(kifuset):
     (kifuset.folder / "out").mkdir()
     (kifuset.folder / "out/notes.txt").touch()
-    assert (
-        "no job to resume" in kifuset("sample", "-n", 9, "-o", "out", "--resume", status=1).stderr
-    )
+    refused = kifuset("sample", "-n", 9, "-o", "out", "--resume", status=1)
+    assert "no job to resume" in refused.stderr
 
 
 @pytest.fixture
 def cluster(tmp_path_factory):
-    """A real scheduler and two workers, in another working folder than the job's."""
-    home, dask = tmp_path_factory.mktemp("cluster"), Path(sys.executable).with_name("dask")
+    """Starts a real scheduler and two workers. Their working folder is not the job's."""
+    home = tmp_path_factory.mktemp("cluster")
+    dask = Path(sys.executable).with_name("dask")
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     local += ["--scheduler-file", home / "scheduler.json"]
     worker = [dask, "worker", *local, "--nthreads", "1", "--no-nanny", "--local-directory", home]
@@ -197,17 +187,8 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_worker_dies(
             package.dask.run(config, client, output=name)
         assert files(Path(name)) == files(Path("local"))
 
-    job = SAMPLE.replace("30000 --nodes 30", "6000 --nodes 600").split() + [
-        "--dedup",
-        "merge",
-        "--split",
-        "8/1/1",
-        "--shuffle",
-        "--exclude",
-        "drawn",
-        "--seed",
-        "1",
-    ]
+    job = SAMPLE.replace("30000 --nodes 30", "6000 --nodes 600").split()
+    job += ["--dedup", "merge", "--split", "8/1/1", "--shuffle", "--exclude", "drawn", "--seed", 1]
     kifuset(*job, "-o", "whole")
     command = kifuset.command(*job, "-o", "out", "--scheduler", client.scheduler.address)
     with subprocess.Popen(command, env=os.environ | {"KIFUSET_PYTHON": sys.executable}) as process:
@@ -216,4 +197,5 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_worker_dies(
             time.sleep(0.002)
         workers[0].kill()
         assert not Path("out/manifest.json").exists()
-    assert process.returncode == 0 and files(Path("out")) == files(Path("whole"))
+    assert process.returncode == 0
+    assert files(Path("out")) == files(Path("whole"))

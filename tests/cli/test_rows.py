@@ -1,4 +1,4 @@
-"""Planes and labels, read back with NumPy and judged by other programs' rules."""
+"""Tests planes and labels. NumPy reads them back, and other programs' rules judge them."""
 
 from collections import Counter
 
@@ -25,8 +25,12 @@ NAN = float("nan")
 
 
 def decoded_rows(folder):
-    """(SFEN, USI or None) of each row, once its two encodings of each are seen to agree."""
-    about, arrays = manifest(folder), load(folder)
+    """Yields each row's SFEN, and its move as USI or None.
+
+    It also checks that `planes` agrees with `position`, and `policy` with `move`.
+    """
+    about = manifest(folder)
+    arrays = load(folder)
     for planes, packed, label, code in zip(
         arrays["planes"], arrays["position"], arrays["policy"], arrays["move"], strict=True
     ):
@@ -39,7 +43,8 @@ def decoded_rows(folder):
 
 def turned(position, symmetry):
     variant = naive.VARIANTS[position.variant]
-    swap, across = symmetry.startswith("rotate"), symmetry in ("rotate", "mirror")
+    swap = symmetry.startswith("rotate")
+    across = symmetry in ("rotate", "mirror")
     side = str.swapcase if swap else str
 
     def square(file, rank):
@@ -63,16 +68,17 @@ def turned(position, symmetry):
 def test_sampled_rows_are_legal_positions_with_legal_moves(kifuset, game, method, view, storage):
     flags = ["--method", method, "--view", view, "--storage", storage, "--augment", "all"]
     kifuset("sample", "--game", game, "-n", 30, "-o", "out", *flags)
-    about, arrays = manifest(kifuset.folder / "out"), load(kifuset.folder / "out")
-    names = (
-        ["identity", "mirror"]
-        if view == "mover"
-        else ["identity", "rotate", "mirror", "rotate-mirror"]
-    )
+    about = manifest(kifuset.folder / "out")
+    arrays = load(kifuset.folder / "out")
+    if view == "mover":
+        names = ["identity", "mirror"]
+    else:
+        names = ["identity", "rotate", "mirror", "rotate-mirror"]
     assert about["symmetries"] == names
     assert list(arrays["symmetry"]) == list(range(len(names))) * 30
     for row, (sfen, usi) in enumerate(decoded_rows(kifuset.folder / "out")):
-        position, symmetry = naive.parse_sfen(game, sfen), names[row % len(names)]
+        position = naive.parse_sfen(game, sfen)
+        symmetry = names[row % len(names)]
         assert naive.static_fault(position) is None
         assert len(position.board) + position.hands.total() == 2 + sum(SETS[game].values())
         assert usi in (naive.legal_moves(position) or [None])
@@ -86,10 +92,13 @@ def test_sampled_rows_are_legal_positions_with_legal_moves(kifuset, game, method
 @pytest.mark.parametrize(("view", "storage"), [("absolute", "dense"), ("mover", "bits")])
 def test_replayed_rows_are_cshogis_positions_and_moves(kifuset, view, storage):
     kifuset("replay", GAMES, "-o", "out", "--view", view, "--storage", storage, "--augment", "all")
-    arrays, rows = load(kifuset.folder / "out"), list(decoded_rows(kifuset.folder / "out"))
-    expected, values = [], []
+    arrays = load(kifuset.folder / "out")
+    rows = list(decoded_rows(kifuset.folder / "out"))
+    expected = []
+    values = []
     for path in sorted(GAMES.glob("*.csa")):
-        game, board = cshogi.Parser(), cshogi.Board()
+        game = cshogi.Parser()
+        board = cshogi.Board()
         game.parse_csa_file(str(path))
         for move in game.moves:
             expected.append((board.sfen().rsplit(" ", 1)[0] + " 1", cshogi.move_to_usi(move)))
@@ -117,7 +126,8 @@ def test_the_policy_label_is_pydlshogis_in_the_movers_view(kifuset):
 )
 def test_minimal_holds_each_sides_starting_pieces(kifuset, flags, view, symmetries):
     kifuset("sample", "-n", 100, "--encoding", "minimal", "-o", "out", *flags)
-    about, arrays = manifest(kifuset.folder / "out"), load(kifuset.folder / "out")
+    about = manifest(kifuset.folder / "out")
+    arrays = load(kifuset.folder / "out")
     assert (about["view"], about["symmetries"]) == (view, symmetries)
     assert arrays["planes"].shape == (200, 8, 6, 5)
     assert (arrays["planes"].sum((2, 3)) == [1, 2, 2, 3] * 2).all()
@@ -182,16 +192,19 @@ def test_a_bare_sfen_gives_its_one_position(kifuset):
     text = b"k4/5/5/5/5/4K w P 31\nk4/5/5/5/5/3K1 b -\nk4/5/5/5/5/4K b - 9 moves 1f1e\n"
     kifuset("replay", "-", "-o", "out", "--augment", "none", stdin=text)
     arrays = load(kifuset.folder / "out")
-    assert list(arrays["ply"]) == [30, 65535, 8] and list(arrays["game"]) == [-1, -1, 0]
+    assert list(arrays["ply"]) == [30, 65535, 8]
+    assert list(arrays["game"]) == [-1, -1, 0]
     assert list(arrays["policy"] >= 0) == [False, False, True]
 
 
 def test_playout_rows_get_their_games_result_unless_a_mate_is_proven(kifuset):
     kifuset("sample", "-n", 803, "-o", "plain", "--label", "none", "--augment", "none")
     kifuset("sample", "-n", 803, "-o", "searched", "--augment", "none")
-    plain, searched = load(kifuset.folder / "plain"), load(kifuset.folder / "searched")
+    plain = load(kifuset.folder / "plain")
+    searched = load(kifuset.folder / "searched")
     games = lines(kifuset.folder / "plain/games.jsonl")
-    assert len(plain["game"]) == 803 and set(plain["game"]) == set(range(len(games)))
+    assert len(plain["game"]) == 803
+    assert set(plain["game"]) == set(range(len(games)))
     for game, ply, value in zip(plain["game"], plain["ply"], plain["value"], strict=True):
         for_black = {"black": 1, "white": -1, "draw": 0, None: NAN}[games[game]["result"]]
         np.testing.assert_equal(value, for_black * (-1) ** int(ply))
@@ -201,9 +214,11 @@ def test_playout_rows_get_their_games_result_unless_a_mate_is_proven(kifuset):
         for game in games
         if game["reason"] == "mate"
     )
-    assert (plain["policy"] == -1).all() and np.isnan(plain["eval"]).all()
+    assert (plain["policy"] == -1).all()
+    assert np.isnan(plain["eval"]).all()
     proven = abs(searched["eval"]) == 32000
-    assert proven.any() and (searched["policy"] >= 0).all()
+    assert proven.any()
+    assert (searched["policy"] >= 0).all()
     np.testing.assert_equal(
         searched["value"], np.where(proven, np.sign(searched["eval"]), plain["value"])
     )
@@ -212,7 +227,8 @@ def test_playout_rows_get_their_games_result_unless_a_mate_is_proven(kifuset):
 def test_games_jsonl_has_players_ratings_and_result(kifuset):
     inputs = SHOGI_CASES / "csa-three-games.csa", SHOGI_CASES / "csa-v2-server-evals.csa"
     kifuset("replay", *inputs, "-o", "out", "--augment", "none")
-    games, arrays = lines(kifuset.folder / "out/games.jsonl"), load(kifuset.folder / "out")
+    games = lines(kifuset.folder / "out/games.jsonl")
+    arrays = load(kifuset.folder / "out")
     assert [game["result"] for game in games] == ["white", None, "draw", "black"]
     assert games[3]["file"] == str(inputs[1])
     assert games[3]["players"] == {"black": "Black", "white": "White"}
@@ -254,17 +270,8 @@ def test_the_manifest_describes_and_checksums_every_file(kifuset, memory):
 def test_threads_and_memory_do_not_change_a_byte(kifuset, job):
     results = []
     for threads, memory in (1, "1G"), (2, "1G"), (7, "100K"):
-        flags = [
-            "--threads",
-            threads,
-            "--memory",
-            memory,
-            "--shard-size",
-            4999,
-            "--storage",
-            "bits",
-        ]
-        kifuset(*job, *flags, "-o", "out", "--force")
+        flags = f"--threads {threads} --memory {memory} --shard-size 4999 --storage bits"
+        kifuset(*job, *flags.split(), "-o", "out", "--force")
         results.append(files(kifuset.folder / "out"))
     assert results[0] == results[1] == results[2]
     assert len(manifest(kifuset.folder / "out")["shards"]) > 1
@@ -280,19 +287,10 @@ def test_the_seed_changes_the_rows_and_n_only_extends_them(kifuset):
 
 
 def test_flags_and_legal_masks_are_cshogis(kifuset):
-    kifuset(
-        "replay",
-        GAMES,
-        "-o",
-        "out",
-        "--extra",
-        "flags,legal",
-        "--view",
-        "mover",
-        "--augment",
-        "all",
-    )
-    about, arrays = manifest(kifuset.folder / "out"), load(kifuset.folder / "out")
+    flags = "--extra flags,legal --view mover --augment all"
+    kifuset("replay", GAMES, "-o", "out", *flags.split())
+    about = manifest(kifuset.folder / "out")
+    arrays = load(kifuset.folder / "out")
     masks = np.unpackbits(arrays["legal"], axis=1, count=about["policy_size"])
     for (sfen, usi), flags, mask in zip(
         decoded_rows(kifuset.folder / "out"), arrays["flags"], masks, strict=True
@@ -300,11 +298,13 @@ def test_flags_and_legal_masks_are_cshogis(kifuset):
         board = cshogi.Board(sfen)
         legal = sorted(map(cshogi.move_to_usi, board.legal_moves))
         assert sorted(policy_to_usi(label, sfen, about) for label in np.flatnonzero(mask)) == legal
-        move, evades = board.move_from_usi(usi), board.is_check()
+        move = board.move_from_usi(usi)
+        evades = board.is_check()
         captures = board.piece(cshogi.move_to(move)) != 0
         by_king = "*" not in usi and cshogi.move_from(move) == board.king_square(board.turn)
         board.push(move)
-        blocks, mates = evades and not captures and not by_king, board.is_game_over()
+        blocks = evades and not captures and not by_king
+        mates = board.is_game_over()
         facts = [captures, "+" in usi, "*" in usi, board.is_check(), evades, blocks, mates]
         assert flags == sum(fact << bit for bit, fact in enumerate(facts))
     assert np.bitwise_or.reduce(arrays["flags"]) == 127
@@ -315,17 +315,6 @@ def test_flags_and_legal_masks_are_cshogis(kifuset):
 
 
 def test_minimal_shogi_has_a_pawn_of_each_side_on_every_file(kifuset):
-    kifuset(
-        "sample",
-        "--game",
-        "shogi",
-        "-n",
-        2000,
-        "--encoding",
-        "minimal",
-        "--label",
-        "none",
-        "-o",
-        "out",
-    )
+    flags = "--game shogi --encoding minimal --label none"
+    kifuset("sample", "-n", 2000, *flags.split(), "-o", "out")
     assert (load(kifuset.folder / "out")["planes"][:, [7, 15]].sum(2) == 1).all()

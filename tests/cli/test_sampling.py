@@ -1,4 +1,4 @@
-"""Move lists and the uniform sampler against naive implementations."""
+"""Tests move lists and the uniform sampler against naive implementations."""
 
 import random
 from collections import Counter
@@ -19,7 +19,7 @@ def sampled(kifuset, game, method, n):
 
 @pytest.mark.parametrize("game", SETS)
 def test_move_lists_equal_the_naive_rules(kifuset, game):
-    """kifuset accepts each naive move, and its own list is no longer."""
+    """kifuset accepts every move of the naive rules, and counts the same number of moves."""
     sfens = sampled(kifuset, game, "uniform", 60) + sampled(kifuset, game, "playout", 40)
     games = []
     for sfen in sfens:
@@ -34,14 +34,18 @@ def test_move_lists_equal_the_naive_rules(kifuset, game):
 
 
 def naive_uniform(game, dice):
-    """Gives each kind a uniform multiset of places, hands included, until the result is legal."""
+    """Draws a uniformly random legal position, by rejection.
+
+    The pieces of each kind get a uniformly random multiset of places. A place is a hand, or a
+    square with an owner and a promotion. The draw is repeated until the position is legal.
+    """
     variant = naive.VARIANTS[game]
     squares = [(f, r) for f in range(1, variant.files + 1) for r in range(1, variant.ranks + 1)]
 
     def place(kind, copies, board, hands):
         states = [kind, kind.lower()] + ["+" + kind, "+" + kind.lower()] * (kind != "G")
         places = len(squares) * len(states) + 2
-        # A multiset of places is uniform if it is a sorted sample with its ranks taken off.
+        # To draw a uniform multiset, sort distinct numbers and subtract from each its index.
         for rank, drawn in enumerate(sorted(dice.sample(range(places + copies - 1), copies))):
             square, state = divmod(drawn - rank, len(states))
             if square == len(squares):
@@ -53,7 +57,8 @@ def naive_uniform(game, dice):
         return True
 
     while True:
-        board, hands = dict(zip(dice.sample(squares, 2), "Kk", strict=True)), []
+        board = dict(zip(dice.sample(squares, 2), "Kk", strict=True))
+        hands = []
         if all(place(*entry, board, hands) for entry in reversed(variant.material.items())):
             position = naive.Position(game, board, Counter(hands), dice.choice("bw"), 1)
             if naive.static_fault(position) is None:
@@ -69,7 +74,9 @@ def test_piece_square_frequencies_match_a_naive_rejection_sampler(kifuset, game)
             counts.update(position.hands.items())
         return counts
 
-    dice, few, many = random.Random(0), 1200, 24000
+    dice = random.Random(0)
+    few = 1200
+    many = 24000
     theirs = features(naive_uniform(game, dice) for _ in range(few))
     ours = features(
         naive.parse_sfen(game, sfen) for sfen in sampled(kifuset, game, "uniform", many)

@@ -1,4 +1,4 @@
-"""`search`, against a plain scan of SFENs."""
+"""Tests `search` against a plain scan of SFENs."""
 
 import random
 
@@ -48,7 +48,8 @@ def test_a_hit_is_turned_back_into_the_frame_of_the_query(kifuset, games, flags,
 def test_the_prompt_survives_bad_queries_and_tallies_the_moves(kifuset, games):
     queries = f"nonsense\n{'x' * 9999}\n\nsfen {AFTER_7G7F} w -\nq\nstartpos\n"
     done = kifuset("search", *games, "--same-turn", stdin=queries.encode())
-    assert done.stderr.count("error: bad SFEN") == 2 and done.stderr.count("sfen> ") == 5
+    assert done.stderr.count("error: bad SFEN") == 2
+    assert done.stderr.count("sfen> ") == 5
     assert [line.split() for line in done.stdout.splitlines()] == [
         ["a.csa", "move", "2", "Bob", "8c8d"],
         ["b.csa", "move", "2", "Cy", "8c8d", "[rotate]"],
@@ -68,13 +69,13 @@ def test_the_index_finds_what_a_scan_with_cshogi_finds(kifuset):
             if move:
                 board.push_usi(move["usi"])
     queries = random.Random(0).sample(sorted(places), 300)
-    twins = [cshogi.rotate_sfen(f"{sfen} 1") for sfen in queries]
-    twins = [cshogi.Board(sfen).sfen().rsplit(" ", 1)[0] for sfen in twins]
+    rotated = [cshogi.rotate_sfen(f"{sfen} 1") for sfen in queries]
+    rotated = [cshogi.Board(sfen).sfen().rsplit(" ", 1)[0] for sfen in rotated]
     order = {game["file"]: index for index, game in enumerate(kifuset.games(GAMES, "turned"))}
     expected = [
         place
-        for sfen, twin in zip(queries, twins, strict=True)
-        for place in sorted(places[sfen] + places[twin], key=lambda at: (order[at[0]], at[1]))
+        for sfen, copy in zip(queries, rotated, strict=True)
+        for place in sorted(places[sfen] + places[copy], key=lambda at: (order[at[0]], at[1]))
     ]
     hits = kifuset.json(
         "search", GAMES, "turned", "--json", "--same-turn", stdin="\n".join(queries).encode()

@@ -1,4 +1,4 @@
-"""Filters, splits, deduplication and the shuffle, against plain Python on SFENs."""
+"""Tests filters, splits, deduplication and the shuffle against plain Python on SFENs."""
 
 import collections
 import functools
@@ -22,14 +22,14 @@ def mirrored(board):
 
 @functools.cache
 def canonical(sfen):
-    """One text for a position and its three twins."""
+    """Returns a key that is equal for a position and its three symmetric copies."""
     board, turn, hands = sfen.split()[:3]
     for promoted, letter in zip("PLNSBR", "TUVWHD", strict=True):
-        board = board.replace(f"+{promoted}", letter).replace(
-            f"+{promoted.lower()}", letter.lower()
-        )
+        board = board.replace(f"+{promoted}", letter)
+        board = board.replace(f"+{promoted.lower()}", letter.lower())
     if turn == "w":
-        board, hands = board[::-1].swapcase(), hands.swapcase()
+        board = board[::-1].swapcase()
+        hands = hands.swapcase()
     return min(board, mirrored(board)), *sorted(re.findall(r"\d*\D", hands))
 
 
@@ -83,7 +83,8 @@ def test_each_filter_keeps_what_it_names_and_counts_the_rest(kifuset, flags, kep
     (kifuset.folder / "games.csa").write_text("".join(FILTERED))
     kifuset("replay", "games.csa", "-o", "all")
     [summary] = kifuset.json("replay", source, *flags.split(), "-o", "out", "--json")
-    games, rows = lines(kifuset.folder / "out/games.jsonl"), load(kifuset.folder / "out")
+    games = lines(kifuset.folder / "out/games.jsonl")
+    rows = load(kifuset.folder / "out")
     found = [
         (games[game]["game"], ply) for game, ply in zip(rows["game"], rows["ply"], strict=True)
     ]
@@ -143,7 +144,7 @@ def test_symmetric_copies_are_duplicates_and_land_with_their_original(kifuset):
 
 def test_the_bulk_games_split_without_leaks_and_deduplicate_exactly(kifuset, shared):
     def listed(*dataset):
-        """Decoding `position` in Python would take most of the test's time."""
+        """Returns a dataset's SFENs. It uses `convert`, because decoding in Python is too slow."""
         text = kifuset("convert", *dataset, "--to", "usi").stdout
         return re.findall(
             r"sfen (\S+ \S+ \S+)", text.replace("startpos", f"sfen {cshogi.STARTING_SFEN}")
@@ -152,8 +153,11 @@ def test_the_bulk_games_split_without_leaks_and_deduplicate_exactly(kifuset, sha
     bulk = shared / "corpus/shogi/bulk/wars-csa.tar.gz"
     games = [list(sfens_of_game(game)) for game in kifuset.games(bulk)]
     [summary] = kifuset.json("replay", bulk, *PLAIN, "--split", "80/10/10", "-o", "out", "--json")
-    out, seen, leaked = kifuset.folder / "out", set(), 0
-    # A game's split, as the docs define it. All rows of a game may have leaked.
+    out = kifuset.folder / "out"
+    seen = set()
+    leaked = 0
+    # A game's split is computed from its hash, as the docs define it. The rows cannot tell the
+    # split, because all rows of a game may have been removed as leaks.
     lots = [int(game["hash"][:16], 16) / 2**64 for game in lines(out / "games.jsonl")]
     for split, low, high in ("train", 0, 0.8), ("val", 0.8, 0.9), ("test", 0.9, 1):
         own = [game for game, lot in zip(games, lots, strict=True) if low <= lot < high]
@@ -162,11 +166,13 @@ def test_the_bulk_games_split_without_leaks_and_deduplicate_exactly(kifuset, sha
         assert listed(out, "--split", split) == expected
         leaked += sum(map(len, own)) - len(expected)
         seen |= set(map(canonical, expected))
-    assert summary["removed"] == {"leak": leaked} and leaked > 1000
+    assert summary["removed"] == {"leak": leaked}
+    assert leaked > 1000
     kifuset("verify", "out")
 
     [summary] = kifuset.json("replay", bulk, *PLAIN, "--dedup", "merge", "-o", "one", "--json")
-    counts, firsts = collections.Counter(), {}
+    counts = collections.Counter()
+    firsts = {}
     for sfen in (sfen for game in games for sfen in game):
         counts[canonical(sfen)] += 1
         firsts.setdefault(canonical(sfen), sfen)
@@ -190,7 +196,8 @@ def test_more_inputs_and_another_seed_move_no_game(kifuset):
     kifuset("replay", "drawn/records.usi", *job, "--seed", 9, "-o", "replayed")
     kifuset("replay", "drawn", *job, "--seed", 9, "-o", "again")
     drawn = homes(kifuset.folder / "drawn")
-    assert len(drawn) > 90 and len(set(drawn.values())) == 3
+    assert len(drawn) > 90
+    assert len(set(drawn.values())) == 3
     for other in "more", "replayed", "again":
         assert drawn.items() <= homes(kifuset.folder / other).items()
 
@@ -199,23 +206,25 @@ def test_positions_from_no_game_split_by_position_with_a_warning_for_hcpe(kifuse
     kifuset("convert", GAMES, "--to", "hcpe", "-o", "a.hcpe")
     job = ["replay", "a.hcpe", "a.hcpe", *PLAIN, "--split", "1/1", "-o", "out", "--json"]
     [summary] = kifuset.json(*job)
-    assert "neighbours can leak" in summary["warnings"][0] and summary["removed"] == {"leak": 0}
+    assert "neighbours can leak" in summary["warnings"][0]
+    assert summary["removed"] == {"leak": 0}
     train, val = (set(map(canonical, sfens(kifuset.folder / "out", s))) for s in ("train", "val"))
-    assert not train & val and 0.8 < len(train) / len(val) < 1.25
+    assert not train & val
+    assert 0.8 < len(train) / len(val) < 1.25
 
 
-def test_exclude_removes_twins_of_another_datasets_positions(kifuset):
+def test_exclude_removes_symmetric_copies_of_another_datasets_positions(kifuset):
     kifuset("augment", GAMES / "game-2.csa", "--symmetry", "rotate-mirror", "-o", "turned")
     kifuset("replay", "turned", "-o", "held", "--shard-size", 50)
     kifuset("replay", GAMES, *PLAIN, "-o", "all")
     kifuset("replay", GAMES, *PLAIN, "--exclude", "held", "-o", "out")
-    held, every = set(map(canonical, sfens(kifuset.folder / "held"))), sfens(kifuset.folder / "all")
+    held = set(map(canonical, sfens(kifuset.folder / "held")))
+    every = sfens(kifuset.folder / "all")
     expected = [sfen for sfen in every if canonical(sfen) not in held]
-    assert sfens(kifuset.folder / "out") == expected and len(expected) < len(every)
-    assert (
-        "another game"
-        in kifuset("sample", "-n", 9, "--exclude", "held", "-o", "x", status=1).stderr
-    )
+    assert sfens(kifuset.folder / "out") == expected
+    assert len(expected) < len(every)
+    refused = kifuset("sample", "-n", 9, "--exclude", "held", "-o", "x", status=1)
+    assert "another game" in refused.stderr
     job = ["replay", GAMES, "--exclude", "held", "-o", "held", "--force"]
     assert "is an input" in kifuset(*job, status=1).stderr
 
@@ -223,7 +232,10 @@ def test_exclude_removes_twins_of_another_datasets_positions(kifuset):
 def test_merge_averages_in_the_earliest_rows_frame_in_any_order(kifuset):
     start = "P1 *  *  *  * -OU *  *  *  * \n" + "".join(f"P{n}{' * ' * 9}\n" for n in range(2, 9))
     start += "P9 *  *  *  * +OU *  *  *  * \n"
-    game = lambda piece, rest: f"{start}{piece}\n{rest}\n/\n"  # noqa: E731
+
+    def game(piece, rest):
+        return f"{start}{piece}\n{rest}\n/\n"
+
     games = [
         game("P+27KI\n+", "+2726KI\n'** 101\n%TORYO"),
         game("P+87KI\n+", "+8786KI\n'** 200\n-5152OU\n%TORYO"),
@@ -237,12 +249,11 @@ def test_merge_averages_in_the_earliest_rows_frame_in_any_order(kifuset):
         rows.append(
             {key: array[:2].tobytes() for key, array in load(kifuset.folder / name).items()}
         )
-    row, about = load(kifuset.folder / "a"), manifest(kifuset.folder / "a")
-    assert (row["count"][0], row["value"][0], row["eval"][0]) == (
-        4,
-        np.float32(1 / 3),
-        np.float32(901 / 3),
-    )
+    row = load(kifuset.folder / "a")
+    about = manifest(kifuset.folder / "a")
+    assert row["count"][0] == 4
+    assert row["value"][0] == np.float32(1 / 3)
+    assert row["eval"][0] == np.float32(901 / 3)
     soft = zip(row["soft_moves"][: row["soft_offsets"][1]], row["soft_weights"], strict=False)
     assert {move_to_usi(move, about): weight for move, weight in soft} == {
         "2g2f": 0.75,
@@ -277,11 +288,12 @@ def test_a_shuffle_is_a_uniform_permutation_of_the_rows(kifuset, game):
     job = ["sample", *game.split(), "-n", 4000, "--storage", "bits", "--shard-size", 999]
     kifuset(*job, "-o", "plain")
     kifuset(*job, "--shuffle", "--memory", "1M", "-o", "mixed")
-    plain, mixed = load(kifuset.folder / "plain"), load(kifuset.folder / "mixed")
+    plain = load(kifuset.folder / "plain")
+    mixed = load(kifuset.folder / "mixed")
     order = np.lexsort([mixed["symmetry"], mixed["ply"], mixed["game"]])
     assert all(mixed[name][order].tobytes() == plain[name].tobytes() for name in plain)
     rows = len(order)
-    # Where a row was against where it is, and where its neighbour is.
+    # A row's new place must not depend on its old place, nor on the new place of the row before it.
     for other in np.arange(rows), np.roll(order, 1):
         table = np.histogram2d(order, other, bins=16)[0]
         chi_square = ((table - rows / 256) ** 2 / (rows / 256)).sum()
@@ -302,7 +314,8 @@ def test_filters_and_splits_are_config_keys(kifuset):
 def test_a_row_with_only_a_move_has_it_as_its_soft_policy(kifuset, flags):
     kifuset("sample", "-n", 200, *flags.split(), "-o", "out")
     rows = load(kifuset.folder / "out")
-    assert list(rows["soft_moves"]) == list(rows["move"]) and set(rows["soft_weights"]) == {1}
+    assert list(rows["soft_moves"]) == list(rows["move"])
+    assert set(rows["soft_weights"]) == {1}
 
 
 @pytest.mark.parametrize("target", ["hcpe", "hcpe3", "psv"])

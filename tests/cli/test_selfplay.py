@@ -1,4 +1,4 @@
-"""Self-play games, replayed under naive rules."""
+"""Tests self-play by replaying its games under naive rules."""
 
 from collections import Counter
 
@@ -14,19 +14,20 @@ SELFPLAY = ["--method", "selfplay", "--save-records"]
 
 
 def records(folder):
-    """Each game's moves, and its last word."""
+    """Returns the moves of each saved game, and the word that ends it, such as `resign`."""
     games = [line.split(" moves ")[1].split() for line in (folder / "records.usi").open()]
     return [(words[:-1], words[-1]) for words in games]
 
 
 def judge(game, moves):
-    """The positions, the winner and the reason. The game must end just where the rules say."""
+    """Returns a game's SFENs, winner and ending. Checks that it ends where the rules say."""
     positions = [naive.parse_sfen(game, "startpos")]
     for usi in moves:
         positions.append(naive.apply_move(positions[-1], usi))
     sfens = [naive.to_sfen(position._replace(ply=1)) for position in positions]
     assert max(Counter(sfens[:-1]).values()) < 4
-    names, last = {"b": "black", "w": "white"}, positions[-1]
+    names = {"b": "black", "w": "white"}
+    last = positions[-1]
     if sfens.count(sfens[-1]) == 4:
         cycle = positions[sfens.index(sfens[-1]) + 1 :]
         for side in "bw":
@@ -41,7 +42,8 @@ def judge(game, moves):
 
 def assert_true_results(kifuset, game, found):
     out = kifuset.folder / "out"
-    games, played = lines(out / "games.jsonl"), records(out)
+    games = lines(out / "games.jsonl")
+    played = records(out)
     judged = [judge(game, moves) for moves, _ in played]
     assert [(g.get("result"), g["reason"]) for g in games] == [entry[1:] for entry in judged]
     read = kifuset.games(out / "records.usi", "--strict")
@@ -49,7 +51,7 @@ def assert_true_results(kifuset, game, found):
     for row in found:
         sfens, winner, _ = judged[row.game]
         assert (row.sfen, row.usi) == (sfens[row.ply], played[row.game][0][row.ply])
-        mover, other = ("black", "white")[:: 1 - 2 * int(row.ply % 2)]
+        mover, other = ("white", "black") if row.ply % 2 else ("black", "white")
         result = {mover: 1, other: -1, "draw": 0, None: np.nan}[winner]
         if abs(row.eval) < 32000:
             assert np.array_equal(row.value, result, equal_nan=True)
@@ -62,7 +64,9 @@ def test_rows_carry_the_move_played_and_the_true_result(kifuset, game):
     n = 6000 if game == "gorogoro" else 500
     found = sample(kifuset, game, n, *SELFPLAY, "--nodes", 60, "--opening-plies", "4..7")
     reasons = assert_true_results(kifuset, game, found)
-    assert len(found) == n and reasons["mate"] and (reasons["repetition"] or n < 6000)
+    assert len(found) == n
+    assert reasons["mate"]
+    assert reasons["repetition"] or n < 6000
     firsts = {row.game: row for row in reversed(found)}.values()
     assert {row.ply for row in firsts} <= {4, 5, 6, 7}
     assert len({row.sfen for row in firsts}) > 0.9 * len(firsts)
@@ -80,7 +84,8 @@ def test_a_repetition_in_minishogi_is_whites_win_and_survives_no_swap(kifuset):
         assert judge("minishogi", records(out)[game][0])[1:] == ("white", "repetition")
     for arrays in load(out), load(kifuset.folder / "read"):
         chosen = np.isin(arrays["game"], repeated) & (abs(arrays["eval"]) != 32000)
-        assert chosen.any() and not arrays["swappable"][chosen].any()
+        assert chosen.any()
+        assert not arrays["swappable"][chosen].any()
         assert (arrays["value"][chosen] == np.where(arrays["ply"][chosen] % 2, 1, -1)).all()
 
 
@@ -102,7 +107,8 @@ def test_threads_do_not_change_the_games(kifuset):
 def test_random_games_can_be_saved_too(kifuset):
     found = sample(kifuset, "minishogi", 80, "--save-records", "--label", "none")
     judged = [judge("minishogi", moves) for moves, _ in records(kifuset.folder / "out")]
-    assert len(judged) == 10 and all(row.sfen == judged[row.game][0][row.ply] for row in found)
+    assert len(judged) == 10
+    assert all(row.sfen == judged[row.game][0][row.ply] for row in found)
 
 
 def test_a_game_that_the_engine_cannot_finish_has_no_result(kifuset):
@@ -111,7 +117,9 @@ def test_a_game_that_the_engine_cannot_finish_has_no_result(kifuset):
     flags = ["--game", "shogi", "--opening-plies", 0, "--engine", fake.path, "--threads", 1]
     (summary,) = kifuset.json("sample", "-n", 1, *SELFPLAY, *PLAIN, *flags, "--json")
     (row,) = rows(kifuset.folder / "out")
-    assert row.usi == first and np.isnan(row.value) and summary["notes"]["engine-failed"] >= 1
+    assert row.usi == first
+    assert np.isnan(row.value)
+    assert summary["notes"]["engine-failed"] >= 1
     assert records(kifuset.folder / "out") == [([first], "break")]
 
 

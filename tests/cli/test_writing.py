@@ -1,4 +1,4 @@
-"""`convert` to every format, and `augment`."""
+"""Tests `convert` to every format, and `augment`."""
 
 import json
 import random
@@ -12,7 +12,7 @@ from rsshogi.record import Record
 
 from oracles import naive_shogi as naive
 from support.paths import GAMES, SHOGI_CASES
-from support.readback import SETS, essence, files, without_place
+from support.readback import SETS, files, outline, without_place
 
 FORMATS = ["csa", "kif", "ki2", "jkf", "usi"]
 
@@ -23,12 +23,12 @@ def written_and_read(kifuset, target, *inputs, **options):
 
 
 def kept_by(target, game):
-    """All of a game that a format can hold."""
-    kept = essence(game) | {"start": game["start"].rsplit(" ", 1)[0]}
+    """Returns the parts of a game that the format `target` can hold."""
+    kept = outline(game) | {"start": game["start"].rsplit(" ", 1)[0]}
     if target == "usi":
-        return kept | (
-            {"winner": None} if game["reason"] in ("foul", "forfeit", "unstated") else {}
-        )
+        if game["reason"] in ("foul", "forfeit", "unstated"):
+            kept["winner"] = None
+        return kept
     moves = game["moves"]
     kept["header"] = {key: value for key, value in game["header"].items() if "_id" not in key}
     kept["evals"] = [(move["eval"], move["pv"]) for move in moves]
@@ -42,10 +42,12 @@ def kept_by(target, game):
 
 
 def assert_round_trip(kifuset, target, source):
-    originals, copies = kifuset.games(source), written_and_read(kifuset, target, source)
+    originals = kifuset.games(source)
+    copies = written_and_read(kifuset, target, source)
     assert len(originals) == len(copies)
     for original, copy in zip(originals, copies, strict=True):
-        expected, found = kept_by(target, original), kept_by(target, copy)
+        expected = kept_by(target, original)
+        found = kept_by(target, copy)
         assert {key: found[key] for key in expected} == expected, original["file"]
 
 
@@ -59,17 +61,17 @@ def test_each_real_game_survives_each_format(kifuset, shared, target):
     assert_round_trip(kifuset, target, shared / "corpus/shogi/dialects")
     bulk = shared / "corpus/shogi/bulk/wars-csa.tar.gz"
     copy = kifuset("convert", bulk, "--to", target).raw
-    assert (
-        kifuset("convert", "-", "--to", "usi", stdin=copy).raw
-        == kifuset("convert", bulk, "--to", "usi").raw
-    )
+    expected = kifuset("convert", bulk, "--to", "usi").raw
+    assert kifuset("convert", "-", "--to", "usi", stdin=copy).raw == expected
 
 
 @pytest.mark.parametrize("game", SETS)
 def test_random_games_of_every_variant_survive_each_format(kifuset, game):
-    dice, lines = random.Random(0), []
+    dice = random.Random(0)
+    lines = []
     for _ in range(2):
-        position, moves = naive.parse_sfen(game, "startpos"), []
+        position = naive.parse_sfen(game, "startpos")
+        moves = []
         while len(moves) < 120 and (legal := naive.legal_moves(position)):
             moves.append(dice.choice(legal))
             position = naive.apply_move(position, moves[-1])
@@ -107,7 +109,7 @@ def test_peers_read_what_we_write(kifuset, shared, target):
     ]
     for name, game in zip(names, kifuset.games(*inputs), strict=True):
         for moves in read_by_peers(target, kifuset.folder / f"out/{name}.{target}"):
-            assert " ".join(moves) == essence(game)["moves"], name
+            assert " ".join(moves) == outline(game)["moves"], name
 
 
 @pytest.mark.parametrize(
@@ -140,17 +142,18 @@ def test_names_and_comments_stay_text(kifuset, target):
     move = {"color": 0, "from": {"x": 7, "y": 7}, "to": {"x": 7, "y": 6}, "piece": "FU"}
     jkf = {"header": header, "moves": [{}, {"move": move, "comments": [sneaky]}]}
     [game] = written_and_read(kifuset, target, "-", stdin=json.dumps(jkf).encode())
-    assert (essence(game)["moves"], game["winner"], game["variations"]) == ("7g7f", None, [])
-    assert game["header"]["black"].split() == sneaky.split() and len(game["header"]) == 5
-    assert game["header"]["note"] == "a\nb" and game["moves"][0]["comments"] == sneaky.splitlines()
+    assert (outline(game)["moves"], game["winner"], game["variations"]) == ("7g7f", None, [])
+    assert game["header"]["black"].split() == sneaky.split()
+    assert len(game["header"]) == 5
+    assert game["header"]["note"] == "a\nb"
+    assert game["moves"][0]["comments"] == sneaky.splitlines()
 
 
 def test_several_games_in_a_one_game_format_make_a_folder(kifuset):
     kifuset("convert", GAMES / "game-1.csa", "--to", "kif", "-o", "one.kif")
     kifuset("convert", GAMES / "game-1.csa", "--to", "kif", "-o", "one.kifu")
-    assert (kifuset.folder / "one.kif").read_text("cp932") == (
-        kifuset.folder / "one.kifu"
-    ).read_text()
+    from_shift_jis = (kifuset.folder / "one.kif").read_text("cp932")
+    assert from_shift_jis == (kifuset.folder / "one.kifu").read_text()
     kifuset("convert", GAMES, "--to", "kif", "-o", "many")
     assert sorted(path.name for path in files(kifuset.folder / "many"))[:2] == [
         "game-1.kif",
@@ -229,7 +232,8 @@ def test_augment_turns_all_that_belongs_to_the_board(kifuset, symmetry, expected
 def test_augment_turns_floodgates_comments(kifuset):
     kifuset("augment", SHOGI_CASES / "csa-v2-server-evals.csa", "-o", "out")
     text = (kifuset.folder / "out/csa-v2-server-evals.rotate.csa").read_text()
-    assert "N+White\nN-Black\n" in text and "'black_rate:White+00bb:2950.5\n" in text
+    assert "N+White\nN-Black\n" in text
+    assert "'black_rate:White+00bb:2950.5\n" in text
     assert "-5354FU\nT3\n'** -42 +5756FU -8252HI\n" in text
     assert text.endswith("%TORYO\n'summary:toryo:White lose:Black win\n")
 
@@ -249,7 +253,8 @@ def assert_turning_twice_restores(kifuset, source, symmetry):
             game["variations"] = [{**line, "parent": None} for line in game["variations"]]
         return dict(zip(names, without_place(games), strict=True))
 
-    originals, once = by_name(source, "?"), by_name("once", f".{symmetry}")
+    originals = by_name(source, "?")
+    once = by_name("once", f".{symmetry}")
     twice = by_name("twice", f".{symmetry}")
     assert twice.keys() == originals.keys()
     swap = {"black": "white", "white": "black"} if symmetry == "rotate" else {}

@@ -1,4 +1,4 @@
-"""Slow, plain Go that shares nothing with kifuset. A board maps (x, y) to "B" or "W"."""
+"""Slow, plain reference rules and planes for Go. A board maps (x, y) to "B" or "W"."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ SYMMETRIES += ["mirror", *(f"mirror-{turn}" for turn in SYMMETRIES[1:])]
 
 
 def turned(planes, symmetry):
-    """The last two axes, under a symmetry's name."""
+    """Applies the named symmetry to the last two axes of `planes`."""
     index = SYMMETRIES.index(symmetry)
     return np.rot90(planes[..., ::-1] if index >= 4 else planes, index % 4, axes=(-2, -1))
 
@@ -17,8 +17,12 @@ def grid(rows):
 
 
 def region(board, start, size):
-    """The points joined to `start` and like it, and what lies beside them."""
-    points, beside = [start], set()
+    """Returns the group or empty area at `start`, and the set of colours that touch it.
+
+    The colour of an empty point is None.
+    """
+    points = [start]
+    beside = set()
     for x, y in points:
         for point in (x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1):
             if min(point) < 0 or max(point) >= size or point in points:
@@ -31,14 +35,19 @@ def region(board, start, size):
 
 
 def after(board, color, point, size):
-    board = {**board, point: color} if point else board
-    if point:
-        x, y = point
-        enemies = [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]
-        for start in [*(at for at in enemies if board.get(at, color) != color), point]:
-            stones, beside = region(board, start, size) if start in board else ([], {None})
-            if None not in beside:
-                board = {at: stone for at, stone in board.items() if at not in stones}
+    """Returns the board after a move, or after a pass if `point` is None. Suicide is allowed."""
+    if not point:
+        return board
+    board = {**board, point: color}
+    x, y = point
+    neighbours = [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]
+    enemies = [at for at in neighbours if board.get(at, color) != color]
+    for start in [*enemies, point]:
+        if start not in board:
+            continue
+        stones, beside = region(board, start, size)
+        if None not in beside:
+            board = {at: stone for at, stone in board.items() if at not in stones}
     return board
 
 
@@ -47,28 +56,41 @@ def name(point):
 
 
 def random_game(dice, size, length):
-    """SGF with passes, suicides, moves out of turn and setup, and (board, color, point) a move."""
-    board, color, text, steps = {}, "B", f"(;SZ[{size}]KM[7.5]RE[W+2.5]", []
+    """Returns a random game as SGF, and its steps: the (board, color, point) of each move.
+
+    The game has passes, suicides, moves out of turn and setup stones.
+    """
+    board = {}
+    color = "B"
+    text = f"(;SZ[{size}]KM[7.5]RE[W+2.5]"
+    steps = []
     corner = [(size - 1 - x, y) for x in range(5) for y in range(6)]
     anywhere = [(x, y) for x in range(size) for y in range(size)]
     for _ in range(length):
         text += ";"
         if dice.random() < 0.05:
-            point, stone = dice.choice(anywhere), dice.choice("BW")
-            board, text = {**board, point: stone}, f"{text}A{stone}[{name(point)}]"
+            point = dice.choice(anywhere)
+            stone = dice.choice("BW")
+            board = {**board, point: stone}
+            text = f"{text}A{stone}[{name(point)}]"
         empty = [point for point in dice.choice([corner, anywhere]) if point not in board]
         point = dice.choice(empty) if empty and dice.random() > 0.05 else None
         text += f"{color}[{name(point) if point else ''}]"
         steps.append((board, color, point))
         board = after(board, color, point, size)
-        color = color if dice.random() < 0.05 else "BW".replace(color, "")
+        if dice.random() >= 0.05:
+            color = "W" if color == "B" else "B"
     return text + ")", steps
 
 
 def encoded(steps, size, encoding):
-    """Planes, and the policy as a board of one 1 or none, both with row 0 at the top."""
+    """Returns the planes and the policy of each step, both with row 0 at the top.
+
+    The policy is a board with a 1 at the move. For a pass it is all zeros.
+    """
     stones = np.zeros((len(steps) + 7, 2, size, size), np.uint8)
-    policy, rows = np.zeros((len(steps), size, size), np.uint8), []
+    policy = np.zeros((len(steps), size, size), np.uint8)
+    rows = []
     for ply, (board, color, point) in enumerate(steps):
         for (x, y), stone in board.items():
             stones[ply + 7, "BW".index(stone), y, x] = 1
@@ -88,5 +110,6 @@ def encoded(steps, size, encoding):
 
 
 def labels(policy):
+    """Turns the policy boards of `encoded` into labels."""
     flat = policy.reshape(len(policy), -1)
     return np.where(flat.any(axis=1), flat.argmax(axis=1), flat.shape[1])

@@ -1,4 +1,4 @@
-"""Go through `open`, the loader and `encode`."""
+"""Tests Go with `open`, the loader and `encode`."""
 
 import random
 
@@ -41,7 +41,8 @@ def test_the_loader_turns_history_and_label_together(tmp_path, stored, storage, 
             for symmetry in SYMMETRIES
         ]
     )
-    assert matches.any(axis=0).all() and matches.sum(axis=1).min() > 4
+    assert matches.any(axis=0).all()
+    assert matches.sum(axis=1).min() > 4
 
 
 def test_history_is_never_made_up(tmp_path):

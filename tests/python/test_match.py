@@ -1,4 +1,4 @@
-"""From self-play to a network that wins."""
+"""Tests the scripts that train a network on self-played games and let it play a match."""
 
 import re
 import subprocess
@@ -15,13 +15,15 @@ def script(name, *arguments):
 
 
 def test_a_network_that_learns_from_selfplay_beats_a_random_mover(tmp_path):
-    data, network = tmp_path / "data", tmp_path / "network.pt"
+    data = tmp_path / "data"
+    network = tmp_path / "network.pt"
     package.run(ROOT / "configs/gorogoro-selfplay.toml", n=8000, nodes=100, output=data)
     script("train.py", data, "--steps=100", "--width=24", "--depth=1", "--save", network)
     wins, draws, losses = map(
         int, re.findall(r"\d+", script("match.py", network, "random", "--games=40"))[:3]
     )
-    assert wins + draws + losses == 40 and wins > 32
+    assert wins + draws + losses == 40
+    assert wins > 32
 
 
 def test_the_score_is_the_first_players():

@@ -1,4 +1,4 @@
-"""Jobs, `open` and `encode` from Python."""
+"""Tests jobs, `open` and `encode` from Python."""
 
 import json
 import resource
@@ -21,14 +21,16 @@ def test_jobs_write_what_the_command_writes(kifuset, tmp_path):
     kifuset(
         "replay", GAMES, "-o", "b", "--storage", "bits", "--shard-size", 500, "--extra", "flags"
     )
-    assert files(tmp_path / "a") == files(tmp_path / "b") and summary["games"] == 5
+    assert files(tmp_path / "a") == files(tmp_path / "b")
+    assert summary["games"] == 5
     package.sample(np.int64(9), tmp_path / "c", augment="all", storage="bits")
     package.run(ROOT / "configs/gorogoro.toml", n=9, output=tmp_path / "d")
     assert files(tmp_path / "c") == files(tmp_path / "d")
 
 
 def test_failures_are_exceptions_and_skipped_games_a_warning(tmp_path):
-    out, bad = tmp_path / "out", SHOGI_CASES / "bad-csa-cut-move.csa"
+    out = tmp_path / "out"
+    bad = SHOGI_CASES / "bad-csa-cut-move.csa"
     with pytest.raises(ValueError, match="unknown field `storgae`"):
         package.sample(1, out, storgae="bits")
     with pytest.raises(FileNotFoundError, match="missing.csa"):
@@ -65,8 +67,10 @@ def test_open_gives_the_stored_arrays_for_every_kind_of_index(tmp_path, storage)
     package.replay(
         GAMES, tmp_path / "data", extra=["flags", "legal"], storage=storage, shard_size=300
     )
-    stored, data = load(tmp_path / "plain"), package.open(tmp_path / "data", split="train")
-    assert len(data) == len(stored["ply"]) and data.shape == (105, 9, 9)
+    stored = load(tmp_path / "plain")
+    data = package.open(tmp_path / "data", split="train")
+    assert len(data) == len(stored["ply"])
+    assert data.shape == (105, 9, 9)
     for index in (
         7,
         -1,
@@ -98,7 +102,8 @@ def test_open_gives_the_stored_arrays_for_every_kind_of_index(tmp_path, storage)
 )
 def test_encode_and_decode_move_agree_with_a_dataset(tmp_path, game, options):
     package.sample(40, tmp_path / "data", game=game, **options)
-    about, stored = manifest(tmp_path / "data"), load(tmp_path / "data")
+    about = manifest(tmp_path / "data")
+    stored = load(tmp_path / "data")
     sfens = [position_to_sfen(packed, about) for packed in stored["position"]]
     np.testing.assert_array_equal(package.encode(sfens, game=game, **options), stored["planes"])
     np.testing.assert_array_equal(
@@ -106,9 +111,8 @@ def test_encode_and_decode_move_agree_with_a_dataset(tmp_path, game, options):
     )
     for sfen, label, code in zip(sfens, stored["policy"], stored["move"], strict=True):
         if code:
-            assert package.decode_move(sfen, label, game=game, **options) == move_to_usi(
-                code, about
-            )
+            decoded = package.decode_move(sfen, label, game=game, **options)
+            assert decoded == move_to_usi(code, about)
 
 
 def test_encode_and_decode_move_refuse_what_they_cannot_do():

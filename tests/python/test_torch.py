@@ -1,4 +1,4 @@
-"""The PyTorch loader and dataset."""
+"""Tests the PyTorch loader and dataset."""
 
 import itertools
 import re
@@ -18,7 +18,7 @@ from support.readback import load
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    """The same rows in each storage, and with every symmetry."""
+    """Writes the same games in each storage, with all symmetric copies, and as dlshogi's planes."""
     folder = tmp_path_factory.mktemp("data")
     for storage in "dense", "bits", "compact":
         package.replay(GAMES, folder / storage, storage=storage, augment="none", shard_size=100)
@@ -33,6 +33,7 @@ def joined(batches):
 
 
 def names(batches):
+    """Returns a number for each row that identifies its game and ply."""
     return [row for batch in batches for row in (1000 * batch["game"] + batch["ply"]).tolist()]
 
 
@@ -46,22 +47,23 @@ def test_batches_are_the_stored_rows_ready_for_a_loss(data, dtype, channels_last
     batches = list(Loader(data / "compact", 400, dtype=dtype, channels_last=channels_last))
     layout = torch.channels_last if channels_last else torch.contiguous_format
     assert all(batch["planes"].is_contiguous(memory_format=layout) for batch in batches)
-    rows, stored = joined(batches), load(data / "dense")
-    assert str(dtype) in str(rows["planes"].dtype) and rows["policy"].dtype == torch.int64
+    rows = joined(batches)
+    stored = load(data / "dense")
+    assert str(dtype) in str(rows["planes"].dtype)
+    assert rows["policy"].dtype == torch.int64
     for name in "planes", "policy", "game", "ply", "value", "eval":
         np.testing.assert_array_equal(rows[name], np.nan_to_num(stored[name]))
     np.testing.assert_array_equal(rows["has_eval"], ~np.isnan(stored["eval"]))
-    assert rows["has_value"].all() and not rows["has_eval"].all()
+    assert rows["has_value"].all()
+    assert not rows["has_eval"].all()
 
 
 def test_missing_labels_are_masked(tmp_path):
     package.sample(5, tmp_path, method="uniform", label="none")
     [batch] = Loader(tmp_path)
-    assert (
-        (batch["policy"] == -100).all()
-        and not batch["has_value"].any()
-        and (batch["value"] == 0).all()
-    )
+    assert (batch["policy"] == -100).all()
+    assert not batch["has_value"].any()
+    assert (batch["value"] == 0).all()
 
 
 def test_every_storage_and_thread_count_gives_the_same_batches(data):
@@ -74,17 +76,17 @@ def test_every_storage_and_thread_count_gives_the_same_batches(data):
 
 
 def test_each_row_gets_a_random_symmetry_with_its_label(data):
-    stored, loader = load(data / "all"), Loader(data / "compact", augment="all", dtype="uint8")
+    stored = load(data / "all")
+    loader = Loader(data / "compact", augment="all", dtype="uint8")
     epochs = []
     for rows in joined(loader), joined(loader):
-        twins = (
-            stored["planes"].reshape(-1, 4, 105 * 81)
-            == rows["planes"].reshape(-1, 1, 105 * 81).numpy()
-        )
-        matches = twins.all(2) & (
-            stored["policy"].reshape(-1, 4) == rows["policy"][:, None].numpy()
-        )
-        assert matches.any(1).all() and (abs(matches.mean(0) - 0.25) < 0.07).all()
+        # Each loaded row is compared with the four stored symmetric copies of its position.
+        copies = stored["planes"].reshape(-1, 4, 105 * 81)
+        same_planes = (copies == rows["planes"].reshape(-1, 1, 105 * 81).numpy()).all(2)
+        same_policy = stored["policy"].reshape(-1, 4) == rows["policy"][:, None].numpy()
+        matches = same_planes & same_policy
+        assert matches.any(1).all()
+        assert (abs(matches.mean(0) - 0.25) < 0.07).all()
         epochs.append(matches.argmax(1))
     assert 0.15 < (epochs[0] == epochs[1]).mean() < 0.35
 
@@ -94,14 +96,13 @@ def test_a_colour_swap_hides_a_result_that_would_not_survive_it(tmp_path):
     package.replay(tmp_path / "a.usi", tmp_path / "data", augment="none")
     [batch] = Loader(tmp_path / "data", augment="rotate")
     swapped = batch["planes"][:, -1, 0, 0] == 1
-    assert swapped.any() and (batch["has_value"] == ~swapped).all()
+    assert swapped.any()
+    assert (batch["has_value"] == ~swapped).all()
 
 
 def test_another_encoding_is_chosen_at_load_time(data):
-    rows, stored = (
-        joined(Loader(data / "compact", encoding="dlshogi", extra="legal")),
-        load(data / "dlshogi"),
-    )
+    rows = joined(Loader(data / "compact", encoding="dlshogi", extra="legal"))
+    stored = load(data / "dlshogi")
     np.testing.assert_array_equal(rows["features1"], stored["planes"][:, :62])
     np.testing.assert_array_equal(rows["features2"], stored["planes"][:, 62:])
     np.testing.assert_array_equal(rows["policy"], stored["policy"])
@@ -115,11 +116,13 @@ def test_bits_unpacked_as_on_a_gpu_equal_the_planes(data):
     assert_same(sent, next(iter(loader)))
     assert sent["planes"].is_contiguous(memory_format=torch.channels_last)
     [batch] = Loader(data / "compact", device="meta", encoding="dlshogi", extra="legal")
-    assert batch["features2"].is_meta and batch["features2"].shape[1:] == (57, 9, 9)
+    assert batch["features2"].is_meta
+    assert batch["features2"].shape[1:] == (57, 9, 9)
 
 
 def test_a_held_batch_never_changes_and_a_dropped_one_is_reused(data):
-    held, addresses = [], set()
+    held = []
+    addresses = set()
     for number, batch in enumerate(Loader(data / "compact", 8, threads=1)):
         addresses.add(batch["planes"].data_ptr())
         if number % 10 == 0:
@@ -135,7 +138,8 @@ def test_ranks_see_every_row_once_in_equally_many_batches(data, world_size, batc
     loaders = [
         Loader(data / "compact", batch_size, rank=rank, **options) for rank in range(world_size)
     ]
-    everything, orders = names(Loader(data / "compact")), []
+    everything = names(Loader(data / "compact"))
+    orders = []
     for _ in range(2):
         ranks = [list(loader) for loader in loaders]
         assert {len(batches) for batches in ranks} == {len(loaders[0])}
@@ -149,7 +153,9 @@ def test_a_resumed_epoch_equals_an_unbroken_one(data, stop):
     def loader():
         return Loader(data / "compact", 64, shuffle=True, augment="all", seed=5, dtype="uint8")
 
-    unbroken, broken, resumed = loader(), loader(), loader()
+    unbroken = loader()
+    broken = loader()
+    resumed = loader()
     expected = [list(unbroken) for _ in range(3)]
     list(broken)
     before = list(itertools.islice(broken, stop))
@@ -173,21 +179,17 @@ def test_the_soft_policy_comes_as_labels_and_as_a_dense_target(tmp_path):
     (tmp_path / "a.hcpe3").write_bytes(hcpe3_game())
     package.replay(tmp_path / "a.hcpe3", tmp_path / "data", encoding="dlshogi")
     [batch] = Loader(tmp_path / "data")
-    assert batch["soft_offsets"].tolist() == [0, 2, 3] and batch["soft_labels"][0] == 59
-    assert batch["soft_policy"][0, 59] == 0.75 and batch["soft_policy"].sum(1).tolist() == [1, 1]
+    assert batch["soft_offsets"].tolist() == [0, 2, 3]
+    assert batch["soft_labels"][0] == 59
+    assert batch["soft_policy"][0, 59] == 0.75
+    assert batch["soft_policy"].sum(1).tolist() == [1, 1]
     assert_same(Dataset(tmp_path / "data")[1]["soft_policy"], batch["soft_policy"][1])
 
 
 def test_the_training_script_beats_a_random_legal_move(tmp_path):
     package.sample(12_000, tmp_path, storage="compact", augment="none", nodes=100)
-    command = [
-        sys.executable,
-        ROOT / "scripts/train.py",
-        tmp_path,
-        "--steps=120",
-        "--width=24",
-        "--depth=1",
-    ]
+    flags = ["--steps=120", "--width=24", "--depth=1"]
+    command = [sys.executable, ROOT / "scripts/train.py", tmp_path, *flags]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     network, chance = map(float, re.findall(r"([\d.]+)%", printed))
     assert network > 2 * chance

@@ -1,7 +1,12 @@
 """A USI engine that answers from a table, and misbehaves where the table says so.
 
-Its one argument is a JSON file: `moves` and `faults` by SFEN, and `offers`, its option lines. A
-fault is a name and how often it strikes. What the engine hears and does goes to a log beside it.
+Its one argument is the table, a JSON file with three keys:
+
+    moves          the legal moves of each SFEN
+    faults         for some SFENs, the name of a fault and how many times it happens
+    option_lines   the `option` lines that answer `usi`
+
+The engine writes its process ids and the commands that it gets to a .log file beside the table.
 """
 
 import json
@@ -73,12 +78,14 @@ def search(table, position, lines):
     for rank, move in enumerate(moves[:lines]):
         say(f"info depth 2 multipv {rank + 1} score cp {score(position, rank)} pv {move}\r")
     say(f"info depth 3 multipv 1 score cp 6666 lowerbound pv {moves[0]}")
-    # The second answer must not be taken for that of the next position.
+    # kifuset must not read the second `bestmove` as the answer for the next position.
     say(f"bestmove {moves[0]} ponder 1a1b\nbestmove {moves[-1]}")
 
 
 def main():
-    table, position, lines = json.loads(Path(sys.argv[1]).read_text()), "", 1
+    table = json.loads(Path(sys.argv[1]).read_text())
+    position = ""
+    lines = 1
     note(f"pid {os.getpid()}")
     for command in map(str.strip, sys.stdin):
         note(command)

@@ -8,8 +8,9 @@ PLAIN = ["--augment", "none", "--storage", "compact", "--force", "-o", "out"]
 
 
 def rows(folder):
-    """Each with its arrays' entries, its `sfen` and `usi`, and `soft` as a dict."""
-    about, arrays = manifest(folder), load(folder)
+    """Returns a dataset's rows. A row has a field for each array, and `sfen`, `usi` and `soft`."""
+    about = manifest(folder)
+    arrays = load(folder)
     whole = {name: array for name, array in arrays.items() if not name.startswith("soft")}
     found = []
     for index, packed in enumerate(arrays["position"]):
@@ -30,7 +31,7 @@ def sample(kifuset, game, n, *flags):
 
 
 def label(kifuset, game, sfens, *flags):
-    """The rows of these positions, and the job's summary."""
+    """Labels the positions `sfens`, and returns their rows and the job's summary."""
     text = "\n".join(sfens).encode()
     (summary,) = kifuset.json("replay", "-", "--game", game, "--json", *PLAIN, *flags, stdin=text)
     return rows(kifuset.folder / "out"), summary

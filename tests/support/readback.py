@@ -1,10 +1,14 @@
-"""Reads a dataset with NumPy alone, from what docs/dataset.md says."""
+"""Reads a dataset with NumPy alone, as docs/dataset.md describes it.
+
+A parameter called `about` is the dataset's manifest.
+"""
 
 import json
 import re
 
 import numpy as np
 
+# The pieces of each variant, for both sides together and without the kings.
 SETS = {
     "shogi": dict(R=2, B=2, G=4, S=4, N=4, L=4, P=18),
     "gorogoro": dict(G=4, S=4, P=6),
@@ -12,7 +16,7 @@ SETS = {
     "minishogi": dict(R=2, B=2, G=2, S=2, P=2),
     "judkins": dict(R=2, B=2, G=2, S=2, N=2, P=2),
 }
-# (ranks forward, files to the right)
+# The directions of the policy label, as (ranks forward, files to the right).
 DIRECTIONS = [(1, 0), (1, -1), (1, 1), (0, -1), (0, 1), (-1, 0), (-1, -1), (-1, 1), (2, -1), (2, 1)]
 KINDS = ["", "P", "L", "N", "S", "B", "R", "G", "K", "+P", "+L", "+N", "+S", "+B", "+R"]
 
@@ -30,7 +34,7 @@ def splits(folder):
 
 
 def load(folder, split=None):
-    """Every array, with the shards joined and bits unpacked."""
+    """Returns every array by name, with the shards joined and planes of bits unpacked."""
     about = manifest(folder)
     shards = [shard for shard in about["shards"] if split in (None, shard["split"])]
     arrays = {
@@ -59,7 +63,10 @@ def sfen(cells, hands, white):
 
 
 def planes_to_sfen(planes, about, white=None):
-    """The real position, whatever the view. `minimal` needs to be told the turn."""
+    """Returns the position that the planes show, and undoes the turn of the mover's view.
+
+    The `minimal` encoding has no plane for the side to move, so the caller passes `white`.
+    """
     kinds = SETS[about["game"]]
     groups = [["K", *kinds]]
     if about["encoding"] == "pieces":
@@ -70,9 +77,11 @@ def planes_to_sfen(planes, about, white=None):
     if about["view"] == "mover" and white:
         planes = planes[:, ::-1, ::-1]
         names = [[name.swapcase() for name in group] for group in names]
-    on_board, in_hand = sum(names[:2], []), sum(names[2:], [])
+    on_board = sum(names[:2], [])
+    in_hand = sum(names[2:], [])
     assert len(planes) == len(on_board) + len(in_hand) + (about["encoding"] == "pieces")
-    assert planes.max() == 1 and planes[: len(on_board)].sum(0).max() == 1
+    assert planes.max() == 1
+    assert planes[: len(on_board)].sum(0).max() == 1
     constant = planes[len(on_board) :]
     assert (constant == constant[:, :1, :1]).all()
 
@@ -106,13 +115,13 @@ def move_to_usi(code, about):
     source, target = (
         square_name(*divmod(at & 127, about["board"][1]), about) for at in (code >> 7, code)
     )
-    return (
-        f"{KINDS[code >> 7 & 127]}*{target}" if code >> 15 else source + target + "+" * (code >> 14)
-    )
+    if code >> 15:
+        return f"{KINDS[code >> 7 & 127]}*{target}"
+    return source + target + "+" * (code >> 14)
 
 
 def policy_to_usi(label, position, about):
-    """Walks back from the destination to the first piece."""
+    """Returns a label's move. Its source is the first piece found by walking back from its end."""
     ranks, width = about["board"]
     board, turn = position.split()[:2]
     rows = [
@@ -127,16 +136,20 @@ def policy_to_usi(label, position, about):
         return f"{'PLNSGBR'[kind - 20]}*{name}"
     forward, right = (step if turn == "b" else -step for step in DIRECTIONS[kind % 10])
     while True:
-        row, column = row + forward, column - right
-        assert 0 <= row < ranks and 0 <= column < width
+        row = row + forward
+        column = column - right
+        assert 0 <= row < ranks
+        assert 0 <= column < width
         if rows[row][column] != ".":
             return square_name(row, column, about) + name + "+" * (kind >= 10)
 
 
-def essence(game):
+def outline(game):
+    """Returns the start, the moves and the winner of a game in JSON."""
     moves = " ".join(move["usi"] for move in game["moves"])
     return {"start": game["start"], "moves": moves, "winner": game["winner"]}
 
 
 def without_place(games):
+    """Clears each game's file name and index, so that games from two files can be compared."""
     return [{**game, "file": None, "game": None} for game in games]
