@@ -31,6 +31,7 @@ def positions(kifuset, *inputs):
             board.push(move)
 
 
+@pytest.mark.slow
 def test_every_real_position_equals_cshogis_planes_labels_and_bytes(kifuset, shared):
     inputs = shared / "corpus/shogi/bulk/wars-csa.tar.gz", SHOGI_CASES / "csa-pi-removed-pieces.csa"
     kifuset("replay", *inputs, "--encoding", "dlshogi", "--storage", "bits", "-o", "out")

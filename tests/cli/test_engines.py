@@ -94,6 +94,7 @@ def test_an_engine_without_the_variant_or_without_a_file_is_an_error(kifuset):
     assert "cannot start the engine ./none" in missing.stderr
 
 
+@pytest.mark.slow
 def test_an_engine_that_stops_working_fails_the_job(kifuset):
     sfens = positions(60)
     fake = FakeEngine(kifuset.folder, sfens, dict.fromkeys(sfens, ("die", ALWAYS)))

@@ -158,6 +158,7 @@ def test_results_and_komi(kifuset):
     assert [(game["winner"], game["reason"], game["komi"]) for game in games] == [*answers.values()]
 
 
+@pytest.mark.slow
 def test_a_tree_a_million_nodes_deep(kifuset, tmp_path):
     text = b"(;SZ[9]" + b"(;B[]\n(;W[]" * 499_999 + b"(;B[ab]" + b")" * 1_000_000
     (tmp_path / "deep.sgf").write_bytes(text)
@@ -240,6 +241,7 @@ def test_real_games_have_their_answers(kifuset, shared):
     assert (len(games), len(kifuset.faults(corpus))) == (9, 6)
 
 
+@pytest.mark.slow
 def test_sgfmill_replays_real_games_turned(kifuset, shared, tmp_path):
     corpus = shared / "corpus/go"
     source = shutil.copytree(corpus / "dialects", tmp_path / "0/dialects").parent

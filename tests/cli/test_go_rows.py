@@ -152,6 +152,7 @@ def test_playouts_are_legal_and_repeatable(kifuset, tmp_path):
     assert load(tmp_path / "usual")["planes"].shape == (40, 3, 19, 19)
 
 
+@pytest.mark.slow
 def test_real_games_have_the_oracles_planes(kifuset, shared, tmp_path):
     corpus = shared / "corpus/go"
     job = ["--size", 19, "--encoding", "alphazero", "--storage", "bits", "--all-results", *PLAIN]

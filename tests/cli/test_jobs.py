@@ -165,8 +165,10 @@ def test_a_config_gives_the_bytes_of_the_same_flags(kifuset):
     assert "job.toml:2: unknown field `storgae`" in kifuset("run", "job.toml", status=2).stderr
 
 
+# The examples on these pages import PyTorch, which takes seconds.
+SLOW_PAGES = ["dlshogi.md", "python.md", "recipes.md"]
 PAGES = [
-    page
+    pytest.param(page, marks=[pytest.mark.slow] if page.name in SLOW_PAGES else [])
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if re.search("```(sh|python)\n", page.read_text())
 ]

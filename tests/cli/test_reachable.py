@@ -25,7 +25,10 @@ def on_board(sfen):
     return sum(map(str.isalpha, sfen.split()[0]))
 
 
-@pytest.mark.parametrize("game, published", [("minishogi", 2.38e18), ("shogi", 6.55e68)])
+@pytest.mark.parametrize(
+    "game, published",
+    [("minishogi", 2.38e18), pytest.param("shogi", 6.55e68, marks=pytest.mark.slow)],
+)
 def test_count_reproduces_ishii_and_tanaka(kifuset, game, published):
     (count,) = kifuset.json("count", "--game", game, "-n", 300_000, "--json")
     assert count["low"] < published < count["high"]

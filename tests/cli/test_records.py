@@ -29,6 +29,7 @@ def test_each_case_gives_its_games_or_its_error_line(kifuset, case):
         assert [fault["line"] for fault in kifuset.faults(path)] == [case["error_line"]]
 
 
+@pytest.mark.slow
 def test_every_real_game_reads_as_the_peers_agree(kifuset, shared):
     corpus = shared / "corpus/shogi"
     ours = {(game["file"], game["game"]): game for game in kifuset.games(corpus)}

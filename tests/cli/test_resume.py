@@ -39,6 +39,7 @@ def shards(folder):
     return {path: path.stat().st_ino for path in folder.glob("*/0*/position.npy")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "job",
     [
@@ -170,12 +171,10 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
-def test_a_cluster_gives_the_local_bytes_even_when_a_worker_dies(
-    kifuset, records, cluster, monkeypatch
-):
+def test_a_cluster_gives_the_local_bytes(kifuset, records, cluster, monkeypatch):
     import kifuset as package
 
-    client, workers = cluster
+    client, _ = cluster
     monkeypatch.chdir(kifuset.folder)
     keys = {"inputs": ["in"], "label": "search", "nodes": 1, "shard-size": 4000, "storage": "bits"}
     Path("job.toml").write_text(
@@ -187,6 +186,13 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_worker_dies(
             package.dask.run(config, client, output=name)
         assert files(Path(name)) == files(Path("local"))
 
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_local_bytes_even_when_a_worker_dies(
+    kifuset, records, cluster, monkeypatch
+):
+    client, workers = cluster
+    monkeypatch.chdir(kifuset.folder)
     job = SAMPLE.replace("30000 --nodes 30", "6000 --nodes 600").split()
     job += ["--dedup", "merge", "--split", "8/1/1", "--shuffle", "--exclude", "drawn", "--seed", 1]
     kifuset(*job, "-o", "whole")

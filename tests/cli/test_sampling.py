@@ -65,6 +65,7 @@ def naive_uniform(game, dice):
                 return position
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["minishogi", "gorogoro"])
 def test_piece_square_frequencies_match_a_naive_rejection_sampler(kifuset, game):
     def features(positions):

@@ -142,6 +142,7 @@ def test_symmetric_copies_are_duplicates_and_land_with_their_original(kifuset):
     assert sfens(kifuset.folder / "unique") == sfens(kifuset.folder / "plain")
 
 
+@pytest.mark.slow
 def test_the_bulk_games_split_without_leaks_and_deduplicate_exactly(kifuset, shared):
     def listed(*dataset):
         """Returns a dataset's SFENs. It uses `convert`, because decoding in Python is too slow."""

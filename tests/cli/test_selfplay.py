@@ -72,6 +72,7 @@ def test_rows_carry_the_move_played_and_the_true_result(kifuset, game):
     assert len({row.sfen for row in firsts}) > 0.9 * len(firsts)
 
 
+@pytest.mark.slow
 def test_a_repetition_in_minishogi_is_whites_win_and_survives_no_swap(kifuset):
     kifuset("sample", "--game", "minishogi", "-n", 100_000, *SELFPLAY, *PLAIN, "--nodes", 1)
     out = kifuset.folder / "out"

@@ -56,6 +56,7 @@ def test_each_case_survives_each_format(kifuset, target):
     assert_round_trip(kifuset, target, SHOGI_CASES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", FORMATS)
 def test_each_real_game_survives_each_format(kifuset, shared, target):
     assert_round_trip(kifuset, target, shared / "corpus/shogi/dialects")
@@ -90,6 +91,7 @@ def read_by_peers(target, path):
     yield (entry.move.to_usi() for entry in getattr(Record, f"from_{target}_str")(text).moves)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", FORMATS[:4])
 def test_peers_read_what_we_write(kifuset, shared, target):
     lines = kifuset("convert", shared / "corpus/shogi/bulk/wars-kif.tar.gz", "--to", "usi").raw

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import kifuset as package
+import pytest
 
 from support.paths import ROOT
 
@@ -14,6 +15,7 @@ def script(name, *arguments):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
+@pytest.mark.slow
 def test_a_network_that_learns_from_selfplay_beats_a_random_mover(tmp_path):
     data = tmp_path / "data"
     network = tmp_path / "network.pt"
@@ -24,6 +26,15 @@ def test_a_network_that_learns_from_selfplay_beats_a_random_mover(tmp_path):
     )
     assert wins + draws + losses == 40
     assert wins > 32
+
+
+def test_the_training_script_scores_and_saves_a_network(tmp_path):
+    data = tmp_path / "data"
+    network = tmp_path / "network.pt"
+    package.sample(400, data, nodes=1)
+    flags = ["--steps=3", "--batch-size=64", "--width=4", "--depth=1"]
+    assert "held-out rows" in script("train.py", data, *flags, "--save", network)
+    assert network.exists()
 
 
 def test_the_score_is_the_first_players():

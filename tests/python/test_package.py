@@ -159,6 +159,7 @@ def test_damage_is_named(tmp_path, name, damage, words):
         package.replay(tmp_path / "data", tmp_path / "again")
 
 
+@pytest.mark.slow
 def test_thousands_of_shards_need_few_file_handles(tmp_path):
     package.sample(1000, tmp_path / "data", label="none", storage="compact", shard_size=1)
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -166,7 +166,7 @@ def test_a_resumed_epoch_equals_an_unbroken_one(data, stop):
         Loader(data / "compact", 32).load_state_dict(broken.state_dict())
 
 
-@pytest.mark.parametrize("context", [None, "fork", "spawn"])
+@pytest.mark.parametrize("context", [None, "fork", pytest.param("spawn", marks=pytest.mark.slow)])
 def test_the_dataset_works_in_a_stock_data_loader(data, context):
     workers = {"num_workers": 2, "multiprocessing_context": context} if context else {}
     unfinished = iter(Loader(data / "compact", 4))
@@ -186,6 +186,7 @@ def test_the_soft_policy_comes_as_labels_and_as_a_dense_target(tmp_path):
     assert_same(Dataset(tmp_path / "data")[1]["soft_policy"], batch["soft_policy"][1])
 
 
+@pytest.mark.slow
 def test_the_training_script_beats_a_random_legal_move(tmp_path):
     package.sample(12_000, tmp_path, storage="compact", augment="none", nodes=100)
     flags = ["--steps=120", "--width=24", "--depth=1"]
