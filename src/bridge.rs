@@ -1,19 +1,22 @@
 //! What the Python binding calls. Options and results cross as JSON, so the binding has no logic.
 
+use std::io;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-pub use crate::load::{Buffer, Epoch, NamedArray, Reader, encode, legal_moves};
+use kifuset_core::{Error, ErrorKind, Result};
 
-pub use crate::pipeline::Cluster;
-
+use crate::build::{self, BuildContext, JobKind};
 use crate::config::Config;
-use crate::error::{Error, ErrorKind, Result};
-use crate::ops;
-use crate::pipeline::{Observer, Progress, Source, Summary};
+pub use crate::exec::Cluster;
+use crate::exec::{Observer, Progress};
+pub use crate::load::{Buffer, Epoch, NamedArray, SplitReader, encode, legal_moves};
+use crate::summary::Summary;
 
-/// Asking takes the interpreter's lock, so it is not done for every batch.
+/// How often Python is asked about Ctrl-C. Asking takes the interpreter's lock.
 const POLL: Duration = Duration::from_millis(50);
 
+/// Stops a job when the user presses Ctrl-C.
 struct Interruptible<F> {
     is_interrupted: F,
     last_asked: Instant,
@@ -24,10 +27,7 @@ impl<F: FnMut() -> bool> Observer for Interruptible<F> {
         if self.last_asked.elapsed() > POLL {
             self.last_asked = Instant::now();
             if (self.is_interrupted)() {
-                return Err(Error::new(
-                    ErrorKind::Io(std::io::ErrorKind::Interrupted),
-                    "interrupted",
-                ));
+                return Err(Error::new(ErrorKind::Io(io::ErrorKind::Interrupted), "interrupted"));
             }
         }
         Ok(())
@@ -37,30 +37,24 @@ impl<F: FnMut() -> bool> Observer for Interruptible<F> {
 /// Runs `sample`, `replay` or `run`, with `options` over the keys of `file`. Returns the summary.
 pub fn job(
     command: &str,
-    file: Option<&std::path::Path>,
+    file: Option<&Path>,
     options: &str,
     is_interrupted: impl FnMut() -> bool,
     cluster: &mut dyn Cluster,
 ) -> Result<String, Error> {
-    let options: Config =
-        serde_json::from_str(options).and_then(serde_json::from_value).map_err(Error::usage)?;
-    let config = file.map_or(Ok(Config::default()), Config::from_file)?.overridden_by(&options)?;
-    let source = match command {
-        "sample" => Source::Sample,
-        "replay" => Source::Replay,
-        _ => ops::source_of(&config),
+    let options = serde_json::from_str(options).map_err(Error::usage)?;
+    let config = file.map_or(Ok(Config::default()), Config::from_file)?.with_keys(options)?;
+    let kind = match command {
+        "sample" => JobKind::Sample,
+        "replay" => JobKind::Replay,
+        _ => JobKind::of(&config),
     };
-    let summary = ops::build(
-        &config,
-        source,
-        &mut Interruptible { is_interrupted, last_asked: Instant::now() },
-        Some(cluster),
-    )?;
+    let mut observer = Interruptible { is_interrupted, last_asked: Instant::now() };
+    let summary = build::build(kind, BuildContext::new(&config, &mut observer, Some(cluster))?)?;
     serde_json::to_string(&summary).map_err(Error::data)
 }
 
-/// Performs a task that a [`Cluster`] was given. An error is part of the result.
-pub fn perform(work: &std::path::Path, task: &str) -> String {
-    let result = ops::perform(work, task).map_err(|error| error.to_string());
-    serde_json::to_string(&result).unwrap_or_default()
+/// Runs a task that a [`Cluster`] was given. An error is a part of the result.
+pub fn perform(work: &Path, task: &str) -> String {
+    build::run_cluster_task(work, task)
 }

@@ -7,31 +7,23 @@
 #![deny(unsafe_code)]
 
 // Each module imports only those above it.
-mod error;
+mod config;
 
-mod game;
+mod games;
 
-pub mod shogi;
+mod summary;
 
-mod go;
-
-mod format;
-
-mod encode;
-
-mod store;
+mod dataset;
 
 mod input;
 
-mod config;
+mod exec;
 
-mod pipeline;
-
-mod catalog;
-
-mod ops;
+mod build;
 
 mod load;
+
+mod commands;
 
 // Public only for this project's Python binding.
 #[doc(hidden)]
@@ -44,13 +36,30 @@ pub mod fuzz;
 #[doc(hidden)]
 pub mod cli;
 
+use build::{BuildContext, JobKind};
 pub use config::{Config, Dedup, Extra};
-pub use encode::{Encoding, View};
-pub use error::{Error, ErrorKind};
-pub use format::Format;
-pub use game::{Augment, Color, GameName, Label, Method};
-pub use pipeline::Summary;
-pub use store::Storage;
+pub use kifuset_core::{
+    Augment, Color, Encoding, Error, ErrorKind, Format, GameName, Label, Method, Storage, View,
+};
+pub use summary::Summary;
+
+/// The rules of shogi and four small variants, from one generic bitboard implementation.
+///
+/// ```
+/// use kifuset::shogi::{Gorogoro, Position};
+///
+/// let mut position = Position::<Gorogoro>::start();
+/// assert_eq!(position.legal_moves().len(), 16);
+/// position.play("3d3c".parse()?)?;
+/// assert_eq!(position.to_string(), "sgkgs/5/1pPp1/1P1P1/5/SGKGS w P 1");
+/// # Ok::<(), kifuset::Error>(())
+/// ```
+pub mod shogi {
+    #[doc(inline)]
+    pub use kifuset_shogi::{
+        Gorogoro, GorogoroPlus, Judkins, Minishogi, Move, Position, Shogi, Variant,
+    };
+}
 
 /// Writes `config.n` random legal positions, and their symmetric copies, to `config.output`.
 ///
@@ -65,7 +74,7 @@ pub use store::Storage;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn sample(config: &Config) -> Result<Summary, Error> {
-    ops::build(config, pipeline::Source::Sample, &mut (), None)
+    build_silently(JobKind::Sample, config)
 }
 
 /// Writes the position before each move of `config.inputs` to `config.output`.
@@ -85,7 +94,7 @@ pub fn sample(config: &Config) -> Result<Summary, Error> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn replay(config: &Config) -> Result<Summary, Error> {
-    ops::build(config, pipeline::Source::Replay, &mut (), None)
+    build_silently(JobKind::Replay, config)
 }
 
 /// [`replay`] if the config has inputs, else [`sample`].
@@ -95,5 +104,9 @@ pub fn replay(config: &Config) -> Result<Summary, Error> {
 /// # Ok::<(), kifuset::Error>(())
 /// ```
 pub fn run(config: &Config) -> Result<Summary, Error> {
-    ops::build(config, ops::source_of(config), &mut (), None)
+    build_silently(JobKind::of(config), config)
+}
+
+fn build_silently(kind: JobKind, config: &Config) -> Result<Summary, Error> {
+    build::build(kind, BuildContext::new(config, &mut (), None)?)
 }

@@ -46,7 +46,7 @@ class Source:
         if rows.size and not -self.rows <= int(rows.min()) <= int(rows.max()) < self.rows:
             raise IndexError(f"the index is out of range for {self.rows} rows")
         wanted = (rows.astype(np.int64).reshape(-1) % self.rows).tolist()
-        return {memory.name: _convert.array(memory) for memory in self.reader.gather(wanted, key)}
+        return self.reader.gather(wanted, key)
 
 
 class Described:

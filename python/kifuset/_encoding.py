@@ -27,8 +27,8 @@ def encode(
         game=game, encoding=encoding, view=view, size=size, dtype=np.dtype(dtype).name
     )
     if isinstance(sfens, str):
-        return _convert.array(_native.encode([sfens], options)).squeeze(0)
-    return _convert.array(_native.encode(list(sfens), options))
+        return _native.encode([sfens], options).squeeze(0)
+    return _native.encode(list(sfens), options)
 
 
 def legal_moves(

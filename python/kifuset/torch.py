@@ -144,8 +144,8 @@ class Loader(Described):
         return self._batches(schedule, self._epoch, self._batch)
 
     def _batches(self, schedule: str, epoch: int, first: int) -> Iterator[Batch]:
-        for count, memories in enumerate(self._source.reader.epoch(schedule), first + 1):
-            batch = _tensors({memory.name: _convert.array(memory) for memory in memories})
+        for count, arrays in enumerate(self._source.reader.epoch(schedule), first + 1):
+            batch = _tensors(arrays)
             if self._device.type != "cpu":
                 batch = self._on_device(batch)
             elif self._channels_last:

@@ -4,12 +4,15 @@ mod cluster;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use kifuset::bridge::{self, NamedArray};
 use kifuset::{Error, ErrorKind};
+use numpy::PyArray1;
+use numpy::ndarray::ArrayViewMut1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use self::cluster::PythonCluster;
 
@@ -23,50 +26,55 @@ fn exception(error: Error) -> PyErr {
     }
 }
 
-/// Owns an array's memory. NumPy keeps it alive as the base of every view.
-#[pyclass(frozen, module = "kifuset._native")]
-struct Memory {
-    #[pyo3(get)]
-    name: String,
-    #[pyo3(get)]
-    dtype: String,
-    #[pyo3(get)]
-    shape: Vec<usize>,
-    #[pyo3(get)]
-    address: usize,
-    _buffer: bridge::Buffer,
+/// Owns an array's memory. NumPy keeps it alive as the base of the array and of every view.
+#[pyclass(module = "kifuset._native")]
+struct ArrayOwner(bridge::Buffer);
+
+/// A NumPy array on the same memory, without a copy.
+fn to_numpy(py: Python<'_>, array: NamedArray) -> PyResult<Bound<'_, PyAny>> {
+    let owner = Bound::new(py, ArrayOwner(array.buffer))?;
+    let mut buffer = owner.borrow_mut();
+    let view = ArrayViewMut1::from(buffer.0.bytes_mut());
+    // SAFETY: the owner never moves its bytes or touches them again, and it outlives the array.
+    let bytes = unsafe { PyArray1::borrow_from_array(&view, owner.clone().into_any()) };
+    bytes.call_method1("view", (array.dtype,))?.call_method1("reshape", (array.shape,))
 }
 
-impl From<NamedArray> for Memory {
-    fn from(NamedArray { name, dtype, shape, mut buffer }: NamedArray) -> Self {
-        Self { name, dtype, shape, address: buffer.address(), _buffer: buffer }
+fn to_dict(py: Python<'_>, batch: Result<Vec<NamedArray>, Error>) -> PyResult<Bound<'_, PyDict>> {
+    let dict = PyDict::new(py);
+    for array in batch.map_err(exception)? {
+        dict.set_item(array.name.clone(), to_numpy(py, array)?)?;
     }
-}
-
-fn memories(batch: Result<Vec<NamedArray>, Error>) -> PyResult<Vec<Memory>> {
-    Ok(batch.map_err(exception)?.into_iter().map(Memory::from).collect())
+    Ok(dict)
 }
 
 #[pyclass(frozen, module = "kifuset._native")]
-struct Reader(bridge::Reader);
+struct Reader(Arc<bridge::SplitReader>);
 
 #[pymethods]
 impl Reader {
     #[new]
     fn new(py: Python, folder: PathBuf, options: &str) -> PyResult<Self> {
-        py.detach(|| bridge::Reader::open(&folder, options)).map(Self).map_err(exception)
+        let reader =
+            py.detach(|| bridge::SplitReader::open(&folder, options)).map_err(exception)?;
+        Ok(Self(Arc::new(reader)))
     }
 
-    fn description(&self) -> &str {
+    fn description(&self) -> String {
         self.0.description()
     }
 
-    fn gather(&self, py: Python, rows: Vec<u64>, key: u64) -> PyResult<Vec<Memory>> {
-        memories(py.detach(|| self.0.gather(&rows, key)))
+    fn gather<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Vec<u64>,
+        key: u64,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        to_dict(py, py.detach(|| self.0.gather(&rows, key)))
     }
 
     fn epoch(&self, schedule: &str) -> PyResult<Epoch> {
-        let epoch = bridge::Epoch::new(&self.0, schedule).map_err(exception)?;
+        let epoch = bridge::Epoch::new(self.0.clone(), schedule).map_err(exception)?;
         Ok(Epoch { batches: Mutex::new(Some(epoch)), process: std::process::id() })
     }
 }
@@ -83,14 +91,14 @@ impl Epoch {
         this
     }
 
-    fn __next__(&self, py: Python) -> PyResult<Option<Vec<Memory>>> {
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
         if self.process != std::process::id() {
             return Err(PyValueError::new_err(
                 "an epoch cannot go on in a forked process; start a new one",
             ));
         }
         let next = || self.batches.lock().unwrap_or_else(PoisonError::into_inner).as_mut()?.next();
-        py.detach(next).map(memories).transpose()
+        py.detach(next).map(|batch| to_dict(py, batch)).transpose()
     }
 }
 
@@ -111,14 +119,20 @@ fn job(
     options: &str,
     cluster: Py<PyAny>,
 ) -> PyResult<String> {
-    let (mut signal, mut cluster) = (Ok(()), PythonCluster::new(cluster));
+    let mut cluster = PythonCluster::new(cluster);
+    let mut signal = Ok(());
     let is_interrupted = || {
         signal = Python::attach(|py| py.check_signals());
         signal.is_err()
     };
     let summary =
         py.detach(|| bridge::job(command, file.as_deref(), options, is_interrupted, &mut cluster));
-    cluster.interruption.map_or(signal, Err).and(summary.map_err(exception))
+    // Ctrl-C reaches the caller as it is, and not as the error with which it ended the job.
+    if let Some(interruption) = cluster.interruption {
+        return Err(interruption);
+    }
+    signal?;
+    summary.map_err(exception)
 }
 
 #[pyfunction]
@@ -127,8 +141,12 @@ fn perform(py: Python, work: PathBuf, task: &str) -> String {
 }
 
 #[pyfunction]
-fn encode(py: Python, positions: Vec<String>, options: &str) -> PyResult<Memory> {
-    py.detach(|| bridge::encode(&positions, options)).map(Memory::from).map_err(exception)
+fn encode<'py>(
+    py: Python<'py>,
+    positions: Vec<String>,
+    options: &str,
+) -> PyResult<Bound<'py, PyAny>> {
+    to_numpy(py, py.detach(|| bridge::encode(&positions, options)).map_err(exception)?)
 }
 
 #[pyfunction]
@@ -144,7 +162,7 @@ fn main(py: Python, arguments: Vec<OsString>, cluster: Py<PyAny>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{DataError, Epoch, Memory, Reader, encode, job, legal_moves, main, perform};
+    use super::{DataError, Epoch, Reader, encode, job, legal_moves, main, perform};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

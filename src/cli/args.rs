@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Arg, Args, Parser, Subcommand, value_parser};
+use kifuset_core::GameName;
 
 use super::count::CountArgs;
 use super::inspect::{ReportArgs, VerifyArgs};
@@ -11,7 +12,6 @@ use super::read::{AugmentArgs, CheckArgs, ConvertArgs};
 use super::search::SearchArgs;
 use super::show::ShowArgs;
 use crate::config::{Config, SAMPLING};
-use crate::game::GameName;
 
 /// Turns board games into training data: shards of .npy planes with labels
 #[derive(Parser)]
@@ -40,7 +40,7 @@ pub(super) enum Command {
         mut_arg("from", hidden),
         mut_arg("all_results", hidden)
     )]
-    Sample(Job),
+    Sample(JobArgs),
 
     /// Write every position of every game to a dataset
     #[command(
@@ -49,7 +49,7 @@ pub(super) enum Command {
         mut_arg("output", required),
         mut_args(|argument| if argument.get_help_heading() == Some(SAMPLING) { hidden(argument) } else { argument })
     )]
-    Replay(Job),
+    Replay(JobArgs),
 
     /// Run a job from a TOML file: replay if it has inputs, else sample. Flags override its keys
     #[command(
@@ -59,7 +59,7 @@ pub(super) enum Command {
         #[arg(value_name = "CONFIG.toml")]
         file: PathBuf,
         #[command(flatten)]
-        job: Job,
+        job: JobArgs,
     },
 
     /// Report every fault in the records, with file, line and cause
@@ -124,7 +124,7 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct Job {
+pub(super) struct JobArgs {
     #[command(flatten)]
     pub config: Config,
     /// Print the summary as JSON, on standard output

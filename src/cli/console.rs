@@ -4,38 +4,45 @@ use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use kifuset_core::{IoContext, Result};
 
 use super::print;
-use crate::error::{IoContext, Result};
-use crate::format::Reject;
-use crate::pipeline::{Observer, Progress, Summary};
+use crate::exec::{Observer, Progress};
+use crate::input::Reject;
+use crate::summary::Summary;
 
 /// How many bad games are shown when all of them are in `rejected.jsonl`.
 const SHOWN_OF_LOGGED: usize = 20;
 
-/// What a bad game is to the command.
+/// Where a command shows its rejected games.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Faults {
-    /// The very thing asked for, so it goes to standard output.
+pub(super) enum RejectOutput {
+    /// They are the result of the command, so they go to standard output.
     Result,
     ResultAsJson,
+    /// They go to standard error.
     Skipped,
-    /// Skipped, and listed in `rejected.jsonl`.
+    /// The first few go to standard error, because `rejected.jsonl` lists them all.
     Logged,
 }
 
 pub(super) struct Console {
     bar: ProgressBar,
-    faults: Faults,
+    reject_output: RejectOutput,
     quiet: bool,
     seen: usize,
 }
 
 impl Console {
-    pub fn new(quiet: bool, faults: Faults) -> Self {
+    pub fn new(quiet: bool, reject_output: RejectOutput) -> Self {
         // The bar hides itself when standard error is not a terminal.
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
-        Self { bar: bar.with_style(style("{spinner} {elapsed} {msg}")), faults, quiet, seen: 0 }
+        Self {
+            bar: bar.with_style(style("{spinner} {elapsed} {msg}")),
+            reject_output,
+            quiet,
+            seen: 0,
+        }
     }
 }
 
@@ -46,13 +53,13 @@ fn style(template: &str) -> ProgressStyle {
 impl Observer for Console {
     fn rejected(&mut self, reject: &Reject, stops: bool) -> Result<()> {
         self.seen += 1;
-        let text = match self.faults {
-            Faults::ResultAsJson => print::json(reject),
-            Faults::Result => render(reject, None, io::stdout().is_terminal()) + "\n",
-            Faults::Logged if !stops && (self.quiet || self.seen > SHOWN_OF_LOGGED) => {
+        let text = match self.reject_output {
+            RejectOutput::ResultAsJson => print::json(reject),
+            RejectOutput::Result => render(reject, None, io::stdout().is_terminal()) + "\n",
+            RejectOutput::Logged if !stops && (self.quiet || self.seen > SHOWN_OF_LOGGED) => {
                 return Ok(());
             }
-            Faults::Skipped | Faults::Logged => {
+            RejectOutput::Skipped | RejectOutput::Logged => {
                 let note = match reject.game {
                     Some(_) => "the game was skipped; --strict stops here instead",
                     None => "the rest of the file was skipped; --strict stops here instead",
@@ -69,9 +76,10 @@ impl Observer for Console {
         if self.bar.is_hidden() {
             return Ok(());
         }
-        if let Some(total) = progress.total.filter(|&total| {
-            self.bar.length() != Some(total) || progress.done < self.bar.position()
-        }) {
+        // Another total, or a step back, means that a new stage has begun.
+        if let Some(total) = progress.total
+            && (self.bar.length() != Some(total) || progress.done < self.bar.position())
+        {
             self.bar.set_length(total);
             self.bar.reset_eta();
             self.bar.set_style(style("{bar:30} {percent:>3}% {msg}, {eta} left"));
@@ -90,25 +98,27 @@ impl Drop for Console {
     }
 }
 
-/// A line on standard error. A closed stream is no reason to fail a job.
+/// Prints a line on standard error. A closed stream is no reason to fail a job.
 pub(super) fn say(text: &str) {
-    let lines: Vec<String> = text.lines().map(print::inert).collect();
+    let lines: Vec<String> = text.lines().map(print::escaped).collect();
     _ = writeln!(io::stderr(), "{}", lines.join("\n"));
 }
 
 /// The message, the place, and the line with the fault marked.
 fn render(reject: &Reject, note: Option<&str>, colored: bool) -> String {
-    let (message, place) = (print::inert(&reject.message), print::inert(&reject.place()));
+    let message = print::escaped(&reject.message);
+    let place = print::escaped(&reject.location());
     let mut group = Group::with_title(Level::ERROR.primary_title(&message));
-    let Some(line) = reject.line.filter(|_| !reject.text.is_empty()) else {
-        return finish(group.element(Origin::path(place)), note, colored);
+    let line = match reject.line {
+        Some(line) if !reject.text.is_empty() => line,
+        _ => return finish(group.element(Origin::path(place)), note, colored),
     };
     // The renderer works out the column, so the cut-off start of a long line is put back as spaces.
     let column = reject.column.unwrap_or(1);
     let cut = column.saturating_sub(1 + reject.text[..reject.mark.start].chars().count());
     let text = " ".repeat(cut) + &reject.text;
     let mark = AnnotationKind::Primary.span(cut + reject.mark.start..cut + reject.mark.end);
-    let file = print::inert(&reject.file);
+    let file = print::escaped(&reject.file);
     group = group
         .element(Snippet::source(&text).path(&file).line_start(line as usize).annotation(mark));
     finish(group, note, colored)

@@ -4,13 +4,13 @@ use std::num::{NonZeroU64, NonZeroUsize};
 
 use clap::Args;
 use indicatif::HumanCount;
+use kifuset_core::{GameName, Result};
+use kifuset_shogi::Verdicts;
 
 use super::print;
+use crate::commands::{self, Estimate};
 use crate::config::parse_count;
-use crate::error::Result;
-use crate::game::GameName;
-use crate::ops::count::{Count, Verdicts};
-use crate::pipeline::Workers;
+use crate::exec::ThreadPool;
 
 #[derive(Args)]
 pub(super) struct CountArgs {
@@ -33,12 +33,12 @@ pub(super) struct CountArgs {
 
 pub(super) fn count(arguments: &CountArgs) -> Result<u8> {
     let &CountArgs { game, n, seed, threads, json } = arguments;
-    let count = crate::ops::count::count(game, n.get(), seed, &Workers::new(threads)?)?;
-    super::result(&if json { print::json(&count) } else { text(&count) })
+    let count = commands::count(game, n.get(), seed, &ThreadPool::new(threads)?)?;
+    print::result(&if json { print::json(&count) } else { text(&count) })
 }
 
-fn text(count: &Count) -> String {
-    let Count { game, estimate, low, high, confidence, sample } = count;
+fn text(count: &Estimate) -> String {
+    let Estimate { game, estimate, low, high, confidence, sample } = count;
     let Verdicts { candidates, reachable, unreachable, undecided } = *sample;
     let illegal = candidates - reachable - unreachable - undecided;
     let [candidates, reachable, unreachable, undecided, illegal] =

@@ -4,15 +4,15 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
+use kifuset_core::Result;
 
 use super::console::say;
-use super::print::{self, counted, inert};
-use super::{DONE, FAILED, result};
-use crate::config::{Config, parse_size};
-use crate::error::Result;
-use crate::ops::{self, Flaw};
-use crate::pipeline::Workers;
-use crate::store::REPORT;
+use super::print::{self, counted, escaped};
+use super::status::{DONE, FAILED};
+use crate::commands::{self, VerifyError};
+use crate::config::parse_size;
+use crate::dataset::REPORT;
+use crate::exec::ThreadPool;
 
 #[derive(Args)]
 pub(super) struct DatasetArgs {
@@ -62,20 +62,24 @@ pub(super) struct ReportArgs {
 }
 
 pub(super) fn verify(VerifyArgs { dataset, memory, json }: VerifyArgs) -> Result<u8> {
-    let config = Config { threads: dataset.threads, memory, ..Config::default() };
-    let line = |flaw: &Flaw| match (&flaw.shard, flaw.row) {
-        _ if json => print::json(flaw),
-        (Some(shard), Some(row)) => inert(&format!("{shard}, row {row}: {}", flaw.message)) + "\n",
-        (Some(shard), None) => inert(&format!("{shard}: {}", flaw.message)) + "\n",
-        (None, _) => inert(&flaw.message) + "\n",
+    let line = |error: &VerifyError| {
+        if json {
+            return print::json(error);
+        }
+        let place = match (&error.shard, error.row) {
+            (Some(shard), Some(row)) => format!("{shard}, row {row}: "),
+            (Some(shard), None) => format!("{shard}: "),
+            (None, _) => String::new(),
+        };
+        escaped(&(place + &error.message)) + "\n"
     };
-    // A reader that has seen enough must not turn a failure into a success.
-    let verdict = ops::verify(&dataset.folder, &config, &mut |flaw| {
-        _ = result(&line(flaw));
-        Ok(())
+    let pool = ThreadPool::new(dataset.threads)?;
+    // Failures to print are ignored, because a closed pipe must not turn a bad verdict into a success.
+    let verdict = commands::verify(&dataset.folder, &pool, memory, &mut |error| {
+        _ = print::result(&line(error))
     })?;
     if json {
-        _ = result(&print::json(&verdict));
+        _ = print::result(&print::json(&verdict));
     }
     let size =
         format!("{} in {}", counted(verdict.rows, "row"), counted(verdict.shards as u64, "shard"));
@@ -92,12 +96,12 @@ pub(super) fn verify(VerifyArgs { dataset, memory, json }: VerifyArgs) -> Result
 }
 
 pub(super) fn report(ReportArgs { dataset, output, force, json }: ReportArgs) -> Result<u8> {
-    let figures = ops::figures(&dataset.folder, &Workers::new(dataset.threads)?)?;
+    let figures = commands::figures(&dataset.folder, &ThreadPool::new(dataset.threads)?)?;
     if let Some(page) = output.or((!json).then(|| dataset.folder.join(REPORT))) {
-        ops::save_report(&figures, &page, force)?;
+        commands::save_report(&figures, &page, force)?;
         if !dataset.quiet {
             say(&format!("wrote {}", page.display()));
         }
     }
-    if json { result(&print::json(&figures)) } else { Ok(DONE) }
+    if json { print::result(&print::json(&figures)) } else { Ok(DONE) }
 }

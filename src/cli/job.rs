@@ -7,16 +7,16 @@ use std::process::{Command, Stdio};
 
 use bytesize::ByteSize;
 use indicatif::HumanCount;
+use kifuset_core::{Error, ErrorKind, IoContext, Result};
 
-use super::console::{Console, Faults, say};
+use super::console::{Console, RejectOutput, say};
 use super::print::{self, counted};
-use super::{DONE, result};
+use super::status::DONE;
+use crate::build::{BuildContext, JobKind, build};
 use crate::config::Config;
-use crate::error::{Error, ErrorKind, IoContext, Result};
-
-use crate::ops;
-use crate::pipeline::{Cluster, Source, Summary};
-use crate::store::{SPLITS, is_unfinished};
+use crate::dataset::{SPLITS, is_unfinished};
+use crate::exec::Cluster;
+use crate::summary::Summary;
 
 /// The process that runs the command line.
 pub(super) struct Host<'a, 'c> {
@@ -24,13 +24,15 @@ pub(super) struct Host<'a, 'c> {
     pub cluster: Option<&'c mut dyn Cluster>,
 }
 
-pub(super) fn build(config: &Config, source: Source, json: bool, host: Host) -> Result<u8> {
+pub(super) fn run_job(config: &Config, kind: JobKind, json: bool, host: Host) -> Result<u8> {
     if config.scheduler.is_some() && host.cluster.is_none() {
         return hand_to_python(host.arguments);
     }
     let folder = config.output.as_deref().unwrap_or(Path::new("."));
-    let built =
-        ops::build(config, source, &mut Console::new(config.quiet, Faults::Logged), host.cluster);
+    let mut console = Console::new(config.quiet, RejectOutput::Logged);
+    let built = build(kind, BuildContext::new(config, &mut console, host.cluster)?);
+    // This removes the progress bar.
+    drop(console);
     let summary = built.map_err(|error| match error.kind() {
         ErrorKind::Io(_) if is_unfinished(folder) => {
             Error::new(error.kind(), format!("{error}\nnote: --resume goes on from here"))
@@ -43,10 +45,12 @@ pub(super) fn build(config: &Config, source: Source, json: bool, host: Host) -> 
         say(&format!("warning: {}", print::rejects_line(&summary, Some(folder))));
     }
     // Like a rejected game, a lost label is never passed over in silence.
-    if !config.quiet || summary.has_engine_failures() {
-        summary.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
+    if !config.quiet || summary.engine_failures() > 0 {
+        for warning in &summary.warnings {
+            say(&format!("warning: {warning}"));
+        }
     }
-    if json { result(&print::json(&summary)) } else { Ok(DONE) }
+    if json { print::result(&print::json(&summary)) } else { Ok(DONE) }
 }
 
 /// Dask's client is a Python library, so the package's copy of this command takes over.
@@ -88,11 +92,14 @@ fn describe(summary: &Summary, folder: &Path) -> String {
     let named = |counts: &BTreeMap<String, u64>| {
         counts.iter().map(|(name, &count)| format!("{name} {}", HumanCount(count))).collect()
     };
-    let splits = SPLITS.iter().filter(|_| summary.removed.contains_key("leak"));
-    let splits = splits
+    // Only a job with `--split` counts leaks.
+    let split_names = if summary.removed.contains_key("leak") { &SPLITS[..] } else { &[] };
+    let splits = split_names
+        .iter()
         .filter_map(|&split| Some(format!("{split} {}", HumanCount(*summary.splits.get(split)?))));
-    let [policy, value, eval] =
-        [summary.rows_with_policy, summary.rows_with_value, summary.rows_with_eval].map(share);
+    let policy = share(summary.rows_with_policy);
+    let value = share(summary.rows_with_value);
+    let eval = share(summary.rows_with_eval);
     let lines = [
         Some(format!("wrote {}", folder.display())),
         Some(print::games_line(summary, Some(folder))),

@@ -1,4 +1,4 @@
-//! The command line: arguments, progress and printing. The only module that prints.
+//! The command line: arguments, progress and printing. It is the only module that prints.
 
 mod args;
 mod console;
@@ -9,97 +9,100 @@ mod print;
 mod read;
 mod search;
 mod show;
+mod status;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 
-use clap::{CommandFactory, Parser};
+use clap::error::{ContextKind, ContextValue};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use kifuset_core::{ErrorKind, QUARTER_TURN_NOTE, Result};
 
-use self::args::{Cli, Command, Job};
-use self::job::{Host, build};
-use crate::config::Config;
-use crate::error::{ErrorKind, IoContext, Result};
-use crate::ops;
-use crate::pipeline::{Cluster, Source, Workers};
-
-const DONE: u8 = 0;
-const FAILED: u8 = 1;
-const BAD_USAGE: u8 = 2;
+use self::args::{Cli, Command, JobArgs};
+use self::job::{Host, run_job};
+use self::status::{BAD_USAGE, DONE, FAILED};
+use crate::build::JobKind;
+use crate::commands;
+use crate::config::{Config, is_quarter_turn};
+use crate::exec::{Cluster, ThreadPool};
 
 /// Runs the command line, program name first, and returns the exit status.
 /// Without a `cluster`, a job for one is handed to the Python package.
 pub fn main(arguments: Vec<OsString>, cluster: Option<&mut dyn Cluster>) -> u8 {
-    let cli = match Cli::try_parse_from(&arguments) {
-        Ok(cli) => cli,
-        Err(error) => {
-            _ = error.print();
-            if !error.use_stderr() {
-                return DONE;
-            }
-            explain_quarter_turn(&error.to_string());
-            return BAD_USAGE;
-        }
+    let matches = match Cli::command().try_get_matches_from(&arguments) {
+        Ok(matches) => matches,
+        Err(error) => return print_clap_error(&error),
     };
-    match run(cli.command, Host { arguments: &arguments, cluster }) {
+    let cli = match Cli::from_arg_matches(&matches) {
+        Ok(cli) => cli,
+        Err(error) => return print_clap_error(&error),
+    };
+    match run(cli.command, &matches, Host { arguments: &arguments, cluster }) {
         Ok(status) => status,
         // The reader of a pipe, such as `head`, has all that it wants.
         Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe) => DONE,
         Err(error) => {
             console::say(&format!("error: {error}"));
-            if error.kind() != ErrorKind::Usage {
-                return FAILED;
-            }
-            explain_quarter_turn(&error.to_string());
-            BAD_USAGE
+            if error.kind() == ErrorKind::Usage { BAD_USAGE } else { FAILED }
         }
     }
 }
 
-fn explain_quarter_turn(complaint: &str) {
-    let mut quoted = complaint.split(['\'', '`']).skip(1).step_by(2);
-    if quoted.any(|word| matches!(word, "rot90" | "rot270" | "90" | "270" | "quarter")) {
-        console::say(
-            "note: a quarter turn of a shogi board is not shogi: pieces, zones and the two-pawn rule \
-             all know which way is forward. `rotate` is the half turn, with the colours swapped.",
-        );
+/// Clap also reports `--help` and `--version` as errors.
+fn print_clap_error(error: &clap::Error) -> u8 {
+    _ = error.print();
+    if let Some(ContextValue::String(value)) = error.get(ContextKind::InvalidValue)
+        && is_quarter_turn(value)
+    {
+        console::say(QUARTER_TURN_NOTE);
     }
+    if error.use_stderr() { BAD_USAGE } else { DONE }
 }
 
-fn run(command: Command, host: Host) -> Result<u8> {
+/// The keys of those flags that the user really gave.
+fn given_keys(
+    flags: &Config,
+    matches: &ArgMatches,
+) -> Result<serde_json::Map<String, serde_json::Value>> {
+    let is_given = |key: &str| {
+        let source =
+            matches.subcommand().and_then(|(_, flags)| flags.value_source(&key.replace('-', "_")));
+        source == Some(ValueSource::CommandLine)
+    };
+    let mut keys = flags.keys()?;
+    keys.retain(|key, _| is_given(key));
+    Ok(keys)
+}
+
+fn run(command: Command, matches: &ArgMatches, host: Host) -> Result<u8> {
     match command {
-        Command::Sample(Job { config, json }) => build(&config, Source::Sample, json, host),
-        Command::Replay(Job { config, json }) => build(&config, Source::Replay, json, host),
+        Command::Sample(JobArgs { config, json }) => run_job(&config, JobKind::Sample, json, host),
+        Command::Replay(JobArgs { config, json }) => run_job(&config, JobKind::Replay, json, host),
         Command::Run { file, job } => {
-            let config = Config::from_file(file)?.overridden_by(&job.config)?;
-            build(&config, ops::source_of(&config), job.json, host)
+            let config = Config::from_file(file)?.with_keys(given_keys(&job.config, matches)?)?;
+            run_job(&config, JobKind::of(&config), job.json, host)
         }
         Command::Check(arguments) => read::check(arguments),
         Command::Convert(arguments) => read::convert(arguments),
         Command::Augment(arguments) => read::augment(arguments),
-        Command::Search(arguments) => {
-            search::search(&read::reading(&arguments.read, None)?, &arguments).map(|()| DONE)
-        }
+        Command::Search(arguments) => search::search(&arguments),
         Command::Show(arguments) => show::show(&arguments),
         Command::Verify(arguments) => inspect::verify(arguments),
         Command::Report(arguments) => inspect::report(arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "kifuset", &mut script);
-            result(&String::from_utf8_lossy(&script))
+            print::result(&String::from_utf8_lossy(&script))
         }
         Command::Count(arguments) => count::count(&arguments),
         Command::Perft { game, depth, sfen, threads, json } => {
-            let nodes = ops::perft(game, sfen.as_deref(), depth, &Workers::new(threads)?)?;
-            result(&if json {
+            let nodes = commands::perft(game, sfen.as_deref(), depth, &ThreadPool::new(threads)?)?;
+            print::result(&if json {
                 print::json(&serde_json::json!({ "depth": depth, "nodes": nodes }))
             } else {
                 format!("{nodes}\n")
             })
         }
     }
-}
-
-fn result(text: &str) -> Result<u8> {
-    io::stdout().write_all(text.as_bytes()).cannot_print()?;
-    Ok(DONE)
 }

@@ -1,13 +1,21 @@
 //! Results as text.
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use indicatif::HumanCount;
+use kifuset_core::{IoContext, Result, push_json_line};
 use serde::Serialize;
 
-use crate::format::push_json_line;
-use crate::pipeline::Summary;
-use crate::store::REJECTED;
+use super::status::DONE;
+use crate::dataset::REJECTED;
+use crate::summary::Summary;
+
+/// Prints the result of a command that has succeeded, and returns its exit status.
+pub(super) fn result(text: &str) -> Result<u8> {
+    io::stdout().write_all(text.as_bytes()).cannot_print()?;
+    Ok(DONE)
+}
 
 pub(super) fn json(value: &impl Serialize) -> String {
     let mut line = Vec::new();
@@ -15,8 +23,8 @@ pub(super) fn json(value: &impl Serialize) -> String {
     String::from_utf8_lossy(&line).into_owned()
 }
 
-/// A user's text, with nothing in it that a terminal would obey.
-pub(super) fn inert(text: &str) -> String {
+/// A user's text, with its control characters escaped so that a terminal does not obey them.
+pub(super) fn escaped(text: &str) -> String {
     text.chars()
         .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
         .collect()
@@ -33,14 +41,13 @@ pub(super) fn rejects_line(summary: &Summary, folder: Option<&Path>) -> String {
         .map(|(cause, &count)| format!("{} {cause}", HumanCount(count)))
         .collect();
     let total = HumanCount(summary.rejected.values().sum());
+    if causes.is_empty() {
+        return "0 rejected".into();
+    }
+    let line = format!("{total} rejected ({})", causes.join(", "));
     match folder {
-        _ if causes.is_empty() => "0 rejected".into(),
-        Some(folder) => format!(
-            "{total} rejected ({}), listed in {}",
-            causes.join(", "),
-            folder.join(REJECTED).display()
-        ),
-        None => format!("{total} rejected ({})", causes.join(", ")),
+        Some(folder) => format!("{line}, listed in {}", folder.join(REJECTED).display()),
+        None => line,
     }
 }
 

@@ -5,15 +5,14 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use kifuset_core::{Format, GameName, Result, SymmetryChoice, Target};
 
-use super::console::{self, Console, Faults};
-use super::{DONE, FAILED, print};
-use crate::error::Result;
-use crate::format::{Format, Target};
-use crate::game::{GameName, SymmetryChoice};
+use super::console::{self, Console, RejectOutput};
+use super::print;
+use super::status::{DONE, FAILED};
+use crate::commands::{self, AugmentOptions, ConvertOptions};
+use crate::exec::{RecordScan, ThreadPool};
 use crate::input::Inputs;
-use crate::ops::{self, Augmentation, Conversion, Reading};
-use crate::pipeline::Workers;
 
 #[derive(Args)]
 pub(super) struct ReadArgs {
@@ -37,9 +36,9 @@ pub(super) struct ReadArgs {
     pub quiet: bool,
 }
 
-pub(super) fn reading(arguments: &ReadArgs, output: Option<&Path>) -> Result<Reading> {
+pub(super) fn open_records(arguments: &ReadArgs, output: Option<&Path>) -> Result<RecordScan> {
     let inputs = Inputs::new(&arguments.inputs, arguments.from, output)?;
-    Ok(Reading { inputs, game: arguments.game, workers: Workers::new(arguments.threads)? })
+    Ok(RecordScan { inputs, game: arguments.game, pool: ThreadPool::new(arguments.threads)? })
 }
 
 #[derive(Args)]
@@ -53,9 +52,12 @@ pub(super) struct CheckArgs {
 
 pub(super) fn check(arguments: CheckArgs) -> Result<u8> {
     let CheckArgs { read, json } = arguments;
-    let faults = if json { Faults::ResultAsJson } else { Faults::Result };
-    let summary =
-        ops::check(&reading(&read, None)?, read.strict, &mut Console::new(read.quiet, faults))?;
+    let reject_output = if json { RejectOutput::ResultAsJson } else { RejectOutput::Result };
+    let summary = commands::check(
+        &open_records(&read, None)?,
+        read.strict,
+        &mut Console::new(read.quiet, reject_output),
+    )?;
     if !read.quiet {
         console::say(&print::records_summary(&summary));
     }
@@ -86,14 +88,16 @@ pub(super) struct ConvertArgs {
 pub(super) fn convert(arguments: ConvertArgs) -> Result<u8> {
     let ConvertArgs { read, to, output, split, all_results, force } = arguments;
     let path = output.as_deref().filter(|path| !crate::input::is_stdin(path));
-    let conversion = Conversion { target: to, path, all_results, strict: read.strict, force };
-    let mut console = Console::new(read.quiet || path.is_none(), Faults::Skipped);
-    let mut reading = reading(&read, path)?;
-    reading.inputs.split = split;
+    let options = ConvertOptions { target: to, path, all_results, strict: read.strict, force };
+    let mut console = Console::new(read.quiet || path.is_none(), RejectOutput::Skipped);
+    let mut records = open_records(&read, path)?;
+    records.inputs.split = split;
     let stdout = &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    let (summary, left_out) = ops::convert(&reading, &conversion, stdout, &mut console)?;
+    let (summary, left_out) = commands::convert(&records, &options, stdout, &mut console)?;
     drop(console);
-    summary.warnings.iter().for_each(|warning| console::say(&format!("warning: {warning}")));
+    for warning in &summary.warnings {
+        console::say(&format!("warning: {warning}"));
+    }
     if left_out > 0 {
         console::say(&format!(
             "skipped {}: the format needs a result and both kings",
@@ -123,11 +127,11 @@ pub(super) struct AugmentArgs {
 
 pub(super) fn augment(arguments: AugmentArgs) -> Result<u8> {
     let AugmentArgs { read, output, symmetry, force } = arguments;
-    let job = Augmentation { folder: &output, symmetry, strict: read.strict, force };
-    let (summary, files) = ops::augment(
-        &reading(&read, Some(&output))?,
-        &job,
-        &mut Console::new(read.quiet, Faults::Logged),
+    let options = AugmentOptions { folder: &output, symmetry, strict: read.strict, force };
+    let (summary, files) = commands::augment(
+        &open_records(&read, Some(&output))?,
+        &options,
+        &mut Console::new(read.quiet, RejectOutput::Logged),
     )?;
     if !read.quiet || !summary.rejected.is_empty() {
         console::say(&print::copies_summary(&summary, files, &output));

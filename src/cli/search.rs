@@ -4,14 +4,17 @@ use std::io::{self, BufRead, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use kifuset_core::{Error, IoContext, Query, Result};
 
-use super::console::{Console, Faults, say};
-use super::print::{self, counted, inert};
-use super::read::ReadArgs;
-use super::show::Place;
-use crate::error::{Error, IoContext, Result};
-use crate::format::{Format, Query};
-use crate::ops::{Collection, Hit, MoveTally, Reading, search_once};
+use super::console::{Console, RejectOutput, say};
+use super::print::{self, counted, escaped};
+use super::read::{ReadArgs, open_records};
+use super::show::RecordPlace;
+use super::status::DONE;
+use crate::commands::{Collection, Hit, MoveResults, MoveTable, search_once};
+use crate::exec::RecordScan;
+use crate::games::parse_query;
+use crate::input::formats;
 
 /// The largest Go board has under 3,000 bytes.
 const MAX_QUERY_BYTES: u64 = 16 << 10;
@@ -27,7 +30,7 @@ pub(super) struct SearchArgs {
     #[arg(long, value_name = "FILE", conflicts_with = "sfen")]
     pub record: Option<PathBuf>,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RecordPlace,
     /// Find its mirror images too; Go is always sought under all eight symmetries
     #[arg(long)]
     pub mirror: bool,
@@ -39,52 +42,73 @@ pub(super) struct SearchArgs {
     pub json: bool,
 }
 
-pub(super) fn search(reading: &Reading, arguments: &SearchArgs) -> Result<()> {
-    let SearchArgs { read, sfen, record, place, mirror, same_turn, json } = arguments;
-    let parse = |text: &str| Query::parse(text, read.game, *mirror, *same_turn);
-    if record.is_none() && place.is_given() {
-        return Err(Error::usage("--move and --game-index need --record"));
+impl SearchArgs {
+    fn parse_query(&self, text: &str) -> Result<Box<dyn Query>, String> {
+        parse_query(text, self.read.game, self.mirror, self.same_turn)
     }
-    let recorded = record.as_ref().map(|file| place.position_in(file, read.game)).transpose()?;
-    if let Some(sfen) = sfen.as_ref().or(recorded.as_ref()) {
-        let (query, mut answer) = (parse(sfen).map_err(Error::data)?, Answer::new(*json));
-        let summary = search_once(
-            reading,
-            &query,
-            read.strict,
-            &mut Console::new(true, Faults::Skipped),
-            |hit| answer.add(hit),
-        )?;
-        if !read.quiet {
-            say(&print::records_summary(&summary));
+}
+
+pub(super) fn search(arguments: &SearchArgs) -> Result<u8> {
+    let SearchArgs { read, sfen, record, place, .. } = arguments;
+    let records = open_records(read, None)?;
+    match (sfen, record) {
+        (_, None) if place.is_given() => {
+            return Err(Error::usage("--move and --game-index need --record"));
         }
-        return answer.finish();
+        (Some(sfen), _) => answer_once(&records, sfen, arguments)?,
+        (None, Some(file)) => {
+            answer_once(&records, &place.position_in(file, read.game)?, arguments)?
+        }
+        (None, None) => answer_prompts(&records, arguments)?,
     }
-    if reading.inputs.has_stdin() {
+    Ok(DONE)
+}
+
+fn answer_once(records: &RecordScan, position: &str, arguments: &SearchArgs) -> Result<()> {
+    let query = arguments.parse_query(position).map_err(Error::data)?;
+    let mut answer = Answer::new(arguments.json);
+    let mut console = Console::new(true, RejectOutput::Skipped);
+    let summary =
+        search_once(records, &*query, arguments.read.strict, &mut console, |hit| answer.add(hit))?;
+    if !arguments.read.quiet {
+        say(&print::records_summary(&summary));
+    }
+    answer.finish()
+}
+
+/// Loads the games, and then answers one query after another.
+fn answer_prompts(records: &RecordScan, arguments: &SearchArgs) -> Result<()> {
+    let read = &arguments.read;
+    if records.inputs.has_stdin() {
         return Err(Error::usage(
             "standard input cannot bring both the games and the queries; use --sfen",
         ));
     }
-    let (collection, summary) =
-        Collection::load(reading, read.strict, &mut Console::new(read.quiet, Faults::Skipped))?;
+    let (collection, summary) = Collection::load(
+        records,
+        read.strict,
+        &mut Console::new(read.quiet, RejectOutput::Skipped),
+    )?;
     if !read.quiet {
-        say(&format!(
-            "{}\nEnter an SFEN, a Go board, or a record's file and a move number; q quits.",
-            print::records_summary(&summary)
-        ));
+        say(&print::records_summary(&summary));
+        say("Enter an SFEN, a Go board, or a record's file and a move number; q quits.");
     }
     while let Some(line) = ask()? {
         match line.trim_start_matches('\u{feff}').trim() {
             "" => {}
             "q" | "Q" | "quit" | "exit" => break,
-            text => match position_named(text, read).and_then(|text| parse(&text)) {
-                Ok(query) => {
-                    let mut answer = Answer::new(*json);
-                    collection.find(&query).try_for_each(|hit| answer.add(&hit))?;
-                    answer.finish()?;
+            text => {
+                match position_named(text, read).and_then(|text| arguments.parse_query(&text)) {
+                    Ok(query) => {
+                        let mut answer = Answer::new(arguments.json);
+                        for hit in collection.find(&*query) {
+                            answer.add(&hit)?;
+                        }
+                        answer.finish()?;
+                    }
+                    Err(why) => say(&format!("error: {why}")),
                 }
-                Err(why) => say(&format!("error: {why}")),
-            },
+            }
         }
     }
     Ok(())
@@ -97,10 +121,10 @@ fn position_named(line: &str, read: &ReadArgs) -> Result<String, String> {
         .and_then(|(file, ply)| Some((file.trim_end(), Some(ply.parse().ok()?))));
     let mut readings = [(line, None)].into_iter().chain(numbered);
     match readings.find(|(file, _)| Path::new(file).is_file()) {
-        Some((file, ply)) => Place { ply, game_index: None }
+        Some((file, ply)) => RecordPlace { ply, game_index: None }
             .position_in(Path::new(file), read.game)
             .map_err(|why| why.to_string()),
-        None => match Format::from_name(numbered.map_or(line, |(file, _)| file)) {
+        None => match formats::of_name(numbered.map_or(line, |(file, _)| file)) {
             Some(_) => Err(format!("{line}: there is no such file")),
             None => Ok(line.into()),
         },
@@ -110,62 +134,66 @@ fn position_named(line: &str, read: &ReadArgs) -> Result<String, String> {
 /// `None` at the end of standard input.
 fn ask() -> Result<Option<String>> {
     _ = write!(io::stderr(), "sfen> ");
-    let (mut stdin, mut line, name) = (io::stdin().lock(), Vec::new(), Path::new("standard input"));
-    if (&mut stdin).take(MAX_QUERY_BYTES).read_until(b'\n', &mut line).cannot("read", name)? as u64
-        == MAX_QUERY_BYTES
-    {
+    let name = Path::new("standard input");
+    let mut stdin = io::stdin().lock();
+    let mut line = Vec::new();
+    let length =
+        (&mut stdin).take(MAX_QUERY_BYTES).read_until(b'\n', &mut line).cannot("read", name)?;
+    if length as u64 == MAX_QUERY_BYTES {
         stdin.skip_until(b'\n').cannot("read", name)?;
     }
     Ok((!line.is_empty()).then(|| String::from_utf8_lossy(&line).into_owned()))
 }
 
-/// The hits of one query, then their tally.
+/// Prints the hits of one query, and then a table of the moves that were played.
 struct Answer {
     out: BufWriter<io::Stdout>,
-    /// `None` for JSON, which has no tally.
-    tally: Option<MoveTally>,
+    /// `None` for JSON, which has no table.
+    table: Option<MoveTable>,
     hits: u64,
 }
 
 impl Answer {
     fn new(json: bool) -> Self {
-        Self { out: BufWriter::new(io::stdout()), tally: (!json).then(MoveTally::default), hits: 0 }
+        Self { out: BufWriter::new(io::stdout()), table: (!json).then(MoveTable::default), hits: 0 }
     }
 
     fn add(&mut self, hit: &Hit) -> Result<()> {
         self.hits += 1;
-        let Some(tally) = &mut self.tally else { return self.write(&print::json(hit)) };
-        tally.add(hit);
+        let Some(table) = &mut self.table else { return self.write(&print::json(hit)) };
+        table.add(hit);
         let game = if hit.game > 0 { format!(" game {}", hit.game) } else { String::new() };
         let mark = if hit.symmetry == "identity" {
             String::new()
         } else {
             format!("  [{}]", hit.symmetry)
         };
-        let (player, mv) =
-            (inert(hit.player.unwrap_or(hit.color)), hit.r#move.as_deref().unwrap_or("(end)"));
+        let player = escaped(hit.player.unwrap_or(hit.color));
+        let mv = hit.r#move.as_deref().unwrap_or("(end)");
         self.write(&format!(
             "{}{game}  move {}  {player}  {mv}{mark}\n",
-            inert(hit.file),
+            escaped(hit.file),
             hit.ply + 1
         ))
     }
 
     fn finish(mut self) -> Result<()> {
-        if let Some(rows) = self.tally.take().map(MoveTally::rows) {
+        if let Some(rows) = self.table.take().map(MoveTable::rows) {
             let mut text = format!("{}\n", counted(self.hits, "hit"));
             if !rows.is_empty() {
                 text += "move    side    played    won  drawn   lost  unknown  score\n";
             }
-            for (side, mv, [won, drawn, lost, unknown]) in rows {
-                let (known, mv) = (won + drawn + lost, mv.as_deref().unwrap_or("(end)"));
+            for (side, mv, results) in rows {
+                let MoveResults { won, drawn, lost, unknown } = results;
+                let known = won + drawn + lost;
+                let mv = mv.as_deref().unwrap_or("(end)");
                 let score = (100 * won + 50 * drawn + known / 2)
                     .checked_div(known)
                     .map_or("-".into(), |share| format!("{share}%"));
                 text += &format!(
                     "{mv:8}{:6}{:8}{won:7}{drawn:7}{lost:7}{unknown:9}{score:>7}\n",
                     side.key(),
-                    known + unknown
+                    results.played()
                 );
             }
             self.write(&text)?;

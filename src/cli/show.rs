@@ -4,13 +4,12 @@ use std::fmt::Display;
 use std::path::Path;
 
 use clap::Args;
+use kifuset_core::{Error, GameName, Result, ShownPosition, SymmetryChoice};
 
-use super::print::{self, inert};
-use super::result;
-use crate::error::{Error, Result};
-use crate::format::Format;
-use crate::game::{GameName, SymmetryChoice};
-use crate::ops::{self, ShownPosition, ShownRow};
+use super::print::{self, escaped};
+use crate::commands::{self, ShownRow};
+use crate::games::show_position;
+use crate::input::formats;
 
 #[derive(Args)]
 pub(super) struct ShowArgs {
@@ -27,7 +26,7 @@ pub(super) struct ShowArgs {
     #[arg(long, value_name = "N")]
     pub row: Option<u64>,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RecordPlace,
     /// Print each piece's plane number, from 1, instead of the board
     #[arg(long)]
     pub index: bool,
@@ -38,7 +37,7 @@ pub(super) struct ShowArgs {
 
 /// A place in a record's file.
 #[derive(Args)]
-pub(super) struct Place {
+pub(super) struct RecordPlace {
     /// For a record: the position after this many moves (default: all)
     #[arg(long = "move", value_name = "N")]
     pub ply: Option<usize>,
@@ -47,13 +46,13 @@ pub(super) struct Place {
     pub game_index: Option<u64>,
 }
 
-impl Place {
+impl RecordPlace {
     pub fn is_given(&self) -> bool {
         self.ply.is_some() || self.game_index.is_some()
     }
 
     pub fn position_in(&self, file: &Path, game: Option<GameName>) -> Result<String> {
-        ops::position_in_record(file, game, self.game_index.unwrap_or(0), self.ply)
+        commands::position_in_record(file, game, self.game_index.unwrap_or(0), self.ply)
     }
 }
 
@@ -67,7 +66,7 @@ pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
     }
     let is_record = what == "-"
         || Path::new(&what).is_file()
-        || (Format::from_name(&what).is_some() && !Path::new(&what).is_dir());
+        || (formats::of_name(&what).is_some() && !Path::new(&what).is_dir());
     if row.is_none() && (place.is_given() || is_record) {
         what = place.position_in(Path::new(&what), *game)?;
     } else if row.is_some() || Path::new(&what).is_dir() {
@@ -76,11 +75,11 @@ pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
                 "--symmetry is for an SFEN; a dataset's turned copies are rows of their own",
             ));
         }
-        let shown = ops::show_row(Path::new(&what), row.unwrap_or(0))?;
-        return result(&if *json { print::json(&shown) } else { row_text(&shown, *index) });
+        let shown = commands::show_row(Path::new(&what), row.unwrap_or(0))?;
+        return print::result(&if *json { print::json(&shown) } else { row_text(&shown, *index) });
     }
-    let shown = ops::show_sfen(&what, *game, *symmetry)?;
-    result(&if *json { print::json(&shown) } else { position_text(&shown, *index)? })
+    let shown = show_position(&what, *game, *symmetry)?;
+    print::result(&if *json { print::json(&shown) } else { position_text(&shown, *index)? })
 }
 
 fn grid(ranks: &[Vec<usize>]) -> String {
@@ -99,10 +98,10 @@ fn caption(game: Option<GameName>) -> &'static str {
 fn position_text(shown: &ShownPosition, index: bool) -> Result<String> {
     let fault =
         shown.fault.as_ref().map(|why| format!("not playable: {why}\n")).unwrap_or_default();
+    if !index {
+        return Ok(format!("{}{} {}\n{fault}", shown.diagram, caption(shown.game), shown.sfen));
+    }
     match &shown.index {
-        _ if !index => {
-            Ok(format!("{}{} {}\n{fault}", shown.diagram, caption(shown.game), shown.sfen))
-        }
         Some(ranks) => Ok(grid(ranks) + &fault),
         None => {
             Err(Error::data(format!("the position has no planes, as it is {}", fault.trim_end())))
@@ -116,15 +115,15 @@ fn row_text(shown: &ShownRow, index: bool) -> String {
     }
     let source = shown.source.as_ref().map(|line| format!(" {line}")).unwrap_or_default();
     let fields = [
-        ("row", format!("{} (shard {})", shown.row, inert(&shown.shard))),
+        ("row", format!("{} (shard {})", shown.row, escaped(&shown.shard))),
         ("move", or(shown.r#move.as_ref(), "none")),
         ("policy", or(shown.policy, "none")),
         ("value", or(shown.value, "unknown")),
         ("eval", or(shown.eval, "unknown")),
         ("ply", or(shown.ply, "unknown")),
-        ("symmetry", inert(&shown.symmetry)),
+        ("symmetry", escaped(&shown.symmetry)),
         ("swappable", shown.swappable.to_string()),
-        ("game", or(shown.game, "none") + &inert(&source)),
+        ("game", or(shown.game, "none") + &escaped(&source)),
     ];
     let board = if index { grid(&shown.index) } else { shown.diagram.clone() };
     let labels: String = fields.iter().map(|(name, value)| format!("{name:10}{value}\n")).collect();

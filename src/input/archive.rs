@@ -1,17 +1,15 @@
 //! Compressed streams and archives, read in stored order without unpacking them to disk.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufReader, Read, Seek};
 
+use kifuset_core::decode_text;
 use liblzma::stream::Stream;
-use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use sevenz_rust2::{ArchiveReader, EntryDecision, Password};
 
-use super::meter::Meter;
-use crate::format::decode_name;
+use super::limit::DecompressionLimit;
 
-/// The most that a decoder may ask for. The strongest usual settings need half of it.
+/// The largest dictionary that a decoder may allocate. The strongest usual settings need half of it.
 const MAX_DICTIONARY_KIB: u32 = 512 << 10;
 
 const TAR_BLOCK: u64 = 512;
@@ -28,7 +26,8 @@ pub(super) enum Container {
     SevenZip,
 }
 
-/// Takes a member's name, or `None` for the content of a compressed stream. False stops the reading.
+/// Takes the name and the content of each member. A compressed stream has one member, without a name.
+/// It returns false to stop the reading.
 pub(super) type Visit<'a> = dyn FnMut(Option<&str>, &mut dyn Read) -> io::Result<bool> + 'a;
 
 impl Container {
@@ -46,12 +45,12 @@ impl Container {
         }
     }
 
-    /// `file` is the same as `source`, where that can seek.
+    /// Hands each member to `visit`. `file` is given if `source` is a file, in which one can seek.
     pub fn unpack(
         self,
         source: &mut dyn Read,
         file: Option<&File>,
-        meter: &Meter,
+        limit: &DecompressionLimit,
         visit: &mut Visit,
     ) -> io::Result<()> {
         let mut source = BufReader::with_capacity(32 << 10, source);
@@ -63,47 +62,57 @@ impl Container {
                 let stream = Stream::new_stream_decoder(memory, liblzma::stream::CONCATENATED)?;
                 Box::new(liblzma::bufread::XzDecoder::new_stream(source, stream))
             }
-            (Self::Zstd, _) => Box::new(ZstdFrames::new(source)),
+            (Self::Zstd, _) => {
+                let mut decoder = zstd::Decoder::with_buffer(source)?;
+                decoder.window_log_max(MAX_DICTIONARY_KIB.ilog2() + 10)?;
+                Box::new(decoder)
+            }
             (Self::Tar, _) => return unpack_tar(&mut source, visit),
             (Self::Zip | Self::SevenZip, Some(file)) => {
-                return self.unpack_indexed(meter.stored(file), meter, visit);
+                return self.unpack_indexed(limit.count_stored(file), limit, visit);
             }
-            // Their index is at the end, so one in a pipe or in another archive has to be held.
+            // These have their index at the end. One in a pipe or in another archive is copied first.
             (Self::Zip | Self::SevenZip, None) => {
-                let mut held = tempfile::SpooledTempFile::new(32 << 20);
-                io::copy(&mut source, &mut held)?;
-                return self.unpack_indexed(held, meter, visit);
+                let mut copy = tempfile::SpooledTempFile::new(32 << 20);
+                io::copy(&mut source, &mut copy)?;
+                return self.unpack_indexed(copy, limit, visit);
             }
         };
-        visit(None, &mut BufReader::with_capacity(128 << 10, meter.expanded(decoder))).map(drop)
+        visit(None, &mut BufReader::with_capacity(128 << 10, limit.count_expanded(decoder)))
+            .map(drop)
     }
 
     fn unpack_indexed(
         self,
         mut source: impl Read + Seek,
-        meter: &Meter,
+        limit: &DecompressionLimit,
         visit: &mut Visit,
     ) -> io::Result<()> {
         source.rewind()?;
         let source = BufReader::new(source);
         if self == Self::Zip {
-            unpack_zip(source, meter, visit)
+            unpack_zip(source, limit, visit)
         } else {
-            unpack_7z(source, meter, visit)
+            unpack_7z(source, limit, visit)
         }
     }
 }
 
+/// Japanese Windows stores names in Shift_JIS, and with `\` between folders.
 fn member_name(stored: &[u8]) -> String {
-    decode_name(stored).replace('\\', "/").trim_start_matches("./").to_owned()
+    decode_text(stored).0.replace('\\', "/").trim_start_matches("./").to_owned()
 }
 
-fn unpack_zip(source: impl Read + Seek, meter: &Meter, visit: &mut Visit) -> io::Result<()> {
+fn unpack_zip(
+    source: impl Read + Seek,
+    limit: &DecompressionLimit,
+    visit: &mut Visit,
+) -> io::Result<()> {
     let mut archive = zip::ZipArchive::new(source)?;
     for index in 0..archive.len() {
         let member = archive.by_index(index)?;
         if member.is_file()
-            && !visit(Some(&member_name(member.name_raw())), &mut meter.expanded(member))?
+            && !visit(Some(&member_name(member.name_raw())), &mut limit.count_expanded(member))?
         {
             break;
         }
@@ -111,7 +120,11 @@ fn unpack_zip(source: impl Read + Seek, meter: &Meter, visit: &mut Visit) -> io:
     Ok(())
 }
 
-fn unpack_7z(source: impl Read + Seek, meter: &Meter, visit: &mut Visit) -> io::Result<()> {
+fn unpack_7z(
+    source: impl Read + Seek,
+    limit: &DecompressionLimit,
+    visit: &mut Visit,
+) -> io::Result<()> {
     let mut archive = ArchiveReader::new_with_memory_limit(
         source,
         Password::empty(),
@@ -119,101 +132,62 @@ fn unpack_7z(source: impl Read + Seek, meter: &Meter, visit: &mut Visit) -> io::
     )
     .map_err(io::Error::other)?;
     archive.set_thread_count(1);
-    let mut outcome = Ok(true);
+    let mut visit_member = |name: &str, content: &mut dyn Read| {
+        let mut content = limit.count_expanded(content);
+        if !visit(Some(&member_name(name.as_bytes())), &mut content)? {
+            return Ok(false);
+        }
+        // The bytes that were not read must be decoded all the same, so they count too.
+        io::copy(&mut content, &mut io::sink())?;
+        Ok(true)
+    };
+    let mut goes_on: io::Result<bool> = Ok(true);
     let decoded = archive.for_each_entries_with_decision(|entry, content| {
         if !entry.is_directory() {
-            let mut content = meter.expanded(content);
-            // What is not read must still be decoded, and so it counts.
-            outcome = visit(Some(&member_name(entry.name().as_bytes())), &mut content).and_then(
-                |go_on| Ok(go_on && io::copy(&mut content, &mut io::sink()).map(|_| true)?),
-            );
+            goes_on = visit_member(entry.name(), content);
         }
-        Ok(if matches!(outcome, Ok(true)) { EntryDecision::Continue } else { EntryDecision::Stop })
+        Ok(if matches!(goes_on, Ok(true)) { EntryDecision::Continue } else { EntryDecision::Stop })
     });
-    outcome.and(decoded.map_err(io::Error::other))
-}
-
-/// The decoder stops after one frame and checks no checksum, and a file may have many frames.
-struct ZstdFrames<R> {
-    source: R,
-    decoder: FrameDecoder,
-}
-
-impl<R: BufRead> ZstdFrames<R> {
-    fn new(source: R) -> Self {
-        let mut decoder = FrameDecoder::new();
-        decoder.set_max_window_size(u64::from(MAX_DICTIONARY_KIB) << 10);
-        Self { source, decoder }
-    }
-}
-
-impl<R: BufRead> Read for ZstdFrames<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.decoder.can_collect() == 0 {
-            if !self.decoder.is_finished() {
-                let strategy = BlockDecodingStrategy::UptoBytes(buffer.len());
-                self.decoder.decode_blocks(&mut self.source, strategy).map_err(io::Error::other)?;
-                continue;
-            }
-            if self
-                .decoder
-                .get_checksum_from_data()
-                .is_some_and(|sum| Some(sum) != self.decoder.get_calculated_checksum())
-            {
-                return Err(io::Error::other("its checksum is wrong"));
-            }
-            if self.source.fill_buf()?.is_empty() {
-                return Ok(0);
-            }
-            match self.decoder.reset(&mut self.source) {
-                Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                    length,
-                    ..
-                })) => {
-                    io::copy(&mut (&mut self.source).take(length.into()), &mut io::sink())?;
-                }
-                result => result.map_err(io::Error::other)?,
-            }
-        }
-        self.decoder.read(buffer)
-    }
+    goes_on.and(decoded.map_err(io::Error::other))
 }
 
 fn unpack_tar(source: &mut dyn Read, visit: &mut Visit) -> io::Result<()> {
-    let meter = Meter::default();
-    let mut archive = tar::Archive::new(meter.stored(source));
+    // This one only counts the bytes, to see whether the end mark is there.
+    let limit = DecompressionLimit::default();
+    let mut archive = tar::Archive::new(limit.count_stored(source));
     // Reading on past the end marks joins concatenated archives, and reaches a gzip's checksum.
     archive.set_ignore_zeros(true);
     let mut members_end = 0;
     for entry in archive.entries()? {
         let mut entry = entry?;
         members_end = entry.raw_file_position().saturating_add(entry.header().entry_size()?);
-        let (name, kind) = (member_name(&entry.path_bytes()), entry.header().entry_type());
-        let go_on = match kind.is_file() {
-            true => visit(Some(&name), &mut Exact { left: entry.size(), source: &mut entry })?,
-            // A link has no content in a stream. Under this name it is counted as ignored.
-            false if kind.is_hard_link() || kind.is_symlink() => {
-                visit(Some(&format!("{name} (link)")), &mut io::empty())?
-            }
-            false => true,
+        let name = member_name(&entry.path_bytes());
+        let kind = entry.header().entry_type();
+        let go_on = if kind.is_file() {
+            visit(Some(&name), &mut ExactLength { left: entry.size(), source: &mut entry })?
+        } else if kind.is_hard_link() || kind.is_symlink() {
+            // A link has no content in a stream. With this name it is counted as an ignored file.
+            visit(Some(&format!("{name} (link)")), &mut io::empty())?
+        } else {
+            true
         };
         if !go_on {
             return Ok(());
         }
     }
-    if meter.bytes_stored() < members_end.saturating_add(TAR_BLOCK) {
+    if limit.bytes_stored() < members_end.saturating_add(TAR_BLOCK) {
         return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "it has no end mark"));
     }
     Ok(())
 }
 
-/// Fails if the source ends early, so that half a member is never taken for a short game.
-struct Exact<R> {
+/// A reader that fails if its source ends early, so that half a member is never taken for a short game.
+struct ExactLength<R> {
     source: R,
     left: u64,
 }
 
-impl<R: Read> Read for Exact<R> {
+impl<R: Read> Read for ExactLength<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.source.read(buffer)?;
         if length == 0 && self.left > 0 && !buffer.is_empty() {

@@ -1,4 +1,4 @@
-//! A slice of the input that one task reads.
+//! [`Batch`]: the slice of the inputs that one task reads.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -7,78 +7,70 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::archive::Container;
-use super::stored::StoredRows;
-use crate::format::{
-    Cause, Format, RawRecord, RecordFile, Reject, Spelling, count_lines, utf16_encoding,
+use kifuset_core::text::count_lines;
+use kifuset_core::{
+    Format, GameId, ParseError, RawRecord, RecordFile, RejectKind, TextEncoding, utf16_encoding,
 };
-use crate::game::Edition;
 
-/// What a file is called.
-#[derive(Clone)]
-pub(super) struct Name {
-    pub text: String,
-    /// See [`RecordFile::relative_start`].
-    pub relative_start: usize,
-    /// The user gave this name, so the file must be a record.
-    pub named: bool,
-}
+use super::archive::Container;
+use super::file::{FileKind, FileName};
+use super::formats;
+use super::reject::Reject;
+use super::stored::StoredRows;
 
-impl Name {
-    /// The last `relative_length` bytes of the name lie below the input.
-    pub fn new(path: &Path, relative_length: usize, named: bool) -> Self {
-        let text = path.to_string_lossy().into_owned();
-        Self { relative_start: text.len().saturating_sub(relative_length), text, named }
-    }
-
-    pub fn member(&self, member: &str) -> Self {
-        Self { text: format!("{}/{member}", self.text), named: false, ..*self }
-    }
-
-    pub fn binary_format(&self, chosen: Option<Format>) -> Option<Format> {
-        chosen.or_else(|| Format::of_content_named(&self.text)).filter(|format| format.is_binary())
-    }
-
-    pub fn reject(&self, line: Option<u64>, cause: Cause, why: impl ToString) -> Reject {
-        Reject::of_file(&self.text, line, cause, why)
-    }
+pub(crate) struct Batch {
+    pub(super) parts: Vec<Part>,
+    /// The value of `--from`.
+    pub(super) format: Option<Format>,
+    /// How many stored bytes of the inputs had been read when the batch was cut.
+    pub bytes_read: u64,
 }
 
 pub(super) enum Part {
     /// A small file that has not been opened yet.
     Unread {
         path: PathBuf,
-        name: Name,
+        name: FileName,
         length: usize,
     },
     /// A whole small file.
     File {
-        name: Name,
+        name: FileName,
         bytes: Vec<u8>,
     },
-    Run(Run),
-    /// Lines of a dataset's `games.jsonl`.
-    StoredGames(Edition, Vec<u8>),
-    StoredRows(StoredRows),
+    Section(Section),
+    /// This is always the only part of its batch.
+    Stored(StoredPart),
     Reject(Reject),
     Ignored,
 }
 
 /// Whole records from the middle of a large file.
-pub(super) struct Run {
+pub(super) struct Section {
     pub file: Arc<RecordFile>,
     pub bytes: Vec<u8>,
+    /// Where each record lies in `bytes`.
     pub records: Vec<Range<usize>>,
-    pub first_game: u64,
-    pub first_line: u64,
+    pub start: FilePosition,
 }
 
-#[derive(Default)]
-pub(crate) struct Batch {
-    pub(super) parts: Vec<Part>,
-    pub(super) format: Option<Format>,
-    /// How much of the inputs, as stored, had been read when the batch was cut.
-    pub bytes_read: u64,
+/// A place in a file of records.
+#[derive(Clone, Copy)]
+pub(super) struct FilePosition {
+    /// The index of the next record.
+    pub game: u64,
+    pub line: u64,
+}
+
+impl FilePosition {
+    pub const START: Self = Self { game: 0, line: 1 };
+}
+
+/// A piece of a dataset that is an input. All its games come first, and then its rows.
+pub(crate) enum StoredPart {
+    /// Lines of `games.jsonl`.
+    Games(GameId, Vec<u8>),
+    Rows(StoredRows),
 }
 
 pub(crate) enum Item<'a> {
@@ -88,128 +80,113 @@ pub(crate) enum Item<'a> {
     Ignored,
 }
 
+/// Everything in a batch that was not a good record.
+#[derive(Default)]
+pub(crate) struct Rejects {
+    /// Each comes with the amount of output before it, so that it can be reported in its place.
+    pub list: Vec<(usize, Reject)>,
+    pub ignored_files: u64,
+}
+
 impl Batch {
-    /// The lines of `games.jsonl` that the batch consists of, if it is from a dataset.
-    pub fn stored_games(&self) -> Option<(Edition, &[u8])> {
-        if let [Part::StoredGames(game, lines)] = &self.parts[..] {
-            Some((*game, lines))
-        } else {
-            None
+    /// What the batch holds, if it is from a dataset.
+    pub fn stored(&self) -> Option<&StoredPart> {
+        match &self.parts[..] {
+            [Part::Stored(part)] => Some(part),
+            _ => None,
         }
     }
 
-    /// The rows that the batch consists of, if it is from a dataset.
-    pub fn stored_rows(&self) -> Option<&StoredRows> {
-        if let [Part::StoredRows(rows)] = &self.parts[..] { Some(rows) } else { None }
+    /// Hands each record to `read`, which returns how much output there is so far.
+    pub fn read_records(
+        &self,
+        read: &mut dyn FnMut(&RawRecord) -> Result<usize, ParseError>,
+    ) -> Rejects {
+        let mut rejects = Rejects::default();
+        let mut output = 0;
+        self.for_each(&mut |item| match item {
+            Item::Record(raw) => match read(raw) {
+                Ok(so_far) => output = so_far,
+                Err(error) => rejects.list.push((output, Reject::of_record(raw, &error))),
+            },
+            Item::Reject(reject) => rejects.list.push((output, reject)),
+            Item::Ignored => rejects.ignored_files += 1,
+        });
+        rejects
     }
 
-    pub fn for_each(&self, mut visit: impl FnMut(Item)) {
+    pub fn for_each(&self, visit: &mut dyn FnMut(Item)) {
         let mut buffer = Vec::new();
         for part in &self.parts {
             match part {
                 Part::Unread { path, name, length } => match read_small(path, *length, &mut buffer)
                 {
-                    Ok(bytes) => self.file(name, bytes, &mut visit),
-                    Err(error) => visit(Item::Reject(name.reject(None, Cause::Unreadable, error))),
+                    Ok(()) => self.visit_file(name, &buffer, visit),
+                    Err(why) => visit(Item::Reject(name.reject(None, RejectKind::Unreadable, why))),
                 },
-                Part::File { name, bytes } => self.file(name, bytes, &mut visit),
-                Part::Run(run) => visit_records(
-                    &run.file,
-                    &run.bytes,
-                    &run.records,
-                    (run.first_game, run.first_line),
-                    &mut visit,
-                ),
-                Part::StoredGames(..) => {}
-                Part::StoredRows(rows) => rows.visit(&mut visit),
+                Part::File { name, bytes } => self.visit_file(name, bytes, visit),
+                Part::Section(Section { file, bytes, records, start }) => {
+                    visit_records(file, bytes, records, *start, visit);
+                }
+                Part::Stored(StoredPart::Games(..)) => {}
+                Part::Stored(StoredPart::Rows(rows)) => {
+                    rows.for_each_record(|row| match row {
+                        Ok(raw) => visit(Item::Record(raw)),
+                        Err(reject) => visit(Item::Reject(reject)),
+                    });
+                }
                 Part::Reject(reject) => visit(Item::Reject(reject.clone())),
                 Part::Ignored => visit(Item::Ignored),
             }
         }
     }
 
-    fn file(&self, name: &Name, bytes: &[u8], visit: &mut impl FnMut(Item)) {
-        let reject = |why| Item::Reject(name.reject(Some(1), Cause::UnknownFormat, why));
+    fn visit_file(&self, name: &FileName, bytes: &[u8], visit: &mut dyn FnMut(Item)) {
+        let reject = |why| Item::Reject(name.reject(Some(1), RejectKind::UnknownFormat, why));
         if Container::sniff(bytes).is_some() {
             return visit(reject("this is an archive; give it an archive's extension"));
         }
-        let text = match utf16_encoding(bytes).filter(|_| name.binary_format(self.format).is_none())
-        {
-            Some(encoding) => {
-                Cow::Owned(encoding.decode_with_bom_removal(bytes).0.into_owned().into_bytes())
+        // Files are cut into records as bytes, which works in every charset but UTF-16.
+        let text = match utf16_encoding(bytes) {
+            Some(utf16) if name.binary_format(self.format).is_none() => {
+                Cow::Owned(utf16.decode_with_bom_removal(bytes).0.into_owned().into_bytes())
             }
-            None => Cow::Borrowed(bytes),
+            _ => Cow::Borrowed(bytes),
         };
-        let file = match identify(name, &text, Spelling::of(bytes, &text), self.format) {
-            Ok(file) => file,
-            Err(part) => return visit(part.map_or(Item::Ignored, |reject| Item::Reject(*reject))),
+        let file = match name.identify(&text, TextEncoding::of(bytes, &text), self.format) {
+            FileKind::Records(file) => file,
+            FileKind::Other => return visit(Item::Ignored),
+            FileKind::Rejected(reject) => return visit(Item::Reject(reject)),
         };
-        let records = file.format.split(&text);
+        let records = formats::split(file.format, &text);
         if records.is_empty() {
             return visit(reject("the file holds no game"));
         }
-        visit_records(&file, &text, &records, (0, 1), visit);
+        visit_records(&file, &text, &records, FilePosition::START, visit);
     }
-}
-
-/// Describes a file that starts with `head`. Otherwise gives its reject, or `None` to ignore it.
-pub(super) fn identify(
-    name: &Name,
-    head: &[u8],
-    spelling: Spelling,
-    chosen: Option<Format>,
-) -> Result<RecordFile, Option<Box<Reject>>> {
-    // macOS keeps the attributes of `a.csa` in `._a.csa`.
-    let is_attributes =
-        name.text.rsplit(['/', '\\']).next().is_some_and(|last| last.starts_with("._"));
-    let promised = Format::of_content_named(&name.text);
-    let past_text = |is_likely: bool| is_likely.then(|| Format::sniff_past_text(head)).flatten();
-    let found = name
-        .binary_format(chosen)
-        .or_else(|| past_text(promised == Some(Format::Sgf)))
-        .or_else(|| Format::sniff(head));
-    let format = match found.or(promised).or_else(|| past_text(name.named)) {
-        _ if is_attributes => return Err(None),
-        // A game of no moves looks the same in both.
-        Some(Format::Kif) if promised == Some(Format::Ki2) && !head.contains(&b'(') => {
-            chosen.unwrap_or(Format::Ki2)
-        }
-        Some(found) => chosen.unwrap_or(found),
-        None if name.named => chosen.ok_or_else(|| {
-            let why = match head.trim_ascii() {
-                [] => "the file is empty",
-                _ => "this is not a record in any format that kifuset reads; a binary one needs its extension or --from",
-            };
-            Some(Box::new(name.reject(Some(1), Cause::UnknownFormat, why)))
-        })?,
-        None => return Err(None),
-    };
-    Ok(RecordFile {
-        name: name.text.clone(),
-        relative_start: name.relative_start,
-        format,
-        spelling,
-    })
 }
 
 fn visit_records(
     file: &RecordFile,
     bytes: &[u8],
     records: &[Range<usize>],
-    (first_game, mut line): (u64, u64),
-    visit: &mut impl FnMut(Item),
+    start: FilePosition,
+    visit: &mut dyn FnMut(Item),
 ) {
-    let mut counted = 0;
-    for (game, record) in (first_game..).zip(records) {
-        line +=
-            if file.format.is_binary() { 0 } else { count_lines(&bytes[counted..record.start]) };
-        counted = record.start;
+    let mut line = start.line;
+    let mut counted_bytes = 0;
+    for (game, record) in (start.game..).zip(records) {
+        if !file.format.is_binary() {
+            line += count_lines(&bytes[counted_bytes..record.start]);
+            counted_bytes = record.start;
+        }
         visit(Item::Record(&RawRecord::new(file, &bytes[record.clone()], game, line)));
     }
 }
 
-/// Asks for a byte more than the file had, so that one read usually proves that it has ended.
-fn read_small<'a>(path: &Path, length: usize, buffer: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
+/// Reads a whole file. It asks for one byte more than the file had, so that a single system call
+/// usually shows that the file has ended.
+fn read_small(path: &Path, length: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
     let mut file = File::open(path)?;
     buffer.resize(length + 1, 0);
     let filled = file.read(buffer)?;
@@ -217,5 +194,5 @@ fn read_small<'a>(path: &Path, length: usize, buffer: &'a mut Vec<u8>) -> io::Re
     if filled != length {
         file.read_to_end(buffer)?;
     }
-    Ok(buffer)
+    Ok(())
 }

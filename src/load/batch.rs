@@ -1,208 +1,173 @@
-//! Rows as the arrays of a batch.
-
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+//! Turning rows into the arrays of a batch.
 
 use bytemuck::Pod;
+use kifuset_core::{ArrayName, Expander, LabelColumn, Labels, RowsView, Storage, name_of};
 
-use super::{Options, PlaneType};
-use crate::encode::Expander;
-use crate::game::{Labels, Rows, name_of};
-use crate::pipeline::{Plan, Supported};
-use crate::store::Array;
+use super::buffer::{Buffer, BufferPool, NamedArray};
+use super::options::{LoadOptions, PlaneType};
+use crate::dataset::{ArraySource, RowEncoder, SchemaArray};
 
-/// What PyTorch's losses skip.
+/// The target that PyTorch's losses skip.
 const IGNORE_INDEX: i64 = -100;
 const FLOAT16_ONE: u16 = 0x3c00;
-/// A smaller batch is likely to be used while it is still in the cache.
+/// A batch of up to this size is likely to be used while it is still in the cache.
 const CACHED_BYTES: usize = 4 << 20;
-const MAX_IDLE_BUFFERS: usize = 8;
+/// Planes are encoded in blocks of so many rows, which stay in the processor's first cache.
+const BLOCK_ROWS: usize = 8;
 
-type Idle = Mutex<Vec<Vec<u64>>>;
-
-/// The plane buffers that nobody holds. Fresh memory would cost a page fault every row.
-#[derive(Clone, Default)]
-pub(super) struct Pool(Arc<Idle>);
-
-/// Aligned bytes with one owner. They go back to their pool only when the owner lets go.
-pub struct Buffer {
-    words: Vec<u64>,
-    pool: Weak<Idle>,
+pub(super) struct BatchEncoder {
+    pub encoder: RowEncoder,
+    pub options: LoadOptions,
 }
 
-impl Pool {
-    /// The content is whatever was there.
-    fn take(&self, bytes: usize) -> Buffer {
-        let idle = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let words = idle
-            .filter(|words| 8 * words.len() >= bytes)
-            .unwrap_or_else(|| vec![0; bytes.div_ceil(8)]);
-        Buffer { words, pool: Arc::downgrade(&self.0) }
-    }
-}
-
-impl Buffer {
-    /// The bytes stay at this address, and may be written, for as long as the buffer lives.
-    pub fn address(&mut self) -> usize {
-        self.words.as_mut_ptr().expose_provenance()
-    }
-
-    fn items<T: Pod>(&mut self, count: usize) -> &mut [T] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[..count]
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        if let Some(pool) = self.pool.upgrade() {
-            let mut idle = pool.lock().unwrap_or_else(PoisonError::into_inner);
-            if idle.len() < MAX_IDLE_BUFFERS {
-                idle.push(std::mem::take(&mut self.words));
+impl BatchEncoder {
+    pub fn arrays(&self, rows: RowsView, pool: &BufferPool) -> Vec<NamedArray> {
+        let schema = &self.encoder.schema;
+        let mut arrays = Vec::new();
+        if schema.has(&ArrayName::PLANES) {
+            arrays.push(self.planes(rows, pool));
+        }
+        if self.options.for_training {
+            arrays.extend(self.training_labels(rows));
+        }
+        for array in &schema.arrays {
+            let is_left_out = self.options.for_training && is_left_out_of_training(array);
+            if array.name != ArrayName::PLANES && !is_left_out {
+                arrays.push(self.as_stored(array, rows));
             }
         }
-    }
-}
-
-/// A C-order array.
-pub struct NamedArray {
-    /// Its key in a batch.
-    pub name: String,
-    /// NumPy's name for the type.
-    pub dtype: String,
-    /// The length of each axis.
-    pub shape: Vec<usize>,
-    /// The items.
-    pub buffer: Buffer,
-}
-
-impl NamedArray {
-    fn new(name: &str, dtype: &str, shape: Vec<usize>, bytes: &[u8]) -> Self {
-        let mut buffer = Buffer { words: vec![0; bytes.len().div_ceil(8)], pool: Weak::new() };
-        buffer.items(bytes.len()).copy_from_slice(bytes);
-        Self { name: name.into(), dtype: dtype.into(), shape, buffer }
-    }
-
-    fn of<T: Pod>(name: &str, dtype: &str, items: impl Iterator<Item = T>) -> Self {
-        let items: Vec<T> = items.collect();
-        Self::new(name, dtype, vec![items.len()], bytemuck::cast_slice(&items))
-    }
-}
-
-pub(super) fn arrays<G: Supported>(
-    plan: &Plan<G>,
-    rows: &Rows<G>,
-    options: &Options,
-    pool: &Pool,
-) -> Vec<NamedArray> {
-    let mut arrays =
-        vec![planes(plan, rows.samples.iter().map(|row| &row.position), options, pool)];
-    if options.for_training {
-        arrays.extend(training_labels(plan, rows));
-    }
-    let is_wanted = |array: Array| match array {
-        Array::Planes => false,
-        Array::Game
-        | Array::Turn
-        | Array::Flags
-        | Array::Legal
-        | Array::Mate
-        | Array::Count
-        | Array::SoftOffsets
-        | Array::SoftWeights => true,
-        _ => !options.for_training,
-    };
-    for (&array, spec) in plan.layout.arrays.iter().filter(|(array, _)| is_wanted(**array)) {
-        // The offsets start with a zero.
-        let mut bytes = vec![0; if array == Array::SoftOffsets { 8 } else { 0 }];
-        plan.encode(array, rows.block(), &mut bytes);
-        let shape = [&[bytes.len() / spec.row_bytes()], &spec.shape[..]].concat();
-        arrays.push(NamedArray::new(&name_of(&array), &name_of(&spec.dtype), shape, &bytes));
-    }
-    if plan.layout.arrays.contains_key(&Array::SoftMoves) {
-        let labels = rows.iter().flat_map(|(row, soft)| {
-            soft.iter().map(|mv| i64::from(plan.encoder.label(&row.position, mv.code)))
-        });
-        arrays.push(NamedArray::of("soft_labels", "int64", labels));
-    }
-    arrays
-}
-
-fn training_labels<G: Supported>(plan: &Plan<G>, rows: &Rows<G>) -> [NamedArray; 6] {
-    let labels = || rows.samples.iter().map(|row| &row.labels);
-    let finite = |name, of: fn(&Labels) -> f32| {
-        NamedArray::of(name, "float32", labels().map(of).map(|x| if x.is_nan() { 0.0 } else { x }))
-    };
-    let known = |name, of: fn(&Labels) -> f32| {
-        NamedArray::of(name, "bool", labels().map(of).map(|x| u8::from(!x.is_nan())))
-    };
-    let policy =
-        rows.samples.iter().map(|row| plan.encoder.label(&row.position, row.labels.move_code));
-    [
-        NamedArray::of(
-            "policy",
-            "int64",
-            policy.map(|label| if label < 0 { IGNORE_INDEX } else { label.into() }),
-        ),
-        finite("value", |labels| labels.value),
-        known("has_value", |labels| labels.value),
-        finite("eval", |labels| labels.eval),
-        known("has_eval", |labels| labels.eval),
-        NamedArray::of("ply", "int64", labels().map(|labels| i64::from(labels.ply))),
-    ]
-}
-
-pub(super) fn planes<'a, G: Supported>(
-    plan: &Plan<G>,
-    positions: impl ExactSizeIterator<Item = &'a G::Packed>,
-    options: &Options,
-    pool: &Pool,
-) -> NamedArray {
-    let ([planes, ranks, files], rows) = (plan.layout.planes, positions.len());
-    let row_bytes = (planes * ranks * files).div_ceil(8);
-    let shape = if options.channels_last {
-        vec![rows, ranks, files, planes]
-    } else {
-        vec![rows, planes, ranks, files]
-    };
-    let (dtype, shape, buffer) = match options.dtype {
-        PlaneType::Uint8 => ("uint8", shape, expand(plan, positions, 1_u8, options, pool)),
-        PlaneType::Float16 => {
-            ("float16", shape, expand(plan, positions, FLOAT16_ONE, options, pool))
+        if schema.has(&ArrayName::SOFT_MOVES) {
+            arrays.push(self.soft_labels(rows));
         }
-        PlaneType::Float32 => ("float32", shape, expand(plan, positions, 1_f32, options, pool)),
-        PlaneType::Bits => {
-            let mut buffer = pool.take(rows * row_bytes);
-            for (position, row) in
-                positions.zip(buffer.items::<u8>(rows * row_bytes).chunks_exact_mut(row_bytes))
-            {
-                row.fill(0);
-                plan.encoder.paint_bits(position, row);
+        arrays
+    }
+
+    /// An array as a shard would store it.
+    fn as_stored(&self, array: &SchemaArray, rows: RowsView) -> NamedArray {
+        let mut bytes = Vec::new();
+        if array.source == ArraySource::SoftOffsets {
+            bytes.extend(0_i64.to_ne_bytes());
+        }
+        self.encoder.encode(array, rows, 0, &mut bytes);
+        let shape = [&[bytes.len() / array.spec.row_bytes()], &array.spec.shape[..]].concat();
+        NamedArray::from_bytes(&array.name.to_string(), &name_of(&array.spec.dtype), shape, &bytes)
+    }
+
+    /// The labels in the form that a loss takes: no NaN, but a mask of the known ones.
+    fn training_labels(&self, rows: RowsView) -> [NamedArray; 6] {
+        let labels = rows.labels();
+        let zero_if_unknown = |name, column: fn(&Labels) -> f32| {
+            let numbers = labels.iter().map(column).map(|x| if x.is_nan() { 0.0 } else { x });
+            NamedArray::from_items(name, "float32", numbers)
+        };
+        let is_known = |name, column: fn(&Labels) -> f32| {
+            NamedArray::from_items(
+                name,
+                "bool",
+                labels.iter().map(|row| u8::from(!column(row).is_nan())),
+            )
+        };
+        let mut policy = vec![0_i16; rows.len()];
+        let policy_bytes = bytemuck::cast_slice_mut(&mut policy);
+        self.encoder.encoder.encode(&ArrayName::POLICY, Storage::Bits, rows, policy_bytes);
+        let target = |label: i16| if label < 0 { IGNORE_INDEX } else { label.into() };
+        [
+            NamedArray::from_items("policy", "int64", policy.into_iter().map(target)),
+            zero_if_unknown("value", |row| row.value),
+            is_known("has_value", |row| row.value),
+            zero_if_unknown("eval", |row| row.eval),
+            is_known("has_eval", |row| row.eval),
+            NamedArray::from_items("ply", "int64", labels.iter().map(|row| i64::from(row.ply))),
+        ]
+    }
+
+    /// The policy label of each move of the soft policies.
+    fn soft_labels(&self, rows: RowsView) -> NamedArray {
+        let mut moves = Vec::new();
+        let mut labels = Vec::new();
+        for row in rows.iter() {
+            moves.clear();
+            moves.extend(row.soft.iter().map(|soft| soft.code));
+            self.encoder.encoder.policy_labels(row.position, &moves, &mut labels);
+        }
+        NamedArray::from_items("soft_labels", "int64", labels.into_iter().map(i64::from))
+    }
+
+    pub fn planes(&self, rows: RowsView, pool: &BufferPool) -> NamedArray {
+        let [planes, ranks, files] = self.encoder.encoder.spec().shape();
+        let mut shape = if self.options.channels_last {
+            vec![rows.len(), ranks, files, planes]
+        } else {
+            vec![rows.len(), planes, ranks, files]
+        };
+        let (dtype, buffer) = match self.options.dtype.unwrap_or(PlaneType::Uint8) {
+            PlaneType::Uint8 => ("uint8", self.expanded_planes(rows, 1_u8, pool)),
+            PlaneType::Float16 => ("float16", self.expanded_planes(rows, FLOAT16_ONE, pool)),
+            PlaneType::Float32 => ("float32", self.expanded_planes(rows, 1_f32, pool)),
+            PlaneType::Bits => {
+                shape = vec![rows.len(), self.bit_row_bytes()];
+                ("uint8", self.bit_planes(rows, pool))
             }
-            ("uint8", vec![rows, row_bytes], buffer)
+        };
+        NamedArray { name: ArrayName::PLANES.to_string(), dtype: dtype.into(), shape, buffer }
+    }
+
+    fn bit_row_bytes(&self) -> usize {
+        self.encoder.encoder.spec().squares().div_ceil(8)
+    }
+
+    fn encode_bits(&self, rows: RowsView, out: &mut [u8]) {
+        out.fill(0);
+        self.encoder.encoder.encode(&ArrayName::PLANES, Storage::Bits, rows, out);
+    }
+
+    fn bit_planes(&self, rows: RowsView, pool: &BufferPool) -> Buffer {
+        let row_bytes = self.bit_row_bytes();
+        let mut buffer = pool.take(rows.len() * row_bytes);
+        let out_blocks = buffer.bytes_mut().chunks_mut(BLOCK_ROWS * row_bytes);
+        for (block, out) in rows.blocks(BLOCK_ROWS).zip(out_blocks) {
+            self.encode_bits(block, out);
         }
-    };
-    NamedArray { name: "planes".into(), dtype: dtype.into(), shape, buffer }
+        buffer
+    }
+
+    /// The planes with one number for each square. `one` is the number 1 in that type.
+    fn expanded_planes<T: Pod>(&self, rows: RowsView, one: T, pool: &BufferPool) -> Buffer {
+        let spec = self.encoder.encoder.spec();
+        let [_, ranks, files] = spec.shape();
+        let row_bytes = self.bit_row_bytes();
+        let length = rows.len() * spec.squares() * size_of::<T>();
+        let expander = Expander::new(one);
+
+        let mut buffer = pool.take(length);
+        let mut out_rows =
+            bytemuck::cast_slice_mut(buffer.bytes_mut()).chunks_exact_mut(spec.squares());
+        let mut bits = vec![0; BLOCK_ROWS * row_bytes];
+        for block in rows.blocks(BLOCK_ROWS) {
+            let bits = &mut bits[..block.len() * row_bytes];
+            self.encode_bits(block, bits);
+            for (bits, out) in bits.chunks_exact_mut(row_bytes).zip(&mut out_rows) {
+                if self.options.channels_last {
+                    expander.expand_channels_last(bits, ranks * files, out);
+                } else if length > CACHED_BYTES {
+                    expander.expand_past_cache(bits, out);
+                } else {
+                    expander.expand(bits, out);
+                }
+            }
+        }
+        buffer
+    }
 }
 
-fn expand<'a, G: Supported, T: Pod>(
-    plan: &Plan<G>,
-    positions: impl ExactSizeIterator<Item = &'a G::Packed>,
-    one: T,
-    options: &Options,
-    pool: &Pool,
-) -> Buffer {
-    let (length, expander) = (plan.layout.planes.iter().product::<usize>(), Expander::new(one));
-    let (items, mut bits) = (positions.len() * length, vec![0; length.div_ceil(8)]);
-    let mut buffer = pool.take(items * size_of::<T>());
-    for (position, row) in positions.zip(buffer.items::<T>(items).chunks_exact_mut(length)) {
-        bits.fill(0);
-        plan.encoder.paint_bits(position, &mut bits);
-        match options.channels_last {
-            true => expander.expand_channels_last(&bits, G::BOARD[0] * G::BOARD[1], row),
-            false if items * size_of::<T>() > CACHED_BYTES => {
-                expander.expand_past_cache(&mut bits, row)
-            }
-            false => expander.expand(&bits, row),
-        }
-    }
-    buffer
+/// Training gets these arrays in another form, or has no use for them.
+fn is_left_out_of_training(array: &SchemaArray) -> bool {
+    use LabelColumn::{Eval, Move, Ply, Swappable, Symmetry, Value};
+    array.name == ArrayName::POLICY
+        || matches!(
+            array.source,
+            ArraySource::Label(Value | Eval | Ply | Symmetry | Move | Swappable)
+                | ArraySource::Position
+                | ArraySource::SoftMoves
+        )
 }

@@ -1,16 +1,15 @@
-//! The batches of one epoch, made ahead on background threads.
+//! The batches of one epoch, which background threads make ahead of time.
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::sync::Arc;
 
+use kifuset_core::{Error, Result};
 use serde::Deserialize;
 
-use super::Reader;
-use super::batch::{NamedArray, Pool};
-use super::order::{Share, Shuffle, mix};
-use super::table::Table;
-use crate::error::{Error, Result};
-use crate::pipeline::{Queue, Workers};
+use super::buffer::{BufferPool, NamedArray};
+use super::order::{RankShare, Shuffle, mix};
+use super::reader::SplitReader;
+use crate::exec::{OrderedQueue, ThreadPool};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,39 +24,38 @@ struct Schedule {
     first_batch: u64,
 }
 
-/// It has threads of its own, so it must be made in the process that reads it.
+/// An iterator over batches. It has its own threads, so it must be made in the process that reads it.
 pub struct Epoch {
-    table: Arc<dyn Table>,
-    share: Share,
+    reader: Arc<SplitReader>,
+    share: RankShare,
     shuffle: Option<Arc<Shuffle>>,
+    /// A hash of the seed and the epoch's number. It picks the order and the symmetries.
     key: u64,
-    next: u64,
-    pool: Pool,
-    queue: Queue<Result<Vec<NamedArray>>>,
+    next_batch: u64,
+    pool: BufferPool,
+    queue: OrderedQueue<Result<Vec<NamedArray>>>,
 }
 
 impl Epoch {
     /// `schedule` is JSON.
-    pub fn new(reader: &Reader, schedule: &str) -> Result<Self, Error> {
+    pub fn new(reader: Arc<SplitReader>, schedule: &str) -> Result<Self, Error> {
         let Schedule { batch_size, shuffle, seed, epoch, rank, world_size, threads, first_batch } =
             serde_json::from_str(schedule).map_err(Error::usage)?;
-        let (rows, key) = (reader.table.rows(), mix(mix(0, seed), epoch));
-        let share = (rank < world_size.get())
-            .then(|| Share::new(rows, batch_size.get(), rank, world_size.get()))
-            .flatten();
-        let too_few = || {
-            Error::usage(format!(
+        let rows = reader.rows();
+        let key = mix(mix(0, seed), epoch);
+        let Some(share) = RankShare::new(rows, batch_size.get(), rank, world_size.get()) else {
+            return Err(Error::usage(format!(
                 "{rows} rows cannot give rank {rank} of {world_size} as many batches of {batch_size} as the others"
-            ))
+            )));
         };
         Ok(Self {
-            table: reader.table.clone(),
-            share: share.ok_or_else(too_few)?,
+            reader,
+            share,
             shuffle: shuffle.then(|| Arc::new(Shuffle::new(rows, !key))),
             key,
-            next: first_batch,
-            pool: Pool::default(),
-            queue: Workers::in_background(threads)?.queue(1),
+            next_batch: first_batch,
+            pool: BufferPool::default(),
+            queue: ThreadPool::in_background(threads)?.queue(1),
         })
     }
 }
@@ -66,20 +64,19 @@ impl Iterator for Epoch {
     type Item = Result<Vec<NamedArray>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while self.next < self.share.batches {
-            let (table, shuffle, pool) =
-                (self.table.clone(), self.shuffle.clone(), self.pool.clone());
-            let (places, key) = (self.share.batch(self.next), self.key);
-            self.next += 1;
+        while self.next_batch < self.share.batches {
+            let reader = self.reader.clone();
+            let shuffle = self.shuffle.clone();
+            let pool = self.pool.clone();
+            let key = self.key;
+            let places = self.share.batch(self.next_batch);
+            self.next_batch += 1;
             let task = move || {
-                table.gather(
-                    &shuffle.map_or_else(
-                        || places.clone().collect(),
-                        |shuffle| shuffle.rows_at(places.clone()),
-                    ),
-                    key,
-                    &pool,
-                )
+                let rows = match shuffle {
+                    Some(shuffle) => shuffle.rows_at(places),
+                    None => places.collect(),
+                };
+                reader.gather_into(&rows, key, &pool)
             };
             if let Some(batch) = self.queue.push(task) {
                 return Some(batch);

@@ -1,4 +1,5 @@
-//! The order of an epoch, worked out row by row so that it takes no memory.
+//! The order of an epoch, which is worked out row by row so that it takes no memory.
+//! Saved loader states depend on it, so it must not change between versions.
 
 use std::ops::Range;
 
@@ -12,8 +13,8 @@ pub(super) fn mix(key: u64, value: u64) -> u64 {
     mixed ^ mixed >> 32
 }
 
-/// A keyed permutation of `0..rows`: a Feistel network on a square just above `rows`, applied again
-/// in the rare case that it lands outside.
+/// A permutation of `0..rows` that a key picks. It is a Feistel network on the numbers below a square
+/// that is just above `rows`. A result that is not a row goes through the network again.
 pub(super) struct Shuffle {
     rows: u64,
     side: u64,
@@ -30,12 +31,15 @@ impl Shuffle {
         }
     }
 
-    /// The rows at a range of places. They go through each round together, which hides its latency.
+    /// The rows at these places of the order. They go through each round together, so that the
+    /// processor can work on several at once.
     pub fn rows_at(&self, places: Range<u64>) -> Vec<u64> {
         let mut halves: Vec<_> =
             places.map(|place| (place / self.side, place % self.side)).collect();
         for &key in &self.keys {
-            halves.iter_mut().for_each(|pair| *pair = self.round(*pair, key));
+            for pair in &mut halves {
+                *pair = self.round(*pair, key);
+            }
         }
         let walk_inside = |mut pair: (u64, u64)| loop {
             match pair.0 * self.side + pair.1 {
@@ -54,25 +58,26 @@ impl Shuffle {
 }
 
 /// One rank's part of an epoch. Every rank has as many batches, and no batch is empty.
-pub(super) struct Share {
+pub(super) struct RankShare {
     places: Range<u64>,
     batch_size: u64,
     pub batches: u64,
 }
 
-impl Share {
-    /// `None` if there are too few rows for that.
+impl RankShare {
+    /// `None` if there is no such rank, or if there are too few rows to give each rank its batches.
     pub fn new(rows: u64, batch_size: u64, rank: u64, ranks: u64) -> Option<Self> {
         let start = |rank: u64| rows / ranks * rank + rank.min(rows % ranks);
         let batches = rows.div_ceil(ranks).div_ceil(batch_size);
-        (rows / ranks >= batches).then(|| Self {
+        (rank < ranks && rows / ranks >= batches).then(|| Self {
             places: start(rank)..start(rank + 1),
             batch_size,
             batches,
         })
     }
 
-    /// A rank with one row less may have to leave a row of its last full batch for one more.
+    /// The places of one batch. A rank that has one row less than the others may have to move a row
+    /// from its last full batch into a batch of its own.
     pub fn batch(&self, index: u64) -> Range<u64> {
         let start = |index: u64| {
             (self.places.start + index * self.batch_size)
@@ -88,18 +93,19 @@ mod tests {
 
     #[test]
     fn every_row_is_equally_likely_at_every_place() {
-        let (rows, epochs) = (30, 6000);
+        let rows = 30;
+        let epochs = 6000;
         let mut counts = vec![0.0_f64; rows * rows];
         for epoch in 0..epochs {
             let mut order = Shuffle::new(rows as u64, mix(0, epoch)).rows_at(0..rows as u64);
-            order
-                .iter()
-                .enumerate()
-                .for_each(|(place, &row)| counts[place * rows + row as usize] += 1.0);
+            for (place, &row) in order.iter().enumerate() {
+                counts[place * rows + row as usize] += 1.0;
+            }
             order.sort_unstable();
             assert!(order.into_iter().eq(0..rows as u64));
         }
-        let (expected, freedom) = (epochs as f64 / rows as f64, (rows * (rows - 1)) as f64);
+        let expected = epochs as f64 / rows as f64;
+        let freedom = (rows * (rows - 1)) as f64;
         let chi_square: f64 = counts.iter().map(|seen| (seen - expected).powi(2) / expected).sum();
         assert!((chi_square - freedom).abs() < 4.0 * (2.0 * freedom).sqrt(), "{chi_square}");
     }
@@ -109,7 +115,8 @@ mod tests {
         for (rows, batch_size, ranks) in (7..60).flat_map(|rows| {
             (2..9).flat_map(move |size| (1..8).map(move |ranks| (rows, size, ranks)))
         }) {
-            let shares = (0..ranks).map(|rank| Share::new(rows, batch_size, rank, ranks).unwrap());
+            let shares =
+                (0..ranks).map(|rank| RankShare::new(rows, batch_size, rank, ranks).unwrap());
             let batches: Vec<Vec<_>> = shares
                 .map(|share| (0..share.batches).map(|index| share.batch(index)).collect())
                 .collect();

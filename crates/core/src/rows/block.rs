@@ -87,6 +87,14 @@ impl Rows {
         self.view().iter()
     }
 
+    /// The last row. There must be one.
+    #[inline]
+    pub fn last(&self) -> Row<'_> {
+        let labels = &self.labels[self.len() - 1];
+        let soft = &self.soft[self.soft.len() - usize::from(labels.soft_moves)..];
+        Row { position: self.position(self.len() - 1), labels, soft }
+    }
+
     #[inline]
     pub fn position(&self, row: usize) -> &[u8] {
         &self.positions[row * self.stride..][..self.stride]
@@ -297,13 +305,6 @@ impl<'a> RowsView<'a> {
 }
 
 impl<'a> Row<'a> {
-    /// The row as a block of one.
-    #[inline]
-    pub fn as_view(&self) -> RowsView<'a> {
-        let labels = std::slice::from_ref(self.labels);
-        RowsView { stride: self.position.len(), positions: self.position, labels, soft: self.soft }
-    }
-
     /// The moves of the soft policy, and then the row's own move if it has one.
     pub fn moves(&self) -> impl Iterator<Item = u16> + use<'a> {
         let own_move = (self.labels.move_code != 0).then_some(self.labels.move_code);

@@ -1,0 +1,47 @@
+//! [`BuildContext`]: where a job runs, and who watches it.
+
+use std::path::Path;
+
+use kifuset_core::{Error, Result};
+
+use crate::config::Config;
+use crate::dataset::OutputCheck;
+use crate::exec::{Cluster, Executor, Observer, Reporter, StopAt};
+use crate::input::{is_stdin, resolve};
+
+pub(crate) struct BuildContext<'a> {
+    pub config: &'a Config,
+    pub executor: Executor<'a>,
+    pub reporter: Reporter<'a>,
+}
+
+impl<'a> BuildContext<'a> {
+    /// The job runs on `cluster` if there is one, and if it connects to a scheduler.
+    pub fn new(
+        config: &'a Config,
+        observer: &'a mut dyn Observer,
+        cluster: Option<&'a mut (dyn Cluster + '_)>,
+    ) -> Result<Self> {
+        let mut reporter = Reporter::new(observer, StopAt::when_skipping(config.strict)).with_log();
+        // Records of another game or size are only skipped if the user has said which to take.
+        reporter.requires_one_game = config.game.is_none() && config.size.is_none();
+        reporter.requires_one_size = config.size.is_none();
+        let cluster = cluster.map(|cluster| cluster as &mut dyn Cluster);
+        Ok(Self { config, executor: Executor::new(config, cluster)?, reporter })
+    }
+
+    pub(super) fn output_folder(&self) -> Result<&'a Path> {
+        let given = self.config.output.as_deref().filter(|path| !path.as_os_str().is_empty());
+        given.ok_or_else(|| {
+            Error::usage("the job needs an output folder: -o DIR, or output in a config")
+        })
+    }
+
+    /// Refuses an output folder that the job must not write to.
+    pub(super) fn check_output(&self) -> Result<OutputCheck> {
+        let Config { inputs, exclude, force, resume, .. } = self.config;
+        let read = inputs.iter().chain(exclude).filter(|path| !is_stdin(path));
+        let read: Vec<_> = read.map(|path| resolve(path)).collect();
+        OutputCheck::new(self.output_folder()?, *force, *resume, &read)
+    }
+}

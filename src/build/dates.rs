@@ -1,0 +1,90 @@
+//! Dates as records spell them, for `--date`.
+
+use jiff::civil::Date;
+use kifuset_core::{IntRange, Result};
+use serde::Serialize;
+
+/// The value of `--date`. The manifest gets it as the user wrote it.
+#[derive(Clone, Debug, Serialize)]
+#[serde(transparent)]
+pub(super) struct DateRange {
+    text: String,
+    #[serde(skip)]
+    days: IntRange,
+}
+
+impl DateRange {
+    pub fn parse(text: &str) -> Result<Self> {
+        let parse_end = |end: &str| {
+            let is_plain = end.bytes().all(|byte| byte.is_ascii_digit() || b"-/.".contains(&byte));
+            if is_plain { days_of(end) } else { None }
+        };
+        let days = IntRange::parse_with("--date", text, "2020..2023-06-30", parse_end)?;
+        Ok(Self { text: text.into(), days })
+    }
+
+    /// Whether every day that a record's date can mean lies in the range.
+    pub fn contains(&self, date: &str) -> bool {
+        days_of(date)
+            .is_some_and(|days| self.days.contains(days.low) && self.days.contains(days.high))
+    }
+}
+
+/// The days that the first date in `text` can mean, as numbers like 20240131.
+/// A date without a day means its whole month, and one without a month its whole year.
+fn days_of(text: &str) -> Option<IntRange> {
+    let [year, month, day] = year_month_day(text)?;
+    let month_start = Date::new(year, month.max(1).try_into().ok()?, 1).ok()?;
+    let (first, last) = match (month, day) {
+        (0, _) => (month_start, month_start.last_of_year()),
+        (_, 0) => (month_start, month_start.last_of_month()),
+        (_, 1..=31) => {
+            // People write the 31st for the end of any month.
+            let day = (day as i8).min(month_start.days_in_month());
+            let date = month_start.with().day(day).build().ok()?;
+            (date, date)
+        }
+        _ => return None,
+    };
+    let number =
+        |date: Date| date.year() as u64 * 10_000 + date.month() as u64 * 100 + date.day() as u64;
+    Some(IntRange { low: number(first), high: number(last) })
+}
+
+/// The numbers of the first date in `text`, with 0 for one that is missing.
+fn year_month_day(text: &str) -> Option<[i16; 3]> {
+    let to_ascii = |letter| match letter {
+        '０'..='９' => char::from(b'0' + (letter as u32 - '０' as u32) as u8),
+        _ => letter,
+    };
+    let text: String = text.chars().take(64).map(to_ascii).collect();
+    let mut numbers =
+        text.split(|letter: char| !letter.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    let parts = match numbers.find(|digits| digits.len() >= 4)? {
+        year if year.len() == 4 => [Some(year), numbers.next(), numbers.next()],
+        joined if joined.len() >= 8 => [&joined[..4], &joined[4..6], &joined[6..8]].map(Some),
+        _ => return None,
+    };
+    Some(parts.map(|part| part.map_or(0, |digits| digits.parse().unwrap_or(i16::MAX))))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn dates_are_read_as_records_spell_them() {
+        let cases = [
+            ("2023/01/05 10:00:00", Some((20230105, 20230105))),
+            ("２０２３年１月５日(木)", Some((20230105, 20230105))),
+            ("20230105100000", Some((20230105, 20230105))),
+            ("2023-01-05,06", Some((20230105, 20230105))),
+            ("2023-02", Some((20230201, 20230228))),
+            ("2024-02-31", Some((20240229, 20240229))),
+            ("1846", Some((18460101, 18461231))),
+            ("2023-13-01", None),
+            ("yesterday", None),
+        ];
+        for (text, days) in cases {
+            assert_eq!(super::days_of(text).map(|days| (days.low, days.high)), days, "{text}");
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Finishing rows: labelling them, filtering them by their labels, and adding symmetric copies.
+//!
+//! A streaming job does this to each chunk. A sorted job does it after it has dropped the duplicates.
+
+use kifuset_core::{Error, Event, Labeller, Result, Rows};
+
+use super::filter::DropReason;
+use super::pipeline::Pipeline;
+
+/// What happened to a block of rows. Each number is the index that a row had in that block.
+#[derive(Default)]
+pub(super) struct FinishReport {
+    /// In the order of the rows.
+    pub dropped: Vec<(usize, DropReason)>,
+    pub events: Vec<(usize, Event)>,
+}
+
+/// Finishes `rows` in place. Afterwards each row that is kept is followed by its symmetric copies.
+pub(super) fn finish(pipeline: &Pipeline, rows: &mut Rows) -> Result<FinishReport> {
+    let mut report = FinishReport::default();
+    if !pipeline.options.generate.labels.keeps_labels() {
+        rows.clear_for_relabelling();
+    }
+    if let Some(labeller) = pipeline.labeller()? {
+        report.events = label(pipeline, labeller, rows)?;
+        report.dropped = filter_by_labels(pipeline, rows);
+    }
+    if pipeline.has_soft_policy() {
+        rows.fill_soft_policies();
+    }
+    if pipeline.symmetries.len() > 1 {
+        let originals = std::mem::replace(rows, Rows::new(pipeline.stride));
+        pipeline.game.augment(originals.view(), &pipeline.symmetries, rows);
+    }
+    Ok(report)
+}
+
+fn label(
+    pipeline: &Pipeline,
+    labeller: &dyn Labeller,
+    rows: &mut Rows,
+) -> Result<Vec<(usize, Event)>> {
+    let mut events = Vec::new();
+    labeller.label(rows, &mut events)?;
+    if pipeline.options.strict
+        && let Some(&(row, _)) = events.iter().find(|(_, event)| *event == Event::EngineFailed)
+    {
+        let position = pipeline.game.position_text(rows.position(row));
+        return Err(Error::data(format!("stopped: the engine gave no label for {position}")));
+    }
+    Ok(events)
+}
+
+fn filter_by_labels(pipeline: &Pipeline, rows: &mut Rows) -> Vec<(usize, DropReason)> {
+    let filters = &pipeline.options.filters;
+    let mut dropped = Vec::new();
+    if filters.has_label_filters() {
+        rows.retain(|row, labels| {
+            let Some(reason) = filters.check_labels(labels) else { return true };
+            dropped.push((row, reason));
+            false
+        });
+    }
+    dropped
+}

@@ -1,0 +1,82 @@
+//! Building a dataset, for `sample`, `replay` and `run`. Imports every module above it.
+//!
+//! [`build`] shows the whole job. A job either *streams* its rows straight into shards, or it is
+//! *sorted*: it first writes them to disk, because it must compare positions or shuffle them.
+
+mod chunk;
+mod context;
+mod dates;
+mod drop_counts;
+mod filter;
+mod fingerprint;
+mod finish;
+mod games;
+mod job;
+mod journal;
+mod options;
+mod output;
+mod pipeline;
+mod scan;
+mod sorted;
+mod source;
+mod split;
+mod stream;
+
+use kifuset_core::Result;
+
+use self::chunk::Chunk;
+pub(crate) use self::context::BuildContext;
+use self::job::{Job, Preview, Sink};
+use self::options::BuildOptions;
+pub(crate) use self::options::JobKind;
+use self::pipeline::Pipeline;
+use self::sorted::Stages;
+pub(crate) use self::sorted::run_cluster_task;
+use self::source::Source;
+use crate::exec::Reporter;
+use crate::summary::Summary;
+
+/// Runs a whole job, from its options to a complete dataset.
+pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary> {
+    let options = BuildOptions::new(context.config, kind)?;
+    let source = Source::open(&options, &context)?;
+
+    // 1. Only the first good record tells which game the inputs hold, and a pipe cannot be read
+    //    twice. So the source calls this once, as soon as it knows the game.
+    let open_job = |preview: &Preview, context: &mut BuildContext| {
+        let on_cluster = context.executor.cluster.is_some();
+        let pipeline = Pipeline::new(options.clone(), preview.game, &preview.arrays, on_cluster)?;
+        Job::open_or_resume(pipeline, preview, context)
+    };
+
+    // 2. Worker threads turn slices of the source into chunks of rows, and filter them (`scan.rs`).
+    //    In a streaming job they also label and augment the rows (`finish.rs`).
+    // 3. This thread takes the chunks in order, and numbers their games.
+    let append_chunk = |job: &mut Job, mut chunk: Chunk, reporter: &mut Reporter| {
+        job.checkpoint_before(&chunk, reporter)?;
+        job.output.assign_games(&mut chunk, reporter)?;
+        match &mut job.sink {
+            Sink::Stream(stream) => stream.push(&chunk, &mut job.output, reporter),
+            Sink::Spill(spill) => spill.push(&chunk, &mut job.output, reporter),
+        }
+    };
+    let Some(mut job) = source.scan(&mut context, &open_job, &append_chunk)? else {
+        // `--resume` found the dataset complete.
+        return Ok(context.reporter.finish());
+    };
+
+    // 4. The rows become shards.
+    let shards = match job.sink {
+        Sink::Stream(stream) => stream.finish(&mut job.output)?,
+        Sink::Spill(spill) => {
+            spill.finish(&mut job.output, &mut context.reporter)?;
+            let mut stages = Stages::new(&job.pipeline, &mut job.output, &mut context);
+            let finished_rows = stages.dedup_and_label()?;
+            stages.write_shards(&finished_rows)?
+        }
+    };
+
+    // 5. The manifest makes the dataset complete.
+    job.output.commit(shards, &mut context.reporter)?;
+    Ok(context.reporter.finish())
+}

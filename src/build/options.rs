@@ -1,0 +1,193 @@
+//! [`BuildOptions`]: a job's options with their defaults filled in and contradictions refused.
+
+use std::num::NonZeroU64;
+use std::ops::Not;
+use std::path::PathBuf;
+
+use kifuset_core::{
+    Encoding, Error, Format, GameName, GenerateOptions, IntRange, Label, LabelOptions, Method,
+    Result, SamplerOptions,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::filter::{DropReason, Filters};
+use super::split::SplitRatios;
+use crate::config::{Config, Dedup, Extra};
+use crate::dataset::ArrayOptions;
+use crate::input::is_stdin;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum JobKind {
+    Sample,
+    Replay,
+}
+
+impl JobKind {
+    /// The kind that `run` takes a config for.
+    pub fn of(config: &Config) -> Self {
+        if config.inputs.is_empty() { Self::Sample } else { Self::Replay }
+    }
+}
+
+/// All that decides the bytes of a dataset. It becomes the manifest's `config`, with config keys.
+///
+/// The defaults that depend on the game are filled in by [`Pipeline::new`](super::Pipeline::new).
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) struct BuildOptions {
+    #[serde(skip)]
+    pub kind: JobKind,
+    pub game: Option<GameName>,
+    pub size: Option<u8>,
+    pub n: Option<u64>,
+    pub from: Option<Format>,
+    #[serde(flatten)]
+    pub generate: GenerateOptions,
+    pub all_results: bool,
+    #[serde(flatten)]
+    pub filters: Filters,
+    pub split: Option<SplitRatios>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<PathBuf>,
+    pub dedup: Option<Dedup>,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub shuffle: bool,
+    #[serde(flatten)]
+    pub arrays: ArrayOptions,
+    pub shard_size: Option<u64>,
+    pub seed: u64,
+    #[serde(skip)]
+    pub strict: bool,
+}
+
+impl BuildOptions {
+    pub fn new(config: &Config, kind: JobKind) -> Result<Self> {
+        let mut arrays = ArrayOptions::new(config)?;
+        refuse_conflicts(config, kind)?;
+        if config.dedup == Some(Dedup::Merge) {
+            arrays.extra.insert(Extra::Soft);
+            arrays.optional_labels.insert(kifuset_core::LabelColumn::Count);
+        }
+        Ok(Self {
+            kind,
+            game: config.game,
+            size: config.size,
+            n: config.n.map(NonZeroU64::get),
+            from: config.from,
+            generate: generate_options(config, kind)?,
+            all_results: config.all_results,
+            filters: Filters::new(config)?,
+            split: config.split.as_deref().map(SplitRatios::parse).transpose()?,
+            exclude: config.exclude.clone(),
+            dedup: config.dedup,
+            shuffle: config.shuffle,
+            arrays,
+            shard_size: config.shard_size.map(NonZeroU64::get),
+            seed: config.seed.unwrap_or(0),
+            strict: config.strict,
+        })
+    }
+
+    /// Whether the job must find the positions that are equal.
+    pub fn compares_positions(&self) -> bool {
+        self.split.is_some() || self.dedup.is_some() || !self.exclude.is_empty()
+    }
+
+    /// Every reason for which the job may drop a position.
+    pub fn drop_reasons(&self) -> Vec<DropReason> {
+        let mut reasons = self.filters.reasons();
+        if !self.exclude.is_empty() {
+            reasons.push(DropReason::Exclude);
+        }
+        if self.split.is_some() {
+            reasons.push(DropReason::Leak);
+        }
+        if self.dedup.is_some() {
+            reasons.push(DropReason::Dedup);
+        }
+        reasons
+    }
+
+    /// The manifest's `config`.
+    pub fn to_json(&self) -> Result<Value> {
+        let mut config = serde_json::to_value(self).map_err(Error::usage)?;
+        if let Some(keys) = config.as_object_mut() {
+            keys.retain(|_, value| !value.is_null());
+        }
+        Ok(config)
+    }
+}
+
+fn refuse_conflicts(config: &Config, kind: JobKind) -> Result<()> {
+    let is_sample = kind == JobKind::Sample;
+    let is_replay = kind == JobKind::Replay;
+    let has_games = is_replay || matches!(config.method, Some(Method::Playout | Method::Selfplay));
+    let conflicts = [
+        (
+            config.resume && config.force,
+            "--resume finishes a job and --force starts it anew; give one of them",
+        ),
+        (
+            config.resume && config.inputs.iter().any(|input| is_stdin(input)),
+            "--resume cannot read standard input again; save it to a file",
+        ),
+        (is_sample && config.n.is_none(), "sample needs -n, the number of positions"),
+        (is_sample && !config.inputs.is_empty(), "sample takes no inputs; replay reads records"),
+        (is_sample && config.from.is_some(), "--from is for replay"),
+        (is_sample && config.all_results, "--all-results is for replay"),
+        (
+            is_replay && config.inputs.is_empty(),
+            "replay needs an input: a file, a folder, an archive or -",
+        ),
+        (is_replay && config.method.is_some(), "--method is for sample"),
+        (
+            has_games && config.encoding == Some(Encoding::Minimal),
+            "the minimal encoding cannot show hands, promotions or the turn, which games have; \
+             use --encoding pieces",
+        ),
+    ];
+    match conflicts.into_iter().find(|(applies, _)| *applies) {
+        Some((_, why)) => Err(Error::usage(why)),
+        None => Ok(()),
+    }
+}
+
+fn generate_options(config: &Config, kind: JobKind) -> Result<GenerateOptions> {
+    let range = |flag, text: &Option<String>| {
+        text.as_deref().map(|text| IntRange::parse(flag, text)).transpose()
+    };
+    let sampler = SamplerOptions {
+        opening_plies: range("--opening-plies", &config.opening_plies)?,
+        save_records: config.save_records,
+        material: config.material.clone(),
+        no_hands: config.no_hands,
+        no_promotions: config.no_promotions,
+        on_board: range("--on-board", &config.on_board)?,
+        no_check: config.no_check,
+        starting_pieces: config.encoding == Some(Encoding::Minimal),
+    };
+    let mut labels = LabelOptions {
+        label: config.label,
+        nodes: config.nodes.map(NonZeroU64::get),
+        depth: config.depth,
+        plies: config.plies,
+        only_mates: config.only_mates,
+        engine: config.engine.clone(),
+        engine_option: config.engine_option.clone(),
+        engine_timeout: config.engine_timeout,
+        makes_soft_policy: false,
+        makes_columns: Vec::new(),
+    };
+    if kind == JobKind::Replay {
+        labels.label.get_or_insert(Label::Record);
+        return Ok(GenerateOptions { method: None, labels, sampler });
+    }
+    let is_constrained = sampler.starting_pieces
+        || sampler.material.is_some()
+        || sampler.no_hands
+        || sampler.no_promotions
+        || sampler.on_board.is_some();
+    let default_method = if is_constrained { Method::Uniform } else { Method::Playout };
+    Ok(GenerateOptions { method: config.method.or(Some(default_method)), labels, sampler })
+}

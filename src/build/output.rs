@@ -1,0 +1,234 @@
+//! [`Output`]: the dataset that a job is writing, with all that `--resume` needs to continue it.
+
+use std::collections::BTreeMap;
+
+use kifuset_core::{Error, Result};
+
+use super::chunk::Chunk;
+use super::drop_counts::DropCounts;
+use super::fingerprint::JobFingerprint;
+use super::games::GameIndex;
+use super::journal::{Checkpoint, Cursor, Journal};
+use super::options::BuildOptions;
+use super::split::SplitRatios;
+use crate::config::Config;
+use crate::dataset::{
+    FinishedShard, Manifest, OutputCheck, OutputDir, SCRATCH, ShardId, ShardTarget, WorkDir,
+};
+use crate::exec::Reporter;
+use crate::exec::sort::{RUN_PREFIX, Run};
+use crate::summary::Summary;
+
+/// The name of each file that the stages of a sorted job save starts with this.
+pub(super) const STAGE_PREFIX: &str = "stage-";
+
+pub(super) struct Output {
+    pub target: ShardTarget,
+    pub cursor: Cursor,
+    pub is_resumed: bool,
+    /// The shards that earlier attempts finished.
+    pub earlier_shards: BTreeMap<ShardId, FinishedShard>,
+    /// The rows that a sorted job has spilled.
+    pub runs: Vec<Run>,
+    /// It still lacks its counts, files and shards.
+    manifest: Manifest,
+    games: GameIndex,
+    journal: Journal,
+    /// This is the last field, so that it tidies up only after the files above are closed.
+    pub dir: OutputDir,
+}
+
+impl Output {
+    /// Locks the folder. With `--resume`, the reporter's summary is put back to where the job stood.
+    /// `None` if `--resume` finds the dataset complete.
+    pub fn open_or_resume(
+        check: OutputCheck,
+        manifest: Manifest,
+        fingerprint: &JobFingerprint,
+        options: &BuildOptions,
+        config: &Config,
+        reporter: &mut Reporter,
+    ) -> Result<Option<Self>> {
+        let mut dir = OutputDir::lock(check)?;
+        let earlier = if config.resume { earlier_attempt(&dir) } else { None };
+        let is_complete = match &earlier {
+            Some((earlier, work)) => {
+                fingerprint.require_same_job(earlier, dir.path())?;
+                dir.publish(work)?
+            }
+            None => config.resume && dir.has_manifest(),
+        };
+        if is_complete {
+            reporter.summary = fingerprint.summary_of_complete(dir.path())?;
+            dir.unlock()?;
+            return Ok(None);
+        }
+
+        let is_resumed = earlier.is_some();
+        // A job that moves to or from a cluster writes the same shards, but other checkpoints.
+        let can_use_checkpoints =
+            earlier.as_ref().is_some_and(|(earlier, _)| earlier.is_sorted == fingerprint.is_sorted);
+        let work = match earlier {
+            Some((_, work)) => work,
+            None => dir.new_work()?,
+        };
+        let target =
+            ShardTarget { dataset: dir.path().into(), work: work.clone(), fsync: config.fsync };
+        let earlier_shards = target.finished_shards();
+        dir.keep_shards(earlier_shards.values().map(|shard| &*shard.entry.path));
+
+        let mut checkpoints = if can_use_checkpoints { Journal::read(&work) } else { Vec::new() };
+        if !fingerprint.is_sorted {
+            let rows = rows_without_gap(&earlier_shards);
+            checkpoints.retain(|checkpoint| checkpoint.summary.rows <= rows);
+        }
+        let journal = Journal::start_with(&work, &checkpoints)?;
+        let runs: Vec<Run> = checkpoints.iter().filter_map(|point| point.run.clone()).collect();
+        let last = checkpoints.pop();
+        let cursor = last.as_ref().map(|last| last.cursor).unwrap_or_default();
+        remove_stale_files(&work, cursor, &runs)?;
+        let games = GameIndex::open(&work, options, last.as_ref().map(|last| &last.files))?;
+        // This comes after the index has made its files. If a work folder has a fingerprint but no
+        // `games.jsonl`, that file has been published.
+        work.save(JobFingerprint::FILE, fingerprint)?;
+        if let Some(last) = last {
+            // The rejects before the first good record are in the checkpoint already.
+            reporter.take_log()?;
+            reporter.summary = last.summary;
+        }
+        Ok(Some(Self {
+            target,
+            cursor,
+            is_resumed,
+            earlier_shards,
+            runs,
+            manifest,
+            games,
+            journal,
+            dir,
+        }))
+    }
+
+    /// Counts a chunk, and gives its rows their games' numbers and splits.
+    pub fn assign_games(&mut self, chunk: &mut Chunk, reporter: &mut Reporter) -> Result<()> {
+        reporter.add_rejects(&chunk.rejects)?;
+        self.games.write_rejects(reporter)?;
+        self.games.assign(chunk, &mut reporter.summary)?;
+
+        let meta = &chunk.meta;
+        let mut dropped = DropCounts::default();
+        for &reason in meta.drop_reasons.iter().flatten() {
+            dropped.add(reason);
+        }
+        dropped.add_to(&mut reporter.summary);
+        reporter.summary.count_events(&meta.events);
+        self.cursor.next_in_source = meta.next_in_source;
+        self.cursor.positions += meta.drop_reasons.len() as u64;
+        self.cursor.has_loose_positions |= meta.has_loose_positions;
+        Ok(())
+    }
+
+    /// The job's present state. It counts only once it is given to [`Output::save_checkpoint`].
+    pub fn checkpoint(&mut self, reporter: &mut Reporter) -> Result<Checkpoint> {
+        self.games.write_rejects(reporter)?;
+        let summary = reporter.summary.clone();
+        Ok(Checkpoint { cursor: self.cursor, summary, files: self.games.checkpoint()?, run: None })
+    }
+
+    pub fn save_checkpoint(&mut self, checkpoint: Checkpoint) -> Result<()> {
+        self.journal.add(&checkpoint)?;
+        if let Some(run) = checkpoint.run {
+            self.dir.has_progress = true;
+            self.runs.push(run);
+        }
+        Ok(())
+    }
+
+    /// Writes the manifest, which makes the dataset complete.
+    pub fn commit(mut self, shards: Vec<FinishedShard>, reporter: &mut Reporter) -> Result<()> {
+        if shards.is_empty() {
+            self.dir.has_progress = false;
+            return Err(reporter.nothing_usable());
+        }
+        self.games.write_rejects(reporter)?;
+        let summary = &mut reporter.summary;
+        count_shards(&shards, self.games.ratios.as_ref(), self.cursor, summary);
+
+        // Windows cannot remove a folder that has an open file.
+        drop(self.journal);
+        let ShardTarget { work, fsync, .. } = self.target;
+        let mut manifest = self.manifest;
+        manifest.counts = counts_of(summary)?;
+        for (name, file) in self.games.finish(&work, fsync)? {
+            summary.bytes += file.length;
+            manifest.files.insert(name, file.checksum);
+        }
+        for shard in shards {
+            summary.bytes += shard.bytes;
+            manifest.shards.push(shard.entry);
+        }
+        summary.bytes += self.dir.commit(&work, &manifest, fsync)?;
+        Ok(())
+    }
+}
+
+fn earlier_attempt(dir: &OutputDir) -> Option<(JobFingerprint, WorkDir)> {
+    let work = dir.earlier_work()?;
+    Some((work.load(JobFingerprint::FILE)?, work))
+}
+
+/// The rows of a streaming job's shards, from the first up to one that is missing.
+fn rows_without_gap(shards: &BTreeMap<ShardId, FinishedShard>) -> u64 {
+    let in_a_row = (0..).map_while(|number| shards.get(&ShardId { split: 0, number }));
+    in_a_row.map(|shard| shard.entry.rows).sum()
+}
+
+/// Removes what earlier attempts wrote after their last checkpoint, and checks the runs before it.
+fn remove_stale_files(work: &WorkDir, cursor: Cursor, runs: &[Run]) -> Result<()> {
+    if !cursor.has_ended {
+        work.remove_where(|name| name.starts_with(STAGE_PREFIX));
+        for run in runs {
+            run.verify(work)?;
+        }
+    }
+    // Once the scan has ended, the later stages know which runs they need.
+    let is_needed = |name: &str| {
+        name.starts_with(RUN_PREFIX)
+            && (cursor.has_ended || runs.iter().any(|run| run.name == name))
+    };
+    work.remove_where(|name| name.ends_with(SCRATCH) && !is_needed(name));
+    Ok(())
+}
+
+/// Completes the summary with the shards, the splits and the warnings.
+fn count_shards(
+    shards: &[FinishedShard],
+    ratios: Option<&SplitRatios>,
+    cursor: Cursor,
+    summary: &mut Summary,
+) {
+    summary.shards = shards.len() as u64;
+    for split in ratios.into_iter().flat_map(SplitRatios::splits) {
+        summary.splits.insert(split.into(), 0);
+    }
+    for shard in shards {
+        *summary.splits.entry(shard.entry.split.clone()).or_default() += shard.entry.rows;
+    }
+    summary.add_warnings();
+    if ratios.is_some() && cursor.has_loose_positions {
+        summary.warnings.push(
+            "positions that name no game, as in HCPE and PSV, were split one by one, \
+             so their neighbours can leak between the splits"
+                .into(),
+        );
+    }
+}
+
+/// The manifest's `counts`. The size and the time are left out, so that equal jobs have equal bytes.
+fn counts_of(summary: &Summary) -> Result<serde_json::Value> {
+    let mut counts = serde_json::to_value(summary).map_err(Error::data)?;
+    if let Some(keys) = counts.as_object_mut() {
+        keys.retain(|key, _| key != "bytes" && key != "seconds");
+    }
+    Ok(counts)
+}

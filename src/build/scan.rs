@@ -1,0 +1,252 @@
+//! The tasks that turn a slice of the source into a [`Chunk`], and filter its games and positions.
+
+use std::ops::Range;
+
+use kifuset_core::{
+    Error, Format, GameChoice, GameInfo, NO_GAME, ParseError, RawRecord, RejectKind, Result, Rows,
+    push_json_line,
+};
+use serde::Serialize;
+use twox_hash::XxHash3_128;
+
+use super::chunk::{Chunk, ChunkMeta, GameEntry};
+use super::filter::{Candidate, DropReason};
+use super::finish::finish;
+use super::pipeline::Pipeline;
+use crate::dataset::{RowCheck, StoredGame};
+use crate::input::{Batch, Reject, StoredPart, StoredRows};
+
+/// The chunk of one batch of the inputs. Batches are numbered from 0.
+pub(super) fn replay_batch(
+    pipeline: &Pipeline,
+    batch: &Batch,
+    number: u64,
+    choice: GameChoice,
+) -> Result<Chunk> {
+    let mut builder = ChunkBuilder::new(pipeline, Rows::new(pipeline.stride), number + 1);
+    match batch.stored() {
+        Some(StoredPart::Games(game, lines)) => {
+            // The rows of another game's dataset are rejected when they come.
+            builder.add_stored_games(if *game == pipeline.game.spec().id { lines } else { &[] })?;
+        }
+        Some(StoredPart::Rows(rows)) => builder.add_stored_rows(rows)?,
+        None => {
+            builder.chunk.rejects = batch.read_records(&mut |raw| builder.add_record(raw, choice))
+        }
+    }
+    builder.build()
+}
+
+/// The chunk of the draws with these numbers.
+pub(super) fn draw(pipeline: &Pipeline, numbers: Range<u64>) -> Result<Chunk> {
+    let next = numbers.end;
+    let drawn = pipeline.sampler()?.draw_block(pipeline.options.seed, numbers, pipeline.stride)?;
+    let mut builder = ChunkBuilder::new(pipeline, drawn.rows, next);
+    builder.chunk.meta.events = drawn.events;
+    for draw in drawn.draws {
+        let Some(game) = draw.game else {
+            builder.filter_rows(draw.end, builder.drop_reason_without_game, draw.number);
+            continue;
+        };
+        let info = GameInfo {
+            game: draw.number,
+            result: game.outcome,
+            reason: Some(game.reason),
+            moves: game.moves,
+            ..GameInfo::default()
+        };
+        builder.end_game(draw.end, &info, game.hash, game.record);
+    }
+    builder.build()
+}
+
+/// A line of `games.jsonl`.
+#[derive(Serialize)]
+struct GameLine<'a> {
+    #[serde(flatten)]
+    info: &'a GameInfo<'a>,
+    hash: String,
+}
+
+/// Until [`ChunkBuilder::build`], the chunk also has the rows that the filters drop.
+struct ChunkBuilder<'a> {
+    pipeline: &'a Pipeline,
+    chunk: Chunk,
+    /// The filter on games that drops every position which is from no game.
+    drop_reason_without_game: Option<DropReason>,
+}
+
+impl<'a> ChunkBuilder<'a> {
+    fn new(pipeline: &'a Pipeline, rows: Rows, next_in_source: u64) -> Self {
+        Self {
+            pipeline,
+            chunk: Chunk::new(rows, ChunkMeta { next_in_source, ..ChunkMeta::default() }),
+            drop_reason_without_game: pipeline.options.filters.check_game(None),
+        }
+    }
+
+    /// Returns the number of positions so far.
+    fn add_record(&mut self, raw: &RawRecord, choice: GameChoice) -> Result<usize, ParseError> {
+        let game = self.pipeline.game;
+        let record = game.read(raw, choice)?;
+        let start = self.chunk.rows.len();
+        record.append_rows(self.pipeline.options.all_results, &mut self.chunk.rows)?;
+        let end = self.chunk.rows.len();
+
+        let format = raw.file.format;
+        if let Some(info) = record.info() {
+            // A set of single positions is often stored as HCPE3 games of one move.
+            self.chunk.meta.has_loose_positions |= format == Format::Hcpe3 && end - start == 1;
+            let info = GameInfo { file: Some(&raw.file.name), game: raw.game, ..info };
+            let hash = game.game_hash(self.chunk.rows.since(start));
+            self.end_game(end, &info, hash, None);
+        } else {
+            self.chunk.meta.has_loose_positions |= matches!(format, Format::Hcpe | Format::Psv);
+            self.filter_rows(end, self.drop_reason_without_game, raw.game);
+        }
+        Ok(end)
+    }
+
+    fn add_stored_games(&mut self, lines: &[u8]) -> Result<()> {
+        self.chunk.meta.has_stored_games = true;
+        for line in lines.split_inclusive(|&byte| byte == b'\n') {
+            let game = StoredGame::parse(line)?;
+            let hash = game.hash.as_deref().and_then(|hash| u128::from_str_radix(hash, 16).ok());
+            self.chunk.meta.games.push(GameEntry {
+                positions_before: 0,
+                hash: hash.unwrap_or_else(|| XxHash3_128::oneshot(line)),
+                drop_reason: self.pipeline.options.filters.check_game(Some(&game.info())),
+                line: line.to_vec(),
+                record: None,
+            });
+        }
+        Ok(())
+    }
+
+    fn add_stored_rows(&mut self, stored: &StoredRows) -> Result<()> {
+        if let Some(reject) = self.reject_of_other_game(stored) {
+            // A shard comes in several batches, and only the first reports it.
+            if stored.rows.start == 0 {
+                self.chunk.rejects.list.push((0, reject));
+            }
+            return Ok(());
+        }
+        stored.dataset.require_history_for(self.pipeline.options.arrays.encoding)?;
+        let was_replayed = !stored.dataset.manifest.inputs.is_empty();
+        self.chunk.meta.dataset_games = Some(stored.games);
+        for row in stored.originals() {
+            stored.shard.read_row(row, RowCheck::PositionAndMoves, &mut self.chunk.rows)?;
+            let game = self.chunk.rows.last().labels.game;
+            let mut drop_reason = None;
+            if game == NO_GAME {
+                self.chunk.meta.has_loose_positions |= was_replayed;
+                drop_reason = self.drop_reason_without_game;
+            } else if game as u64 >= stored.games {
+                return Err(stored.shard.damaged(row, "its game is not in games.jsonl"));
+            }
+            self.filter_rows(self.chunk.rows.len(), drop_reason, row as u64);
+        }
+        Ok(())
+    }
+
+    fn reject_of_other_game(&self, stored: &StoredRows) -> Option<Reject> {
+        let found = stored.dataset.game().spec().id;
+        let wanted = self.pipeline.game.spec().id;
+        if found == wanted {
+            return None;
+        }
+        let cause =
+            if found.name == wanted.name { RejectKind::OtherSize } else { RejectKind::OtherGame };
+        let size = found.size.map(|size| format!(" of size {size}")).unwrap_or_default();
+        let why = format!("this is {}{size}, unlike the job", found.name);
+        Some(Reject::of_file(&stored.shard.folder.to_string_lossy(), None, cause, why))
+    }
+
+    /// Adds a game. Its rows are those up to `end` that have not been filtered yet.
+    fn end_game(&mut self, end: usize, info: &GameInfo, hash: u128, record: Option<String>) {
+        let meta = &mut self.chunk.meta;
+        let positions_before = meta.drop_reasons.len();
+        for labels in &mut self.chunk.rows.labels_mut()[positions_before..end] {
+            labels.game = meta.games.len() as i64;
+        }
+        let mut line = Vec::with_capacity(320);
+        push_json_line(&GameLine { info, hash: format!("{hash:032x}") }, &mut line);
+        let drop_reason = self.pipeline.options.filters.check_game(Some(info));
+        meta.games.push(GameEntry { positions_before, hash, drop_reason, line, record });
+        self.filter_rows(end, drop_reason, hash as u64);
+    }
+
+    /// Decides on the rows up to `end` that have not been filtered yet. They are all dropped if their
+    /// game has a `drop_reason`. `game_number` stands for their game in [`Candidate::identity`].
+    #[inline]
+    fn filter_rows(&mut self, end: usize, drop_reason: Option<DropReason>, game_number: u64) {
+        let Pipeline { options, game, .. } = self.pipeline;
+        let Chunk { rows, meta, .. } = &mut self.chunk;
+        if drop_reason.is_some() || !options.filters.has_position_filters() {
+            meta.drop_reasons.resize(end, drop_reason);
+            return;
+        }
+        for (index, row) in (0..).zip(meta.drop_reasons.len()..end) {
+            meta.drop_reasons.push(options.filters.check_position(&Candidate {
+                game: *game,
+                position: rows.position(row),
+                labels: &rows.labels()[row],
+                identity: [options.seed, game_number, index],
+            }));
+        }
+    }
+
+    /// Removes the dropped rows. A streaming job then finishes the others, and a sorted job hashes them.
+    fn build(self) -> Result<Chunk> {
+        let Self { pipeline, mut chunk, .. } = self;
+        remove_dropped_rows(pipeline, &mut chunk);
+        let keeps_soft_policy = pipeline.options.generate.labels.keeps_labels();
+        if keeps_soft_policy && !pipeline.has_soft_policy() && !chunk.rows.view().soft().is_empty()
+        {
+            return Err(Error::data(
+                "visit counts turned up after the job had begun without them; add --extra soft",
+            ));
+        }
+        if !pipeline.is_sorted {
+            finish_chunk(pipeline, &mut chunk)?;
+        } else if pipeline.options.compares_positions() {
+            pipeline.game.symmetric_hashes(chunk.rows.view(), &mut chunk.hashes);
+        }
+        Ok(chunk)
+    }
+}
+
+fn remove_dropped_rows(pipeline: &Pipeline, chunk: &mut Chunk) {
+    let options = &pipeline.options;
+    let drop_reasons = &mut chunk.meta.drop_reasons;
+    // The job takes no more than `-n` positions from any chunk, so more are not worth labelling.
+    drop_reasons.truncate(options.n.map_or(usize::MAX, |n| n as usize));
+    chunk.rows.truncate(drop_reasons.len());
+    if options.filters.has_label_filters() && !pipeline.has_labeller() {
+        for (reason, labels) in drop_reasons.iter_mut().zip(chunk.rows.labels()) {
+            *reason = reason.or(options.filters.check_labels(labels));
+        }
+    }
+    if drop_reasons.iter().any(Option::is_some) {
+        chunk.rows.retain(|row, _| drop_reasons[row].is_none());
+    }
+}
+
+/// Finishes the rows, and records what happened to each under its position, so that `-n` can still
+/// cut the chunk anywhere.
+fn finish_chunk(pipeline: &Pipeline, chunk: &mut Chunk) -> Result<()> {
+    let report = finish(pipeline, &mut chunk.rows)?;
+    if report.dropped.is_empty() && report.events.is_empty() {
+        return Ok(());
+    }
+    let meta = &mut chunk.meta;
+    let positions = 0..meta.drop_reasons.len();
+    let position_of_row: Vec<_> = positions.filter(|&at| meta.drop_reasons[at].is_none()).collect();
+    for (row, reason) in report.dropped {
+        meta.drop_reasons[position_of_row[row]] = Some(reason);
+    }
+    for (row, event) in report.events {
+        meta.events.push((position_of_row[row], event));
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! What a job on a cluster passes through files: the description of the job, and chunks of draws.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use kifuset_core::{ArrayName, Error, GameId, IoContext, Result, Rows};
+use serde::{Deserialize, Serialize};
+
+use super::row::{read_row, write_row};
+use super::task::TaskResult;
+use super::task_context::TaskContext;
+use crate::build::chunk::Chunk;
+use crate::build::options::{BuildOptions, JobKind};
+use crate::build::pipeline::Pipeline;
+use crate::build::scan;
+use crate::config::Config;
+use crate::dataset::{ShardTarget, WorkDir, damaged_work_file, unique_name};
+use crate::exec::sort::Entry;
+
+const JOB_SPEC: &str = "job.json";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// All that a worker needs to know of a job.
+#[derive(Serialize, Deserialize)]
+pub(in crate::build) struct JobSpec {
+    version: String,
+    kind: JobKind,
+    game: GameId,
+    /// Its paths are absolute, because the workers have other working folders.
+    config: Config,
+    input_arrays: Vec<ArrayName>,
+    task_memory: usize,
+}
+
+impl JobSpec {
+    pub fn new(
+        config: &Config,
+        pipeline: &Pipeline,
+        input_arrays: &[ArrayName],
+        task_memory: usize,
+    ) -> Result<Self> {
+        let mut config = config.clone();
+        if let Some(output) = &mut config.output {
+            *output = absolute(output)?;
+        }
+        // An engine that is given by a bare name is looked for on the worker's PATH.
+        if let Some(engine) = &mut config.engine
+            && (engine.components().count() > 1 || engine.is_file())
+        {
+            *engine = absolute(engine)?;
+        }
+        Ok(Self {
+            version: VERSION.into(),
+            kind: pipeline.options.kind,
+            game: pipeline.game.spec().id,
+            config,
+            input_arrays: input_arrays.to_vec(),
+            task_memory,
+        })
+    }
+
+    /// Returns the path under which the workers find the work folder.
+    pub fn save(&self, work: &WorkDir) -> Result<PathBuf> {
+        work.save(JOB_SPEC, self)?;
+        absolute(work.path())
+    }
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).cannot("find", path)
+}
+
+/// On a worker: the context of the job whose work folder this is.
+pub(super) fn worker_context(work: WorkDir) -> Result<TaskContext> {
+    let spec: JobSpec = work.require(JOB_SPEC).map_err(|why| {
+        Error::data(format!("{why}; workers must share the output folder, under the same path"))
+    })?;
+    if spec.version != VERSION {
+        return Err(Error::usage(format!("a worker has kifuset {VERSION}, not {}", spec.version)));
+    }
+    let options = BuildOptions::new(&spec.config, spec.kind)?;
+    let pipeline = Pipeline::new(options, spec.game, &spec.input_arrays, true)?;
+    let dataset = spec.config.output.unwrap_or_default();
+    let target = ShardTarget { dataset, work, fsync: spec.config.fsync };
+    Ok(TaskContext::new(Arc::new(pipeline), target, spec.task_memory))
+}
+
+/// On a worker: makes draws, and saves their rows for [`fetch_chunk`].
+pub(super) fn draw_to_file(context: &TaskContext, numbers: Range<u64>) -> Result<TaskResult> {
+    let chunk = scan::draw(&context.pipeline, numbers)?;
+    let mut bytes = Vec::new();
+    for (index, row) in chunk.rows.iter().enumerate() {
+        let hash = chunk.hashes.get(index).copied().unwrap_or(0);
+        Entry::write(hash, 0, &mut bytes, |out| write_row(row, out));
+    }
+    let name = unique_name("chunk");
+    context.target.work.save_bytes(&name, &bytes, false)?;
+    Ok(TaskResult { chunk: Some((name, chunk.meta)), ..TaskResult::default() })
+}
+
+/// On the client: reads the chunk of a draw task, and removes its file.
+pub(in crate::build) fn fetch_chunk(
+    pipeline: &Pipeline,
+    work: &WorkDir,
+    result: TaskResult,
+) -> Result<Chunk> {
+    let (name, meta) = result.chunk.unwrap_or_default();
+    let path = work.file(&name);
+    let bytes = fs::read(&path).cannot("read", &path)?;
+    let mut chunk = Chunk::new(Rows::new(pipeline.stride), meta);
+    let mut rest = &bytes[..];
+    while let Some(entry) = Entry::first_of(rest) {
+        read_row(entry.payload, &mut chunk.rows)?;
+        if pipeline.options.compares_positions() {
+            chunk.hashes.push(entry.key);
+        }
+        rest = &rest[entry.stored_bytes()..];
+    }
+    if chunk.rows.len() != chunk.meta.kept_positions() {
+        return Err(damaged_work_file(&path));
+    }
+    fs::remove_file(&path).cannot("remove", &path)?;
+    Ok(chunk)
+}

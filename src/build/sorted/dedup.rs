@@ -1,0 +1,176 @@
+//! The dedup task: equal positions meet, and the rows that are kept are finished and sorted again.
+
+use std::ops::Range;
+
+use kifuset_core::{Result, Rows};
+
+use super::averager::LabelAverager;
+use super::row::{FinalOrder, Origin, read_row, write_row};
+use super::task::{RunList, SCANNED, TaskResult};
+use super::task_context::{RunWriter, TaskContext};
+use crate::build::drop_counts::DropCounts;
+use crate::build::filter::DropReason;
+use crate::build::finish::finish;
+use crate::config::Dedup;
+use crate::exec::sort::{Entry, GroupVisitor, Merge, group_equal_positions};
+use crate::summary::Summary;
+
+/// Rows are finished in blocks of this many, or of fewer if labelling them would take longer than
+/// [`BLOCK_MICROS`]. A task can be cancelled only between blocks.
+const MAX_BLOCK_ROWS: u64 = 256;
+const BLOCK_MICROS: u64 = 20_000;
+
+pub(super) fn dedup_and_label(context: &TaskContext, ranges: Range<usize>) -> Result<TaskResult> {
+    let pipeline = &*context.pipeline;
+    let options = &pipeline.options;
+    let work = &context.target.work;
+    let scanned: RunList = work.require(SCANNED)?;
+    let mut merge = Merge::new(work, &scanned.runs, ranges, context.memory / 2)?;
+    let block_rows = (BLOCK_MICROS / pipeline.labelling_cost()?.max(1)).clamp(1, MAX_BLOCK_ROWS);
+    let mut task = DedupTask {
+        context,
+        kept: Rows::new(pipeline.stride),
+        origins: Vec::new(),
+        block_rows: block_rows as usize,
+        order: FinalOrder::new(options.shuffle.then_some(options.seed), scanned.positions),
+        writer: context.run_writer(scanned.runs.len()),
+        dropped: DropCounts::default(),
+        summary: Summary::default(),
+        scratch: Rows::new(pipeline.stride),
+    };
+    if options.compares_positions() {
+        group_equal_positions(merge, pipeline.game, &mut task)?;
+    } else {
+        while let Some(entry) = merge.next()? {
+            task.keep(entry)?;
+        }
+    }
+    task.finish_block()?;
+    task.dropped.add_to(&mut task.summary);
+    Ok(TaskResult { runs: task.writer.finish()?, summary: task.summary, ..TaskResult::default() })
+}
+
+struct DedupTask<'a> {
+    context: &'a TaskContext,
+    /// The rows that wait to be finished, and where each came from.
+    kept: Rows,
+    origins: Vec<Origin>,
+    block_rows: usize,
+    order: FinalOrder,
+    writer: RunWriter<'a>,
+    dropped: DropCounts,
+    summary: Summary,
+    /// Holds one row at a time while it is merged.
+    scratch: Rows,
+}
+
+/// The rows whose positions are equal, or symmetric copies of each other.
+struct Group {
+    /// The origin of the first row. That row decides which split keeps the position.
+    origin: Origin,
+    /// Only with `--dedup merge`.
+    averager: Option<Box<LabelAverager>>,
+}
+
+impl GroupVisitor for DedupTask<'_> {
+    type Group = Group;
+
+    #[inline]
+    fn start(&mut self, first: Entry) -> Result<Group> {
+        let mut group = Group { origin: Origin::from_tie(first.tie), averager: None };
+        if group.origin == Origin::EXCLUDED {
+            return Ok(group);
+        }
+        if self.context.pipeline.options.dedup == Some(Dedup::Merge) {
+            self.average(group.averager.insert(Box::default()), first, 0)?;
+        } else {
+            self.keep(first)?;
+        }
+        Ok(group)
+    }
+
+    fn add(&mut self, group: &mut Group, entry: Entry, symmetry: u8) -> Result<()> {
+        let origin = Origin::from_tie(entry.tie);
+        if origin == Origin::EXCLUDED {
+            return Ok(());
+        }
+        if group.origin == Origin::EXCLUDED {
+            self.dropped.add(DropReason::Exclude);
+        } else if group.origin.split != origin.split {
+            self.dropped.add(DropReason::Leak);
+        } else if self.context.pipeline.options.dedup.is_none() {
+            self.keep(entry)?;
+        } else {
+            self.dropped.add(DropReason::Dedup);
+            if let Some(averager) = &mut group.averager {
+                self.average(averager, entry, symmetry)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn end(&mut self, group: Group, first_payload: &[u8]) -> Result<()> {
+        let Some(averager) = group.averager else { return Ok(()) };
+        self.scratch.clear();
+        read_row(first_payload, &mut self.scratch)?;
+        let first = self.scratch.last();
+        averager.push_merged(first.position, first.labels, &mut self.kept);
+        self.add_origin(group.origin)
+    }
+}
+
+impl DedupTask<'_> {
+    #[inline]
+    fn keep(&mut self, entry: Entry) -> Result<()> {
+        read_row(entry.payload, &mut self.kept)?;
+        self.add_origin(Origin::from_tie(entry.tie))
+    }
+
+    /// Notes the origin of the row that was just added to `kept`, and finishes the block if it is full.
+    #[inline]
+    fn add_origin(&mut self, origin: Origin) -> Result<()> {
+        self.origins.push(origin);
+        if self.origins.len() >= self.block_rows {
+            self.finish_block()?;
+        }
+        Ok(())
+    }
+
+    /// Adds a row to `averager`, after turning it with `symmetry` to match the first row of its group.
+    fn average(&mut self, averager: &mut LabelAverager, entry: Entry, symmetry: u8) -> Result<()> {
+        self.scratch.clear();
+        read_row(entry.payload, &mut self.scratch)?;
+        if symmetry != 0 {
+            let mut turned = Rows::new(self.scratch.stride());
+            self.context.pipeline.game.augment(self.scratch.view(), &[symmetry], &mut turned);
+            self.scratch = turned;
+        }
+        averager.add(self.scratch.last());
+        Ok(())
+    }
+
+    /// Finishes the kept rows, and writes each under the key of its final place.
+    fn finish_block(&mut self) -> Result<()> {
+        self.context.check_cancelled()?;
+        let pipeline = &*self.context.pipeline;
+        let report = finish(pipeline, &mut self.kept)?;
+        self.summary.count_events(&report.events);
+        self.summary.count_rows(self.kept.labels());
+        // From the last to the first, so that the indices stay right.
+        for &(row, reason) in report.dropped.iter().rev() {
+            self.dropped.add(reason);
+            self.origins.remove(row);
+        }
+        let mut rows = self.kept.iter();
+        for origin in self.origins.drain(..) {
+            for row in rows.by_ref().take(pipeline.symmetries.len()) {
+                let (key, tie) = self.order.key_and_tie(origin, row.labels.symmetry);
+                self.writer.push(key, tie, |out| write_row(row, out))?;
+            }
+        }
+        drop(rows);
+        self.kept.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! The stages after the source has been read. Each plans its tasks, and skips those that an earlier
+//! attempt finished.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use kifuset_core::{IoContext, Result};
+
+use super::task::{FINISHED, RunList, SCANNED, Task, TaskResult};
+use super::task_context::TaskContext;
+use super::write::plan_tasks;
+use crate::build::context::BuildContext;
+use crate::build::output::{Output, STAGE_PREFIX};
+use crate::build::pipeline::Pipeline;
+use crate::dataset::{Dataset, FinishedShard, WorkDir};
+use crate::exec::sort::{
+    RANGES, RUN_PREFIX, Run, entries_before_each_range, run_bytes, share_out_ranges,
+};
+use crate::summary::Summary;
+
+const EXCLUDED_ROWS_PER_TASK: u64 = 4 << 20;
+/// A dedup task takes about this long, until there are [`MANY_TASKS`] of them.
+const SHORT_TASK_MICROS: u64 = 25_000;
+const MANY_TASKS: u64 = 128;
+/// Then the tasks grow to about this length, until each range of keys has its own task.
+const LONG_TASK_MICROS: u64 = 30_000_000;
+
+pub(in crate::build) struct Stages<'a, 'c> {
+    tasks: Arc<TaskContext>,
+    work: WorkDir,
+    output: &'a mut Output,
+    context: &'a mut BuildContext<'c>,
+}
+
+impl<'a, 'c> Stages<'a, 'c> {
+    pub fn new(
+        pipeline: &Arc<Pipeline>,
+        output: &'a mut Output,
+        context: &'a mut BuildContext<'c>,
+    ) -> Self {
+        let target = output.target.clone();
+        let tasks = TaskContext::new(pipeline.clone(), target, context.executor.task_memory);
+        Self { tasks: Arc::new(tasks), work: output.target.work.clone(), output, context }
+    }
+
+    /// Drops excluded positions, leaks and duplicates, and finishes the other rows.
+    /// Returns the runs of the finished rows, which are sorted by their final place.
+    pub fn dedup_and_label(&mut self) -> Result<Vec<Run>> {
+        let finished = match self.work.load::<RunList>(FINISHED) {
+            Some(finished) => {
+                self.verify(&finished.runs)?;
+                finished
+            }
+            None => self.run_dedup_tasks()?,
+        };
+        self.remove_runs_except(finished.runs.iter());
+        self.context.reporter.summary.add(&finished.summary);
+        Ok(finished.runs)
+    }
+
+    /// Writes the shards that are missing, and returns all shards.
+    pub fn write_shards(&mut self, runs: &[Run]) -> Result<Vec<FinishedShard>> {
+        let pipeline = &self.tasks.pipeline;
+        let rows_before = entries_before_each_range(&self.work, runs)?;
+        let mut shards = std::mem::take(&mut self.output.earlier_shards);
+        let tasks = plan_tasks(&rows_before, pipeline.shard_rows, &shards);
+        if !runs.is_empty() {
+            let rows = tasks.iter().map(|task| task.rows).sum();
+            pipeline.encoder.require_room("all", rows, self.output.dir.free_bytes())?;
+            self.output.dir.remove_old_dataset()?;
+        }
+        let total = tasks.len() as u64;
+        let mut done = 0;
+        let BuildContext { executor, reporter, .. } = &mut *self.context;
+        executor.run(&self.tasks, tasks.into_iter().map(Task::Write).collect(), &mut |result| {
+            shards.extend(result.shards.into_iter().map(|shard| (shard.id, shard)));
+            done += 1;
+            reporter.stage_progress("writing", done, total)
+        })?;
+        Ok(shards.into_values().collect())
+    }
+
+    fn run_dedup_tasks(&mut self) -> Result<RunList> {
+        let scanned = self.scanned_runs()?;
+        let tasks = share_out_ranges(scanned.dedup_tasks).map(Task::Dedup).collect();
+        let results = self.run_stage("refining", tasks, &scanned.runs)?;
+        let mut finished = RunList { runs: Vec::new(), ..scanned };
+        for result in results {
+            finished.summary.add(&result.summary);
+            finished.runs.extend(result.runs);
+        }
+        self.work.save(FINISHED, &finished)?;
+        Ok(finished)
+    }
+
+    /// The runs of the job's own positions, together with those of the excluded datasets.
+    fn scanned_runs(&mut self) -> Result<RunList> {
+        if let Some(scanned) = self.work.load::<RunList>(SCANNED) {
+            self.verify(&scanned.runs)?;
+            return Ok(scanned);
+        }
+        let mut runs = self.output.runs.clone();
+        if self.output.is_resumed {
+            self.verify(&runs)?;
+        }
+        for result in self.run_stage("excluding", self.exclude_tasks()?, &runs)? {
+            runs.extend(result.runs);
+        }
+        let dedup_tasks = self.count_dedup_tasks(runs.len())?;
+        let positions = self.output.cursor.spilled;
+        let scanned = RunList { runs, positions, dedup_tasks, summary: Summary::default() };
+        self.work.save(SCANNED, &scanned)?;
+        Ok(scanned)
+    }
+
+    fn exclude_tasks(&self) -> Result<Vec<Task>> {
+        let mut tasks = Vec::new();
+        for folder in &self.tasks.pipeline.options.exclude {
+            let shards = Dataset::open(folder)?.manifest.shards;
+            let folder = std::path::absolute(folder).cannot("find", folder)?;
+            let longest = shards.iter().map(|shard| shard.rows).max().unwrap_or(0).max(1);
+            let per_task = EXCLUDED_ROWS_PER_TASK.div_ceil(longest) as usize;
+            for first in (0..shards.len()).step_by(per_task) {
+                tasks
+                    .push(Task::Exclude(folder.clone(), first..shards.len().min(first + per_task)));
+            }
+        }
+        Ok(tasks)
+    }
+
+    /// `input_runs` is how many runs each of the tasks merges.
+    fn count_dedup_tasks(&self, input_runs: usize) -> Result<usize> {
+        let pipeline = &self.tasks.pipeline;
+        let positions = self.output.cursor.spilled;
+        // Besides its label, a row takes about one microsecond.
+        let labelling = positions.saturating_mul(pipeline.labelling_cost()?);
+        let micros = pipeline.rows_of(positions).saturating_add(labelling);
+        let by_time = (micros / SHORT_TASK_MICROS).min(MANY_TASKS).max(micros / LONG_TASK_MICROS);
+        // A task whose rows fit in its memory, with a quarter to spare, writes only one run.
+        let spilled_bytes: u64 = self.output.runs.iter().map(|run| run.bytes).sum();
+        let finished_bytes = spilled_bytes * pipeline.symmetries.len() as u64;
+        let by_memory = finished_bytes * 5 / 4 / run_bytes(self.tasks.memory, input_runs) as u64;
+        Ok(by_time.max(by_memory).clamp(1, RANGES as u64) as usize)
+    }
+
+    /// The results of all `tasks`, from this attempt or an earlier one. `needed` are the runs of
+    /// earlier stages that must stay.
+    fn run_stage(
+        &mut self,
+        stage: &'static str,
+        tasks: Vec<Task>,
+        needed: &[Run],
+    ) -> Result<Vec<TaskResult>> {
+        let total = tasks.len() as u64;
+        let mut results = Vec::new();
+        let mut open_tasks = Vec::new();
+        let mut open_files = Vec::new();
+        for (index, task) in tasks.into_iter().enumerate() {
+            let file = format!("{STAGE_PREFIX}{stage}-{index}.json");
+            match self.work.load(&file).filter(|result| self.is_usable(result)) {
+                Some(result) => results.push(result),
+                None => {
+                    open_tasks.push(task);
+                    open_files.push(file);
+                }
+            }
+        }
+        self.remove_runs_except(results.iter().flat_map(|result| &result.runs).chain(needed));
+
+        let mut open_files = open_files.into_iter();
+        let BuildContext { executor, reporter, .. } = &mut *self.context;
+        executor.run(&self.tasks, open_tasks, &mut |result| {
+            self.work.save(&open_files.next().unwrap_or_default(), &result)?;
+            results.push(result);
+            reporter.stage_progress(stage, results.len() as u64, total)
+        })?;
+        Ok(results)
+    }
+
+    /// A task on which the engine failed is run again, because the engine may work by now.
+    fn is_usable(&self, earlier: &TaskResult) -> bool {
+        earlier.summary.engine_failures() == 0 && self.verify(&earlier.runs).is_ok()
+    }
+
+    fn verify(&self, runs: &[Run]) -> Result<()> {
+        runs.iter().try_for_each(|run| run.verify(&self.work))
+    }
+
+    fn remove_runs_except<'r>(&self, kept: impl Iterator<Item = &'r Run>) {
+        let kept: HashSet<&str> = kept.map(|run| &*run.name).collect();
+        self.work.remove_where(|name| name.starts_with(RUN_PREFIX) && !kept.contains(name));
+    }
+}

@@ -1,0 +1,179 @@
+//! The source of `replay`: batches of records, or of the rows of datasets.
+
+use kifuset_core::{ArrayName, Error, GameChoice, GameId, Result};
+
+use super::steps::{AppendChunk, OpenJob};
+use crate::build::chunk::Chunk;
+use crate::build::context::BuildContext;
+use crate::build::job::{Job, Preview};
+use crate::build::options::BuildOptions;
+use crate::build::scan::replay_batch;
+use crate::exec::{BatchStats, OrderedQueue, RecordScan, Reporter};
+use crate::input::{Batch, InputStats, Inputs, StoredPart};
+
+/// A generous guess at how many times smaller records are in an archive.
+const COMPRESSION: u64 = 20;
+/// No row of a dataset is smaller than this.
+const MIN_STORED_ROW_BYTES: u64 = 32;
+
+pub(in crate::build) struct RecordSource {
+    records: RecordScan,
+    /// `None` if an input is a pipe.
+    stats: Option<InputStats>,
+    /// The game, if `--game` and `--size` leave nothing open.
+    game: Option<GameId>,
+    /// The value of `-n`.
+    limit: u64,
+}
+
+/// How far the scan has come.
+enum ScanState {
+    /// No good record has been seen, so the game is unknown.
+    LookingForGame,
+    Replaying(Box<Replay>),
+    /// `--resume` found the dataset complete.
+    NothingToDo,
+}
+
+/// A job with the tasks that are making its chunks.
+struct Replay {
+    queue: OrderedQueue<Result<Chunk>>,
+    /// Batches are numbered from the one with the first good record.
+    next_batch: u64,
+    job: Job,
+}
+
+impl RecordSource {
+    pub fn open(options: &BuildOptions, context: &BuildContext) -> Result<Self> {
+        let game = GameId::from_flags(options.game, options.size)?;
+        let inputs =
+            Inputs::new(&context.config.inputs, options.from, Some(context.output_folder()?))?;
+        // The job checks this again. It is done here too, so that the user need not wait for the walk.
+        context.check_output()?;
+        let stats = inputs.stats();
+        if context.config.resume && stats.is_none() {
+            return Err(Error::usage("--resume cannot read a pipe again; save it to a file"));
+        }
+        let records =
+            RecordScan { inputs, game: options.game, pool: context.executor.pool.clone() };
+        Ok(Self { records, stats, game, limit: options.n.unwrap_or(u64::MAX) })
+    }
+
+    pub fn scan(
+        &self,
+        context: &mut BuildContext,
+        open_job: &OpenJob,
+        append_chunk: &AppendChunk,
+    ) -> Result<Option<Job>> {
+        let inputs = &self.records.inputs;
+        if context.config.split.is_none()
+            && inputs.manifests().any(|manifest| manifest.has_splits())
+        {
+            let warning =
+                "all splits of the input went to train; give its --split again to keep them apart";
+            context.reporter.summary.warnings.push(warning.into());
+        }
+        let choice =
+            if self.records.game.is_some() { GameChoice::Named } else { GameChoice::Guessed };
+        let mut state = ScanState::LookingForGame;
+        inputs.read(&mut |batch| {
+            context
+                .reporter
+                .progress(batch.bytes_read, self.stats.as_ref().map(|stats| stats.bytes))?;
+            if let ScanState::LookingForGame = state {
+                state = self.look_for_game(&batch, context, open_job)?;
+            }
+            match &mut state {
+                ScanState::LookingForGame => Ok(true),
+                ScanState::NothingToDo => Ok(false),
+                ScanState::Replaying(replay) => {
+                    if let Some(chunk) = replay.start_task(batch, choice) {
+                        replay.append(chunk, append_chunk, &mut context.reporter)?;
+                    }
+                    Ok(replay.job.wanted() > 0)
+                }
+            }
+        })?;
+        match state {
+            ScanState::LookingForGame => Err(context.reporter.nothing_usable()),
+            ScanState::NothingToDo => Ok(None),
+            ScanState::Replaying(mut replay) => {
+                while let Some(chunk) = replay.queue.pop() {
+                    replay.append(chunk, append_chunk, &mut context.reporter)?;
+                }
+                Ok(Some(replay.job))
+            }
+        }
+    }
+
+    /// Opens the job if the batch tells its game. Otherwise the batch holds only rejects.
+    fn look_for_game(
+        &self,
+        batch: &Batch,
+        context: &mut BuildContext,
+        open_job: &OpenJob,
+    ) -> Result<ScanState> {
+        let first = BatchStats::of(batch, self.records.game);
+        let found = match (batch.stored(), first.first_game) {
+            (Some(StoredPart::Games(game, _)), _) => *game,
+            (_, Some(game)) => game,
+            _ => {
+                context.reporter.add_rejects(&first.rejects)?;
+                return Ok(ScanState::LookingForGame);
+            }
+        };
+        let mut arrays: Vec<_> = self.stats.iter().flat_map(|stats| stats.arrays.clone()).collect();
+        if first.has_soft_policy {
+            arrays.push(ArrayName::SOFT_OFFSETS);
+        }
+        let preview = Preview {
+            game: self.game.unwrap_or(found),
+            arrays,
+            stats: self.stats.as_ref(),
+            most_positions: self
+                .stats
+                .as_ref()
+                .map(|stats| guess_positions(stats, &first).min(self.limit)),
+            count_positions: &|| self.records.count_positions(self.limit),
+        };
+        let Some(job) = open_job(&preview, context)? else { return Ok(ScanState::NothingToDo) };
+        let queue = context.executor.pool.queue(4);
+        Ok(ScanState::Replaying(Box::new(Replay { queue, next_batch: 0, job })))
+    }
+}
+
+impl Replay {
+    /// Starts a batch's task, unless an earlier attempt has used the batch. If the queue is full,
+    /// returns the oldest chunk.
+    fn start_task(&mut self, batch: Batch, choice: GameChoice) -> Option<Result<Chunk>> {
+        let number = self.next_batch;
+        self.next_batch += 1;
+        if number < self.job.output.cursor.next_in_source || self.job.wanted() == 0 {
+            return None;
+        }
+        let pipeline = self.job.pipeline.clone();
+        self.queue.push(move || replay_batch(&pipeline, &batch, number, choice))
+    }
+
+    fn append(
+        &mut self,
+        chunk: Result<Chunk>,
+        append_chunk: &AppendChunk,
+        reporter: &mut Reporter,
+    ) -> Result<()> {
+        match self.job.wanted_part(chunk)? {
+            Some(chunk) => append_chunk(&mut self.job, chunk, reporter),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Twice the positions that the inputs would have if they were all like their first batch.
+fn guess_positions(stats: &InputStats, first: &BatchStats) -> u64 {
+    // The first batch of a dataset has only games.
+    if first.record_bytes == 0 {
+        return stats.bytes / MIN_STORED_ROW_BYTES;
+    }
+    let text_bytes = stats.bytes.saturating_add(stats.maybe_compressed.saturating_mul(COMPRESSION));
+    (2.0 * text_bytes as f64 * first.positions as f64 / first.record_bytes as f64) as u64
+}

@@ -1,0 +1,31 @@
+//! `check`: reporting every error in the records.
+
+use kifuset_core::Result;
+
+use crate::exec::{BatchStats, Observer, RecordScan, Reporter, StopAt};
+use crate::summary::Summary;
+
+/// Each error goes to `observer`. The summary's `rows` are the positions of the good games.
+pub(crate) fn check(
+    records: &RecordScan,
+    strict: bool,
+    observer: &mut dyn Observer,
+) -> Result<Summary> {
+    let game = records.game;
+    let mut reporter =
+        Reporter::new(observer, if strict { StopAt::AnyReject } else { StopAt::Nothing });
+    records.for_each_batch(
+        move |batch| BatchStats::of(batch, game),
+        |stats, bytes_read| {
+            reporter.add_rejects(&stats.rejects)?;
+            reporter.summary.games += stats.games;
+            reporter.summary.rows += stats.positions;
+            reporter.progress(bytes_read, None)?;
+            Ok(true)
+        },
+    )?;
+    if reporter.summary.games == 0 && reporter.summary.rejected.is_empty() {
+        return Err(reporter.nothing_usable());
+    }
+    Ok(reporter.finish())
+}

@@ -1,0 +1,141 @@
+//! The files that commands write. Each appears whole, and replaces another only with `--force`.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use kifuset_core::{Error, IoContext, RecordFile, Result};
+use tempfile::NamedTempFile;
+
+use crate::input::{Inputs, PARTIAL_PREFIX};
+
+const PACKING_EXTENSIONS: [&str; 9] = ["gz", "tgz", "xz", "txz", "zst", "tzst", "tar", "zip", "7z"];
+
+pub(super) struct OutputFile {
+    path: PathBuf,
+    partial: BufWriter<NamedTempFile>,
+    replaces: bool,
+}
+
+impl OutputFile {
+    /// `inputs`, if given, are never replaced.
+    pub fn create(path: &Path, force: bool, inputs: Option<&Inputs>) -> Result<Self> {
+        let found = path.symlink_metadata().ok();
+        let obstacle = match &found {
+            Some(found) if !found.is_file() => Some("is not a regular file"),
+            Some(_) if inputs.is_some_and(|inputs| inputs.contains(path)) => {
+                Some("is among the inputs, so it is not replaced")
+            }
+            Some(_) if !force => Some("exists; --force replaces it"),
+            _ => None,
+        };
+        if let Some(why) = obstacle {
+            return Err(Error::data(format!("{} {why}", path.display())));
+        }
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        fs::create_dir_all(folder).cannot("create", folder)?;
+        // `create_new` gives the usual permissions, where tempfile's own would make the file private.
+        let partial = tempfile::Builder::new()
+            .prefix(PARTIAL_PREFIX)
+            .make_in(folder, |path| fs::File::create_new(path));
+        Ok(Self {
+            path: path.to_owned(),
+            partial: BufWriter::with_capacity(64 << 10, partial.cannot("create", path)?),
+            replaces: found.is_some(),
+        })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.partial.write_all(bytes).cannot("write", &self.path)
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let partial = self
+            .partial
+            .into_inner()
+            .map_err(|failure| failure.into_error())
+            .cannot("write", &self.path)?;
+        let moved = if self.replaces {
+            partial.persist(&self.path)
+        } else {
+            partial.persist_noclobber(&self.path)
+        };
+        moved.map(drop).map_err(|failure| Error::io("create", &self.path, failure.error))
+    }
+}
+
+/// Where the copies of a file go below an output folder. It can never lead out of that folder.
+#[derive(Clone, Default)]
+pub(super) struct CopyName {
+    /// The relative path without its extension.
+    stem: String,
+    pub extension: Option<String>,
+}
+
+impl CopyName {
+    pub fn of(file: &RecordFile) -> Self {
+        let relative =
+            file.name.get(file.relative_start..).unwrap_or_default().replace("<stdin>", "stdin");
+        let parts = relative
+            .split(['/', '\\'])
+            .map(unpacked)
+            .filter(|part| !part.trim_matches(['.', ' ']).is_empty());
+        // On Windows a colon would name a drive.
+        let mut stem =
+            parts.collect::<Vec<_>>().join("/").replace(|c: char| c == ':' || c.is_control(), "_");
+        let extension =
+            Path::new(&stem).extension().map(|extension| extension.to_string_lossy().into_owned());
+        stem.truncate(stem.len() - extension.as_ref().map_or(0, |extension| extension.len() + 1));
+        Self { stem: if stem.is_empty() { "game".into() } else { stem }, extension }
+    }
+}
+
+/// `games.tar.gz` becomes `games`, and `a.kif.gz` becomes `a.kif`.
+fn unpacked(mut name: &str) -> &str {
+    while let Some((rest, extension)) = name.rsplit_once('.')
+        && PACKING_EXTENSIONS.iter().any(|packing| extension.eq_ignore_ascii_case(packing))
+    {
+        name = rest;
+    }
+    name
+}
+
+/// A folder of copies, laid out like the inputs.
+pub(super) struct OutputTree<'a> {
+    root: &'a Path,
+    force: bool,
+    /// `None` if no file in the folder can be an input.
+    inputs: Option<&'a Inputs>,
+    /// How often each name was asked for, whatever its case.
+    uses: HashMap<String, u64>,
+}
+
+impl<'a> OutputTree<'a> {
+    pub fn new(root: &'a Path, force: bool, inputs: &'a Inputs) -> Self {
+        let inputs = if inputs.skips_output() { None } else { Some(inputs) };
+        Self { root, force, inputs, uses: HashMap::new() }
+    }
+
+    /// Creates `NAME.suffix`, or `NAME.2.suffix` and so on if this job has used that name already.
+    pub fn create(&mut self, name: &CopyName, suffix: &str) -> Result<OutputFile> {
+        let plain = format!("{}.{suffix}", name.stem);
+        let mut candidate = plain.clone();
+        while self.uses.contains_key(&candidate.to_lowercase()) {
+            let uses = self.uses.entry(plain.to_lowercase()).or_default();
+            *uses += 1;
+            candidate = format!("{}.{uses}.{suffix}", name.stem);
+        }
+        self.uses.insert(candidate.to_lowercase(), 1);
+        self.create_at(&candidate)
+    }
+
+    pub fn create_at(&self, relative: &str) -> Result<OutputFile> {
+        OutputFile::create(&self.root.join(relative), self.force, self.inputs)
+    }
+
+    pub fn files(&self) -> u64 {
+        self.uses.len() as u64
+    }
+}

@@ -1,0 +1,104 @@
+//! Finding positions that are in several splits, by sorting them so that equal ones meet.
+
+use std::sync::Arc;
+
+use kifuset_core::Result;
+
+use super::inspection::{Inspection, VerifyError};
+use crate::exec::ThreadPool;
+use crate::exec::sort::{Entry, GroupVisitor, Merge, Run, group_equal_positions, share_out_ranges};
+
+const SHOWN_LEAKS: usize = 20;
+const ROW_BITS: u32 = 38;
+const SHARD_BITS: u32 = 24;
+
+/// Where a row is. As the tie of an entry, it puts the earliest split first.
+#[derive(Clone, Copy)]
+pub(super) struct RowAddress {
+    pub split: usize,
+    /// An index into the manifest's shards.
+    pub shard: usize,
+    pub row: u64,
+}
+
+impl RowAddress {
+    pub fn to_tie(self) -> u64 {
+        ((self.split as u64) << SHARD_BITS | self.shard as u64) << ROW_BITS | self.row
+    }
+
+    fn from_tie(tie: u64) -> Self {
+        Self {
+            split: (tie >> (SHARD_BITS + ROW_BITS)) as usize,
+            shard: (tie >> ROW_BITS) as usize % (1 << SHARD_BITS),
+            row: tie % (1 << ROW_BITS),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Leaks {
+    /// The first few leaking rows, each with the earlier row that it repeats.
+    shown: Vec<(RowAddress, RowAddress)>,
+    count: usize,
+}
+
+impl GroupVisitor for Leaks {
+    type Group = RowAddress;
+
+    fn start(&mut self, first: Entry) -> Result<RowAddress> {
+        Ok(RowAddress::from_tie(first.tie))
+    }
+
+    fn add(&mut self, first: &mut RowAddress, entry: Entry, _: u8) -> Result<()> {
+        let row = RowAddress::from_tie(entry.tie);
+        if row.split != first.split {
+            self.count += 1;
+            if self.shown.len() < SHOWN_LEAKS {
+                self.shown.push((row, *first));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `runs` have an entry for each row: its symmetric hash, its [`RowAddress`] and its position.
+pub(super) fn find_leaks(
+    inspection: &Arc<Inspection>,
+    runs: Vec<Run>,
+    pool: &ThreadPool,
+    report: &mut dyn FnMut(VerifyError),
+) -> Result<()> {
+    let Some(scratch) = &inspection.scratch else { return Ok(()) };
+    let runs = Arc::<[Run]>::from(runs);
+    let tasks = share_out_ranges(pool.threads()).map(|ranges| {
+        let inspection = inspection.clone();
+        let scratch = scratch.clone();
+        let runs = runs.clone();
+        move || -> Result<Leaks> {
+            let merge = Merge::new(&scratch, &runs, ranges, inspection.memory)?;
+            let mut leaks = Leaks::default();
+            group_equal_positions(merge, inspection.dataset.game(), &mut leaks)?;
+            Ok(leaks)
+        }
+    });
+    let mut all = Leaks::default();
+    pool.in_order(tasks, |leaks| {
+        let leaks = leaks?;
+        all.shown.extend(leaks.shown);
+        all.count += leaks.count;
+        Ok(())
+    })?;
+
+    let shards = &inspection.dataset.manifest.shards;
+    for (leak, earlier) in all.shown.iter().take(SHOWN_LEAKS) {
+        let message = format!(
+            "leak: its position, or a symmetric copy, is also row {} of {}",
+            earlier.row, shards[earlier.shard].path
+        );
+        report(VerifyError::of_shard(&shards[leak.shard].path, Some(leak.row), message));
+    }
+    if all.count > SHOWN_LEAKS {
+        report(VerifyError::of_dataset(format!("{} more rows leak", all.count - SHOWN_LEAKS)));
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! `verify`: checking that a dataset is whole and true, and naming the places where it is not.
+
+mod inspection;
+mod leaks;
+mod shard;
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::io::BufRead;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU8;
+
+use kifuset_core::{IoContext, Result};
+use serde::Serialize;
+
+use self::inspection::Inspection;
+pub(crate) use self::inspection::VerifyError;
+use crate::dataset::{
+    Dataset, GAMES, Manifest, SPLITS, StoredGame, WorkDir, is_shard, verify_checksum,
+};
+use crate::exec::ThreadPool;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Verdict {
+    pub ok: bool,
+    pub rows: u64,
+    pub shards: usize,
+    /// The number of errors.
+    pub flaws: u64,
+}
+
+/// Hands each error to `report`. `memory` is the value of `--memory`.
+pub(crate) fn verify(
+    folder: &Path,
+    pool: &ThreadPool,
+    memory: Option<u64>,
+    report: &mut dyn FnMut(&VerifyError),
+) -> Result<Verdict> {
+    let manifest = Manifest::read(folder)?;
+    let mut verdict =
+        Verdict { ok: true, rows: manifest.rows(), shards: manifest.shards.len(), flaws: 0 };
+    let mut report = |error: VerifyError| {
+        verdict.ok = false;
+        verdict.flaws += 1;
+        report(&error);
+    };
+    match Dataset::new(folder, manifest) {
+        Ok(dataset) => verify_dataset(dataset, pool, pool.task_memory(memory), &mut report)?,
+        Err(why) => report(VerifyError::of_dataset(why)),
+    }
+    Ok(verdict)
+}
+
+fn verify_dataset(
+    dataset: Dataset,
+    pool: &ThreadPool,
+    memory: usize,
+    report: &mut dyn FnMut(VerifyError),
+) -> Result<()> {
+    check_files(&dataset, report);
+    let splits_of_games = match count_games(&dataset) {
+        Ok(games) => Some((0..games).map(|_| AtomicU8::new(0)).collect()),
+        Err(why) => {
+            report(VerifyError::of_dataset(why));
+            None
+        }
+    };
+    let mut temporary = None;
+    if dataset.manifest.has_splits() {
+        let folder = tempfile::Builder::new().prefix("kifuset-").tempdir();
+        temporary = Some(folder.cannot("write to", &std::env::temp_dir())?);
+    }
+    let scratch = temporary.as_ref().map(|folder| WorkDir::at(folder.path().into()));
+    let groups = shard::task_groups(&dataset.manifest.shards, pool.threads());
+    let inspection = Arc::new(Inspection { dataset, splits_of_games, scratch, memory });
+
+    let tasks = groups.into_iter().map(|group| {
+        let inspection = inspection.clone();
+        move || shard::check_shards(&inspection, group)
+    });
+    let mut runs = Vec::new();
+    pool.in_order(tasks, |checked| {
+        let (errors, positions) = checked?;
+        runs.extend(positions);
+        for error in errors {
+            report(error);
+        }
+        Ok(())
+    })?;
+    leaks::find_leaks(&inspection, runs, pool, report)
+}
+
+/// Checks the files beside the manifest, and that the shards on disk are those that it lists.
+fn check_files(dataset: &Dataset, report: &mut dyn FnMut(VerifyError)) {
+    let manifest = &dataset.manifest;
+    // `games.jsonl` is checked when it is read.
+    for (name, checksum) in manifest.files.iter().filter(|(name, _)| *name != GAMES) {
+        if let Err(why) = verify_checksum(&dataset.folder().join(name), Some(checksum)) {
+            report(VerifyError::of_dataset(why));
+        }
+    }
+    if manifest.counts["rows"].as_u64().is_some_and(|rows| rows != manifest.rows()) {
+        report(VerifyError::of_dataset(
+            "manifest.json: its shards do not add up to its count of rows",
+        ));
+    }
+    for shard in manifest.shards.iter().filter(|shard| !shard.path.starts_with(&shard.split)) {
+        report(VerifyError::of_shard(
+            &shard.path,
+            None,
+            format!("the manifest has it in {}", shard.split),
+        ));
+    }
+    let listed: HashSet<&str> = manifest.shards.iter().map(|shard| &*shard.path).collect();
+    for split in SPLITS {
+        let entries = fs::read_dir(dataset.folder().join(split)).into_iter().flatten().flatten();
+        let shards: BTreeSet<String> = entries
+            .filter(|entry| is_shard(&entry.path()))
+            .map(|entry| format!("{split}/{}", entry.file_name().display()))
+            .collect();
+        for shard in shards.iter().filter(|shard| !listed.contains(shard.as_str())) {
+            report(VerifyError::of_shard(shard, None, "the manifest does not list it"));
+        }
+    }
+}
+
+fn count_games(dataset: &Dataset) -> Result<usize> {
+    let mut games = 0;
+    for line in dataset.open_games()?.split(b'\n') {
+        StoredGame::parse(&line.cannot("read the games of", dataset.folder())?)?;
+        games += 1;
+    }
+    Ok(games)
+}

@@ -1,0 +1,63 @@
+//! Options as keys: those of a TOML file, and those that Python or the command line puts over them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use kifuset_core::{Error, IoContext, Result, decode_text};
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value};
+use toml::Spanned;
+
+use super::Config;
+use super::values::closest_name;
+
+impl Config {
+    /// Reads a TOML file. An unknown key is an error.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let bytes = fs::read(path).cannot("read", path)?;
+        let text = decode_text(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+        let error_at = |offset: usize, message: &str| {
+            let line = text.get(..offset).unwrap_or_default().matches('\n').count() + 1;
+            Error::usage(format!("{}:{line}: {message}", path.display()))
+        };
+        let located = |error: toml::de::Error| {
+            error_at(error.span().map_or(0, |span| span.start), error.message())
+        };
+
+        let known = Self::default().keys()?;
+        let keys: BTreeMap<Spanned<String>, IgnoredAny> = toml::from_str(&text).map_err(located)?;
+        for key in keys.keys() {
+            check_spelling(key.get_ref(), &known)
+                .map_err(|why| error_at(key.span().start, &why))?;
+        }
+        toml::from_str(&text).map_err(located)
+    }
+
+    /// Every option under its config key.
+    pub(crate) fn keys(&self) -> Result<Map<String, Value>> {
+        serde_json::to_value(self).and_then(serde_json::from_value).map_err(Error::usage)
+    }
+
+    /// These options, with those in `given` in their place. A key may have `_` for `-`.
+    pub(crate) fn with_keys(&self, given: Map<String, Value>) -> Result<Self> {
+        let mut keys = self.keys()?;
+        for (key, value) in given {
+            check_spelling(&key, &keys).map_err(Error::usage)?;
+            keys.insert(key.replace('_', "-"), value);
+        }
+        serde_json::from_value(keys.into()).map_err(Error::usage)
+    }
+}
+
+/// Refuses a key that is nearly one of `known`. Serde refuses other unknown keys, and lists all.
+fn check_spelling(key: &str, known: &Map<String, Value>) -> Result<(), String> {
+    if known.contains_key(&key.replace('_', "-")) {
+        return Ok(());
+    }
+    match closest_name(key, known.keys().map(String::as_str)) {
+        Some(name) => Err(format!("unknown field `{key}`; did you mean `{name}`?")),
+        None => Ok(()),
+    }
+}

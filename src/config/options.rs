@@ -1,0 +1,291 @@
+//! [`Config`], the options of a job as the user gave them.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use kifuset_core::{Augment, Encoding, Format, GameName, Label, Method, Storage, View};
+use serde::{Deserialize, Serialize};
+
+use super::values::{
+    choice, choices, deserialize_augment, deserialize_size, parse_count, parse_size,
+};
+
+pub(crate) const SAMPLING: &str = "Sampling";
+const LABELS: &str = "Labels";
+const FILTERS: &str = "Filters";
+const ROWS: &str = "Choosing and ordering rows";
+const ARRAYS: &str = "Arrays";
+const JOB: &str = "Running";
+
+/// What becomes of a position that occurs more than once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Dedup {
+    /// Keep its earliest row
+    First,
+    /// Keep its earliest row, with mean labels, a count, and all its moves as the soft policy
+    Merge,
+}
+
+/// An optional array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Extra {
+    /// Whether the move captures, promotes, drops, checks, evades, interposes or mates
+    Flags,
+    /// The labels of all legal moves, as bits
+    Legal,
+    /// A distribution over moves, from HCPE3's visit counts; added by itself for such an input
+    Soft,
+}
+
+/// The options of [`sample`](crate::sample) and [`replay`](crate::replay).
+///
+/// Each field is the flag and the config key of the same name. `None` stands for the default.
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(about = None, long_about = None)]
+#[non_exhaustive]
+pub struct Config {
+    /// Record files, folders, archives, datasets, or - for standard input
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+
+    /// The folder to write the dataset to
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+
+    /// The game (default: gorogoro for sample, detected for replay)
+    #[arg(long)]
+    #[serde(deserialize_with = "choice")]
+    pub game: Option<GameName>,
+
+    /// The side of a Go board (default: 19 for sample, the games' for replay)
+    #[arg(long)]
+    pub size: Option<u8>,
+
+    /// How many positions to take, before filters, deduplication and augmentation
+    #[arg(short, value_parser = parse_count)]
+    pub n: Option<NonZeroU64>,
+
+    /// How positions are drawn (default: playout; uniform under a constraint)
+    #[arg(long, help_heading = SAMPLING)]
+    #[serde(deserialize_with = "choice")]
+    pub method: Option<Method>,
+
+    /// The records' format (default: told from the content)
+    #[arg(long, value_name = "FORMAT")]
+    #[serde(deserialize_with = "choice")]
+    pub from: Option<Format>,
+
+    /// Where moves and evals come from (default: search for sample, record for replay)
+    #[arg(long, help_heading = LABELS)]
+    #[serde(deserialize_with = "choice")]
+    pub label: Option<Label>,
+
+    /// The search's budget for one position (default: 500)
+    #[arg(long, value_parser = parse_count, help_heading = LABELS)]
+    pub nodes: Option<NonZeroU64>,
+
+    /// Keep results that were decided by time, a foul or a lost connection
+    #[arg(long, help_heading = LABELS)]
+    #[serde(alias = "all_results")]
+    pub all_results: bool,
+
+    /// The depth that the search or the engine goes to, instead of --nodes
+    #[arg(long, help_heading = LABELS)]
+    pub depth: Option<u8>,
+
+    /// For --label mate: the longest mate to look for (default: 5)
+    #[arg(long, help_heading = LABELS)]
+    pub plies: Option<u8>,
+
+    /// Keep only the positions that --label mate solves
+    #[arg(long, help_heading = LABELS)]
+    #[serde(alias = "only_mates")]
+    pub only_mates: bool,
+
+    /// A USI engine, for --label usi or --method selfplay
+    #[arg(long, value_name = "PATH", help_heading = LABELS)]
+    pub engine: Option<PathBuf>,
+
+    /// An option of the engine; MultiPV=N gives a soft policy. May be repeated
+    #[arg(long, value_name = "NAME=VALUE", help_heading = LABELS)]
+    #[serde(alias = "engine_option")]
+    pub engine_option: Vec<String>,
+
+    /// How long the engine may take over one answer before it is restarted (default: 60)
+    #[arg(long, value_name = "SECONDS", help_heading = LABELS)]
+    #[serde(alias = "engine_timeout")]
+    pub engine_timeout: Option<f64>,
+
+    /// For selfplay: how many random moves open a game (default: 6..12)
+    #[arg(long, value_name = "A..B", help_heading = SAMPLING)]
+    #[serde(alias = "opening_plies")]
+    pub opening_plies: Option<String>,
+
+    /// Also write the generated games to DIR/records.usi
+    #[arg(long, help_heading = SAMPLING)]
+    #[serde(alias = "save_records")]
+    pub save_records: bool,
+
+    /// Exactly the pieces that each side owns, in SFEN's letters, like GS2Pg3p
+    #[arg(long, value_name = "PIECES", help_heading = SAMPLING)]
+    pub material: Option<String>,
+
+    /// No piece in a hand
+    #[arg(long, help_heading = SAMPLING)]
+    #[serde(alias = "no_hands")]
+    pub no_hands: bool,
+
+    /// No promoted piece
+    #[arg(long, help_heading = SAMPLING)]
+    #[serde(alias = "no_promotions")]
+    pub no_promotions: bool,
+
+    /// How many pieces stand on the board, kings included
+    #[arg(long, value_name = "A..B", help_heading = SAMPLING)]
+    #[serde(alias = "on_board")]
+    pub on_board: Option<String>,
+
+    /// Games in which both players have at least this rating
+    #[arg(long, value_name = "RATING", help_heading = FILTERS)]
+    #[serde(alias = "min_rating")]
+    pub min_rating: Option<f64>,
+
+    /// Games of this many moves; both ends count, and either may be left out
+    #[arg(long, value_name = "A..B", help_heading = FILTERS)]
+    pub length: Option<String>,
+
+    /// Games that ended so, like resignation,mate
+    #[arg(long, value_name = "REASON", help_heading = FILTERS)]
+    pub ending: Vec<String>,
+
+    /// Games of this player. May be repeated
+    #[arg(long, value_name = "NAME", help_heading = FILTERS)]
+    pub player: Vec<String>,
+
+    /// Games of these days, like 2020..2023-06-30
+    #[arg(long, value_name = "A..B", help_heading = FILTERS)]
+    pub date: Option<String>,
+
+    /// Even games only
+    #[arg(long, help_heading = FILTERS)]
+    #[serde(alias = "no_handicap")]
+    pub no_handicap: bool,
+
+    /// The first of equal games; symmetric copies count as equal
+    #[arg(long, help_heading = FILTERS)]
+    #[serde(alias = "unique_games")]
+    pub unique_games: bool,
+
+    /// Positions after this many moves
+    #[arg(long, value_name = "A..B", help_heading = FILTERS)]
+    pub ply: Option<String>,
+
+    /// Drop positions whose eval is further from 0 than this
+    #[arg(long, value_name = "CENTIPAWNS", help_heading = FILTERS)]
+    #[serde(alias = "max_eval")]
+    pub max_eval: Option<f64>,
+
+    /// Positions in which the winner is to move
+    #[arg(long, help_heading = FILTERS)]
+    #[serde(alias = "winner_only")]
+    pub winner_only: bool,
+
+    /// Positions in which the side to move is not in check
+    #[arg(long, help_heading = FILTERS)]
+    #[serde(alias = "no_check")]
+    pub no_check: bool,
+
+    /// A random share of the positions, like 0.1
+    #[arg(long, value_name = "SHARE", help_heading = FILTERS)]
+    pub fraction: Option<f64>,
+
+    /// Shares of train, val and test, by whole games and without leaks, like 90/5/5
+    #[arg(long, value_name = "A/B/C", help_heading = ROWS)]
+    pub split: Option<String>,
+
+    /// Drop the positions that this dataset holds. May be repeated
+    #[arg(long, value_name = "DIR", help_heading = ROWS)]
+    pub exclude: Vec<PathBuf>,
+
+    /// One row for each position and its symmetric copies
+    #[arg(long, help_heading = ROWS)]
+    #[serde(deserialize_with = "choice")]
+    pub dedup: Option<Dedup>,
+
+    /// Shuffle each split as a whole
+    #[arg(long, help_heading = ROWS)]
+    pub shuffle: bool,
+
+    /// The planes and the policy label (default: pieces)
+    #[arg(long, help_heading = ARRAYS)]
+    #[serde(deserialize_with = "choice")]
+    pub encoding: Option<Encoding>,
+
+    /// Which way up the planes are (default: absolute)
+    #[arg(long, help_heading = ARRAYS)]
+    #[serde(deserialize_with = "choice")]
+    pub view: Option<View>,
+
+    /// The symmetric copies to add (default: rotate; none in the mover's view)
+    #[arg(long, help_heading = ARRAYS)]
+    #[serde(deserialize_with = "deserialize_augment")]
+    pub augment: Option<Augment>,
+
+    /// Optional arrays to add, separated by commas
+    #[arg(long, value_name = "ARRAY", value_delimiter = ',', help_heading = ARRAYS)]
+    #[serde(deserialize_with = "choices")]
+    pub extra: Vec<Extra>,
+
+    /// How planes are stored (default: dense)
+    #[arg(long, help_heading = ARRAYS)]
+    #[serde(deserialize_with = "choice")]
+    pub storage: Option<Storage>,
+
+    /// Rows in a shard (default: the largest power of two within 256 MiB)
+    #[arg(long, value_name = "ROWS", value_parser = parse_count, help_heading = ARRAYS)]
+    #[serde(alias = "shard_size")]
+    pub shard_size: Option<NonZeroU64>,
+
+    /// The seed of all random choices (default: 0)
+    #[arg(long, help_heading = JOB)]
+    pub seed: Option<u64>,
+
+    /// Worker threads (default: all cores)
+    #[arg(long, help_heading = JOB)]
+    pub threads: Option<NonZeroUsize>,
+
+    /// The memory to stay within, like 512M; a plain number is bytes (default: 1G)
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = JOB)]
+    #[serde(deserialize_with = "deserialize_size")]
+    pub memory: Option<u64>,
+
+    /// Stop at the first bad game or failure of the engine, instead of going on
+    #[arg(long, help_heading = JOB)]
+    pub strict: bool,
+
+    /// Replace a dataset in the output folder; other files there are kept
+    #[arg(long, help_heading = JOB)]
+    pub force: bool,
+
+    /// Finish the job that was stopped in the output folder
+    #[arg(long, help_heading = JOB)]
+    pub resume: bool,
+
+    /// Run on the Dask cluster of this scheduler, which shares the file system
+    #[arg(long, value_name = "ADDRESS", help_heading = JOB)]
+    pub scheduler: Option<String>,
+
+    /// Wait for each file to reach the disk, so that a power cut cannot damage the dataset
+    #[arg(long, help_heading = JOB)]
+    pub fsync: bool,
+
+    /// Print no progress and no summary
+    #[arg(short, long, help_heading = JOB)]
+    pub quiet: bool,
+}

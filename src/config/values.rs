@@ -1,0 +1,104 @@
+//! Parsers for the values of flags and config keys.
+
+use std::fmt;
+use std::num::NonZeroU64;
+
+use kifuset_core::{Augment, QUARTER_TURN_NOTE};
+use serde::de::value::StrDeserializer;
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer};
+
+pub(crate) fn parse_count(text: &str) -> Result<NonZeroU64, String> {
+    text.replace('_', "").parse().map_err(|_| "expected a whole number, at least 1".into())
+}
+
+/// A size in bytes. `K`, `M`, `G` and `T` are powers of 1024.
+pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
+    let is_bare_prefix = text.ends_with(['K', 'M', 'G', 'T', 'k', 'm', 'g', 't']);
+    let text = if is_bare_prefix { format!("{text}iB") } else { text.to_owned() };
+    let size = text.parse::<bytesize::ByteSize>();
+    size.map(|size| size.as_u64()).map_err(|_| "expected a size, like 512M or 2G".into())
+}
+
+pub(super) fn deserialize_size<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<u64>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a size, like \"512M\" or \"2G\"")]
+    enum Size {
+        Bytes(u64),
+        Text(String),
+    }
+    match Option::deserialize(from)? {
+        None => Ok(None),
+        Some(Size::Bytes(bytes)) => Ok(Some(bytes)),
+        Some(Size::Text(text)) => parse_size(&text).map(Some).map_err(de::Error::custom),
+    }
+}
+
+/// The enum value of this name. The error suggests a name, if one is close.
+pub(crate) fn parse_choice<T: DeserializeOwned>(name: &str) -> Result<T, String> {
+    T::deserialize(StrDeserializer::<ChoiceError>::new(name)).map_err(|error| error.0)
+}
+
+/// [`parse_choice`] for an optional config key.
+pub(crate) fn choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    let name = Option::<String>::deserialize(from)?;
+    name.as_deref().map(parse_choice).transpose().map_err(de::Error::custom)
+}
+
+/// [`parse_choice`] for a config key that takes a list.
+pub(super) fn choices<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    from: D,
+) -> Result<Vec<T>, D::Error> {
+    let names = Vec::<String>::deserialize(from)?;
+    names.iter().map(|name| parse_choice(name).map_err(de::Error::custom)).collect()
+}
+
+/// [`choice`], which also explains why there is no quarter turn.
+pub(super) fn deserialize_augment<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<Augment>, D::Error> {
+    let Some(name) = Option::<String>::deserialize(from)? else { return Ok(None) };
+    parse_choice(&name).map(Some).map_err(|mut message| {
+        if is_quarter_turn(&name) {
+            message += &format!("\n{QUARTER_TURN_NOTE}");
+        }
+        de::Error::custom(message)
+    })
+}
+
+pub(crate) fn is_quarter_turn(name: &str) -> bool {
+    matches!(name, "rot90" | "rot270" | "90" | "270" | "quarter")
+}
+
+/// The one of `names` that `typed` is probably a misspelling of.
+pub(super) fn closest_name<'a>(
+    typed: &str,
+    names: impl Iterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let typed = typed.to_lowercase().replace('_', "-");
+    let scored = names.map(|name| (strsim::jaro_winkler(&typed, name), name));
+    let close = scored.filter(|(score, _)| *score > 0.8);
+    close.max_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, name)| name)
+}
+
+/// Serde hands the known names to the error type, so this one can suggest one of them.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct ChoiceError(String);
+
+impl de::Error for ChoiceError {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self(message.to_string())
+    }
+
+    fn unknown_variant(typed: &str, names: &'static [&'static str]) -> Self {
+        match closest_name(typed, names.iter().copied()) {
+            Some(name) => Self(format!("unknown variant `{typed}`; did you mean `{name}`?")),
+            None => Self::custom(de::value::Error::unknown_variant(typed, names)),
+        }
+    }
+}

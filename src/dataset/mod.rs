@@ -1,0 +1,35 @@
+//! Datasets on disk: their arrays, shards and manifest, and the folder that a job writes to.
+//! Imports `config` and `games`.
+
+mod checksum;
+mod column;
+mod derived;
+mod files;
+mod manifest;
+mod npy;
+mod opened;
+mod output_check;
+mod output_dir;
+mod row_encoder;
+mod schema;
+mod shard_reader;
+mod shard_writer;
+mod stored_game;
+mod work_dir;
+
+pub(crate) use checksum::{ChecksummedWriter, FileCheckpoint, verify_checksum};
+pub(crate) use derived::DerivedArrays;
+pub(crate) use files::{
+    GAMES, MANIFEST, RECORDS, REJECTED, REPORT, REPORT_START, SPLITS, is_report, is_shard,
+    is_unfinished,
+};
+pub(crate) use manifest::{CHECKSUM, FORMAT_VERSION, Manifest, ShardEntry};
+pub(crate) use opened::Dataset;
+pub(crate) use output_check::{OutputCheck, is_dataset};
+pub(crate) use output_dir::OutputDir;
+pub(crate) use row_encoder::RowEncoder;
+pub(crate) use schema::{ArrayOptions, ArraySource, SchemaArray};
+pub(crate) use shard_reader::{RowCheck, ShardReader};
+pub(crate) use shard_writer::{FinishedShard, ShardId, ShardTarget, ShardWriter};
+pub(crate) use stored_game::StoredGame;
+pub(crate) use work_dir::{SCRATCH, WorkDir, damaged_work_file, unique_name};

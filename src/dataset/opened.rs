@@ -1,0 +1,182 @@
+//! [`Dataset`]: a complete dataset whose manifest has been read and checked.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use kifuset_core::{ArrayName, Encoding, Error, Game, IoContext, Result};
+use ndarray_npy::npy::header::Header;
+
+use super::checksum::verify_checksum;
+use super::files::{GAMES, MANIFEST, SPLITS};
+use super::manifest::{Manifest, ShardEntry};
+use super::npy;
+use super::row_encoder::RowEncoder;
+use super::schema::{ArrayOptions, extras_of};
+use crate::config::Config;
+use crate::games;
+
+pub(crate) struct Dataset {
+    folder: PathBuf,
+    pub manifest: Manifest,
+    /// Encodes rows as the job that wrote the dataset did.
+    pub encoder: RowEncoder,
+}
+
+impl Dataset {
+    pub fn open(folder: &Path) -> Result<Self> {
+        Self::new(folder, Manifest::read(folder)?)
+    }
+
+    /// Refuses a manifest that does not agree with itself.
+    pub fn new(folder: &Path, manifest: Manifest) -> Result<Self> {
+        let path = folder.join(MANIFEST);
+        let encoder = encoder_of(&manifest)
+            .map_err(|why| Error::data(format!("{}: {why}", path.display())))?;
+        Ok(Self { folder: folder.to_owned(), manifest, encoder })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn game(&self) -> &'static dyn Game {
+        self.encoder.game
+    }
+
+    /// Refuses an encoding that shows earlier boards, unless the dataset's own planes show them.
+    pub fn require_history_for(&self, encoding: Encoding) -> Result<()> {
+        if encoding.shows_history() && !self.manifest.encoding.shows_history() {
+            return Err(Error::data(format!(
+                "{} lacks the earlier boards that this encoding shows; replay the records",
+                self.folder.display()
+            )));
+        }
+        Ok(())
+    }
+
+    /// The shards of one split, or all shards.
+    pub fn shards_of(&self, split: Option<&str>) -> Result<Vec<&ShardEntry>> {
+        let shards = &self.manifest.shards;
+        let Some(split) = split else { return Ok(shards.iter().collect()) };
+        let chosen: Vec<_> = shards.iter().filter(|shard| shard.split == split).collect();
+        if chosen.is_empty() {
+            let splits: BTreeSet<&str> = shards.iter().map(|shard| &*shard.split).collect();
+            let splits = Vec::from_iter(splits).join(", ");
+            let folder = self.folder.display();
+            return Err(Error::usage(format!("{folder} has no split {split:?}, only {splits}")));
+        }
+        Ok(chosen)
+    }
+
+    /// The shard that holds a row, and the row's index in it. Rows are counted through all shards.
+    pub fn locate(&self, row: u64) -> Result<(&ShardEntry, u64)> {
+        let mut rest = row;
+        for shard in &self.manifest.shards {
+            if rest < shard.rows {
+                return Ok((shard, rest));
+            }
+            rest -= shard.rows;
+        }
+        let folder = self.folder.display();
+        let rows = self.manifest.rows();
+        Err(Error::data(format!("there is no row {row}: {folder} has {rows} rows, counted from 0")))
+    }
+
+    pub fn array_path(&self, shard: &ShardEntry, array: &ArrayName) -> PathBuf {
+        self.folder.join(&shard.path).join(array.file_name())
+    }
+
+    /// Opens an array, and checks its header and length against the manifest.
+    ///
+    /// Returns the file, which stands at the start of the data, and where in it the data lies.
+    pub fn open_array(&self, shard: &ShardEntry, array: &ArrayName) -> Result<(File, Range<u64>)> {
+        let path = self.array_path(shard, array);
+        let damaged =
+            |why: &dyn Display| Error::data(format!("{} is damaged: {why}", path.display()));
+        let Some(spec) = self.manifest.arrays.get(array) else {
+            return Err(damaged(&"the manifest does not list it"));
+        };
+        let mut file = File::open(&path).cannot("read", &path)?;
+        let found = Header::from_reader(&mut file).map_err(|why| damaged(&why))?;
+        let found_rows = found.shape.first().map_or(0, |&rows| rows as u64);
+        let rows = array.length(shard.rows).unwrap_or(found_rows);
+        let wanted = npy::header(spec, rows);
+        if found.shape != wanted.shape
+            || found.type_descriptor != wanted.type_descriptor
+            || found.layout.is_fortran()
+        {
+            return Err(damaged(&format!("its header is {found}, but the manifest says {wanted}")));
+        }
+        let start = file.stream_position().cannot("read", &path)?;
+        let end = rows.saturating_mul(spec.row_bytes() as u64).saturating_add(start);
+        let length = file.metadata().cannot("read", &path)?.len();
+        if length != end {
+            return Err(damaged(&format!("it has {length} bytes, not {end}")));
+        }
+        Ok((file, start..end))
+    }
+
+    /// Checks the header and the length of every array of a shard.
+    pub fn check_headers(&self, shard: &ShardEntry) -> Result<()> {
+        for array in self.manifest.arrays.keys() {
+            self.open_array(shard, array)?;
+        }
+        Ok(())
+    }
+
+    pub fn verify_array(&self, shard: &ShardEntry, array: &ArrayName) -> Result<()> {
+        verify_checksum(&self.array_path(shard, array), shard.checksums.get(array))
+    }
+
+    /// Checks `games.jsonl` against its checksum, and then opens it.
+    pub fn open_games(&self) -> Result<BufReader<File>> {
+        let path = self.folder.join(GAMES);
+        verify_checksum(&path, self.manifest.files.get(GAMES))?;
+        File::open(&path).map(BufReader::new).cannot("read", &path)
+    }
+
+    /// One line of `games.jsonl`.
+    pub fn game_line(&self, index: usize) -> Result<serde_json::Value> {
+        let path = self.folder.join(GAMES);
+        let line = BufReader::new(File::open(&path).cannot("read", &path)?).lines().nth(index);
+        let line = line.transpose().cannot("read", &path)?.unwrap_or_default();
+        serde_json::from_str(&line)
+            .map_err(|why| Error::data(format!("{}:{}: {why}", path.display(), index + 1)))
+    }
+}
+
+/// The encoder that the manifest's options stand for, if the rest of the manifest fits it.
+fn encoder_of(manifest: &Manifest) -> Result<RowEncoder> {
+    let mut options = ArrayOptions::new(&Config {
+        encoding: Some(manifest.encoding),
+        view: Some(manifest.view),
+        storage: Some(manifest.storage),
+        extra: extras_of(&manifest.arrays),
+        ..Config::default()
+    })?;
+    options.carry_over(manifest.arrays.keys(), true);
+    let encoder = RowEncoder::new(games::game(manifest.game_id()?)?, options)?;
+
+    let spec = encoder.encoder.spec();
+    let has_known_split = |shard: &ShardEntry| SPLITS.contains(&&*shard.split);
+    let why = if manifest.board != spec.board {
+        "its board is not the game's"
+    } else if manifest.arrays != encoder.schema.specs() {
+        "its arrays are not those of its encoding and storage"
+    } else if manifest.planes != spec.plane_names {
+        "its planes are not its encoding's"
+    } else if manifest.policy_size != spec.policy_size {
+        "its policy size is not its encoding's"
+    } else if manifest.shards.is_empty() {
+        "it lists no shard"
+    } else if !manifest.shards.iter().all(has_known_split) {
+        "a shard has an unknown split"
+    } else {
+        return Ok(encoder);
+    };
+    Err(Error::data(why))
+}

@@ -1,0 +1,175 @@
+//! Writing one shard. It is written in the work folder, and gets its name only when it is whole.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use kifuset_core::{ArrayName, IoContext, Result, RowsView};
+use serde::{Deserialize, Serialize};
+
+use super::checksum::{ChecksummedWriter, verify_checksum};
+use super::files::{SPLITS, sync_folder};
+use super::manifest::ShardEntry;
+use super::npy;
+use super::row_encoder::RowEncoder;
+use super::schema::SchemaArray;
+use super::work_dir::{WorkDir, unique_name};
+
+/// So many rows stay in the cache while each array is made from them.
+const BLOCK_ROWS: usize = 512;
+/// An array is encoded in pieces of about this size, so that planes are zeroed and filled within the
+/// processor's first cache.
+const PIECE_BYTES: usize = 16 << 10;
+/// The name of each saved [`FinishedShard`] starts with this.
+const SAVED_PREFIX: &str = "shard-";
+
+/// Where the shards of a job go.
+#[derive(Clone)]
+pub(crate) struct ShardTarget {
+    pub dataset: PathBuf,
+    pub work: WorkDir,
+    pub fsync: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct ShardId {
+    /// An index into [`SPLITS`].
+    pub split: usize,
+    /// The shard's number within its split.
+    pub number: u64,
+}
+
+/// A whole shard. This is saved before the shard gets its name, so that `--resume` can recognise it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct FinishedShard {
+    pub id: ShardId,
+    pub entry: ShardEntry,
+    pub bytes: u64,
+}
+
+impl FinishedShard {
+    fn is_intact(&self, dataset: &Path) -> bool {
+        let folder = dataset.join(&self.entry.path);
+        let mut checksums = self.entry.checksums.iter();
+        checksums
+            .all(|(array, sum)| verify_checksum(&folder.join(array.file_name()), Some(sum)).is_ok())
+    }
+}
+
+impl ShardTarget {
+    /// The shards that earlier attempts finished, as far as they still match their checksums.
+    pub fn finished_shards(&self) -> BTreeMap<ShardId, FinishedShard> {
+        let entries = fs::read_dir(self.work.path()).into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(|name| name.starts_with(SAVED_PREFIX) && name.ends_with(".json"))
+            .filter_map(|name| self.work.load::<FinishedShard>(&name))
+            .filter(|shard| shard.is_intact(&self.dataset))
+            .map(|shard| (shard.id, shard))
+            .collect()
+    }
+}
+
+pub(crate) struct ShardWriter {
+    id: ShardId,
+    /// The shard's folder within the work folder.
+    partial: PathBuf,
+    files: Vec<(SchemaArray, ChecksummedWriter)>,
+    /// The number of rows that the headers state.
+    expected_rows: u64,
+    rows: u64,
+    soft_moves: u64,
+}
+
+impl ShardWriter {
+    /// If the shard ends up with fewer than `expected_rows`, its headers are written again.
+    pub fn create(
+        target: &ShardTarget,
+        id: ShardId,
+        encoder: &RowEncoder,
+        expected_rows: u64,
+    ) -> Result<Self> {
+        let partial = target.work.file(&unique_name("shard"));
+        fs::create_dir(&partial).cannot("create", &partial)?;
+        let mut files = Vec::new();
+        for array in &encoder.schema.arrays {
+            let path = partial.join(array.name.file_name());
+            let length = array.name.length(expected_rows).unwrap_or(0);
+            let header = npy::header_bytes(&array.spec, length).cannot("write", &path)?;
+            let mut file = ChecksummedWriter::create(path)?;
+            file.append(|buffer| buffer.extend_from_slice(&header))?;
+            if array.name == ArrayName::SOFT_OFFSETS {
+                file.append(|buffer| buffer.extend(0_i64.to_ne_bytes()))?;
+            }
+            files.push((array.clone(), file));
+        }
+        Ok(Self { id, partial, files, expected_rows, rows: 0, soft_moves: 0 })
+    }
+
+    /// Allocates disk space for `rows` rows, which the shard is sure to reach.
+    pub fn reserve(&mut self, rows: u64) {
+        for (array, file) in &mut self.files {
+            let row_bytes = array.spec.row_bytes() as u64;
+            let bytes = |rows| array.name.length(rows).unwrap_or(0).saturating_mul(row_bytes);
+            file.reserve(bytes(rows), bytes(self.expected_rows));
+        }
+    }
+
+    /// Encodes rows straight into the write buffers.
+    pub fn append(&mut self, encoder: &RowEncoder, rows: RowsView) -> Result<()> {
+        for block in rows.blocks(BLOCK_ROWS) {
+            for (array, file) in &mut self.files {
+                let mut soft_before = self.soft_moves;
+                for piece in block.blocks(PIECE_BYTES.div_ceil(array.spec.row_bytes())) {
+                    file.append(|buffer| encoder.encode(array, piece, soft_before, buffer))?;
+                    soft_before += piece.soft().len() as u64;
+                }
+            }
+            self.rows += block.len() as u64;
+            self.soft_moves += block.soft().len() as u64;
+        }
+        Ok(())
+    }
+
+    /// Closes the files, and moves the shard to its place in the dataset.
+    pub fn finish(self, target: &ShardTarget) -> Result<FinishedShard> {
+        let mut checksums = BTreeMap::new();
+        let mut bytes = 0;
+        for (array, mut file) in self.files {
+            let length = array.name.length(self.rows).unwrap_or(self.soft_moves);
+            if length != array.name.length(self.expected_rows).unwrap_or(0) {
+                let header =
+                    npy::header_bytes(&array.spec, length).cannot("write", &self.partial)?;
+                file.replace_header(&header, length * array.spec.row_bytes() as u64)?;
+            }
+            let written = file.finish(target.fsync)?;
+            checksums.insert(array.name, written.checksum);
+            bytes += written.length;
+        }
+        let split = SPLITS[self.id.split];
+        let path = format!("{split}/{:05}", self.id.number);
+        let entry = ShardEntry { path, split: split.into(), rows: self.rows, checksums };
+        let shard = FinishedShard { id: self.id, entry, bytes };
+        target.work.save(&format!("{SAVED_PREFIX}{split}-{}.json", self.id.number), &shard)?;
+        move_into_dataset(&self.partial, &shard, target)?;
+        Ok(shard)
+    }
+}
+
+fn move_into_dataset(partial: &Path, shard: &FinishedShard, target: &ShardTarget) -> Result<()> {
+    let split_folder = target.dataset.join(&shard.entry.split);
+    let destination = target.dataset.join(&shard.entry.path);
+    if target.fsync {
+        sync_folder(partial)?;
+    }
+    fs::create_dir_all(&split_folder).cannot("create", &split_folder)?;
+    match fs::rename(partial, &destination) {
+        // A cluster that has lost touch with a worker runs its task again, so the shard may be there.
+        Err(_) if shard.is_intact(&target.dataset) => _ = fs::remove_dir_all(partial),
+        renamed => renamed.cannot("create", &destination)?,
+    }
+    if target.fsync {
+        sync_folder(&split_folder)?;
+    }
+    Ok(())
+}

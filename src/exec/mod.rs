@@ -1,0 +1,17 @@
+//! Running work: threads, a cluster, sorting on disk, and reporting progress.
+//! Imports `config`, `games`, `summary`, `dataset` and `input`.
+
+mod cluster;
+mod executor;
+mod pool;
+mod queue;
+mod reporter;
+mod scan;
+pub(crate) mod sort;
+
+pub use cluster::Cluster;
+pub(crate) use executor::{Executor, TaskRunner};
+pub(crate) use pool::ThreadPool;
+pub(crate) use queue::OrderedQueue;
+pub(crate) use reporter::{Observer, Progress, Reporter, StopAt};
+pub(crate) use scan::{BatchStats, RecordScan};

@@ -1,0 +1,91 @@
+//! The worker threads of a command.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::thread;
+
+use kifuset_core::{Error, Result};
+use rayon::prelude::*;
+
+use super::queue::OrderedQueue;
+use super::sort::run_bytes;
+
+const MAX_THREADS: usize = 1024;
+const DEFAULT_MEMORY: u64 = 1 << 30;
+const MIN_TASK_MEMORY: u64 = 256 << 10;
+
+/// Each command has its own pool, because a forked process cannot use rayon's global one.
+/// With `--threads 1` there is no pool, and the calling thread does the work.
+#[derive(Clone)]
+pub(crate) struct ThreadPool(Option<Arc<rayon::ThreadPool>>);
+
+impl ThreadPool {
+    /// `None` uses all cores.
+    pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
+        match threads.or_else(|| thread::available_parallelism().ok()) {
+            None | Some(NonZeroUsize::MIN) => Ok(Self(None)),
+            Some(threads) => Self::in_background(threads),
+        }
+    }
+
+    /// A pool that has a thread even for `threads` = 1, so that the caller is free to do other work.
+    pub fn in_background(threads: NonZeroUsize) -> Result<Self> {
+        if threads.get() > MAX_THREADS {
+            return Err(Error::usage(format!("--threads may be {MAX_THREADS} at most")));
+        }
+        match rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build() {
+            Ok(pool) => Ok(Self(Some(Arc::new(pool)))),
+            Err(why) => Err(Error::usage(format!("cannot start {threads} threads: {why}"))),
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.0.as_ref().map_or(1, |pool| pool.current_num_threads())
+    }
+
+    /// How many bytes of rows one task may hold, when `--memory` is `memory`.
+    pub fn task_memory(&self, memory: Option<u64>) -> usize {
+        // A third is left for reading. The rest is for one task on each thread, one task that is
+        // queued, and one that is being filled.
+        let share = memory.unwrap_or(DEFAULT_MEMORY) / 3 * 2 / (self.threads() as u64 + 2);
+        run_bytes(share.max(MIN_TASK_MEMORY).try_into().unwrap_or(usize::MAX), 0)
+    }
+
+    /// A queue that holds `depth` tasks for each thread.
+    pub fn queue<T: Send + 'static>(&self, depth: usize) -> OrderedQueue<T> {
+        OrderedQueue::new(self.0.clone(), depth)
+    }
+
+    /// Runs the tasks in parallel, and hands their results to `take` in order.
+    pub fn in_order<T: Send + 'static>(
+        &self,
+        tasks: impl Iterator<Item = impl FnOnce() -> T + Send + 'static>,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let mut queue = self.queue(2);
+        for task in tasks {
+            if let Some(result) = queue.push(task) {
+                take(result)?;
+            }
+        }
+        while let Some(result) = queue.pop() {
+            take(result)?;
+        }
+        Ok(())
+    }
+
+    pub fn sort(&self, items: &mut [u64]) {
+        match &self.0 {
+            Some(pool) => pool.install(|| items.par_sort_unstable()),
+            None => items.sort_unstable(),
+        }
+    }
+
+    /// The sum of `term` over `items`.
+    pub fn sum<T: Sync>(&self, items: &[T], term: impl Fn(&T) -> u64 + Sync + Send) -> u64 {
+        match &self.0 {
+            Some(pool) => pool.install(|| items.par_iter().map(term).sum()),
+            None => items.iter().map(term).sum(),
+        }
+    }
+}

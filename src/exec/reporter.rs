@@ -1,0 +1,169 @@
+//! Counting what a command does, and telling whoever watches it.
+
+use std::io::{Seek, Write};
+use std::time::Instant;
+
+use kifuset_core::{Error, IoContext, RejectKind, Result, name_of, push_json_line};
+use tempfile::SpooledTempFile;
+
+use crate::input::{Reject, Rejects};
+use crate::summary::Summary;
+
+/// A longer log of rejects moves from memory to a temporary file.
+const LOG_MEMORY: usize = 4 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Progress {
+    /// The stage of a sorted job. `None` while the source is read.
+    pub stage: Option<&'static str>,
+    /// Bytes of input, positions or tasks.
+    pub done: u64,
+    /// In the same unit as `done`.
+    pub total: Option<u64>,
+}
+
+/// Watches a command as it runs. It is always called on the thread that started the command.
+pub(crate) trait Observer {
+    /// `stops` says whether the command ends because of this reject.
+    fn rejected(&mut self, _reject: &Reject, _stops: bool) -> Result<()> {
+        Ok(())
+    }
+
+    /// Returning an error stops the command.
+    fn progress(&mut self, _progress: Progress, _so_far: &Summary) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Observer for () {}
+
+/// The rejects that end a command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StopAt {
+    Nothing,
+    /// Nobody knows how many games a damaged archive held, or whether those that were read are sound.
+    DamagedArchive,
+    AnyReject,
+}
+
+impl StopAt {
+    /// For the commands that skip bad games unless `--strict` is given.
+    pub fn when_skipping(strict: bool) -> Self {
+        if strict { Self::AnyReject } else { Self::DamagedArchive }
+    }
+}
+
+pub(crate) struct Reporter<'a> {
+    pub summary: Summary,
+    /// Whether a record of another game than the first ends the command.
+    pub requires_one_game: bool,
+    /// The same for a record of another board size.
+    pub requires_one_size: bool,
+    observer: &'a mut dyn Observer,
+    stop_at: StopAt,
+    /// The lines for `rejected.jsonl`, which may come before there is a folder to write them to.
+    log: Option<SpooledTempFile>,
+    started: Instant,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(observer: &'a mut dyn Observer, stop_at: StopAt) -> Self {
+        Self {
+            summary: Summary::default(),
+            requires_one_game: false,
+            requires_one_size: false,
+            observer,
+            stop_at,
+            log: None,
+            started: Instant::now(),
+        }
+    }
+
+    /// Also keeps the lines for `rejected.jsonl`.
+    pub fn with_log(self) -> Self {
+        Self { log: Some(SpooledTempFile::new(LOG_MEMORY)), ..self }
+    }
+
+    pub fn add_rejects(&mut self, rejects: &Rejects) -> Result<()> {
+        self.summary.ignored_files += rejects.ignored_files;
+        for (_, reject) in &rejects.list {
+            self.add_reject(reject)?;
+        }
+        Ok(())
+    }
+
+    /// Counts and logs a reject, or returns an error if it ends the command.
+    pub fn add_reject(&mut self, reject: &Reject) -> Result<()> {
+        let error = self.error_for(reject);
+        self.observer.rejected(reject, error.is_some())?;
+        if let Some(error) = error {
+            return Err(error);
+        }
+        *self.summary.rejected.entry(name_of(&reject.cause)).or_default() += 1;
+        if let Some(log) = &mut self.log {
+            let mut line = Vec::new();
+            push_json_line(reject, &mut line);
+            log.write_all(&line).cannot("write to", &std::env::temp_dir())?;
+        }
+        Ok(())
+    }
+
+    fn error_for(&self, reject: &Reject) -> Option<Error> {
+        let mixed = |what: &str| {
+            Error::data(format!(
+                "the inputs mix {what}s at {reject}; --{what} takes one and skips the rest"
+            ))
+        };
+        match (reject.cause, self.stop_at) {
+            (RejectKind::OtherGame, _) if self.requires_one_game => Some(mixed("game")),
+            (RejectKind::OtherSize, _) if self.requires_one_size => Some(mixed("size")),
+            (_, StopAt::AnyReject) | (RejectKind::DamagedArchive, StopAt::DamagedArchive) => {
+                Some(Error::data(format!("stopped at {reject}")))
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes the lines for `rejected.jsonl` that were logged since the last call, if there are any.
+    pub fn take_log(&mut self) -> Result<Option<SpooledTempFile>> {
+        let Some(log) = &mut self.log else { return Ok(None) };
+        if log.stream_position().is_ok_and(|length| length == 0) {
+            return Ok(None);
+        }
+        log.rewind().cannot("read from", &std::env::temp_dir())?;
+        Ok(Some(std::mem::replace(log, SpooledTempFile::new(LOG_MEMORY))))
+    }
+
+    pub fn progress(&mut self, done: u64, total: Option<u64>) -> Result<()> {
+        self.observer.progress(Progress { stage: None, done, total }, &self.summary)
+    }
+
+    pub fn stage_progress(&mut self, stage: &'static str, done: u64, total: u64) -> Result<()> {
+        let progress = Progress { stage: Some(stage), done, total: Some(total) };
+        self.observer.progress(progress, &self.summary)
+    }
+
+    /// The error of a command that found nothing to work on.
+    pub fn nothing_usable(&self) -> Error {
+        let Summary { games, ignored_files, rejected, removed, .. } = &self.summary;
+        let rejected: u64 = rejected.values().sum();
+        let removed = removed.iter().filter(|(_, count)| **count > 0);
+        let removed: Vec<String> =
+            removed.map(|(why, count)| format!("{count} by {why}")).collect();
+        Error::data(if !removed.is_empty() {
+            format!("no position is left: removed {}", removed.join(", "))
+        } else if *games > 0 {
+            "no usable game: none of the records has a move".into()
+        } else if rejected > 0 {
+            format!("no usable game: {rejected} rejected")
+        } else if *ignored_files > 0 {
+            format!("no usable game: none of the {ignored_files} files is a record")
+        } else {
+            "no usable game: the input is empty".into()
+        })
+    }
+
+    pub fn finish(self) -> Summary {
+        Summary { seconds: self.started.elapsed().as_secs_f64(), ..self.summary }
+    }
+}

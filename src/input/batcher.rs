@@ -1,0 +1,291 @@
+//! Cutting files, streams and datasets into batches, in bounded memory.
+
+use std::fs::File;
+use std::io::{self, BufRead, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use kifuset_core::text::count_lines;
+use kifuset_core::{Format, IoContext, RejectKind, Result, TextEncoding, utf16_encoding};
+
+use super::archive::{Container, MAGIC_LENGTH};
+use super::batch::{Batch, FilePosition, Part, Section, StoredPart};
+use super::file::{FileKind, FileName};
+use super::formats;
+use super::large_file::{LargeFile, READ_BYTES, read_more};
+use super::limit::DecompressionLimit;
+use super::reject::Reject;
+use super::stored::StoredRows;
+use crate::dataset::{Dataset, ShardReader};
+
+/// About how much text one task gets. A larger file is cut into several batches.
+const BATCH_BYTES: usize = READ_BYTES;
+/// Each part counts as this many bytes more than it has, so that empty files fill a batch too.
+const PART_BYTES: usize = 256;
+const STORED_ROWS_PER_BATCH: usize = 8192;
+const STORED_GAME_BYTES_PER_BATCH: usize = 256 << 10;
+/// How deep archives may be nested. A `.tar.gz` is two deep.
+const MAX_NESTING: usize = 6;
+
+pub(super) struct Batcher<'a> {
+    /// Takes a batch, and returns false if it wants no more.
+    take: &'a mut dyn FnMut(Batch) -> Result<bool>,
+    /// What `take` returned last.
+    wants_more: Result<bool>,
+    /// The value of `--from`.
+    format: Option<Format>,
+    /// The batch that is being filled, and its size in weighted bytes. See [`formats::weight`].
+    parts: Vec<Part>,
+    weight: usize,
+    /// The stored bytes of the files that have been read to their end.
+    bytes_read: u64,
+    /// The counts of the file that is open.
+    limit: Rc<DecompressionLimit>,
+}
+
+impl<'a> Batcher<'a> {
+    pub fn new(format: Option<Format>, take: &'a mut dyn FnMut(Batch) -> Result<bool>) -> Self {
+        Self {
+            take,
+            wants_more: Ok(true),
+            format,
+            parts: Vec::new(),
+            weight: 0,
+            bytes_read: 0,
+            limit: Rc::default(),
+        }
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        !matches!(self.wants_more, Ok(true))
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.send_batch();
+        self.wants_more.map(drop)
+    }
+
+    pub fn add_reject(&mut self, reject: Reject) {
+        self.push(Part::Reject(reject), 0);
+    }
+
+    /// `length` is `None` for a pipe.
+    pub fn add_file(&mut self, path: PathBuf, name: FileName, length: Option<u64>) {
+        if let Some(length) = length
+            && let Some(weight) = formats::of_name(&name.text).map(formats::weight)
+            && length <= (BATCH_BYTES / weight) as u64
+        {
+            self.bytes_read += length;
+            let length = length as usize;
+            self.push(Part::Unread { path, name, length }, length * weight);
+            return;
+        }
+        match File::open(&path) {
+            Ok(file) => self.add_stream(name, length.map(|length| (&file, length)), &mut &file),
+            Err(error) => self.add_reject(name.reject(None, RejectKind::Unreadable, error)),
+        }
+    }
+
+    /// Unless `source` is a pipe, `file` is the same file with its length.
+    pub fn add_stream(
+        &mut self,
+        name: FileName,
+        file: Option<(&File, u64)>,
+        source: &mut dyn Read,
+    ) {
+        let limit = Rc::new(DecompressionLimit::new(file.map(|(_, length)| length)));
+        self.limit = limit.clone();
+        let result =
+            self.read(&name, &mut limit.count_stored(source), file.map(|(file, _)| file), 0);
+        self.bytes_read += limit.bytes_stored();
+        self.limit = Rc::default();
+
+        let Err(error) = result else { return };
+        self.add_reject(if limit.is_exceeded() {
+            name.reject(None, RejectKind::TooLarge, error)
+        } else if error.raw_os_error().is_some() {
+            name.reject(None, RejectKind::Unreadable, error)
+        } else {
+            name.reject(
+                None,
+                RejectKind::DamagedArchive,
+                format!("the archive is damaged: {error}"),
+            )
+        });
+    }
+
+    /// Adds the games of a dataset, and then the rows of one split or of all.
+    pub fn add_dataset(&mut self, folder: &Path, split: Option<&str>) -> Result<()> {
+        let dataset = Arc::new(Dataset::open(folder)?);
+        let shards = dataset.shards_of(split)?;
+        let games = self.add_stored_games(&dataset)?;
+        for entry in shards {
+            if self.has_stopped() {
+                break;
+            }
+            let shard = ShardReader::open(&dataset, entry, true)?;
+            let all = StoredRows::new(dataset.clone(), shard, entry, games);
+            for first in all.rows.clone().step_by(STORED_ROWS_PER_BATCH) {
+                let mut part = all.clone();
+                part.rows = first..all.rows.end.min(first + STORED_ROWS_PER_BATCH);
+                self.push_alone(StoredPart::Rows(part));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the number of games. Even a dataset without games sends a batch, which names its game.
+    fn add_stored_games(&mut self, dataset: &Dataset) -> Result<u64> {
+        let game = dataset.game().spec().id;
+        let mut file = dataset.open_games()?;
+        let mut lines = Vec::new();
+        let mut games = 0;
+        while !self.has_stopped() {
+            if file.read_until(b'\n', &mut lines).cannot("read the games of", dataset.folder())?
+                == 0
+            {
+                break;
+            }
+            games += 1;
+            if lines.len() >= STORED_GAME_BYTES_PER_BATCH {
+                self.push_alone(StoredPart::Games(game, std::mem::take(&mut lines)));
+            }
+        }
+        self.push_alone(StoredPart::Games(game, lines));
+        Ok(games)
+    }
+
+    /// Reads a file, or a member of an archive that is nested `depth` deep.
+    fn read(
+        &mut self,
+        name: &FileName,
+        source: &mut dyn Read,
+        file: Option<&File>,
+        depth: usize,
+    ) -> io::Result<()> {
+        let mut head = Vec::with_capacity(4096);
+        let mut has_ended = read_more(source, &mut head, MAGIC_LENGTH)?;
+        if let Some(container) = Container::sniff(&head) {
+            return self.read_archive(name, container, &mut head.chain(source), file, depth);
+        }
+        has_ended = has_ended || read_more(source, &mut head, BATCH_BYTES)?;
+        let by_name = self.format.or_else(|| formats::of_content_named(&name.text));
+        let format = by_name.or_else(|| formats::sniff(&head));
+        let weight = head.len() * format.map_or(1, formats::weight);
+        if has_ended && weight <= BATCH_BYTES + MAGIC_LENGTH {
+            self.push(Part::File { name: name.clone(), bytes: head }, weight);
+            return Ok(());
+        }
+        match utf16_encoding(&head) {
+            Some(utf16) if name.binary_format(self.format).is_none() => {
+                let mut builder = DecodeReaderBytesBuilder::new();
+                let mut utf8 =
+                    builder.encoding(Some(utf16)).strip_bom(true).build(head.chain(source));
+                let mut text = Vec::new();
+                read_more(&mut utf8, &mut text, BATCH_BYTES)?;
+                self.read_large_file(name, TextEncoding::of(&head, &text), text, &mut utf8)
+            }
+            _ => self.read_large_file(name, TextEncoding::of(&head, &head), head, source),
+        }
+    }
+
+    fn read_archive(
+        &mut self,
+        name: &FileName,
+        container: Container,
+        source: &mut dyn Read,
+        file: Option<&File>,
+        depth: usize,
+    ) -> io::Result<()> {
+        if depth == MAX_NESTING {
+            let why = format!("archives may be nested {MAX_NESTING} deep at most");
+            self.add_reject(name.reject(None, RejectKind::TooLarge, why));
+            return Ok(());
+        }
+        let limit = self.limit.clone();
+        container.unpack(source, file, &limit, &mut |member, content| {
+            let name = member.map_or_else(|| name.clone(), |member| name.member(member));
+            self.read(&name, content, None, depth + 1)?;
+            Ok(!self.has_stopped())
+        })
+    }
+
+    /// `head` is what has been read of the file so far.
+    fn read_large_file(
+        &mut self,
+        name: &FileName,
+        encoding: TextEncoding,
+        head: Vec<u8>,
+        source: &mut dyn Read,
+    ) -> io::Result<()> {
+        match name.identify(&head, encoding, self.format) {
+            FileKind::Other => self.push(Part::Ignored, 0),
+            FileKind::Rejected(reject) => self.add_reject(reject),
+            FileKind::Records(file) => {
+                let mut file = LargeFile::new(file, head);
+                while !self.has_stopped() {
+                    match file.cut_records() {
+                        Some(Ok(section)) => self.push_section(section),
+                        Some(Err(reject)) => self.add_reject(*reject),
+                        None => {}
+                    }
+                    if !file.read_on(source)? {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A section of a heavy format is cut further, so that its rows take no more memory than others.
+    fn push_section(&mut self, section: Section) {
+        let weight = formats::weight(section.file.format);
+        if weight == 1 {
+            let length = section.bytes.len();
+            self.push(Part::Section(section), length);
+            return;
+        }
+        let mut start = section.start;
+        let mut offset = 0;
+        let batch_of = |record: &Range<usize>| record.start * weight / BATCH_BYTES;
+        for group in section.records.chunk_by(|a, b| batch_of(a) == batch_of(b)) {
+            let end = group[group.len() - 1].end;
+            let bytes = section.bytes[offset..end].to_vec();
+            let records = group.iter().map(|at| at.start - offset..at.end - offset).collect();
+            let next = FilePosition {
+                game: start.game + group.len() as u64,
+                line: start.line + count_lines(&bytes),
+            };
+            let piece = Section { file: section.file.clone(), bytes, records, start };
+            self.push(Part::Section(piece), (end - offset) * weight);
+            start = next;
+            offset = end;
+        }
+    }
+
+    fn push_alone(&mut self, part: StoredPart) {
+        self.send_batch();
+        self.push(Part::Stored(part), BATCH_BYTES);
+    }
+
+    fn push(&mut self, part: Part, weight: usize) {
+        self.parts.push(part);
+        self.weight += weight + PART_BYTES;
+        if self.weight >= BATCH_BYTES * 3 / 4 {
+            self.send_batch();
+        }
+    }
+
+    fn send_batch(&mut self) {
+        let parts = std::mem::take(&mut self.parts);
+        self.weight = 0;
+        if !parts.is_empty() && !self.has_stopped() {
+            let bytes_read = self.bytes_read + self.limit.bytes_stored();
+            self.wants_more = (self.take)(Batch { parts, format: self.format, bytes_read });
+        }
+    }
+}

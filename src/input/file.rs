@@ -1,0 +1,97 @@
+//! The name of an input file, and the decision whether it is a record and in which format.
+
+use std::path::Path;
+
+use kifuset_core::{Format, RecordFile, RejectKind, TextEncoding};
+
+use super::formats;
+use super::reject::Reject;
+
+#[derive(Clone)]
+pub(super) struct FileName {
+    pub text: String,
+    /// See [`RecordFile::relative_start`].
+    pub relative_start: usize,
+    /// Whether the user named this very file. Then it is an error if it is not a record.
+    pub is_named_by_user: bool,
+}
+
+/// What a file turned out to be.
+pub(super) enum FileKind {
+    Records(RecordFile),
+    /// A file in a folder or an archive that is plainly not a record.
+    Other,
+    Rejected(Reject),
+}
+
+impl FileName {
+    /// The last `relative_length` bytes of `path` lie below the input that the user named.
+    pub fn new(path: &Path, relative_length: usize, is_named_by_user: bool) -> Self {
+        let text = path.to_string_lossy().into_owned();
+        Self { relative_start: text.len().saturating_sub(relative_length), text, is_named_by_user }
+    }
+
+    /// The name of a member of this archive.
+    pub fn member(&self, member: &str) -> Self {
+        Self { text: format!("{}/{member}", self.text), is_named_by_user: false, ..*self }
+    }
+
+    /// The file's format if it is binary. `chosen` is the value of `--from`.
+    pub fn binary_format(&self, chosen: Option<Format>) -> Option<Format> {
+        chosen.or_else(|| formats::of_content_named(&self.text)).filter(|format| format.is_binary())
+    }
+
+    pub fn reject(&self, line: Option<u64>, cause: RejectKind, why: impl ToString) -> Reject {
+        Reject::of_file(&self.text, line, cause, why)
+    }
+
+    /// Decides what a file is that starts with `head`.
+    pub fn identify(
+        &self,
+        head: &[u8],
+        encoding: TextEncoding,
+        chosen: Option<Format>,
+    ) -> FileKind {
+        // macOS keeps the attributes of `a.csa` in a file `._a.csa`.
+        if self.text.rsplit(['/', '\\']).next().is_some_and(|last| last.starts_with("._")) {
+            return FileKind::Other;
+        }
+        let found = self.detect_format(head, chosen);
+        if found.is_none() && !self.is_named_by_user {
+            return FileKind::Other;
+        }
+        let Some(format) = chosen.or(found) else {
+            let why = if head.trim_ascii().is_empty() {
+                "the file is empty"
+            } else {
+                "this is not a record in any format that kifuset reads; \
+                 a binary one needs its extension or --from"
+            };
+            return FileKind::Rejected(self.reject(Some(1), RejectKind::UnknownFormat, why));
+        };
+        let name = self.text.clone();
+        FileKind::Records(RecordFile {
+            name,
+            relative_start: self.relative_start,
+            format,
+            encoding,
+        })
+    }
+
+    /// The content decides, and the extension only where the content does not tell.
+    fn detect_format(&self, head: &[u8], chosen: Option<Format>) -> Option<Format> {
+        if let Some(binary) = self.binary_format(chosen) {
+            return Some(binary);
+        }
+        let by_name = formats::of_content_named(&self.text);
+        if by_name == Some(Format::Sgf) && formats::sniff_sgf_after_text(head).is_some() {
+            return by_name;
+        }
+        match formats::sniff(head).or(by_name) {
+            // A game without moves looks the same in KIF and in KI2.
+            Some(Format::Kif) if by_name == Some(Format::Ki2) && !head.contains(&b'(') => by_name,
+            None if self.is_named_by_user => formats::sniff_sgf_after_text(head),
+            found => found,
+        }
+    }
+}

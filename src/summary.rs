@@ -1,0 +1,109 @@
+//! What a job did, in numbers.
+
+use std::collections::BTreeMap;
+
+use kifuset_core::{Event, Labels, name_of};
+use serde::{Deserialize, Serialize};
+
+/// What a job did.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Games used, real or generated.
+    pub games: u64,
+    /// Games and files skipped, by cause.
+    pub rejected: BTreeMap<String, u64>,
+    /// Files in folders and archives that are not records.
+    pub ignored_files: u64,
+    /// Games used that equal an earlier one, or a symmetric copy of it.
+    pub duplicate_games: u64,
+    /// Games removed, by filter.
+    pub removed_games: BTreeMap<String, u64>,
+    /// Positions removed before augmentation: by each filter, `exclude`, `leak` and `dedup`.
+    pub removed: BTreeMap<String, u64>,
+    /// What samplers and engines ran into, by kind.
+    pub notes: BTreeMap<String, u64>,
+    /// Rows written, after augmentation.
+    pub rows: u64,
+    /// Rows written to each split.
+    pub splits: BTreeMap<String, u64>,
+    /// Rows that have a move.
+    pub rows_with_policy: u64,
+    /// Rows that have a result.
+    pub rows_with_value: u64,
+    /// Rows that have a score.
+    pub rows_with_eval: u64,
+    /// Shards written.
+    pub shards: u64,
+    /// What may make the dataset worse than it looks.
+    pub warnings: Vec<String>,
+    /// The size of the dataset.
+    pub bytes: u64,
+    /// Wall-clock time.
+    pub seconds: f64,
+    /// Whether `--resume` found the dataset complete, and so did nothing.
+    #[serde(skip)]
+    pub(crate) was_complete: bool,
+}
+
+impl Summary {
+    /// Counts rows that are written.
+    pub(crate) fn count_rows(&mut self, rows: &[Labels]) {
+        self.rows += rows.len() as u64;
+        for labels in rows {
+            self.rows_with_policy += u64::from(labels.move_code != 0);
+            self.rows_with_value += u64::from(!labels.value.is_nan());
+            self.rows_with_eval += u64::from(!labels.eval.is_nan());
+        }
+    }
+
+    pub(crate) fn count_events(&mut self, events: &[(usize, Event)]) {
+        for (_, event) in events {
+            *self.notes.entry(name_of(event)).or_default() += 1;
+        }
+    }
+
+    /// How many positions the engine gave no label for.
+    pub(crate) fn engine_failures(&self) -> u64 {
+        self.notes.get(&name_of(&Event::EngineFailed)).copied().unwrap_or(0)
+    }
+
+    /// Adds what one task of a sorted job has counted.
+    pub(crate) fn add(&mut self, part: &Self) {
+        self.rows += part.rows;
+        self.rows_with_policy += part.rows_with_policy;
+        self.rows_with_value += part.rows_with_value;
+        self.rows_with_eval += part.rows_with_eval;
+        add_counts(&mut self.removed, &part.removed);
+        add_counts(&mut self.notes, &part.notes);
+    }
+
+    /// Adds the warnings that follow from the final counts.
+    pub(crate) fn add_warnings(&mut self) {
+        for (split, rows) in &self.splits {
+            if *rows == 0 {
+                self.warnings.push(format!("{split} has no rows"));
+            }
+        }
+        if self.duplicate_games > 0 {
+            self.warnings.push(format!(
+                "{} of the games are duplicates of earlier ones, or symmetric copies; \
+                 --unique-games removes them",
+                self.duplicate_games
+            ));
+        }
+        let failures = self.engine_failures();
+        if failures > 0 {
+            self.warnings.push(format!(
+                "the engine failed {failures} times for good; those positions have no label from it"
+            ));
+        }
+    }
+}
+
+fn add_counts(all: &mut BTreeMap<String, u64>, more: &BTreeMap<String, u64>) {
+    for (name, count) in more {
+        *all.entry(name.clone()).or_default() += count;
+    }
+}
