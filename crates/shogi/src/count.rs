@@ -1,4 +1,5 @@
-//! Judging random candidate positions, from which `count` estimates the reachable ones.
+//! Judging random candidate positions. From the share that is reachable, the `count` command
+//! estimates the number of reachable positions.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,21 +10,21 @@ use serde::Serialize;
 use crate::generate::sampling::{Candidates, Verdict};
 use crate::rules::{Variant, with_variant};
 
-/// The candidates of one variant's uniform sampler.
+/// Draws and judges the candidate positions of one variant's uniform sampler.
 pub trait CandidateJudge: Send + Sync {
-    /// How many candidates there are.
+    /// The number of candidates with one side to move.
     fn total(&self) -> f64;
 
     /// Draws the candidates with these numbers, and judges each.
     fn judge(&self, seed: u64, draws: Range<u64>) -> Verdicts;
 }
 
-/// How many candidates got each verdict. The rest were illegal.
+/// The number of candidates that got each verdict. The remaining candidates were illegal.
 #[derive(Default, Serialize)]
 pub struct Verdicts {
     pub candidates: u64,
     pub reachable: u64,
-    /// Legal, but not reachable.
+    /// The candidates that are legal, but not reachable.
     pub unreachable: u64,
     pub undecided: u64,
 }
@@ -37,7 +38,7 @@ impl Verdicts {
     }
 }
 
-/// `None` for a game that is not shogi.
+/// The judge for a variant. `None` for a game that is not shogi.
 pub fn candidate_judge(game: GameName) -> Option<Arc<dyn CandidateJudge>> {
     with_variant!(game, V => Arc::new(Candidates::<V>::default()) as Arc<dyn CandidateJudge>)
 }
@@ -50,7 +51,8 @@ impl<V: Variant> CandidateJudge for Candidates<V> {
     fn judge(&self, seed: u64, draws: Range<u64>) -> Verdicts {
         let mut verdicts = Verdicts { candidates: draws.end - draws.start, ..Verdicts::default() };
         let mut random = random_stream(seed, draws.start);
-        for position in draws.filter_map(|_| self.draw(&mut random)) {
+        for _ in draws {
+            let Some(position) = self.draw(&mut random) else { continue };
             match position.reachability() {
                 Verdict::Reachable => verdicts.reachable += 1,
                 Verdict::Unreachable => verdicts.unreachable += 1,

@@ -1,4 +1,4 @@
-//! Each variant as a [`Game`].
+//! The implementation of [`Game`] for each variant.
 
 use std::marker::PhantomData;
 
@@ -10,15 +10,16 @@ use kifuset_core::{
 
 use crate::rules::packed::length;
 use crate::rules::{
-    Flip, Kind, Move, Origin, Packed, Piece, Position, Sfen, Variant, draw, with_variant,
+    Flip, Move, Origin, Packed, Piece, Position, Sfen, Variant, draw, with_variant,
 };
 use crate::{encode, generate, records};
 
-/// The variant of this name. `None` for a game that is not shogi.
+/// The variant with this name. `None` for a game that is not shogi.
 pub fn game(name: GameName) -> Option<&'static dyn Game> {
     with_variant!(name, V => &ShogiGame::<V>(PhantomData) as &dyn Game)
 }
 
+/// A wrapper around a variant. Rust's orphan rule forbids implementing [`Game`] for every `V`.
 struct ShogiGame<V>(PhantomData<V>);
 
 impl<V: Variant> ShogiGame<V> {
@@ -114,7 +115,9 @@ impl<V: Variant> Game for ShogiGame<V> {
     fn check(&self, position: &[u8], moves: &mut dyn Iterator<Item = u16>) -> Result<(), BadRow> {
         let position = Packed::<V>::checked_position(position).map_err(BadRow::Position)?;
         for code in moves {
-            legal_move(&position, code).ok_or(BadRow::IllegalMove)?;
+            if legal_move(&position, code).is_none() {
+                return Err(BadRow::IllegalMove);
+            }
         }
         Ok(())
     }
@@ -166,11 +169,15 @@ impl<V: Variant> Game for ShogiGame<V> {
     }
 
     fn hand_text(&self, position: &[u8], color: Color) -> Option<String> {
-        let held = |(kind, count): (Kind, u8)| match count {
-            1 => kind.kanji().to_string(),
-            _ => format!("{}{count}", kind.kanji()),
-        };
-        Some(Packed::<V>::from_row(position).setup().hand(color).map(held).collect())
+        let setup = Packed::<V>::from_row(position).setup();
+        let mut text = String::new();
+        for (kind, count) in setup.hand(color) {
+            text.push(kind.kanji());
+            if count > 1 {
+                text += &count.to_string();
+            }
+        }
+        Some(text)
     }
 
     fn move_text(&self, position: &[u8], code: u16) -> Option<String> {

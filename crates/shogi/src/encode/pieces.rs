@@ -1,22 +1,26 @@
-//! The `pieces` encoding, and `minimal`, which is its first group of planes.
+//! The `pieces` encoding, and the `minimal` encoding, which is its first group of planes.
 
 use std::marker::PhantomData;
 
-use super::policy::{MOVE_KINDS, move_kind};
-use crate::rules::{Flip, Kind, Move, Packed, Piece, Rules, Setup, Variant};
 use kifuset_core::{
     BitWriter, ByteWriter, Color, EncoderSpec, PackedPosition, PlaneEncoding, PlaneWriter, View,
 };
 
-pub(super) struct Pieces<V> {
-    layout: PlaneLayout,
+use super::hands::for_each_held;
+use super::policy::{MOVE_KINDS, move_kind};
+use crate::rules::{Flip, Kind, Move, Packed, Piece, Rules, Setup, Variant};
+
+/// The encoder for `pieces` and `minimal`.
+pub(super) struct PiecesEncoder<V> {
+    layout: PiecesLayout,
     spec: EncoderSpec,
     variant: PhantomData<V>,
 }
 
-impl<V: Variant> Pieces<V> {
+impl<V: Variant> PiecesEncoder<V> {
+    /// Makes the `minimal` encoder if `board_only` is true, and the `pieces` encoder otherwise.
     pub fn new(view: View, board_only: bool) -> Self {
-        let layout = PlaneLayout::new(V::RULES, view, board_only);
+        let layout = PiecesLayout::new(V::RULES, view, board_only);
         let spec = EncoderSpec {
             board: [V::RANKS, V::FILES],
             plane_names: layout.names.clone(),
@@ -27,12 +31,13 @@ impl<V: Variant> Pieces<V> {
     }
 }
 
-/// Which plane shows what.
-struct PlaneLayout {
+/// The meaning of each plane.
+struct PiecesLayout {
     names: Vec<String>,
-    /// By [`Piece::code`].
+    /// The plane of each [`Piece::code`]. `None` for a piece that the encoding cannot show.
     board_planes: [Option<u8>; 32],
-    /// The same as the index of the plane's first square, for a board as it is and turned.
+    /// For each piece code, the index of the first square of its plane in the row.
+    /// The second table is for a rotated board, on which the colours are swapped.
     starts: [[u16; 32]; 2],
     /// The first plane of each side's hand, by [`Kind::slot`].
     hand_planes: [[u8; 8]; 2],
@@ -40,7 +45,7 @@ struct PlaneLayout {
     view: View,
 }
 
-impl PlaneLayout {
+impl PiecesLayout {
     fn new(rules: &Rules, view: View, board_only: bool) -> Self {
         let mut layout = Self {
             names: Vec::new(),
@@ -50,29 +55,21 @@ impl PlaneLayout {
             board_only,
             view,
         };
-        layout.add_board(
-            rules,
-            &std::iter::once(Kind::KING).chain(rules.hand_kinds()).collect::<Vec<_>>(),
-        );
+        let mut unpromoted = vec![Kind::KING];
+        unpromoted.extend(rules.hand_kinds());
+        layout.add_board(rules, &unpromoted);
         if board_only {
             return layout;
         }
         let promotable = rules.hand_kinds().filter(|kind| kind.can_promote());
-        layout.add_board(rules, &promotable.map(Kind::promoted).collect::<Vec<_>>());
-        for color in Color::BOTH {
-            for kind in rules.hand_kinds() {
-                layout.hand_planes[color.index()][kind.slot()] = layout.names.len() as u8;
-                let side = layout.side_name(color);
-                let counts = 1..=rules.copies(kind);
-                layout
-                    .names
-                    .extend(counts.map(|count| format!("{side} hand {} {count}", kind.symbol())));
-            }
-        }
+        let promoted: Vec<Kind> = promotable.map(Kind::promoted).collect();
+        layout.add_board(rules, &promoted);
+        layout.add_hands(rules);
         layout.names.push("white to move".into());
         layout
     }
 
+    /// Adds one plane for each side and each of `kinds`.
     fn add_board(&mut self, rules: &Rules, kinds: &[Kind]) {
         for color in Color::BOTH {
             for &kind in kinds {
@@ -85,22 +82,42 @@ impl PlaneLayout {
         }
     }
 
+    /// Adds one plane for each piece that a side can hold.
+    fn add_hands(&mut self, rules: &Rules) {
+        for color in Color::BOTH {
+            let side = self.side_name(color);
+            for kind in rules.hand_kinds() {
+                self.hand_planes[color.index()][kind.slot()] = self.names.len() as u8;
+                for count in 1..=rules.copies(kind) {
+                    self.names.push(format!("{side} hand {} {count}", kind.symbol()));
+                }
+            }
+        }
+    }
+
     fn side_name(&self, color: Color) -> &'static str {
-        if self.view == View::Mover { ["mover", "opponent"][color.index()] } else { color.key() }
+        match (self.view, color) {
+            (View::Mover, Color::Black) => "mover",
+            (View::Mover, Color::White) => "opponent",
+            _ => color.key(),
+        }
     }
 
     #[inline]
-    fn is_turned(&self, turn: Color) -> bool {
+    fn rotates_board(&self, turn: Color) -> bool {
         self.view == View::Mover && turn == Color::White
     }
 
-    /// With `board_only`, no piece may be promoted.
+    /// Writes the planes of a position. With `board_only`, no piece may be promoted.
     #[inline(always)]
     fn encode<V: Variant>(&self, position: &Packed<V>, mut writer: impl PlaneWriter) {
-        let turned = self.is_turned(position.turn());
-        let (starts, last) = (&self.starts[usize::from(turned)], V::SQUARES - 1);
+        let is_rotated = self.rotates_board(position.turn());
+        // Indexing by `is_rotated` keeps branches out of the loops below.
+        let starts = &self.starts[usize::from(is_rotated)];
+        let last_square = V::SQUARES - 1;
         let hands = position.visit(|square, code| {
-            let offset = if turned { last - square.index() } else { square.index() };
+            let offset = if is_rotated { last_square - square.index() } else { square.index() };
+            // `% 32` only removes a bounds check.
             writer.set(usize::from(starts[usize::from(code) % 32]) + offset);
         });
         if self.board_only {
@@ -110,7 +127,8 @@ impl PlaneLayout {
             writer.fill(first * V::SQUARES..(first + planes) * V::SQUARES)
         };
         for_each_held(&hands, |side, slot, count| {
-            fill(self.hand_planes[side ^ usize::from(turned)][slot].into(), count.into())
+            let first = self.hand_planes[side ^ usize::from(is_rotated)][slot];
+            fill(first.into(), count.into());
         });
         if position.turn() == Color::White {
             fill(self.names.len() - 1, 1);
@@ -118,7 +136,7 @@ impl PlaneLayout {
     }
 }
 
-impl<V: Variant> PlaneEncoding for Pieces<V> {
+impl<V: Variant> PlaneEncoding for PiecesEncoder<V> {
     type Position = Packed<V>;
 
     fn spec(&self) -> &EncoderSpec {
@@ -126,10 +144,11 @@ impl<V: Variant> PlaneEncoding for Pieces<V> {
     }
 
     fn has_room_for(&self, position: &Packed<V>) -> bool {
-        let mut has_planes = true;
-        let hands = position
-            .visit(|_, code| has_planes &= self.layout.board_planes[usize::from(code)].is_some());
-        has_planes && !(self.layout.board_only && hands != [[0; 8]; 2])
+        let mut every_piece_has_a_plane = true;
+        let hands = position.visit(|_, code| {
+            every_piece_has_a_plane &= self.layout.board_planes[usize::from(code)].is_some();
+        });
+        every_piece_has_a_plane && (!self.layout.board_only || hands == [[0; 8]; 2])
     }
 
     #[inline]
@@ -146,25 +165,16 @@ impl<V: Variant> PlaneEncoding for Pieces<V> {
     fn policy_label(&self, position: &Packed<V>, move_code: u16) -> i16 {
         let Some(mv) = Move::<V>::from_code(move_code) else { return -1 };
         let mover = position.turn();
-        let to = if self.layout.is_turned(mover) { mv.to().flipped(Flip::Rotate) } else { mv.to() };
+        let to =
+            if self.layout.rotates_board(mover) { mv.to().flipped(Flip::Rotate) } else { mv.to() };
         (move_kind(mv, mover) * V::SQUARES + to.index()) as i16
     }
 }
 
-/// Visits each kind that a side holds, with its [`Kind::slot`] and count.
-#[inline(always)]
-pub(super) fn for_each_held(hands: &[[u8; 8]; 2], mut visit: impl FnMut(usize, usize, u8)) {
-    let mut counts = u128::from_le_bytes(bytemuck::cast(*hands));
-    while counts != 0 {
-        let at = counts.trailing_zeros() as usize / 8;
-        counts &= !(0xff << (8 * at));
-        visit(at / 8, at % 8, hands[at / 8][at % 8]);
-    }
-}
-
-/// For each square, its piece's plane counted from 1, or 0. `None` if the variant lacks a piece.
+/// For each square, the plane of its piece counted from 1, or 0 if the square is empty.
+/// The result is `None` if the setup has a kind of piece that the variant lacks.
 pub(crate) fn plane_numbers(setup: &Setup, rules: &Rules) -> Option<Vec<usize>> {
-    let planes = PlaneLayout::new(rules, View::Absolute, false).board_planes;
+    let planes = PiecesLayout::new(rules, View::Absolute, false).board_planes;
     let number = |piece: Piece| planes[piece.code()].map(|plane| usize::from(plane) + 1);
     setup.rows().flatten().map(|cell| cell.map_or(Some(0), number)).collect()
 }

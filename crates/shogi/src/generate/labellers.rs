@@ -8,7 +8,7 @@ use kifuset_core::{
 
 use super::sampling::Player;
 use super::search::{MAX_DEPTH, search, shortest_mate};
-use crate::rules::endgame::History;
+use crate::rules::GameHistory;
 use crate::rules::{Packed, Variant};
 
 /// The built-in search, with its limits.
@@ -46,7 +46,7 @@ impl<V: Variant> Labeller for Searcher<V> {
 impl<V: Variant> Player<V> for Searcher<V> {
     fn think(
         &self,
-        game: &History<V>,
+        game: &GameHistory<V>,
         labels: &mut Labels,
         _: &mut Vec<SoftMove>,
         _: &mut Vec<Event>,

@@ -1,9 +1,9 @@
-//! Sets of squares, in the narrowest integer that holds a variant's board.
+//! Bitboards: sets of squares, each stored in the smallest integer that holds a variant's board.
 
 use std::fmt::Debug;
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not, Shl, Shr};
 
-/// Bit `i` is the square with row-major index `i`.
+/// A bitboard. Bit `i` stands for the square with the row-major index `i`.
 pub trait Bits:
     Copy
     + Eq
@@ -24,28 +24,40 @@ pub trait Bits:
     const EMPTY: Self;
 
     fn widen(self) -> u128;
+
     fn count(self) -> u32;
-    /// The set must not be empty.
+
+    /// The lowest index in the set. The set must not be empty.
     fn lowest(self) -> usize;
+
     fn without_lowest(self) -> Self;
 
-    /// The squares that a slider reaches on a line, up to and including the first blocker each way.
-    /// `below` and `above` are the halves of the line on either side of the slider.
+    /// The squares that a slider attacks on one line, up to and including the first piece each way.
+    /// `below` and `above` are the parts of the line with lower and higher indices than the slider.
     fn slide(below: Self, above: Self, occupied: Self) -> Self;
 
+    /// Whether the set has at least one square.
     #[inline]
     fn any(self) -> bool {
         self != Self::EMPTY
     }
 
+    /// Whether the set has more than one square.
+    #[inline]
+    fn has_several(self) -> bool {
+        self.without_lowest().any()
+    }
+
+    /// The indices of the squares, in ascending order.
     #[inline]
     fn indices(mut self) -> impl Iterator<Item = usize> {
         std::iter::from_fn(move || {
-            self.any().then(|| {
-                let index = self.lowest();
-                self = self.without_lowest();
-                index
-            })
+            if !self.any() {
+                return None;
+            }
+            let index = self.lowest();
+            self = self.without_lowest();
+            Some(index)
         })
     }
 }
@@ -77,10 +89,13 @@ macro_rules! impl_bits {
 
             #[inline]
             fn slide(below: Self, above: Self, occupied: Self) -> Self {
-                // Subtracting the nearest lower blocker borrows up to the nearest upper one.
-                let nearest_below: Self = 1 << (below & occupied | 1).ilog2();
+                // Bit 0 acts as the blocker when there is no piece below the slider.
+                let nearest_below: Self = 1 << ((below & occupied) | 1).ilog2();
                 let blockers_above = above & occupied;
-                (below | above) & (blockers_above ^ blockers_above.wrapping_sub(nearest_below))
+                // The subtraction borrows from the nearest blocker above. So it changes exactly
+                // the bits from one blocker to the other.
+                let changed = blockers_above ^ blockers_above.wrapping_sub(nearest_below);
+                (below | above) & changed
             }
         }
     )*};
@@ -88,8 +103,10 @@ macro_rules! impl_bits {
 
 impl_bits!(u32, u64, u128);
 
-/// Runs `work` with the instructions that count and find bits, if the processor has them. The
-/// baseline of x86-64 lacks them. Only what is inlined into `work` gains.
+/// Runs `work` with the instructions that count and find bits, if the processor has them.
+///
+/// The compiler does not use them by default, because the first x86-64 processors lack them.
+/// Only the code that is inlined into `work` gets faster.
 #[allow(unsafe_code)]
 #[inline(always)]
 pub(crate) fn with_bit_instructions<T>(work: impl FnOnce() -> T) -> T {
@@ -100,6 +117,7 @@ pub(crate) fn with_bit_instructions<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
         use std::arch::is_x86_feature_detected as has;
+        // `&` makes one branch where `&&` would make three.
         if has!("popcnt") & has!("bmi1") & has!("lzcnt") {
             // SAFETY: the processor has just reported all three features.
             return unsafe { enabled(work) };

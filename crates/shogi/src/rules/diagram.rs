@@ -1,37 +1,48 @@
-//! A position as a text board.
+//! Drawing a position as text.
 
-use super::{Kind, Piece, Setup};
 use kifuset_core::Color;
 
-/// The hands, the board and the turn. Every cell is three columns wide in a terminal.
+use super::{Kind, Piece, Setup};
+
+/// Draws the hands, the board and the side to move.
 pub(crate) fn draw(setup: &Setup) -> String {
     let mut text = hand_line(setup, Color::White);
-    let ruler: String = (1..=setup.files).rev().map(|file| format!("  {file} ")).collect();
-    text += ruler.trim_end();
+    let file_numbers: String = (1..=setup.files).rev().map(|file| format!("  {file} ")).collect();
+    text += file_numbers.trim_end();
     text.push('\n');
     for cells in setup.rows() {
-        text.extend(cells.iter().map(|&piece| format!("|{}", cell(piece))));
+        for &cell in cells {
+            text.push('|');
+            text += &cell_text(cell);
+        }
         text += "|\n";
     }
-    text + &hand_line(setup, Color::Black) + &format!("{} to move\n", setup.turn)
+    text += &hand_line(setup, Color::Black);
+    text += &format!("{} to move\n", setup.turn);
+    text
 }
 
-fn cell(piece: Option<Piece>) -> String {
-    match piece.map(|piece| (piece.color(), piece.kind())) {
-        None => "   ".into(),
-        Some((Color::Black, Kind::KING)) => " 王".into(),
-        Some((Color::Black, kind)) => format!(" {}", kind.kanji()),
-        Some((Color::White, kind)) => format!("v{}", kind.kanji()),
+/// The text of one cell, which is three columns wide in a terminal.
+fn cell_text(cell: Option<Piece>) -> String {
+    let Some(piece) = cell else { return "   ".into() };
+    match (piece.color(), piece.kind()) {
+        (Color::Black, Kind::KING) => " 王".into(),
+        (Color::Black, kind) => format!(" {}", kind.kanji()),
+        (Color::White, kind) => format!("v{}", kind.kanji()),
     }
 }
 
 fn hand_line(setup: &Setup, color: Color) -> String {
-    let held: String = setup
-        .hand(color)
-        .map(|(kind, count)| match count {
-            1 => format!(" {}", kind.kanji()),
-            _ => format!(" {}{count}", kind.kanji()),
-        })
-        .collect();
-    format!("{color}'s hand:{}\n", if held.is_empty() { " none" } else { &held })
+    let mut held = String::new();
+    for (kind, count) in setup.hand(color) {
+        held.push(' ');
+        held.push(kind.kanji());
+        if count > 1 {
+            held += &count.to_string();
+        }
+    }
+    if held.is_empty() {
+        held += " none";
+    }
+    format!("{color}'s hand:{held}\n")
 }

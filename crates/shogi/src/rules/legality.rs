@@ -1,29 +1,11 @@
-//! Whether a position is playable and a single move legal, and if not, which rule breaks.
+//! Checking that one move is legal.
 
-use super::bitboard::Bits;
-use super::piece::Gait;
-use super::{Kind, Move, Origin, Piece, Position, Setup, Square, Variant};
-use kifuset_core::Error;
-use kifuset_core::{Color, GameName};
+use kifuset_core::{Color, Error};
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Unplayable {
-    #[error("no game is played on {files} files by {ranks} ranks")]
-    NoGame { files: usize, ranks: usize },
-    #[error("{game} is not played on {files} files by {ranks} ranks")]
-    Board { game: GameName, files: usize, ranks: usize },
-    #[error("{0} has more than one king")]
-    Kings(Color),
-    #[error("{game} has {set} {}s, but this position has {used}", kind.name())]
-    Material { game: GameName, kind: Kind, set: u8, used: usize },
-    #[error("{color} has two pawns on file {file}")]
-    TwoPawns { color: Color, file: u8 },
-    #[error("the {} on {square} can never move", kind.name())]
-    DeadPiece { kind: Kind, square: String },
-    #[error("{0} is in check, but it is the other side's turn")]
-    OpponentInCheck(Color),
-}
+use super::playable::is_dead;
+use super::{Bits, Kind, Move, MovePattern, Origin, Piece, Position, Square, Variant};
 
+/// The rule that a move breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum IllegalMove<V: Variant> {
     #[error("there is no piece on {0}")]
@@ -49,40 +31,7 @@ pub(crate) enum IllegalMove<V: Variant> {
 }
 
 impl<V: Variant> Position<V> {
-    pub(crate) fn from_setup(setup: &Setup) -> Result<Self, Unplayable> {
-        let game = V::RULES.name;
-        if !setup.has_board_of(V::RULES) {
-            return Err(Unplayable::Board { game, files: setup.files, ranks: setup.ranks });
-        }
-        let position = Self::unchecked(setup);
-        for color in Color::BOTH {
-            if (position.of_gait(Gait::King) & position.side(color)).count() > 1 {
-                return Err(Unplayable::Kings(color));
-            }
-        }
-        let material = setup.material();
-        for kind in Kind::IN_HAND {
-            let (set, used) = (V::RULES.copies(kind), material[kind.slot()]);
-            if used > usize::from(set) {
-                return Err(Unplayable::Material { game, kind, set, used });
-            }
-        }
-        for (square, piece) in position.pieces().filter(|(_, piece)| piece.kind() == Kind::PAWN) {
-            if position.pawns_on_file_of(square, piece.color()).count() > 1 {
-                return Err(Unplayable::TwoPawns { color: piece.color(), file: square.file() });
-            }
-        }
-        let dead = position.pieces().find(|&(square, piece)| is_dead(piece, square));
-        if let Some((square, piece)) = dead {
-            return Err(Unplayable::DeadPiece { kind: piece.kind(), square: square.to_string() });
-        }
-        if position.checkers_of(!setup.turn).any() {
-            return Err(Unplayable::OpponentInCheck(!setup.turn));
-        }
-        Ok(position)
-    }
-
-    /// Tests one move, without listing the others.
+    /// Whether a move is legal. This does not generate the other moves.
     ///
     /// ```
     /// use kifuset::shogi::{Position, Shogi};
@@ -96,19 +45,25 @@ impl<V: Variant> Position<V> {
         self.judge(mv).is_ok()
     }
 
-    /// Plays a move. An illegal one changes nothing, and the error names the rule that it breaks.
+    /// Plays a move. An illegal move changes nothing, and the error names the rule that it breaks.
     pub fn play(&mut self, mv: Move<V>) -> Result<(), Error> {
         self.try_play(mv).map_err(Error::data)
     }
 
+    /// Plays a move, or returns the rule that it breaks.
     #[inline(always)]
     pub(crate) fn try_play(&mut self, mv: Move<V>) -> Result<(), IllegalMove<V>> {
-        self.judge(mv).map(|()| self.play_unchecked(mv))
+        self.judge(mv)?;
+        self.play_unchecked(mv);
+        Ok(())
     }
 
+    /// Checks a move, and returns the first rule that it breaks.
     #[inline(always)]
     pub(crate) fn judge(&self, mv: Move<V>) -> Result<(), IllegalMove<V>> {
-        let (us, to) = (self.turn(), mv.to());
+        let us = self.turn();
+        let to = mv.to();
+        // These two describe the board after the move.
         let mut occupied = self.occupied() | to.bit();
         let mut king = self.king(us);
         match mv.origin() {
@@ -119,6 +74,7 @@ impl<V: Variant> Position<V> {
                 king = if king == Some(from) { Some(to) } else { king };
             }
         }
+        // A piece on `to` is captured by the move, so it does not count as an attacker.
         if let Some(king) = king
             && (self.attackers(king, !us, occupied) & !to.bit()).any()
         {
@@ -138,11 +94,12 @@ impl<V: Variant> Position<V> {
         promotes: bool,
     ) -> Result<(), IllegalMove<V>> {
         let piece = self.piece_on(from).ok_or(IllegalMove::NoPiece(from))?;
-        let (us, kind) = (self.turn(), piece.kind());
+        let us = self.turn();
+        let kind = piece.kind();
         if piece.color() != us {
             return Err(IllegalMove::OpponentsPiece(from, piece));
         }
-        if !self.bears_on(piece, from, to) {
+        if !self.attacks(piece, from, to) {
             return Err(IllegalMove::OutOfReach(kind, from, to));
         }
         if (self.side(us) & to.bit()).any() {
@@ -175,46 +132,27 @@ impl<V: Variant> Position<V> {
         Ok(())
     }
 
-    /// Whether `piece` on `from` attacks `to`, whatever else is on the board.
-    pub(crate) fn always_bears_on(piece: Piece, from: Square<V>, to: Square<V>) -> bool {
-        V::tables().touches(piece, from.index(), to.index())
-    }
-
-    /// Whether `piece` on `from` attacks `to`.
-    #[inline]
-    pub(crate) fn bears_on(&self, piece: Piece, from: Square<V>, to: Square<V>) -> bool {
-        let tables = V::tables();
-        tables.spans(piece, from.index(), to.index())
-            && !(tables.between(from.index(), to.index()) & self.occupied()).any()
-    }
-
+    /// Whether the side to move may promote a piece of this kind that moves from `from` to `to`.
     #[inline]
     pub(crate) fn may_promote(&self, kind: Kind, from: Square<V>, to: Square<V>) -> bool {
         kind.can_promote() && (from.in_zone_of(self.turn()) || to.in_zone_of(self.turn()))
     }
 
-    #[inline]
-    pub(crate) fn pawns_on_file_of(&self, square: Square<V>, color: Color) -> V::Bits {
-        self.of_gait(Gait::Pawn) & self.side(color) & V::tables().file_of[square.index()]
-    }
-
-    /// The drop must be legal in every other way.
+    /// Whether a pawn drop on `to` gives mate. The drop must be legal in every other way.
     #[inline]
     pub(crate) fn is_pawn_drop_mate(&self, to: Square<V>) -> bool {
         let us = self.turn();
-        let ahead = V::tables().reach[us.index()][to.index()][Gait::Pawn as usize];
-        (ahead & self.of_gait(Gait::King) & self.side(!us)).any() && self.has_no_answer(to)
+        let attacks = &V::tables().empty_board_attacks[us.index()][to.index()];
+        let ahead = attacks[MovePattern::Pawn as usize];
+        let gives_check = (ahead & self.of_pattern(MovePattern::King) & self.side(!us)).any();
+        gives_check && self.checking_pawn_drop_mates(to)
     }
 
-    /// Whether a pawn that is dropped on `to`, with check, mates.
+    /// Whether a pawn drop on `to`, which gives check, is also mate. Few moves get this far.
     #[inline(never)]
-    fn has_no_answer(&self, to: Square<V>) -> bool {
-        self.attackers(to, self.turn(), self.occupied()).any()
-            && self.after(Move::drop(Kind::PAWN, to)).count_moves() == 0
+    fn checking_pawn_drop_mates(&self, to: Square<V>) -> bool {
+        // The king can capture a pawn that is not protected.
+        let is_protected = self.attackers(to, self.turn(), self.occupied()).any();
+        is_protected && self.after(Move::drop(Kind::PAWN, to)).count_moves() == 0
     }
-}
-
-#[inline]
-pub(crate) fn is_dead<V: Variant>(piece: Piece, square: Square<V>) -> bool {
-    (V::tables().far_ranks[piece.color().index()][piece.kind().dead_ranks()] & square.bit()).any()
 }

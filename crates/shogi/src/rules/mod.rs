@@ -1,39 +1,66 @@
-//! The rules of shogi and four small variants, from one generic bitboard implementation.
-//! Imports no other module of this crate.
+//! The rules of shogi and four small variants, in one generic bitboard implementation.
+//! This module imports no other module of this crate.
+//!
+//! Start at [`Position`]. Its state is in `position.rs`, and later files add methods to it.
+//!
+//! Three files import each other, because their types refer to each other: a [`Position`] and a
+//! [`Square`] are generic over a [`Variant`], and each variant keeps its start position.
 
+// Plain data, which does not have a variant as a type parameter.
 pub(crate) mod bitboard;
-pub(crate) mod diagram;
-pub(crate) mod endgame;
+mod diagram;
+mod piece;
+pub(crate) mod setup;
+mod sfen;
+mod symmetry;
+pub(crate) mod tables;
+pub(crate) mod variant_rules;
+mod zobrist;
+
+// The basic types of one variant.
+mod moves;
+mod position;
+mod square;
+mod variant;
+
+// The rules themselves.
+mod attacks;
+mod declaration;
+mod history;
 pub(crate) mod legality;
 pub(crate) mod movegen;
-pub(crate) mod moves;
+mod play;
+pub(crate) mod playable;
+mod properties;
+
+// Positions as bytes.
 pub(crate) mod packed;
-pub(crate) mod packer;
-pub(crate) mod piece;
-pub(crate) mod position;
-pub(crate) mod properties;
-pub(crate) mod setup;
-pub(crate) mod sfen;
-pub(crate) mod square;
-pub(crate) mod symmetric_hash;
-pub(crate) mod symmetry;
-pub(crate) mod tables;
+mod packer;
+mod symmetric_hash;
+
+// The five variants.
+mod lookup;
+mod variants;
+
 #[cfg(test)]
 pub(crate) mod tests;
-pub(crate) mod variant;
 
 pub use moves::Move;
 pub use position::Position;
-pub use variant::{Gorogoro, GorogoroPlus, Judkins, Minishogi, Shogi, Variant};
+pub use variant::Variant;
+pub use variants::{Gorogoro, GorogoroPlus, Judkins, Minishogi, Shogi};
 
 pub(crate) use bitboard::Bits;
 pub(crate) use diagram::draw;
+pub(crate) use history::GameHistory;
 pub(crate) use moves::Origin;
 pub(crate) use packed::Packed;
 pub(crate) use packer::Packer;
-pub(crate) use piece::{Kind, Piece};
+pub(crate) use piece::{Kind, MovePattern, Piece};
 pub(crate) use setup::Setup;
 pub(crate) use sfen::Sfen;
 pub(crate) use square::Square;
 pub(crate) use symmetry::Flip;
-pub(crate) use variant::{Geometry, Rules, with_variant};
+pub(crate) use variant::Geometry;
+pub(crate) use variant_rules::Rules;
+pub(crate) use variants::with_variant;

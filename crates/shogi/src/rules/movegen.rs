@@ -1,47 +1,61 @@
-//! All legal moves of a position.
+//! Generating the legal moves of a position.
+//!
+//! The generator reports moves in groups, each with a bitboard of destinations. So a caller can
+//! count or filter moves without listing them.
 
 use arrayvec::ArrayVec;
-
-use super::bitboard::{Bits, with_bit_instructions};
-use super::piece::Gait;
-use super::{Kind, Move, Position, Square, Variant};
 use kifuset_core::Color;
 
-/// The most with both kings is 593. A missing king allows a few more.
-pub(crate) const MOST_MOVES: usize = 1024;
+use super::bitboard::with_bit_instructions;
+use super::{Bits, Kind, Move, MovePattern, Position, Square, Variant};
 
-pub(crate) type MoveList<V> = ArrayVec<Move<V>, MOST_MOVES>;
+/// The capacity of a move list. A position with both kings has at most 593 legal moves, and a
+/// position without a king can have a few more.
+pub(crate) const MAX_LEGAL_MOVES: usize = 1024;
 
-/// Legal moves that are alike but for their destination.
+pub(crate) type MoveList<V> = ArrayVec<Move<V>, MAX_LEGAL_MOVES>;
+
+/// Legal moves that differ only in their destination, or the moves of several pawns.
 #[derive(Clone, Copy)]
-pub(crate) struct Group<V: Variant> {
+pub(crate) struct MoveGroup<V: Variant> {
+    /// The destinations.
     pub targets: V::Bits,
-    /// How the piece moves once it has arrived.
-    pub gait: Gait,
-    /// A move's code is `base + stride * to`, so that all pawn pushes can be one group.
+    /// The move pattern that the piece has after the move.
+    pub pattern: MovePattern,
+    /// The code of a move is `base + stride * to`. The stride is 1, except for pawns, whose origin
+    /// changes together with their destination.
     base: u16,
     stride: u16,
 }
 
-impl<V: Variant> Group<V> {
+impl<V: Variant> MoveGroup<V> {
+    /// The moves of the piece on `from`.
     #[inline(always)]
-    fn like(pattern: Move<V>, gait: Gait, targets: V::Bits) -> Self {
-        Self { targets, gait, base: pattern.code(), stride: 1 }
+    fn of_piece(from: Square<V>, promotes: bool, pattern: MovePattern, targets: V::Bits) -> Self {
+        let base = Move::step(from, Square::new(0), promotes).code();
+        Self { targets, pattern, base, stride: 1 }
     }
 
+    /// The drops of one kind.
     #[inline(always)]
-    fn steps(from: Square<V>, promotes: bool, gait: Gait, targets: V::Bits) -> Self {
-        Self::like(Move::step(from, Square::new(0), promotes), gait, targets)
+    fn of_drops(kind: Kind, targets: V::Bits) -> Self {
+        let base = Move::<V>::drop(kind, Square::new(0)).code();
+        Self { targets, pattern: kind.pattern(), base, stride: 1 }
     }
 
+    /// The moves of several pawns, each from the square behind its target.
     #[inline(always)]
-    fn pushes(color: Color, promotes: bool, targets: V::Bits) -> Self {
-        let (corner, gait) = (Square::new(0), if promotes { Gait::Gold } else { Gait::Pawn });
-        let rank = Move::<V>::step(Square::new(V::FILES), corner, false).code();
-        let behind = if color == Color::Black { rank } else { rank.wrapping_neg() };
-        let base = Move::<V>::step(corner, corner, promotes).code().wrapping_add(behind);
-        let stride = Move::<V>::step(Square::new(1), Square::new(1), false).code();
-        Self { targets, gait, base, stride }
+    fn of_pawns(color: Color, promotes: bool, targets: V::Bits) -> Self {
+        let pattern = if promotes { MovePattern::Gold } else { MovePattern::Pawn };
+        let zero = Square::<V>::new(0);
+        let one = Square::<V>::new(1);
+        // `stride * to` is the code of a move from `to` to `to`.
+        let stride = Move::step(one, one, false).code();
+        // `base` then moves the origin one rank back, and adds the promotion bit.
+        let rank_down = Move::step(Square::new(V::FILES), zero, false).code();
+        let rank_back = if color == Color::Black { rank_down } else { rank_down.wrapping_neg() };
+        let base = Move::step(zero, zero, promotes).code().wrapping_add(rank_back);
+        Self { targets, pattern, base, stride }
     }
 
     /// The moves that end on a square of `within`.
@@ -57,16 +71,21 @@ impl<V: Variant> Group<V> {
     }
 }
 
-/// Where the pieces other than the king may go without leaving it in check.
+/// The limits on the moves of all pieces except the king.
 struct Limits<V: Variant> {
+    /// The pieces whose moves are wanted.
     movers: V::Bits,
+    /// The allowed destinations. In check, these are the squares that capture or block the checker.
     targets: V::Bits,
+    /// The pieces that must stay on their line to `king`.
     pinned: V::Bits,
+    /// The mover's king. Without a king no piece is pinned, so any square will do.
     king: Square<V>,
 }
 
 impl<V: Variant> Position<V> {
-    /// Every legal move, pointless refusals to promote included, in no promised order.
+    /// All legal moves, in no promised order. A move that does not promote is included even where
+    /// promoting is always better.
     pub fn legal_moves(&self) -> Vec<Move<V>> {
         self.move_list().to_vec()
     }
@@ -89,7 +108,7 @@ impl<V: Variant> Position<V> {
     #[inline]
     pub(crate) fn move_list(&self) -> MoveList<V> {
         let mut moves = MoveList::new();
-        self.list_moves_of(V::tables().board, &mut moves);
+        self.list_moves_of(V::tables().all_squares, &mut moves);
         moves
     }
 
@@ -97,9 +116,13 @@ impl<V: Variant> Position<V> {
     pub(crate) fn list_moves_of(&self, movers: V::Bits, moves: &mut MoveList<V>) {
         self.generate(
             movers,
-            V::tables().board,
+            V::tables().all_squares,
             #[inline(always)]
-            |group| group.moves().for_each(|mv| moves.push(mv)),
+            |group| {
+                for mv in group.moves() {
+                    moves.push(mv);
+                }
+            },
         );
     }
 
@@ -107,10 +130,11 @@ impl<V: Variant> Position<V> {
         with_bit_instructions(
             #[inline(always)]
             || {
-                let (mut count, board) = (0, V::tables().board);
+                let mut count = 0;
+                let all_squares = V::tables().all_squares;
                 self.generate(
-                    board,
-                    board,
+                    all_squares,
+                    all_squares,
                     #[inline(always)]
                     |group| count += group.targets.count(),
                 );
@@ -119,13 +143,14 @@ impl<V: Variant> Position<V> {
         )
     }
 
-    /// Reports the legal moves that end on `within`: drops, and those of the pieces on `movers`.
+    /// Passes legal moves to `emit`: the drops, and the moves of the pieces on `movers`.
+    /// Only moves that end on a square of `within` are included.
     #[inline(always)]
     pub(crate) fn generate(
         &self,
         movers: V::Bits,
         within: V::Bits,
-        mut emit: impl FnMut(Group<V>),
+        mut emit: impl FnMut(MoveGroup<V>),
     ) {
         let us = self.turn();
         let mut limits = Limits {
@@ -136,97 +161,99 @@ impl<V: Variant> Position<V> {
         };
         if let Some(king) = self.king(us) {
             if (movers & king.bit()).any() {
-                emit(Group::steps(king, false, Gait::King, self.safe_steps(king, us, within)));
+                let targets = self.safe_king_steps(king, us, within);
+                emit(MoveGroup::of_piece(king, false, MovePattern::King, targets));
             }
             let (checkers, pinned) = self.checkers_and_shields(king, !us);
-            if checkers.without_lowest().any() {
+            if checkers.has_several() {
+                // Only the king can answer a double check.
                 return;
             }
             if checkers.any() {
                 limits.targets &= checkers | V::tables().between(king.index(), checkers.lowest());
             }
-            (limits.king, limits.pinned) = (king, pinned);
+            limits.king = king;
+            limits.pinned = pinned;
         }
-        self.generate_pushes(&limits, &mut emit);
-        self.generate_steps(Kind::LANCE, &limits, &mut emit);
-        self.generate_steps(Kind::KNIGHT, &limits, &mut emit);
-        self.generate_steps(Kind::SILVER, &limits, &mut emit);
-        self.generate_steps(Kind::BISHOP, &limits, &mut emit);
-        self.generate_steps(Kind::ROOK, &limits, &mut emit);
-        self.generate_steps(Kind::GOLD, &limits, &mut emit);
-        self.generate_steps(Kind::BISHOP.promoted(), &limits, &mut emit);
-        self.generate_steps(Kind::ROOK.promoted(), &limits, &mut emit);
+        // Each kind has a call of its own, so that the compiler makes special code for it.
+        self.generate_pawn_moves(&limits, &mut emit);
+        self.generate_piece_moves(Kind::LANCE, &limits, &mut emit);
+        self.generate_piece_moves(Kind::KNIGHT, &limits, &mut emit);
+        self.generate_piece_moves(Kind::SILVER, &limits, &mut emit);
+        self.generate_piece_moves(Kind::BISHOP, &limits, &mut emit);
+        self.generate_piece_moves(Kind::ROOK, &limits, &mut emit);
+        self.generate_piece_moves(Kind::GOLD, &limits, &mut emit);
+        self.generate_piece_moves(Kind::BISHOP.promoted(), &limits, &mut emit);
+        self.generate_piece_moves(Kind::ROOK.promoted(), &limits, &mut emit);
         self.generate_drops(limits.targets & !self.occupied(), &mut emit);
     }
 
-    /// Where, of `within`, the king of `us` could go.
+    /// The squares of `within` to which the king of `us` can legally move.
     #[inline(always)]
-    pub(crate) fn safe_steps(&self, king: Square<V>, us: Color, within: V::Bits) -> V::Bits {
+    pub(crate) fn safe_king_steps(&self, king: Square<V>, us: Color, within: V::Bits) -> V::Bits {
         let tables = V::tables();
-        let mut steps =
-            Self::attacks(Gait::King, us, king, V::Bits::EMPTY) & within & !self.side(us);
+        let neighbours = Self::attacks_from(MovePattern::King, us, king, V::Bits::EMPTY);
+        let mut steps = neighbours & within & !self.side(us);
         let threats = self.side(!us) & (tables.near[king.index()] | self.sliders());
         for from in threats.indices().map(Square::new) {
-            let gait = self.gait_on(from);
-            if (tables.reach[(!us).index()][from.index()][gait as usize] & steps).any() {
-                steps &= !Self::attacks(gait, !us, from, self.occupied() ^ king.bit());
+            let pattern = self.pattern_on(from);
+            let unblocked = &tables.empty_board_attacks[(!us).index()][from.index()];
+            if (unblocked[pattern as usize] & steps).any() {
+                // The king leaves its square, so it does not block a slider there.
+                steps &= !Self::attacks_from(pattern, !us, from, self.occupied() ^ king.bit());
             }
         }
         steps
     }
 
-    /// The pieces of `by` that check `king`, and the lone pieces, of either side, that keep a
-    /// slider of `by` from checking it.
     #[inline(always)]
-    pub(crate) fn checkers_and_shields(&self, king: Square<V>, by: Color) -> (V::Bits, V::Bits) {
-        let (mut checkers, mut shields) = (self.stepping_attackers(king, by), V::Bits::EMPTY);
-        for slider in self.sliders_aimed_at(king, by).indices() {
-            let blockers = V::tables().between(king.index(), slider) & self.occupied();
-            if !blockers.any() {
-                checkers |= V::tables().square[slider];
-            } else if !blockers.without_lowest().any() {
-                shields |= blockers;
-            }
-        }
-        (checkers, shields)
-    }
-
-    #[inline(always)]
-    fn generate_pushes(&self, limits: &Limits<V>, emit: &mut impl FnMut(Group<V>)) {
-        let (us, tables) = (self.turn(), V::tables());
-        let stuck = limits.pinned & !tables.file_of[limits.king.index()];
-        let pawns = self.of_gait(Gait::Pawn) & limits.movers & !stuck;
+    fn generate_pawn_moves(&self, limits: &Limits<V>, emit: &mut impl FnMut(MoveGroup<V>)) {
+        let us = self.turn();
+        let tables = V::tables();
+        // A pinned pawn can move only if it is pinned along its file.
+        let cannot_move = limits.pinned & !tables.file_of[limits.king.index()];
+        let pawns = self.of_pattern(MovePattern::Pawn) & limits.movers & !cannot_move;
         let ahead = if us == Color::Black { pawns >> V::FILES } else { pawns << V::FILES };
-        let (targets, far_ranks) = (ahead & limits.targets, &tables.far_ranks[us.index()]);
-        emit(Group::pushes(us, true, targets & far_ranks[V::RULES.zone]));
-        emit(Group::pushes(us, false, targets & !far_ranks[Kind::PAWN.dead_ranks()]));
+        let targets = ahead & limits.targets;
+        let far_ranks = &tables.far_ranks[us.index()];
+        emit(MoveGroup::of_pawns(us, true, targets & far_ranks[V::RULES.zone]));
+        emit(MoveGroup::of_pawns(us, false, targets & !far_ranks[Kind::PAWN.dead_ranks()]));
     }
 
-    /// The moves of all pieces that move like `kind`.
+    /// Generates the moves of all pieces that move like `kind`.
     #[inline(always)]
-    fn generate_steps(&self, kind: Kind, limits: &Limits<V>, emit: &mut impl FnMut(Group<V>)) {
-        let (us, gait) = (self.turn(), kind.gait());
+    fn generate_piece_moves(
+        &self,
+        kind: Kind,
+        limits: &Limits<V>,
+        emit: &mut impl FnMut(MoveGroup<V>),
+    ) {
+        let us = self.turn();
+        let pattern = kind.pattern();
         let far_ranks = &V::tables().far_ranks[us.index()];
-        for from in (self.of_gait(gait) & limits.movers).indices().map(Square::<V>::new) {
-            let mut targets = Self::attacks(gait, us, from, self.occupied()) & limits.targets;
+        let pieces = self.of_pattern(pattern) & limits.movers;
+        for from in pieces.indices().map(Square::<V>::new) {
+            let mut targets =
+                Self::attacks_from(pattern, us, from, self.occupied()) & limits.targets;
             if (limits.pinned & from.bit()).any() {
                 targets &= V::tables().ray(limits.king.index(), from.index());
             }
             if kind.can_promote() {
                 let zone = far_ranks[V::RULES.zone];
                 let promoting = if (zone & from.bit()).any() { targets } else { targets & zone };
-                emit(Group::steps(from, true, kind.promoted().gait(), promoting));
+                emit(MoveGroup::of_piece(from, true, kind.promoted().pattern(), promoting));
             }
             if kind.dead_ranks() > 0 {
                 targets &= !far_ranks[kind.dead_ranks()];
             }
-            emit(Group::steps(from, false, gait, targets));
+            emit(MoveGroup::of_piece(from, false, pattern, targets));
         }
     }
 
     #[inline(always)]
-    fn generate_drops(&self, empty: V::Bits, emit: &mut impl FnMut(Group<V>)) {
-        let (us, tables) = (self.turn(), V::tables());
+    fn generate_drops(&self, empty: V::Bits, emit: &mut impl FnMut(MoveGroup<V>)) {
+        let us = self.turn();
+        let tables = V::tables();
         if !empty.any() || self.hands()[us.index()] == [0; 8] {
             return;
         }
@@ -235,17 +262,20 @@ impl<V: Variant> Position<V> {
             if kind == Kind::PAWN {
                 targets = self.legal_pawn_drops(targets);
             }
-            emit(Group::like(Move::drop(kind, Square::new(0)), kind.gait(), targets));
+            emit(MoveGroup::of_drops(kind, targets));
         }
     }
 
+    /// Removes from `targets` the files that already have a pawn, and a square where the drop mates.
     fn legal_pawn_drops(&self, mut targets: V::Bits) -> V::Bits {
-        let (us, tables) = (self.turn(), V::tables());
-        for pawn in (self.of_gait(Gait::Pawn) & self.side(us)).indices() {
+        let us = self.turn();
+        let tables = V::tables();
+        for pawn in (self.of_pattern(MovePattern::Pawn) & self.side(us)).indices() {
             targets &= !tables.file_of[pawn];
         }
         if let Some(king) = self.king(!us) {
-            let checking = targets & Self::attacks(Gait::Pawn, !us, king, V::Bits::EMPTY);
+            let checking =
+                targets & Self::attacks_from(MovePattern::Pawn, !us, king, V::Bits::EMPTY);
             if checking.any() && self.is_pawn_drop_mate(Square::new(checking.lowest())) {
                 targets ^= checking;
             }

@@ -1,16 +1,21 @@
-//! Moves, their 16-bit code and their USI text.
+//! [`Move`]: its 16-bit code and its USI text.
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::{Flip, Kind, Square, Variant};
 use kifuset_core::Error;
 
+use super::{Flip, Kind, Square, Variant};
+
+// In the code of a move, bits 0 to 6 are the destination. Bits 7 to 13 are the origin, which is a
+// square, or the kind of a dropped piece.
+const FIELD_MASK: u16 = 0x7f;
+const ORIGIN_SHIFT: u32 = 7;
 const PROMOTION: u16 = 1 << 14;
 const DROP: u16 = 1 << 15;
 
-/// A move or a drop on the board of `V`, legal or not. It reads and prints as USI.
+/// A move or a drop on the board of `V`, legal or not. It is parsed and printed as USI.
 ///
 /// ```
 /// use kifuset::shogi::{Minishogi, Move, Shogi};
@@ -30,55 +35,59 @@ pub(crate) enum Origin<V> {
 }
 
 impl<V: Variant> Move<V> {
+    /// A move of a piece on the board, over any distance.
     #[inline]
     pub(crate) fn step(from: Square<V>, to: Square<V>, promotes: bool) -> Self {
-        Self(
-            (from.index() << 7 | to.index()) as u16 | (u16::from(promotes) * PROMOTION),
-            PhantomData,
-        )
+        let squares = ((from.index() << ORIGIN_SHIFT) | to.index()) as u16;
+        Self(squares | (u16::from(promotes) * PROMOTION), PhantomData)
     }
 
-    /// `kind` must be one that a hand can hold.
+    /// A drop. `kind` must be one that a hand can hold.
     #[inline]
     pub(crate) fn drop(kind: Kind, to: Square<V>) -> Self {
         debug_assert!(kind.can_be_held());
-        Self((kind.index() << 7 | to.index()) as u16 | DROP, PhantomData)
+        let kind_and_square = ((kind.index() << ORIGIN_SHIFT) | to.index()) as u16;
+        Self(kind_and_square | DROP, PhantomData)
     }
 
+    /// The move with this code. The code must be valid, and is not checked.
     #[inline]
     pub(crate) fn from_trusted_code(code: u16) -> Self {
         Self(code, PhantomData)
     }
 
-    /// The entry of the `move` array.
+    /// The move's code, as the `move` array stores it.
     #[inline]
     pub(crate) fn code(self) -> u16 {
         self.0
     }
 
-    /// `None` for 0, which stands for no move, and for codes that no move has.
+    /// The move with this code. `None` for an invalid code, and for 0, which stands for no move.
     #[inline]
     pub(crate) fn from_code(code: u16) -> Option<Self> {
-        let (from, to) = (usize::from(code >> 7 & 0x7f), usize::from(code & 0x7f));
-        let origin_exists = match code & DROP {
-            0 => from < V::SQUARES && from != to,
-            _ => (1..Kind::KING.index()).contains(&from) && code & PROMOTION == 0,
+        let origin = usize::from((code >> ORIGIN_SHIFT) & FIELD_MASK);
+        let to = usize::from(code & FIELD_MASK);
+        let origin_is_valid = if code & DROP == 0 {
+            origin < V::SQUARES && origin != to
+        } else {
+            (1..Kind::KING.index()).contains(&origin) && code & PROMOTION == 0
         };
-        (origin_exists && to < V::SQUARES).then_some(Self(code, PhantomData))
+        if origin_is_valid && to < V::SQUARES { Some(Self(code, PhantomData)) } else { None }
     }
 
     #[inline]
     pub(crate) fn origin(self) -> Origin<V> {
-        let from = usize::from(self.0 >> 7 & 0x7f);
-        match self.0 & DROP {
-            0 => Origin::Board(Square::new(from)),
-            _ => Origin::Hand(Kind::from_index(from).unwrap_or(Kind::PAWN)),
+        let origin = usize::from((self.0 >> ORIGIN_SHIFT) & FIELD_MASK);
+        if self.0 & DROP == 0 {
+            Origin::Board(Square::new(origin))
+        } else {
+            Origin::Hand(Kind::from_index(origin).unwrap_or(Kind::PAWN))
         }
     }
 
     #[inline]
     pub(crate) fn to(self) -> Square<V> {
-        Square::new(usize::from(self.0 & 0x7f))
+        Square::new(usize::from(self.0 & FIELD_MASK))
     }
 
     #[inline]
@@ -104,8 +113,12 @@ impl<V: Variant> Move<V> {
                 let kind = Kind::from_letter(letter).filter(|kind| kind.can_be_held())?;
                 Some(Self::drop(kind, square(file, rank)?))
             }
-            [a, b, c, d] | [a, b, c, d, b'+'] => {
-                Some(Self::step(square(a, b)?, square(c, d)?, text.len() == 5))
+            [from_file, from_rank, to_file, to_rank]
+            | [from_file, from_rank, to_file, to_rank, b'+'] => {
+                let from = square(from_file, from_rank)?;
+                let to = square(to_file, to_rank)?;
+                let promotes = text.len() == 5;
+                Some(Self::step(from, to, promotes))
             }
             _ => None,
         }
@@ -125,7 +138,8 @@ impl<V: Variant> fmt::Display for Move<V> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.origin() {
             Origin::Board(from) => {
-                write!(f, "{from}{}{}", self.to(), if self.promotes() { "+" } else { "" })
+                let suffix = if self.promotes() { "+" } else { "" };
+                write!(f, "{from}{}{suffix}", self.to())
             }
             Origin::Hand(kind) => write!(f, "{}*{}", kind.symbol(), self.to()),
         }

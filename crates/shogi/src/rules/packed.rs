@@ -1,43 +1,50 @@
-//! A position in a few bytes: the `position` array, as `docs/dataset.md` lays it out.
+//! [`Packed`]: a position in a few bytes, as the `position` array stores it (see `docs/dataset.md`).
 //!
-//! First come one bit for each square and one for the turn. Then come 5-bit piece codes: one for
-//! each occupied square, then one for each piece in hand in ascending order, then zeros.
+//! The *head* has one bit for each square, which is set if the square is occupied, and one bit for
+//! the side to move. The *tail* is a list of 5-bit piece codes. It has one code for each occupied
+//! square, then one for each piece in hand in ascending order, and then zeros.
+//!
+//! An index such as `next % 64` is always in range. The `%` only removes the bounds check.
 
-use super::bitboard::Bits;
-use super::setup::Hand;
-use super::{Flip, Move, Piece, Position, Rules, Setup, Square, Variant};
 use kifuset_core::{Color, PackedPosition, Symmetry, for_each_bit};
 
-pub(crate) const CODE_BITS: usize = 5;
-/// Codes are squeezed eight at a time, into five bytes.
-const GROUP: usize = 8;
-/// Room for the largest set, and for a hand to be written in one store past its end.
-const CODES: usize = 40 + LONGEST_RUN;
-const LONGEST_RUN: usize = 32;
+use super::setup::Hand;
+use super::{Bits, Flip, Move, Piece, Position, Rules, Setup, Square, Variant};
 
-const fn head_length(rules: &Rules) -> usize {
+pub(super) const CODE_BITS: usize = 5;
+/// Codes are converted in groups of eight, because eight codes fill exactly five bytes.
+const CODES_PER_GROUP: usize = 8;
+const GROUP_BYTES: usize = 5;
+/// The longest run of equal codes that is written at once: 18 pawns, rounded up to a power of two.
+const MAX_RUN: usize = 32;
+/// The length of a buffer that holds the 40 pieces of the largest set, and one run after them.
+const CODE_BUFFER: usize = 40 + MAX_RUN;
+
+const fn head_bytes(rules: &Rules) -> usize {
     (rules.files * rules.ranks + 1).div_ceil(8)
 }
 
+/// The number of bytes in a packed position of this variant.
 pub(crate) const fn length(rules: &Rules) -> usize {
-    head_length(rules) + (rules.pieces() * CODE_BITS).div_ceil(8)
+    head_bytes(rules) + (rules.pieces() * CODE_BITS).div_ceil(8)
 }
 
-/// A playable position. Equal positions have equal bytes.
+/// A playable position, packed into bytes. Equal positions have equal bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Packed<V: Variant>(V::Bytes);
 
 impl<V: Variant> Packed<V> {
-    pub(crate) const HEAD: usize = head_length(V::RULES);
-    const GROUPS: usize = V::RULES.pieces().div_ceil(GROUP);
+    pub(super) const HEAD_BYTES: usize = head_bytes(V::RULES);
+    const GROUPS: usize = V::RULES.pieces().div_ceil(CODES_PER_GROUP);
 
     #[inline]
     pub fn new(position: &Position<V>) -> Self {
-        let code_on = |index| position.piece_on(Square::new(index)).map_or(0, |p| p.code() as u8);
+        let code_on =
+            |index| position.piece_on(Square::new(index)).map_or(0, |piece| piece.code() as u8);
         Self::assemble(position.occupied().widen(), code_on, position.hands(), position.turn())
     }
 
-    /// Unpacks bytes from a file. It accepts exactly the bytes that [`Packed::new`] can give.
+    /// Unpacks bytes from a file. It accepts only the bytes that [`Packed::new`] can produce.
     pub fn checked_position(bytes: &[u8]) -> Result<Position<V>, String> {
         let name = V::RULES.name;
         if bytes.len() != length(V::RULES) {
@@ -61,7 +68,7 @@ impl<V: Variant> Packed<V> {
         });
         for color in Color::BOTH {
             for kind in V::RULES.hand_kinds() {
-                position.give(color, kind, hands[color.index()][kind.slot()]);
+                position.add_to_hand(color, kind, hands[color.index()][kind.slot()]);
             }
         }
         position
@@ -79,13 +86,16 @@ impl<V: Variant> Packed<V> {
     pub fn visit(&self, mut on_board: impl FnMut(Square<V>, u8)) -> [Hand; 2] {
         let codes = self.codes();
         let mut next = 0;
-        each_index::<V>(self.occupied(), |index| {
+        for_each_square::<V>(self.occupied(), |index| {
             on_board(Square::new(index), codes[next % 64]);
             next += 1;
         });
+        // Each hand is counted in one word, with a byte for each slot.
         let mut hands = [0_u64; 2];
         for &code in codes[next..].iter().take_while(|&&code| code != 0) {
-            hands[usize::from(code >> 4 & 1)] += 1 << (8 * (code & 7));
+            let side = usize::from((code >> 4) & 1);
+            let slot = code & 7;
+            hands[side] += 1 << (8 * slot);
         }
         hands.map(u64::to_le_bytes)
     }
@@ -93,37 +103,44 @@ impl<V: Variant> Packed<V> {
     #[inline]
     pub fn flipped(&self, flip: Flip) -> Self {
         let swap = flip.swaps_colors();
-        let (mut board, mut occupied) = ([0; 128], V::Bits::EMPTY);
+        let mut board = [0; 128];
+        let mut occupied = V::Bits::EMPTY;
         let mut hands = self.visit(|square, code| {
             let to = square.flipped(flip);
-            board[to.index() % 128] = code ^ u8::from(swap) << 4;
+            // Bit 4 of a code is the colour.
+            board[to.index() % 128] = code ^ (u8::from(swap) << 4);
             occupied |= to.bit();
         });
         if swap {
             hands.reverse();
         }
-        Self::assemble(occupied.widen(), |index| board[index], &hands, self.turn().swapped_if(swap))
+        let turn = self.turn().swapped_if(swap);
+        Self::assemble(occupied.widen(), |index| board[index], &hands, turn)
     }
 
     #[inline]
     fn occupied(&self) -> u128 {
         let mut head = [0; 16];
-        head[..Self::HEAD].copy_from_slice(&self.bytes()[..Self::HEAD]);
+        head[..Self::HEAD_BYTES].copy_from_slice(&self.bytes()[..Self::HEAD_BYTES]);
         u128::from_le_bytes(head) & ((1 << V::SQUARES) - 1)
     }
 
+    /// The codes of the tail, one in each byte.
     #[inline]
     fn codes(&self) -> [u8; 64] {
-        let (mut squeezed, mut codes) = ([0; 32], [0; 64]);
-        let tail = &self.bytes()[Self::HEAD..];
-        squeezed[..tail.len()].copy_from_slice(tail);
+        let mut padded_tail = [0; 32];
+        let mut codes = [0; 64];
+        let tail = &self.bytes()[Self::HEAD_BYTES..];
+        padded_tail[..tail.len()].copy_from_slice(tail);
         for group in 0..Self::GROUPS {
-            let word = spread(word_at(&squeezed, group * CODE_BITS));
-            codes[group * GROUP..][..GROUP].copy_from_slice(&word.to_le_bytes());
+            let word = expand_codes(word_at(&padded_tail, group * GROUP_BYTES));
+            codes[group * CODES_PER_GROUP..][..CODES_PER_GROUP]
+                .copy_from_slice(&word.to_le_bytes());
         }
         codes
     }
 
+    /// Packs the parts of a position. `code_on` gives the code of the piece on an occupied square.
     #[inline(always)]
     fn assemble(
         occupied: u128,
@@ -131,36 +148,39 @@ impl<V: Variant> Packed<V> {
         hands: &[Hand; 2],
         turn: Color,
     ) -> Self {
-        let (mut codes, mut next) = ([0; CODES], 0);
-        each_index::<V>(occupied, |index| {
+        let mut codes = [0; CODE_BUFFER];
+        let mut next = 0;
+        for_each_square::<V>(occupied, |index| {
             codes[next % 64] = code_on(index);
             next += 1;
         });
+        // Each kind writes a run of constant length, which needs no loop over its count. The next
+        // run overwrites the extra codes.
         for (color, hand) in hands.iter().enumerate() {
             for slot in (1..8).filter(|&slot| V::RULES.set[slot] > 0) {
                 let run = usize::from(V::RULES.set[slot]).next_power_of_two();
-                codes[next..][..run].fill((color << 4 | slot) as u8);
+                codes[next..][..run].fill(((color << 4) | slot) as u8);
                 next += usize::from(hand[slot]);
             }
         }
-        codes[next..][..LONGEST_RUN].fill(0);
+        codes[next..][..MAX_RUN].fill(0);
 
-        let mut bytes = [0; 40];
+        let mut tail = [0; 40];
         for group in 0..Self::GROUPS {
-            let word = squeeze(word_at(&codes, group * GROUP));
-            bytes[group * CODE_BITS..][..8].copy_from_slice(&word.to_le_bytes());
+            let word = compress_codes(word_at(&codes, group * CODES_PER_GROUP));
+            tail[group * GROUP_BYTES..][..8].copy_from_slice(&word.to_le_bytes());
         }
-        Self::join(occupied, turn, &bytes)
+        Self::join(occupied, turn, &tail)
     }
 
+    /// Joins a head and a tail. Extra bytes at the end of `padded_tail` are ignored.
     #[inline(always)]
-    pub(crate) fn join(occupied: u128, turn: Color, codes: &[u8]) -> Self {
+    pub(super) fn join(occupied: u128, turn: Color, padded_tail: &[u8]) -> Self {
         let mut packed = V::ZERO_BYTES;
-        let (head, tail) = packed.as_mut().split_at_mut(Self::HEAD);
-        head.copy_from_slice(
-            &(occupied | (turn as u128) << V::SQUARES).to_le_bytes()[..Self::HEAD],
-        );
-        tail.copy_from_slice(&codes[..tail.len()]);
+        let (head, tail) = packed.as_mut().split_at_mut(Self::HEAD_BYTES);
+        let head_bits = occupied | ((turn as u128) << V::SQUARES);
+        head.copy_from_slice(&head_bits.to_le_bytes()[..Self::HEAD_BYTES]);
+        tail.copy_from_slice(&padded_tail[..tail.len()]);
         Self(packed)
     }
 }
@@ -184,7 +204,8 @@ impl<V: Variant> PackedPosition for Packed<V> {
 
     #[inline]
     fn turn(&self) -> Color {
-        Color::white_if(self.bytes()[V::SQUARES / 8] >> (V::SQUARES % 8) & 1 == 1)
+        let byte = self.bytes()[V::SQUARES / 8];
+        Color::white_if((byte >> (V::SQUARES % 8)) & 1 == 1)
     }
 
     #[inline]
@@ -199,36 +220,41 @@ impl<V: Variant> PackedPosition for Packed<V> {
 
     #[inline]
     fn symmetric_hash(&self) -> u64 {
-        self.hash_of_copies()
+        self.hash_of_symmetric_copies()
     }
 }
 
-/// Visits the squares of a bitboard one word at a time, which is twice as fast as walking a `u128`.
+/// Calls `visit` with the index of each square of a bitboard.
+/// It works on one 64-bit word at a time, which is twice as fast as working on the `u128`.
 #[inline(always)]
-fn each_index<V: Variant>(bits: u128, mut visit: impl FnMut(usize)) {
+fn for_each_square<V: Variant>(bits: u128, mut visit: impl FnMut(usize)) {
     for_each_bit([bits as u64], &mut visit);
     if V::SQUARES > 64 {
         for_each_bit([(bits >> 64) as u64], |index| visit(index + 64));
     }
 }
 
+/// The little-endian word that starts at byte `at`.
 #[inline(always)]
-pub(crate) fn word_at(bytes: &[u8], at: usize) -> u64 {
+pub(super) fn word_at(bytes: &[u8], at: usize) -> u64 {
     u64::from_le_bytes(std::array::from_fn(|offset| bytes[at + offset]))
 }
 
-/// Eight bytes below 32 to 40 bits.
+/// Converts eight codes from one byte each to five bits each.
+///
+/// Each step closes the gaps between neighbours: it makes four pairs of 10 bits, then two groups of
+/// 20 bits, and then one of 40 bits.
 #[inline(always)]
-fn squeeze(word: u64) -> u64 {
-    let pairs = word & 0x001F_001F_001F_001F | (word & 0x1F00_1F00_1F00_1F00) >> 3;
-    let fours = pairs & 0x0000_03FF_0000_03FF | (pairs & 0x03FF_0000_03FF_0000) >> 6;
-    fours & 0xF_FFFF | fours >> 32 << 20
+fn compress_codes(word: u64) -> u64 {
+    let pairs = (word & 0x001F_001F_001F_001F) | ((word & 0x1F00_1F00_1F00_1F00) >> 3);
+    let fours = (pairs & 0x0000_03FF_0000_03FF) | ((pairs & 0x03FF_0000_03FF_0000) >> 6);
+    (fours & 0xF_FFFF) | ((fours >> 32) << 20)
 }
 
-/// The inverse of [`squeeze`]. Bits above the first 40 are ignored.
+/// The inverse of [`compress_codes`]. Bits above the first 40 are ignored.
 #[inline(always)]
-fn spread(word: u64) -> u64 {
-    let fours = word & 0xF_FFFF | (word >> 20 & 0xF_FFFF) << 32;
-    let pairs = fours & 0x0000_03FF_0000_03FF | (fours & 0x000F_FC00_000F_FC00) << 6;
-    pairs & 0x001F_001F_001F_001F | (pairs & 0x03E0_03E0_03E0_03E0) << 3
+fn expand_codes(word: u64) -> u64 {
+    let fours = (word & 0xF_FFFF) | (((word >> 20) & 0xF_FFFF) << 32);
+    let pairs = (fours & 0x0000_03FF_0000_03FF) | ((fours & 0x000F_FC00_000F_FC00) << 6);
+    (pairs & 0x001F_001F_001F_001F) | ((pairs & 0x03E0_03E0_03E0_03E0) << 3)
 }

@@ -1,22 +1,27 @@
-//! Packing the positions of a game, move by move.
+//! [`Packer`]: packing the positions of a game, move by move.
 
-use super::bitboard::Bits;
-use super::packed::{CODE_BITS, word_at};
-use super::{Kind, Move, Origin, Packed, Piece, Position, Square, Variant};
 use kifuset_core::{Color, PackedPosition};
 
-/// Edits the codes at each move, which is several times faster than packing each position anew.
+use super::packed::{CODE_BITS, word_at};
+use super::{Bits, Kind, Move, Origin, Packed, Piece, Position, Square, Variant};
+
+/// A position that keeps its packed form up to date.
+///
+/// Each move edits the list of piece codes. That is several times faster than packing every
+/// position from the beginning.
 pub(crate) struct Packer<V: Variant> {
     position: Position<V>,
-    codes: Codes,
+    codes: CodeList,
 }
 
 impl<V: Variant> Packer<V> {
     pub fn new(position: Position<V>) -> Self {
-        let (packed, mut bytes) = (Packed::new(&position), [0; 32]);
-        let tail = &packed.bytes()[Packed::<V>::HEAD..];
-        bytes[..tail.len()].copy_from_slice(tail);
-        Self { position, codes: Codes(std::array::from_fn(|word| word_at(&bytes, 8 * word))) }
+        let packed = Packed::new(&position);
+        let tail = &packed.bytes()[Packed::<V>::HEAD_BYTES..];
+        let mut padded_tail = [0; 32];
+        padded_tail[..tail.len()].copy_from_slice(tail);
+        let words = std::array::from_fn(|word| word_at(&padded_tail, 8 * word));
+        Self { position, codes: CodeList(words) }
     }
 
     pub fn position(&self) -> &Position<V> {
@@ -25,89 +30,112 @@ impl<V: Variant> Packer<V> {
 
     #[inline]
     pub fn packed(&self) -> Packed<V> {
-        let bytes = self.codes.0.map(u64::to_le_bytes);
-        Packed::join(self.position.occupied().widen(), self.position.turn(), bytes.as_flattened())
+        let tail = self.codes.0.map(u64::to_le_bytes);
+        Packed::join(self.position.occupied().widen(), self.position.turn(), tail.as_flattened())
     }
 
-    /// The move must be legal.
+    /// Plays a move. The move must be legal.
     #[inline]
     pub fn play(&mut self, mv: Move<V>) {
-        let (us, to) = (self.position.turn(), mv.to());
+        let us = self.position.turn();
+        let to = mv.to();
         let captured = self.position.piece_on(to);
-        self.codes.remove(match mv.origin() {
-            Origin::Board(from) => self.place_of(from),
-            Origin::Hand(kind) => self.place_in_hand(us, kind),
-        });
+        let old_index = match mv.origin() {
+            Origin::Board(from) => self.index_on_board(from),
+            Origin::Hand(kind) => self.index_in_hand(us, kind),
+        };
+        self.codes.remove(old_index);
+
         self.position.play_unchecked(mv);
-        let place = self.place_of(to);
+        let new_index = self.index_on_board(to);
         if captured.is_some() {
-            self.codes.remove(place);
+            self.codes.remove(new_index);
         }
-        self.codes.insert(place, self.position.piece_on(to).map_or(0, Piece::code));
+        self.codes.insert(new_index, self.position.piece_on(to).map_or(0, Piece::code));
         if let Some(kind) = captured.map(|piece| piece.kind().unpromoted()) {
-            self.codes.insert(self.place_in_hand(us, kind), Piece::new(us, kind).code());
+            self.codes.insert(self.index_in_hand(us, kind), Piece::new(us, kind).code());
         }
     }
 
+    /// The index in the code list of the piece on `square`.
     #[inline]
-    fn place_of(&self, square: Square<V>) -> usize {
-        (self.position.occupied().widen() & (square.bit().widen() - 1)).count_ones() as usize
+    fn index_on_board(&self, square: Square<V>) -> usize {
+        let earlier_squares = square.bit().widen() - 1;
+        (self.position.occupied().widen() & earlier_squares).count_ones() as usize
     }
 
+    /// The index in the code list of the first piece of this kind in the hand of `color`.
     #[inline]
-    fn place_in_hand(&self, color: Color, kind: Kind) -> usize {
+    fn index_in_hand(&self, color: Color, kind: Kind) -> usize {
+        // Each hand is one word, with a byte for the count of each slot.
         let [black, white] = self.position.hands().map(u64::from_le_bytes);
-        let earlier = (1 << (8 * kind.slot())) - 1;
-        let counts =
-            if color == Color::Black { black & earlier } else { black + (white & earlier) };
-        // The product's top byte is the sum of all bytes.
-        self.position.occupied().count() as usize
-            + (counts.wrapping_mul(u64::MAX / 255) >> 56) as usize
+        let earlier_slots = (1 << (8 * kind.slot())) - 1;
+        let earlier_counts = if color == Color::Black {
+            black & earlier_slots
+        } else {
+            black + (white & earlier_slots)
+        };
+        // This multiplication adds up all the bytes in the top byte.
+        let earlier_in_hand = earlier_counts.wrapping_mul(0x0101_0101_0101_0101) >> 56;
+        self.position.occupied().count() as usize + earlier_in_hand as usize
     }
 }
 
-/// The 5-bit codes as one long little-endian number.
-struct Codes([u64; 4]);
+/// A list of 5-bit piece codes, stored as one little-endian number of 256 bits.
+struct CodeList([u64; 4]);
 
-/// For each place, the bits of the codes before it.
-static BEFORE: [[u64; 4]; 64] = {
-    let (mut masks, mut bit) = ([[0; 4]; 64], 0);
-    while bit < 64 * 256 {
-        let (place, at) = (bit / 256, bit % 256);
-        masks[place][at / 64] |= ((at < place * CODE_BITS) as u64) << (at % 64);
-        bit += 1;
+/// For each index in a [`CodeList`], a mask of the codes before that index.
+static CODES_BEFORE: [[u64; 4]; 64] = {
+    let mut masks = [[0; 4]; 64];
+    let mut index = 0;
+    while index < masks.len() {
+        let mut bit = 0;
+        while bit < index * CODE_BITS && bit < 256 {
+            masks[index][bit / 64] |= 1 << (bit % 64);
+            bit += 1;
+        }
+        index += 1;
     }
     masks
 };
 
-impl Codes {
+// In both methods, `% 64` only removes a bounds check.
+impl CodeList {
+    /// Removes a code, and shifts the later codes down.
     #[inline]
-    fn remove(&mut self, place: usize) {
-        let (old, kept) = (self.0, &BEFORE[place % 64]);
-        self.0 = std::array::from_fn(|at| {
-            let lowered =
-                old[at] >> CODE_BITS | old.get(at + 1).map_or(0, |next| next << (64 - CODE_BITS));
-            old[at] & kept[at] | lowered & !kept[at]
+    fn remove(&mut self, index: usize) {
+        let old = self.0;
+        let before = &CODES_BEFORE[index % 64];
+        self.0 = std::array::from_fn(|word| {
+            let from_next_word = old.get(word + 1).map_or(0, |next| next << (64 - CODE_BITS));
+            let shifted_down = (old[word] >> CODE_BITS) | from_next_word;
+            (old[word] & before[word]) | (shifted_down & !before[word])
         });
     }
 
+    /// Inserts a code, and shifts the later codes up.
     #[inline]
-    fn insert(&mut self, place: usize, code: usize) {
-        /// A code of 1 in every place.
+    fn insert(&mut self, index: usize, code: usize) {
+        /// A list in which every code is 1.
         const ONES: [u64; 4] = [
             0x1084_2108_4210_8421,
             0x2108_4210_8421_0842,
             0x4210_8421_0842_1084,
             0x8421_0842_1084_2108,
         ];
-        let (old, kept, through) = (self.0, &BEFORE[place % 64], &BEFORE[(place + 1) % 64]);
+        let old = self.0;
+        let before = &CODES_BEFORE[index % 64];
+        let before_next = &CODES_BEFORE[(index + 1) % 64];
         let mut carry = 0;
-        self.0 = std::array::from_fn(|at| {
-            let raised =
-                old[at] << CODE_BITS | if at > 0 { old[at - 1] >> (64 - CODE_BITS) } else { 0 };
-            let repeated = u128::from(ONES[at]) * code as u128 + carry;
+        self.0 = std::array::from_fn(|word| {
+            let from_previous_word = if word > 0 { old[word - 1] >> (64 - CODE_BITS) } else { 0 };
+            let shifted_up = (old[word] << CODE_BITS) | from_previous_word;
+            // `ONES * code` has the new code at every index, and a mask keeps the wanted one.
+            // This needs no branch for a code that lies across two words.
+            let repeated = u128::from(ONES[word]) * code as u128 + carry;
             carry = repeated >> 64;
-            old[at] & kept[at] | repeated as u64 & (kept[at] ^ through[at]) | raised & !through[at]
+            let inserted = repeated as u64 & (before[word] ^ before_next[word]);
+            (old[word] & before[word]) | inserted | (shifted_up & !before_next[word])
         });
     }
 }

@@ -1,16 +1,18 @@
-//! Kinds of piece, and pieces with an owner.
+//! Kinds of piece, their move patterns, and pieces with an owner.
 
 use std::num::NonZeroU8;
 
 use kifuset_core::Color;
 
-/// A kind of piece, 1 to 14. Promotion adds 8. The numbers are part of the dataset format.
+/// A kind of piece, as a number from 1 to 14. Promotion adds 8.
+/// These numbers are part of the dataset format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Kind(u8);
 
-/// The ways to move. A position keeps one bitboard for each.
+/// The way in which a piece moves. A promoted pawn, lance, knight or silver moves like a gold.
+/// A position keeps one bitboard for each pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Gait {
+pub(crate) enum MovePattern {
     Pawn,
     Lance,
     Knight,
@@ -23,7 +25,22 @@ pub(crate) enum Gait {
     Dragon,
 }
 
-pub(crate) const GAITS: usize = 10;
+impl MovePattern {
+    pub const COUNT: usize = Self::ALL.len();
+
+    pub const ALL: [Self; 10] = [
+        Self::Pawn,
+        Self::Lance,
+        Self::Knight,
+        Self::Silver,
+        Self::Bishop,
+        Self::Rook,
+        Self::Gold,
+        Self::King,
+        Self::Horse,
+        Self::Dragon,
+    ];
+}
 
 impl Kind {
     pub const PAWN: Self = Self(1);
@@ -39,7 +56,8 @@ impl Kind {
     pub const IN_HAND: [Self; 7] =
         [Self::ROOK, Self::BISHOP, Self::GOLD, Self::SILVER, Self::KNIGHT, Self::LANCE, Self::PAWN];
 
-    /// The same the other way round, as dlshogi's planes and the packed formats have them.
+    /// The kinds that a hand can hold, from pawn to rook. dlshogi's planes and the packed record
+    /// formats use this order.
     pub(crate) const BY_VALUE: [Self; 7] =
         [Self::PAWN, Self::LANCE, Self::KNIGHT, Self::SILVER, Self::GOLD, Self::BISHOP, Self::ROOK];
 
@@ -51,11 +69,13 @@ impl Kind {
         (1..=14).map(Self)
     }
 
+    /// The kind's number. The mask lets the compiler drop the bounds check of a table with 16 entries.
     pub const fn index(self) -> usize {
         (self.0 & 15) as usize
     }
 
-    /// The place in a hand or a set: that of the unpromoted kind, and 0 for the king.
+    /// The kind's index in a hand or a set. A promoted kind has the slot of its unpromoted kind, and
+    /// the king has slot 0.
     pub const fn slot(self) -> usize {
         (self.0 & 7) as usize
     }
@@ -72,25 +92,27 @@ impl Kind {
         self.0 < Self::KING.0
     }
 
-    /// Golds, kings and promoted kinds stay as they are.
+    /// The kind after promotion. A kind that cannot promote stays the same.
     pub const fn promoted(self) -> Self {
         if self.can_promote() { Self(self.0 + 8) } else { self }
     }
 
     pub const fn unpromoted(self) -> Self {
+        // This maps 9..=14 to 1..=6. A plain `& 7` would also turn the king, 8, into 0.
         Self(((self.0 - 1) & 7) + 1)
     }
 
-    pub(crate) const fn gait(self) -> Gait {
-        use Gait::*;
-        const BY_KIND: [Gait; 16] = [
+    pub(crate) const fn pattern(self) -> MovePattern {
+        use MovePattern::*;
+        // The entries 0 and 15 are never used.
+        const BY_KIND: [MovePattern; 16] = [
             King, Pawn, Lance, Knight, Silver, Bishop, Rook, Gold, King, Gold, Gold, Gold, Gold,
             Horse, Dragon, King,
         ];
         BY_KIND[self.index()]
     }
 
-    /// How many of the furthest ranks leave this kind without a move.
+    /// The number of far ranks on which a piece of this kind could never move again.
     pub const fn dead_ranks(self) -> usize {
         match self {
             Self::PAWN | Self::LANCE => 1,
@@ -101,22 +123,27 @@ impl Kind {
 
     /// The SFEN spelling for Black.
     pub fn symbol(self) -> &'static str {
-        ["P", "L", "N", "S", "B", "R", "G", "K", "+P", "+L", "+N", "+S", "+B", "+R"]
-            [self.index() - 1]
+        const SYMBOLS: [&str; 14] =
+            ["P", "L", "N", "S", "B", "R", "G", "K", "+P", "+L", "+N", "+S", "+B", "+R"];
+        SYMBOLS[self.index() - 1]
     }
 
+    /// The unpromoted kind with this SFEN letter.
     pub fn from_letter(upper_case: u8) -> Option<Self> {
-        b"PLNSBRGK".iter().position(|&letter| letter == upper_case).map(|at| Self(at as u8 + 1))
+        let index = b"PLNSBRGK".iter().position(|&letter| letter == upper_case)?;
+        Some(Self(index as u8 + 1))
     }
 
     /// The one-character Japanese name.
     pub fn kanji(self) -> char {
-        ['歩', '香', '桂', '銀', '角', '飛', '金', '玉', 'と', '杏', '圭', '全', '馬', '龍']
-            [self.index() - 1]
+        const KANJI: [char; 14] =
+            ['歩', '香', '桂', '銀', '角', '飛', '金', '玉', 'と', '杏', '圭', '全', '馬', '龍'];
+        KANJI[self.index() - 1]
     }
 
+    /// The English name, for messages.
     pub fn name(self) -> &'static str {
-        [
+        const NAMES: [&str; 14] = [
             "pawn",
             "lance",
             "knight",
@@ -131,18 +158,20 @@ impl Kind {
             "promoted silver",
             "horse",
             "dragon",
-        ][self.index() - 1]
+        ];
+        NAMES[self.index() - 1]
     }
 }
 
-/// A kind and its owner: the kind's number, plus 16 for White.
+/// A kind and its owner. Its *code* is the kind's number, plus 16 for White.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Piece(NonZeroU8);
 
 impl Piece {
     pub const fn new(color: Color, kind: Kind) -> Self {
-        match NonZeroU8::new(kind.0 | (color as u8) << 4) {
+        match NonZeroU8::new(kind.0 | ((color as u8) << 4)) {
             Some(code) => Self(code),
+            // No kind is 0. A dummy value costs less than a panic here.
             None => Self(NonZeroU8::MIN),
         }
     }
@@ -154,7 +183,7 @@ impl Piece {
         }
     }
 
-    /// Below 32.
+    /// The piece's code. The mask lets the compiler drop the bounds check of a table with 32 entries.
     pub const fn code(self) -> usize {
         (self.0.get() & 31) as usize
     }
@@ -167,12 +196,15 @@ impl Piece {
         Kind(self.0.get() & 15)
     }
 
-    /// Golds, kings and promoted pieces stay as they are.
+    /// The promoted piece, if `promote` is true and the piece can promote.
     #[inline]
     pub fn promoted_if(self, promote: bool) -> Self {
-        Self(self.0 | u8::from(promote & self.kind().can_promote()) << 3)
+        // The sampler passes a random `promote`, so this is written without a branch.
+        let promotes = promote & self.kind().can_promote();
+        Self(self.0 | (u8::from(promotes) << 3))
     }
 
+    /// The other side's piece of the same kind, if `swap` is true.
     pub fn swapped_if(self, swap: bool) -> Self {
         Self::new(self.color().swapped_if(swap), self.kind())
     }

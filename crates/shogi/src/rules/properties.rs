@@ -1,24 +1,25 @@
-//! What a move does, beyond where it goes.
+//! Facts about a move that records and datasets store, such as whether it captures or checks.
 
-use super::bitboard::Bits;
-use super::{Kind, Move, Origin, Position, Square, Variant};
+use super::{Bits, Kind, Move, Origin, Position, Square, Variant};
 
+/// The effects of a legal move.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Properties {
-    /// As it stood on the board.
+    /// The captured kind, still promoted if it was promoted on the board.
     pub captured: Option<Kind>,
     pub check: bool,
-    /// Any answer to a check.
+    /// Whether the move answers a check, in any way.
     pub evasion: bool,
-    /// An answer to a check that blocks its line.
+    /// Whether the move answers a check by blocking its line.
     pub interposition: bool,
     pub mate: bool,
 }
 
 impl<V: Variant> Position<V> {
-    /// The move must be legal.
+    /// The effects of a move. The move must be legal.
     pub(crate) fn properties(&self, mv: Move<V>) -> Properties {
-        let (checkers, after) = (self.checkers_of(self.turn()), self.after(mv));
+        let checkers = self.checkers_of(self.turn());
+        let after = self.after(mv);
         let check = after.in_check();
         let by_king = self.moving_kind(mv) == Some(Kind::KING);
         Properties {
@@ -36,22 +37,27 @@ impl<V: Variant> Position<V> {
         let is_drop = matches!(mv.origin(), Origin::Hand(_));
         let flags =
             [captured.is_some(), mv.promotes(), is_drop, check, evasion, interposition, mate];
-        (0..).zip(flags).map(|(bit, flag)| u8::from(flag) << bit).sum()
+        let mut bits = 0;
+        for (bit, flag) in flags.into_iter().enumerate() {
+            bits |= u8::from(flag) << bit;
+        }
+        bits
     }
 
-    /// Whether a move promotes, if it could.
+    /// Whether a move promotes. `None` if it is not allowed to promote.
     pub(crate) fn promotion_choice(&self, mv: Move<V>) -> Option<bool> {
         let Origin::Board(from) = mv.origin() else { return None };
-        self.may_promote(self.piece_on(from)?.kind(), from, mv.to()).then_some(mv.promotes())
+        let kind = self.piece_on(from)?.kind();
+        if self.may_promote(kind, from, mv.to()) { Some(mv.promotes()) } else { None }
     }
 
-    /// The mover's pieces of a kind that bear on `to`, pinned or not.
+    /// The squares of the mover's pieces of this kind that attack `to`, including pinned pieces.
     pub(crate) fn sources(&self, kind: Kind, to: Square<V>) -> impl Iterator<Item = Square<V>> {
         let squares = self.attackers(to, self.turn(), self.occupied()).indices().map(Square::new);
         squares.filter(move |&from| self.piece_on(from).is_some_and(|piece| piece.kind() == kind))
     }
 
-    /// The kind that a move picks up, before any promotion.
+    /// The kind that is moved or dropped, before any promotion. `None` if the origin is empty.
     #[inline]
     pub(crate) fn moving_kind(&self, mv: Move<V>) -> Option<Kind> {
         match mv.origin() {

@@ -1,24 +1,26 @@
-//! A position as a file gives it: any board up to 9x9, checked against no rules.
+//! [`Setup`]: a position that has not been checked against any rules.
 
-use super::legality::Unplayable;
-use super::tables::MAX_SQUARES;
-use super::{Flip, Kind, Piece, Rules};
 use kifuset_core::{Color, Symmetry};
 
-/// Counts by [`Kind::slot`].
+use super::variant_rules::MAX_SQUARES;
+use super::{Flip, Kind, Piece, Rules};
+
+/// The number of pieces in a hand, by [`Kind::slot`].
 pub(crate) type Hand = [u8; 8];
 
+/// A position as a file gives it, on any board up to 9x9.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Setup {
     pub files: usize,
     pub ranks: usize,
-    /// Row-major; only the first `files * ranks` are used.
+    /// The cells in row-major order. Only the first `files * ranks` are used.
     pub board: [Option<Piece>; MAX_SQUARES],
     pub hands: [Hand; 2],
     pub turn: Color,
 }
 
 impl Setup {
+    /// The largest number of files or ranks.
     pub const MAX_SIDE: usize = 9;
 
     pub fn empty(files: usize, ranks: usize) -> Self {
@@ -31,52 +33,31 @@ impl Setup {
 
     /// The cell on a file and rank, both counted from 1.
     pub fn cell(&mut self, file: u8, rank: u8) -> Option<&mut Option<Piece>> {
-        let (file, rank) = (usize::from(file), usize::from(rank));
-        ((1..=self.files).contains(&file) && (1..=self.ranks).contains(&rank))
-            .then(|| &mut self.board[(rank - 1) * self.files + self.files - file])
-    }
-
-    /// Adds a rank below the others. The first one sets the board's width.
-    pub fn push_rank(&mut self, cells: &[Option<Piece>]) -> Result<(), String> {
-        if self.ranks == 0 {
-            let is_known = Rules::ALL.iter().any(|rules| rules.files == cells.len());
-            self.files = if is_known { cells.len() } else { Self::MAX_SIDE };
-        }
-        if cells.len() != self.files {
-            return Err(format!("the row has {} squares, not {}", cells.len(), self.files));
-        }
-        if self.ranks == Self::MAX_SIDE {
-            return Err("the board has more than 9 ranks".into());
-        }
-        self.board[self.ranks * self.files..][..self.files].copy_from_slice(cells);
-        self.ranks += 1;
-        Ok(())
-    }
-
-    /// Why this is not a playable position of `rules`, or else of the variant that it looks like.
-    pub fn fault(&self, rules: Option<&Rules>) -> Option<Unplayable> {
-        match rules.or_else(|| self.natural_rules()) {
-            Some(rules) => rules.fault(self),
-            None => Some(Unplayable::NoGame { files: self.files, ranks: self.ranks }),
+        let file = usize::from(file);
+        let rank = usize::from(rank);
+        if (1..=self.files).contains(&file) && (1..=self.ranks).contains(&rank) {
+            Some(&mut self.board[(rank - 1) * self.files + self.files - file])
+        } else {
+            None
         }
     }
 
-    /// A count that overflows sticks at 255, which no set allows.
+    /// Adds pieces to a hand. A count that overflows stays at 255, which no variant allows.
     pub fn give(&mut self, color: Color, kind: Kind, count: u8) {
         let held = &mut self.hands[color.index()][kind.slot()];
         *held = held.saturating_add(count);
     }
 
-    /// What `color` holds, in SFEN order.
+    /// The kinds that `color` holds, with their counts, in SFEN order.
     pub fn hand(&self, color: Color) -> impl Iterator<Item = (Kind, u8)> {
         let hand = self.hands[color.index()];
         Kind::IN_HAND
             .into_iter()
             .map(move |kind| (kind, hand[kind.slot()]))
-            .filter(|held| held.1 > 0)
+            .filter(|&(_, count)| count > 0)
     }
 
-    /// The pieces on the board and in both hands, by [`Kind::slot`].
+    /// The number of pieces on the board and in both hands, by [`Kind::slot`].
     pub fn material(&self) -> [usize; 8] {
         let mut counts = std::array::from_fn(|slot| {
             usize::from(self.hands[0][slot]) + usize::from(self.hands[1][slot])
@@ -87,7 +68,7 @@ impl Setup {
         counts
     }
 
-    /// Gives `color` every piece of the set that is nowhere yet, kings apart.
+    /// Adds every missing piece of the set, except kings, to the hand of `color`.
     pub fn give_rest(&mut self, color: Color, rules: &Rules) {
         let material = self.material();
         for kind in Kind::IN_HAND {
@@ -97,26 +78,15 @@ impl Setup {
     }
 
     pub fn has_board_of(&self, rules: &Rules) -> bool {
-        (self.files, self.ranks) == (rules.files, rules.ranks)
-    }
-
-    /// The smallest variant on this board that has every kind of piece present.
-    /// Failing that, any variant on this board, so that an error can name what is wrong.
-    pub fn natural_rules(&self) -> Option<&'static Rules> {
-        let material = self.material();
-        let mut candidates = Rules::ALL.iter().copied().filter(|rules| self.has_board_of(rules));
-        let has_every_kind = |rules: &&Rules| {
-            material.iter().zip(rules.set).all(|(&used, set)| used == 0 || set > 0)
-        };
-        candidates.clone().find(has_every_kind).or(candidates.next())
+        self.files == rules.files && self.ranks == rules.ranks
     }
 
     pub fn flipped(&self, flip: Flip) -> Self {
         let swap = flip.swaps_colors();
         let mut flipped = Self { turn: self.turn.swapped_if(swap), ..self.clone() };
         for index in 0..self.files * self.ranks {
-            flipped.board[flip.index(index, self.files, self.ranks)] =
-                self.board[index].map(|piece| piece.swapped_if(swap));
+            let to = flip.index(index, self.files, self.ranks);
+            flipped.board[to] = self.board[index].map(|piece| piece.swapped_if(swap));
         }
         if swap {
             flipped.hands.reverse();

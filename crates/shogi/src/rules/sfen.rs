@@ -1,12 +1,13 @@
-//! SFEN in and out.
+//! Parsing and printing SFEN.
 
 use std::fmt::{self, Write};
 use std::str::FromStr;
 
-use super::{Kind, Piece, Rules, Setup};
-use kifuset_core::{Color, GameName};
+use kifuset_core::Color;
 
-/// A well-formed SFEN, playable or not.
+use super::{Kind, Piece, Setup};
+
+/// An SFEN with correct syntax. Its position need not be playable.
 #[derive(Clone, Debug)]
 pub(crate) struct Sfen {
     pub setup: Setup,
@@ -16,13 +17,6 @@ pub(crate) struct Sfen {
 impl Sfen {
     pub fn new(setup: Setup, move_number: u32) -> Self {
         Self { setup, move_number: Some(move_number) }
-    }
-
-    /// An SFEN as a user types it, or `startpos` for the start of `game` or of shogi.
-    pub fn from_argument(text: &str, game: Option<GameName>) -> Result<Self, String> {
-        let is_start = matches!(text.trim(), "startpos" | "position startpos");
-        let start = Rules::of(game.unwrap_or(GameName::Shogi)).filter(|_| is_start);
-        start.map_or(text, |rules| rules.start).parse().map_err(|why| format!("bad SFEN: {why}"))
     }
 
     pub fn from_fields(
@@ -39,7 +33,8 @@ impl Sfen {
         };
         parse_hands(hands, &mut setup)?;
         let move_number = move_number.map(str::parse).transpose();
-        Ok(Self { setup, move_number: move_number.map_err(|_| "the move number is not a number")? })
+        let move_number = move_number.map_err(|_| "the move number is not a number")?;
+        Ok(Self { setup, move_number })
     }
 }
 
@@ -51,7 +46,8 @@ impl FromStr for Sfen {
         let mut words = text.split_whitespace().peekable();
         words.next_if_eq(&"position");
         words.next_if_eq(&"sfen");
-        match std::array::from_fn(|_| words.next()) {
+        let first_five_words = std::array::from_fn(|_| words.next());
+        match first_five_words {
             [Some(board), Some(turn), Some(hands), move_number, None] => {
                 Self::from_fields(board, turn, hands, move_number)
             }
@@ -61,11 +57,11 @@ impl FromStr for Sfen {
 }
 
 fn parse_piece(letter: char) -> Result<Piece, String> {
-    u8::try_from(letter)
-        .ok()
-        .and_then(|byte| Kind::from_letter(byte.to_ascii_uppercase()))
-        .map(|kind| Piece::new(Color::white_if(letter.is_ascii_lowercase()), kind))
-        .ok_or_else(|| format!("{letter:?} is not a piece"))
+    let byte = u8::try_from(letter).ok();
+    let Some(kind) = byte.and_then(|byte| Kind::from_letter(byte.to_ascii_uppercase())) else {
+        return Err(format!("{letter:?} is not a piece"));
+    };
+    Ok(Piece::new(Color::white_if(letter.is_ascii_lowercase()), kind))
 }
 
 fn parse_board(text: &str) -> Result<Setup, String> {
@@ -83,14 +79,16 @@ fn parse_board(text: &str) -> Result<Setup, String> {
             return Err(format!("rank {rank} has {width} squares, but rank a has {}", setup.files));
         }
         setup.board[row * width..][..width].copy_from_slice(&cells[..width]);
-        (setup.files, setup.ranks) = (width, row + 1);
+        setup.files = width;
+        setup.ranks = row + 1;
     }
     Ok(setup)
 }
 
-/// The first nine cells, and the width that the text adds up to.
+/// Returns the first nine cells of a rank, and its full width, which may be more than nine.
 fn parse_rank(text: &str) -> Result<([Option<Piece>; Setup::MAX_SIDE], usize), String> {
-    let (mut cells, mut width) = ([None; _], 0);
+    let mut cells = [None; _];
+    let mut width = 0;
     let mut letters = text.chars();
     while let Some(letter) = letters.next() {
         let piece = match letter {
@@ -118,13 +116,9 @@ fn parse_rank(text: &str) -> Result<([Option<Piece>; Setup::MAX_SIDE], usize), S
 fn parse_hands(text: &str, setup: &mut Setup) -> Result<(), String> {
     let mut rest = if text == "-" { "" } else { text };
     while !rest.is_empty() {
-        let at = rest.find(|c: char| !c.is_ascii_digit()).ok_or("the hands end in a count")?;
-        let count = match rest[..at].parse() {
-            _ if at == 0 => 1,
-            Ok(count @ 1..=99) => count,
-            _ => return Err("a count in the hands must be from 1 to 99".into()),
-        };
-        let mut letters = rest[at..].chars();
+        let digits = rest.find(|c: char| !c.is_ascii_digit()).ok_or("the hands end in a count")?;
+        let count = parse_count(&rest[..digits])?;
+        let mut letters = rest[digits..].chars();
         let piece = parse_piece(letters.next().unwrap_or_default())?;
         if !piece.kind().can_be_held() {
             return Err("a king cannot be in hand".into());
@@ -135,6 +129,17 @@ fn parse_hands(text: &str, setup: &mut Setup) -> Result<(), String> {
     Ok(())
 }
 
+/// Parses the digits before a piece in hand. Without digits, the count is 1.
+fn parse_count(digits: &str) -> Result<u8, String> {
+    if digits.is_empty() {
+        return Ok(1);
+    }
+    match digits.parse() {
+        Ok(count @ 1..=99) => Ok(count),
+        _ => Err("a count in the hands must be from 1 to 99".into()),
+    }
+}
+
 /// Hands are written in the order `RBGSNLPrbgsnlp`.
 impl fmt::Display for Sfen {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -143,6 +148,7 @@ impl fmt::Display for Sfen {
             if row > 0 {
                 f.write_char('/')?;
             }
+            // A run is one piece, or all the empty cells between two pieces.
             for run in cells.chunk_by(|left, right| left.is_none() && right.is_none()) {
                 match run[0] {
                     Some(piece) => f.write_str(piece.symbol())?,
@@ -150,7 +156,7 @@ impl fmt::Display for Sfen {
                 }
             }
         }
-        f.write_str([" b ", " w "][setup.turn.index()])?;
+        f.write_str(if setup.turn == Color::Black { " b " } else { " w " })?;
         if setup.hands == [[0; 8]; 2] {
             f.write_char('-')?;
         }

@@ -1,12 +1,16 @@
-//! Squares of a variant's board.
+//! [`Square`]: a square of a variant's board.
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Flip, Variant};
 use kifuset_core::Color;
 
-/// A square by its row-major index: 0 is the top left of a printed board.
+use super::{Flip, Variant};
+
+/// A square, stored as its row-major index. Index 0 is the top left of a printed board.
+///
+/// Rows and columns count from 0, from the top left. Ranks and files count from 1, from the top
+/// right, as they do in records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Square<V>(u8, PhantomData<V>);
 
@@ -21,12 +25,16 @@ impl<V: Variant> Square<V> {
         (0..V::SQUARES).map(Self::new)
     }
 
-    /// Files and ranks count from 1, as in records.
+    /// The square on this file and rank. `None` if it is not on the board.
     #[inline]
     pub fn at(file: u8, rank: u8) -> Option<Self> {
-        let (file, rank) = (usize::from(file), usize::from(rank));
-        ((1..=V::FILES).contains(&file) && (1..=V::RANKS).contains(&rank))
-            .then(|| Self::new((rank - 1) * V::FILES + V::FILES - file))
+        let file = usize::from(file);
+        let rank = usize::from(rank);
+        if (1..=V::FILES).contains(&file) && (1..=V::RANKS).contains(&rank) {
+            Some(Self::new((rank - 1) * V::FILES + V::FILES - file))
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -52,7 +60,7 @@ impl<V: Variant> Square<V> {
         self.row() as u8 + 1
     }
 
-    /// How many ranks lie ahead of a piece of `color` that stands here.
+    /// The number of ranks in front of a piece of `color` that stands here.
     #[inline]
     pub fn ranks_ahead(self, color: Color) -> usize {
         match color {
@@ -61,6 +69,7 @@ impl<V: Variant> Square<V> {
         }
     }
 
+    /// Whether a piece of `color` is in its promotion zone here.
     #[inline]
     pub fn in_zone_of(self, color: Color) -> bool {
         self.ranks_ahead(color) < V::RULES.zone
@@ -71,13 +80,14 @@ impl<V: Variant> Square<V> {
         Self::new(flip.index(self.index(), V::FILES, V::RANKS))
     }
 
+    /// The bitboard with only this square.
     #[inline]
     pub(crate) fn bit(self) -> V::Bits {
         V::tables().square[self.index()]
     }
 }
 
-/// The USI name, such as `7g`.
+/// A square prints as in USI, such as `7g`.
 impl<V: Variant> fmt::Display for Square<V> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}{}", self.file(), char::from(b'a' + self.row() as u8))

@@ -1,49 +1,65 @@
 //! A hash that a position shares with its symmetric copies.
 //!
-//! The pieces' keys are made so that a symmetry of the board only reorders the bits of their sum.
+//! The hash of a board is the XOR of its pieces' keys. The keys are made so that a symmetry of the
+//! board only reorders the bits of that hash. So one pass over the board gives the hashes of all
+//! four copies.
 
+use std::hint::select_unpredictable;
+
+use kifuset_core::{Color, PackedPosition};
 use twox_hash::XxHash3_64;
 
-use super::tables::{KEYS, MAX_SQUARES};
+use super::variant_rules::MAX_SQUARES;
+use super::zobrist::KEYS;
 use super::{Packed, Variant};
-use kifuset_core::{Color, PackedPosition};
 
+/// Converts the hash of a board to the hash of its mirror image.
 const fn mirrored(hash: u64) -> u64 {
     hash.rotate_left(32)
 }
 
+/// Converts the hash of a board to the hash of the rotated board, with the colours swapped.
 const fn rotated(hash: u64) -> u64 {
     hash.swap_bytes()
 }
 
-const fn piece_keys(files: usize, squares: usize) -> [[u64; 32]; MAX_SQUARES] {
-    let (mut keys, mut index) = ([[0; _]; _], 0);
+/// The keys by square and piece code. Each combines the Zobrist keys of the piece's four copies.
+const fn symmetric_keys(files: usize, squares: usize) -> [[u64; 32]; MAX_SQUARES] {
+    let last = squares - 1;
+    let mut keys = [[0; _]; _];
+    let mut index = 0;
     while index < 32 * squares {
-        let (square, code) = (index / 32, index % 32);
-        let (across, last) = (square + files - 1 - 2 * (square % files), squares - 1);
-        keys[square][code] = KEYS[square][code]
-            ^ mirrored(KEYS[across][code])
-            ^ rotated(KEYS[last - square][code ^ 16] ^ mirrored(KEYS[last - across][code ^ 16]));
+        let square = index / 32;
+        let code = index % 32;
+        let mirror_square = square + files - 1 - 2 * (square % files);
+        // Bit 4 of a code is the colour.
+        let swapped_code = code ^ 16;
+        let upright_pair = KEYS[square][code] ^ mirrored(KEYS[mirror_square][code]);
+        let rotated_pair =
+            KEYS[last - square][swapped_code] ^ mirrored(KEYS[last - mirror_square][swapped_code]);
+        keys[square][code] = upright_pair ^ rotated(rotated_pair);
         index += 1;
     }
     keys
 }
 
 impl<V: Variant> Packed<V> {
-    /// See `PackedPosition::symmetric_hash`.
+    /// Hashes one chosen copy: the one with Black to move that has the smaller board hash.
     #[inline]
-    pub(crate) fn hash_of_copies(&self) -> u64 {
-        let (keys, mut board) = (&const { piece_keys(V::FILES, V::SQUARES) }, 0);
+    pub(super) fn hash_of_symmetric_copies(&self) -> u64 {
+        let keys = &const { symmetric_keys(V::FILES, V::SQUARES) };
+        let mut board = 0;
+        // `% 32` only removes a bounds check.
         let hands =
             self.visit(|square, code| board ^= keys[square.index()][usize::from(code) % 32]);
         let [black, white] = hands.map(u64::from_le_bytes);
-        let [board, mover, opponent] = std::hint::select_unpredictable(
+        // The processor cannot predict the side to move, so this avoids a branch.
+        let [board, mover, opponent] = select_unpredictable(
             self.turn() == Color::White,
             [rotated(board), white, black],
             [board, black, white],
         );
-        XxHash3_64::oneshot(
-            [board.min(mirrored(board)), mover, opponent].map(u64::to_le_bytes).as_flattened(),
-        )
+        let words = [board.min(mirrored(board)), mover, opponent];
+        XxHash3_64::oneshot(words.map(u64::to_le_bytes).as_flattened())
     }
 }

@@ -1,4 +1,4 @@
-//! The four maps that keep the rules of shogi.
+//! [`Flip`]: the four symmetries under which the rules of shogi stay the same.
 
 use kifuset_core::{Error, QUARTER_TURN_NOTE, Result, Symmetry, SymmetryChoice, name_of};
 
@@ -6,9 +6,9 @@ use kifuset_core::{Error, QUARTER_TURN_NOTE, Result, Symmetry, SymmetryChoice, n
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flip {
     Identity,
-    /// The half turn, with the colours swapped.
+    /// The board is turned by 180 degrees, and the colours are swapped.
     Rotate,
-    /// Left to right.
+    /// Left and right are swapped.
     Mirror,
     RotateMirror,
 }
@@ -29,9 +29,10 @@ impl Flip {
         }
     }
 
-    /// Where the square with this row-major index goes.
+    /// The row-major index to which the square with this `index` moves.
     #[inline]
     pub fn index(self, index: usize, files: usize, ranks: usize) -> usize {
+        // Mirroring replaces the column `c` with `files - 1 - c`.
         let mirrored = || index + files - 1 - 2 * (index % files);
         match self {
             Self::Identity => index,
@@ -46,7 +47,12 @@ impl Symmetry for Flip {
     const IDENTITY: Self = Self::Identity;
 
     fn name(self) -> &'static str {
-        ["identity", "rotate", "mirror", "rotate-mirror"][self as usize]
+        match self {
+            Self::Identity => "identity",
+            Self::Rotate => "rotate",
+            Self::Mirror => "mirror",
+            Self::RotateMirror => "rotate-mirror",
+        }
     }
 
     #[inline]

@@ -1,12 +1,12 @@
-//! Properties of the rules that need private parts. `tests/` holds the comparisons with peers.
+//! Tests of the rules that need private items. The comparisons with other libraries are in `tests/`.
 
 use std::collections::{HashMap, HashSet};
 
-use super::endgame::History;
-use super::*;
-use crate::generate::sampling::{Constraints, Uniform};
 use kifuset_core::{Outcome, PackedPosition, Reason, random_stream};
 use rand::seq::IndexedRandom;
+
+use super::*;
+use crate::generate::sampling::{Constraints, Uniform};
 
 macro_rules! for_every_variant {
     ($test:ident) => {
@@ -20,28 +20,31 @@ macro_rules! for_every_variant {
 
 pub(crate) use for_every_variant;
 
-/// Short random games from scattered positions, as each position with the move played from it.
-pub(crate) fn random_games<V: Variant>(games: u64) -> Vec<Vec<(Position<V>, Move<V>)>> {
+/// Short random games, each as a list of its positions with the moves played in them.
+/// The first game begins at the start position, and the others at uniform random positions.
+pub(crate) fn random_games<V: Variant>(count: u64) -> Vec<Vec<(Position<V>, Move<V>)>> {
     let uniform = Uniform::<V>::new(Constraints::default()).unwrap();
-    let game = |seed| {
+    let mut games = Vec::new();
+    for seed in 0..count {
         let mut random = random_stream(seed, 0);
         let mut position = if seed == 0 {
             Position::start()
         } else {
             uniform.position(&mut random, &mut Vec::new()).unwrap()
         };
-        let step = |_| {
-            let mv = *position.legal_moves().choose(&mut random)?;
-            let next = position.after(mv);
-            Some((std::mem::replace(&mut position, next), mv))
-        };
-        (0..60).map_while(step).collect()
-    };
-    (0..games).map(game).collect()
+        let mut game = Vec::new();
+        for _ in 0..60 {
+            let Some(&mv) = position.legal_moves().choose(&mut random) else { break };
+            game.push((position.clone(), mv));
+            position.play_unchecked(mv);
+        }
+        games.push(game);
+    }
+    games
 }
 
 #[test]
-fn the_test_of_one_move_accepts_exactly_the_listed_moves() {
+fn is_legal_accepts_exactly_the_generated_moves() {
     fn test<V: Variant>() {
         let every_move: Vec<Move<V>> = (0..=u16::MAX).filter_map(Move::from_code).collect();
         for (position, _) in random_games::<V>(12).concat() {
@@ -56,7 +59,7 @@ fn the_test_of_one_move_accepts_exactly_the_listed_moves() {
 }
 
 #[test]
-fn a_position_reached_by_moves_equals_its_sfen_hash_included() {
+fn a_position_reached_by_moves_equals_the_one_parsed_from_its_sfen() {
     fn test<V: Variant>() {
         let mut by_key = HashMap::new();
         for (position, _) in random_games::<V>(40).concat() {
@@ -79,9 +82,9 @@ fn packing_keeps_the_position_and_commutes_with_moves_and_symmetries() {
                 assert_eq!(packer.packed(), packed, "{position}");
                 packer.play(mv);
                 for flip in Flip::ALL {
-                    let twin = position.flipped(flip);
-                    assert_eq!(packed.flipped(flip), Packed::new(&twin));
-                    assert_eq!(twin.after(mv.flipped(flip)), position.after(mv).flipped(flip));
+                    let copy = position.flipped(flip);
+                    assert_eq!(packed.flipped(flip), Packed::new(&copy));
+                    assert_eq!(copy.after(mv.flipped(flip)), position.after(mv).flipped(flip));
                 }
             }
         }
@@ -96,10 +99,8 @@ fn packing_holds_empty_boards_full_hands_and_missing_kings() {
         "9/9/9/9/9/9/9/9/9 b 2R2B4G4S4N4L18P 1",
         "8k/9/9/9/9/9/9/9/K8 w 2r2b4g4s4n4l18p 1",
     ] {
-        assert_eq!(
-            Packed::new(&sfen.parse::<Position<Shogi>>().unwrap()).position().to_string(),
-            sfen
-        );
+        let position: Position<Shogi> = sfen.parse().unwrap();
+        assert_eq!(Packed::new(&position).position().to_string(), sfen);
     }
 }
 
@@ -117,9 +118,9 @@ fn damaged_bytes_are_refused_or_are_another_playable_position() {
     assert!(Packed::<Shogi>::checked_position(&[0xff; 36]).is_err());
 }
 
-/// Plays `cycle` until the rules end the game.
+/// Plays the moves of `cycle` until the game ends. Returns the number of moves and the result.
 fn repeat<V: Variant>(sfen: &str, cycle: &str) -> (usize, Outcome, Reason) {
-    let mut history = History::<V>::new(sfen.parse().unwrap());
+    let mut history = GameHistory::<V>::new(sfen.parse().unwrap());
     for (played, usi) in (1..100).zip(cycle.split(' ').cycle()) {
         assert!(history.current().is_legal(usi.parse().unwrap()), "{usi}");
         history.play(usi.parse().unwrap());

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use rand::seq::IndexedRandom;
 
-use crate::rules::endgame::History;
+use crate::rules::GameHistory;
 use crate::rules::{Packed, Position, Variant};
 use kifuset_core::Result;
 use kifuset_core::{
@@ -18,7 +18,7 @@ const MAX_MOVES: usize = 2000;
 
 /// A game from the start that is over, or was given up.
 pub(super) struct Finished<V: Variant> {
-    pub history: History<V>,
+    pub history: GameHistory<V>,
     pub ending: Option<(Outcome, Reason)>,
 }
 
@@ -104,7 +104,7 @@ impl<V: Variant> Sampler for Playouts<V> {
 }
 
 pub(super) fn play<V: Variant>(random: &mut Random) -> Finished<V> {
-    let mut history = History::new(Position::start());
+    let mut history = GameHistory::new(Position::start());
     let ending = loop {
         let Some(&mv) = history.current().move_list().choose(random) else {
             break history.ending();

@@ -1,9 +1,8 @@
 //! Taking back the last move: every position from which one legal move leads here.
 
 use crate::rules::bitboard::Bits;
-use crate::rules::legality::is_dead;
+use crate::rules::playable::is_dead;
 use crate::rules::{Kind, Piece, Position, Square, Variant};
-use kifuset_core::Color;
 
 /// A move that may have been the last one, apart from what it captured.
 #[derive(Clone, Copy)]
@@ -26,7 +25,8 @@ impl<V: Variant> Position<V> {
     ) {
         let (mover, kind, occupied) = (piece.color(), piece.kind(), self.occupied());
         let mut came_as = |kind: Kind, within: V::Bits| {
-            let sources = Self::attacks(kind.gait(), !mover, to, occupied) & within & !occupied;
+            let sources =
+                Self::attacks_from(kind.pattern(), !mover, to, occupied) & within & !occupied;
             let piece = Piece::new(mover, kind);
             sources
                 .indices()
@@ -34,9 +34,12 @@ impl<V: Variant> Position<V> {
         };
         if kind.is_promoted() {
             let zone = V::tables().far_ranks[mover.index()][V::RULES.zone];
-            came_as(kind.unpromoted(), if to.in_zone_of(mover) { V::tables().board } else { zone });
+            came_as(
+                kind.unpromoted(),
+                if to.in_zone_of(mover) { V::tables().all_squares } else { zone },
+            );
         }
-        came_as(kind, V::tables().board);
+        came_as(kind, V::tables().all_squares);
     }
 
     /// The position before a move that captured `captured`, if both are legal.
@@ -49,10 +52,10 @@ impl<V: Variant> Position<V> {
         earlier.pass();
         match from {
             Some(from) => earlier.restore(from, piece)?,
-            None => earlier.give(mover, piece.kind(), 1),
+            None => earlier.add_to_hand(mover, piece.kind(), 1),
         }
         if let Some(kind) = captured {
-            earlier.withdraw(mover, kind.unpromoted());
+            earlier.remove_from_hand(mover, kind.unpromoted());
             earlier.restore(to, Piece::new(!mover, kind))?;
         }
         let is_foul = from.is_none() && piece.kind() == Kind::PAWN && earlier.is_pawn_drop_mate(to);
@@ -65,12 +68,6 @@ impl<V: Variant> Position<V> {
         let doubles =
             piece.kind() == Kind::PAWN && self.pawns_on_file_of(square, piece.color()).any();
         (!doubles && !is_dead(piece, square)).then(|| self.put(square, piece))
-    }
-
-    #[inline]
-    pub(super) fn pieces_of(&self, color: Color) -> impl Iterator<Item = (Square<V>, Piece)> {
-        let squares = self.side(color).indices().map(Square::new);
-        squares.filter_map(|square| Some((square, self.piece_on(square)?)))
     }
 
     pub(super) fn predecessors(&self) -> Vec<Self> {

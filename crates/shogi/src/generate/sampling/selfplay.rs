@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::games::Finished;
-use crate::rules::endgame::History;
+use crate::rules::GameHistory;
 use crate::rules::{Move, Position, Variant};
 use kifuset_core::{Error, Result};
 use kifuset_core::{
@@ -21,7 +21,7 @@ pub(crate) trait Player<V: Variant>: Labeller {
     /// Labels the game's current position, and leaves it without a move only if it fails.
     fn think(
         &self,
-        game: &History<V>,
+        game: &GameHistory<V>,
         labels: &mut Labels,
         soft: &mut Vec<SoftMove>,
         events: &mut Vec<Event>,
@@ -87,8 +87,8 @@ impl<V: Variant> Sampler for Selfplay<V> {
 }
 
 /// Random moves that do not mate. `None` if the game ends all the same.
-fn random_opening<V: Variant>(plies: usize, random: &mut Random) -> Option<History<V>> {
-    let mut history = History::new(Position::<V>::start());
+fn random_opening<V: Variant>(plies: usize, random: &mut Random) -> Option<GameHistory<V>> {
+    let mut history = GameHistory::new(Position::<V>::start());
     for _ in 0..plies {
         let mut moves = history.current().move_list();
         moves.shuffle(random);

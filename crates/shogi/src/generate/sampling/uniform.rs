@@ -11,10 +11,10 @@ use rand::Rng;
 
 use super::census::{Census, Censuses, KINDS};
 use super::{Constraints, Verdict};
+use crate::rules::MovePattern;
 use crate::rules::bitboard::Bits;
-use crate::rules::legality::is_dead;
-use crate::rules::piece::Gait;
-use crate::rules::tables::MAX_SQUARES;
+use crate::rules::playable::is_dead;
+use crate::rules::variant_rules::MAX_SQUARES;
 use crate::rules::{Kind, Packed, Piece, Position, Setup, Square, Variant};
 use kifuset_core::{Color, Event, Labels, PackedPosition, PlayedGame, Random, Rows, Sampler};
 use kifuset_core::{Error, Result};
@@ -61,9 +61,9 @@ impl<V: Variant> Candidates<V> {
         let mut deck = Deck::<V>::without(pawns[0] | pawns[1]);
         let (their_king, coins) = deck.deal(random);
         let (our_king, turn) = (deck.deal(random).0, Color::white_if(coins & 1 == 1));
-        let around = &tables.reach[(!turn).index()][their_king.index()];
-        let checkers = around[Gait::King as usize] & our_king.bit()
-            | around[Gait::Pawn as usize] & pawns[turn.index()];
+        let around = &tables.empty_board_attacks[(!turn).index()][their_king.index()];
+        let checkers = around[MovePattern::King as usize] & our_king.bit()
+            | around[MovePattern::Pawn as usize] & pawns[turn.index()];
         if checkers.any() {
             return None;
         }
@@ -92,7 +92,7 @@ impl<V: Variant> Candidates<V> {
         for (slot, place) in lines[turn.index()].pieces().iter_mut().zip(&mut squares) {
             let is_dead;
             (*place, *slot, is_dead) = deal(*slot);
-            if is_dead | tables.touches(*slot, place.index(), their_king.index()) {
+            if is_dead | tables.attacks_by_step(*slot, place.index(), their_king.index()) {
                 return None;
             }
         }
@@ -117,7 +117,7 @@ impl<V: Variant> Candidates<V> {
         {
             Color::BOTH
                 .into_iter()
-                .for_each(|color| position.give(color, kind, census.held[color.index()]));
+                .for_each(|color| position.add_to_hand(color, kind, census.held[color.index()]));
         }
         let is_checked_from_afar = V::RULES.has_sliders() && position.checkers_of(!turn).any();
         (!is_checked_from_afar).then_some(position)

@@ -205,7 +205,7 @@ impl<V: Variant> Search<V> {
             return Some(());
         }
         let within = match node.last {
-            _ if !is_quiescent => V::tables().board,
+            _ if !is_quiescent => V::tables().all_squares,
             Some(last) if depth <= RECAPTURE_DEPTH => last.to().bit(),
             _ => position.side(!us) & control[0].all(),
         };

@@ -1,15 +1,15 @@
 //! Which moves give check, without playing them.
 
+use crate::rules::MovePattern;
 use crate::rules::bitboard::Bits;
-use crate::rules::movegen::{Group, MoveList};
-use crate::rules::piece::{GAITS, Gait};
+use crate::rules::movegen::{MoveGroup, MoveList};
 use crate::rules::{Kind, Origin, Position, Square, Variant};
 
 /// The ways in which the side to move can check.
 pub(super) struct Checks<V: Variant> {
     king: Square<V>,
-    /// By gait: the squares from which such a piece checks.
-    squares: [V::Bits; GAITS],
+    /// By pattern: the squares from which such a piece checks.
+    squares: [V::Bits; MovePattern::COUNT],
     /// The pieces that uncover a check by leaving their line.
     shields: V::Bits,
 }
@@ -22,15 +22,16 @@ impl<V: Variant> Checks<V> {
             let none = V::Bits::EMPTY;
             return Self { king: Square::new(0), squares: [none; _], shields: none };
         };
-        let mut squares = V::tables().reach[(!us).index()][king.index()];
-        let sliding = |gait| Position::attacks(gait, !us, king, position.occupied());
-        let (rook, bishop) = (sliding(Gait::Rook), sliding(Gait::Bishop));
-        let neighbours = std::mem::replace(&mut squares[Gait::King as usize], V::Bits::EMPTY);
-        squares[Gait::Lance as usize] &= rook;
-        squares[Gait::Rook as usize] = rook;
-        squares[Gait::Bishop as usize] = bishop;
-        squares[Gait::Dragon as usize] = rook | neighbours;
-        squares[Gait::Horse as usize] = bishop | neighbours;
+        let mut squares = V::tables().empty_board_attacks[(!us).index()][king.index()];
+        let sliding = |pattern| Position::attacks_from(pattern, !us, king, position.occupied());
+        let (rook, bishop) = (sliding(MovePattern::Rook), sliding(MovePattern::Bishop));
+        let neighbours =
+            std::mem::replace(&mut squares[MovePattern::King as usize], V::Bits::EMPTY);
+        squares[MovePattern::Lance as usize] &= rook;
+        squares[MovePattern::Rook as usize] = rook;
+        squares[MovePattern::Bishop as usize] = bishop;
+        squares[MovePattern::Dragon as usize] = rook | neighbours;
+        squares[MovePattern::Horse as usize] = bishop | neighbours;
         Self {
             king,
             squares,
@@ -40,13 +41,13 @@ impl<V: Variant> Checks<V> {
 
     /// The destinations on which the group's moves check.
     #[inline(always)]
-    pub fn among(&self, group: Group<V>) -> V::Bits {
-        let direct = self.squares[group.gait as usize];
+    pub fn among(&self, group: MoveGroup<V>) -> V::Bits {
+        let direct = self.squares[group.pattern as usize];
         if self.shields.any() { direct | self.uncovered(group) } else { direct }
     }
 
     #[inline(never)]
-    fn uncovered(&self, group: Group<V>) -> V::Bits {
+    fn uncovered(&self, group: MoveGroup<V>) -> V::Bits {
         let mut destinations = V::Bits::EMPTY;
         for mv in group.moves() {
             if let Origin::Board(from) = mv.origin()
@@ -63,20 +64,23 @@ impl<V: Variant> Position<V> {
     /// Appends every legal move that checks.
     #[inline]
     pub(super) fn list_checks(&self, moves: &mut MoveList<V>) {
-        self.list_checks_by(V::tables().board, moves);
+        self.list_checks_by(V::tables().all_squares, moves);
     }
 
     /// Appends the drops that check, and the checks by the pieces on `among`.
     pub(super) fn list_checks_by(&self, among: V::Bits, moves: &mut MoveList<V>) {
         let (checks, tables, us) = (Checks::new(self), V::tables(), self.turn());
-        let close = tables.near[checks.king.index()] & !self.of_gait(Gait::King);
-        let mut movers = (close | self.of_gait(Gait::Knight)) & !self.sliders() | checks.shields;
+        let close = tables.near[checks.king.index()] & !self.of_pattern(MovePattern::King);
+        let mut movers =
+            (close | self.of_pattern(MovePattern::Knight)) & !self.sliders() | checks.shields;
         for kind in [Kind::LANCE, Kind::BISHOP, Kind::ROOK] {
-            let [plain, promoted] = [kind, kind.promoted()].map(Kind::gait);
+            let [plain, promoted] = [kind, kind.promoted()].map(Kind::pattern);
             let goals = checks.squares[plain as usize] | checks.squares[promoted as usize];
-            let sliders = (self.of_gait(plain) | self.of_gait(promoted)) & self.sliders();
+            let sliders = (self.of_pattern(plain) | self.of_pattern(promoted)) & self.sliders();
             for from in (sliders & self.side(us) & among).indices().map(Square::new) {
-                if (tables.reach[us.index()][from.index()][self.gait_on(from) as usize] & goals)
+                if (tables.empty_board_attacks[us.index()][from.index()]
+                    [self.pattern_on(from) as usize]
+                    & goals)
                     .any()
                 {
                     movers |= from.bit();
@@ -85,7 +89,7 @@ impl<V: Variant> Position<V> {
         }
         self.generate(
             movers & among,
-            tables.board,
+            tables.all_squares,
             #[inline(always)]
             |group| group.moves_to(checks.among(group)).for_each(|mv| moves.push(mv)),
         );

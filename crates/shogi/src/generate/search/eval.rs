@@ -2,8 +2,8 @@
 //!
 //! Every term is the same under the four symmetries. The weights come from self-play of Gorogoro.
 
+use crate::rules::MovePattern;
 use crate::rules::bitboard::{Bits, with_bit_instructions};
-use crate::rules::piece::Gait;
 use crate::rules::{Kind, Move, Origin, Position, Square, Variant};
 use kifuset_core::Color;
 
@@ -78,15 +78,17 @@ impl<V: Variant> Control<V> {
     #[inline(always)]
     pub fn of(position: &Position<V>, color: Color) -> Self {
         let (ours, occupied) = (position.side(color), position.occupied());
-        let pawns = ours & position.of_gait(Gait::Pawn);
+        let pawns = ours & position.of_pattern(MovePattern::Pawn);
         let mut once = if color == Color::Black { pawns >> V::FILES } else { pawns << V::FILES };
         let mut twice = V::Bits::EMPTY;
-        for from in (ours & !pawns & !position.of_gait(Gait::King)).indices().map(Square::new) {
-            let attacks = Position::attacks(position.gait_on(from), color, from, occupied);
+        for from in
+            (ours & !pawns & !position.of_pattern(MovePattern::King)).indices().map(Square::new)
+        {
+            let attacks = Position::attacks_from(position.pattern_on(from), color, from, occupied);
             twice |= once & attacks;
             once |= attacks;
         }
-        let steps = |king| Position::attacks(Gait::King, color, king, occupied);
+        let steps = |king| Position::attacks_from(MovePattern::King, color, king, occupied);
         Self { once, twice, king: position.king(color).map_or(V::Bits::EMPTY, steps) }
     }
 
@@ -118,8 +120,8 @@ fn one_side<V: Variant>(
     theirs: &Control<V>,
 ) -> i32 {
     let count = |squares: V::Bits| squares.count() as i32;
-    let generals =
-        position.side(us) & (position.of_gait(Gait::Gold) | position.of_gait(Gait::Silver));
+    let generals = position.side(us)
+        & (position.of_pattern(MovePattern::Gold) | position.of_pattern(MovePattern::Silver));
     let mut score = SPACE / V::SQUARES as i32 * count(ours.once)
         + PROTECTED * count(position.side(us) & ours.all())
         + GUARD * count(generals & ours.king)

@@ -61,7 +61,7 @@ impl<V: Variant> Solver<V> {
 
     /// Whether every answer to the check allows a mate within `plies`.
     fn is_lost(&mut self, position: &Position<V>, plies: u8) -> bool {
-        let (Some(king), board) = (position.king(position.turn()), V::tables().board) else {
+        let (Some(king), board) = (position.king(position.turn()), V::tables().all_squares) else {
             return false;
         };
         let (us, checker) =
@@ -74,7 +74,7 @@ impl<V: Variant> Solver<V> {
         if first.is_some_and(&mut defends) {
             return false;
         }
-        let steps = position.safe_steps(king, us, board).indices();
+        let steps = position.safe_king_steps(king, us, board).indices();
         if steps
             .map(|to| Move::step(king, Square::new(to), false))
             .any(|mv| Some(mv) != first && defends(mv))

@@ -6,7 +6,7 @@ use super::MAX_PLY;
 use super::checks::Checks;
 use super::eval::{Control, gain_and_stake};
 use crate::rules::bitboard::Bits;
-use crate::rules::movegen::MOST_MOVES;
+use crate::rules::movegen::MAX_LEGAL_MOVES;
 use crate::rules::{Move, Origin, Position, Variant};
 
 const WINNING: i32 = 20_000;
@@ -48,7 +48,7 @@ impl Candidate {
 }
 
 #[derive(Default)]
-pub(super) struct Candidates(ArrayVec<Candidate, MOST_MOVES>);
+pub(super) struct Candidates(ArrayVec<Candidate, MAX_LEGAL_MOVES>);
 
 impl Candidates {
     #[inline]
@@ -127,7 +127,7 @@ impl Experience {
         let unsafe_for_drops = theirs.once | theirs.king & !ours.all();
         let supported = ours.twice | ours.once & ours.king;
         let unsafe_for_steps = theirs.once | theirs.king & !supported;
-        position.generate(V::tables().board, within, |group| {
+        position.generate(V::tables().all_squares, within, |group| {
             let checking = checks.among(group);
             for mv in group.moves() {
                 let (to, (gain, stake)) = (mv.to().bit(), gain_and_stake(position, mv));

@@ -1,16 +1,16 @@
 //! Mate in one, from the few squares on which a piece would both check and close every escape.
 
+use crate::rules::MovePattern;
 use crate::rules::bitboard::Bits;
 use crate::rules::movegen::MoveList;
-use crate::rules::piece::{GAITS, Gait};
 use crate::rules::{Kind, Move, Origin, Position, Square, Variant};
 
 /// The surroundings of the king that is not to move.
 struct Siege<'a, V: Variant> {
     position: &'a Position<V>,
     king: Square<V>,
-    /// By gait: where such a piece would bear on the king and its escapes, on an empty board.
-    goals: [V::Bits; GAITS],
+    /// By pattern: where such a piece would bear on the king and its escapes, on an empty board.
+    goals: [V::Bits; MovePattern::COUNT],
     /// The squares between a slider and the king, where a defender may be pinned.
     lines: V::Bits,
     /// The mover's pieces that open a slider's line to the king or to an escape by leaving.
@@ -31,10 +31,12 @@ impl<'a, V: Variant> Siege<'a, V> {
     #[inline(always)]
     fn new(position: &'a Position<V>, king: Square<V>) -> Self {
         let (us, tables) = (position.turn(), V::tables());
-        let (escapes, backwards) =
-            (position.safe_steps(king, !us, tables.board), &tables.reach[(!us).index()]);
+        let (escapes, backwards) = (
+            position.safe_king_steps(king, !us, tables.all_squares),
+            &tables.empty_board_attacks[(!us).index()],
+        );
         let mut goals = backwards[king.index()];
-        goals[Gait::King as usize] = V::Bits::EMPTY;
+        goals[MovePattern::King as usize] = V::Bits::EMPTY;
         for escape in escapes.indices() {
             for (goals, &covering) in goals.iter_mut().zip(&backwards[escape]) {
                 *goals &= covering | tables.square[escape];
@@ -42,7 +44,8 @@ impl<'a, V: Variant> Siege<'a, V> {
         }
         let (mut lines, mut openers) = (V::Bits::EMPTY, V::Bits::EMPTY);
         for from in (position.sliders() & position.side(us)).indices().map(Square::<V>::new) {
-            let reach = tables.reach[us.index()][from.index()][position.gait_on(from) as usize];
+            let reach = tables.empty_board_attacks[us.index()][from.index()]
+                [position.pattern_on(from) as usize];
             for goal in (reach & (escapes | king.bit())).indices() {
                 let blockers =
                     tables.between(from.index(), goal) & position.occupied() & !king.bit();
@@ -73,7 +76,7 @@ impl<'a, V: Variant> Siege<'a, V> {
         if (defenders & king.bit()).any() && !sources.any() {
             return None;
         }
-        let fits = |kind: Kind| (self.goals[kind.gait() as usize] & to.bit()).any();
+        let fits = |kind: Kind| (self.goals[kind.pattern() as usize] & to.bit()).any();
         for kind in
             V::RULES.hand_kinds().filter(|&kind| kind != Kind::PAWN && position.held(us, kind) > 0)
         {
@@ -114,11 +117,11 @@ impl<'a, V: Variant> Siege<'a, V> {
             Origin::Hand(kind) => (kind, V::Bits::EMPTY),
             Origin::Board(from) => (position.moving_kind(check).unwrap_or(Kind::KING), from.bit()),
         };
-        let gait = if check.promotes() { kind.promoted() } else { kind }.gait();
+        let pattern = if check.promotes() { kind.promoted() } else { kind }.pattern();
         let occupied = (position.occupied() ^ vacated ^ king.bit()) | to.bit();
-        let steps = Position::attacks(Gait::King, us, king, occupied)
+        let steps = Position::attacks_from(MovePattern::King, us, king, occupied)
             & (!position.side(!us) | to.bit())
-            & !Position::attacks(gait, us, to, occupied);
+            & !Position::attacks_from(pattern, us, to, occupied);
         let is_closed =
             |step| (position.attackers(Square::new(step), us, occupied) & !vacated).any();
         steps.indices().all(is_closed)

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::*;
-use crate::rules::endgame::History;
+use crate::rules::GameHistory;
 use crate::rules::movegen::MoveList;
 use crate::rules::tests::{for_every_variant, random_games};
 use crate::rules::*;
@@ -139,7 +139,7 @@ fn the_evaluation_is_the_same_under_every_symmetry() {
 
 #[test]
 fn in_minishogi_white_repeats_and_black_does_not() {
-    let mut game = History::new(Position::<Minishogi>::start());
+    let mut game = GameHistory::new(Position::<Minishogi>::start());
     "2e3d 4a3b 3d2e".split(' ').for_each(|usi| game.play(usi.parse().unwrap()));
     let (best, white) = labels(game.positions(), 1000, 1);
     assert_eq!((&*best, white.swappable, white.value.is_nan()), ("3b4a", false, true));

@@ -10,7 +10,7 @@ use super::Settings;
 use super::answer::Answer;
 use super::engine::{Engine, Failure};
 use crate::generate::sampling::Player;
-use crate::rules::endgame::History;
+use crate::rules::GameHistory;
 use crate::rules::{Packed, Position, Variant};
 use kifuset_core::{Error, Result};
 use kifuset_core::{Event, Labeller, Labels, MATE_EVAL, PackedPosition, Rows, SoftMove};
@@ -155,7 +155,7 @@ impl<V: Variant> Labeller for Pool<V> {
 impl<V: Variant> Player<V> for Pool<V> {
     fn think(
         &self,
-        game: &History<V>,
+        game: &GameHistory<V>,
         labels: &mut Labels,
         soft: &mut Vec<SoftMove>,
         events: &mut Vec<Event>,

@@ -1,0 +1,109 @@
+//! [`GameHistory`]: the positions of a game, and the endings that the rules decide.
+
+use std::fmt::Write;
+
+use kifuset_core::{Color, Outcome, Reason};
+
+use super::{Move, Position, Variant};
+
+/// The number of hash buckets in which visits are counted.
+const BUCKETS: usize = 2048;
+/// A game ends when the same position occurs this many times.
+const REPETITIONS: u8 = 4;
+
+/// The positions and moves of a game so far.
+pub(crate) struct GameHistory<V: Variant> {
+    positions: Vec<Position<V>>,
+    moves: Vec<Move<V>>,
+    /// The number of positions in each hash bucket. A low count rules out a repetition, so most
+    /// moves need no scan of the whole game.
+    visits: [u8; BUCKETS],
+}
+
+impl<V: Variant> GameHistory<V> {
+    pub fn new(start: Position<V>) -> Self {
+        let mut history = Self {
+            positions: Vec::with_capacity(128),
+            moves: Vec::with_capacity(128),
+            visits: [0; _],
+        };
+        history.push(start);
+        history
+    }
+
+    /// All positions, from the first to the current one.
+    pub fn positions(&self) -> &[Position<V>] {
+        &self.positions
+    }
+
+    pub fn moves(&self) -> &[Move<V>] {
+        &self.moves
+    }
+
+    /// The USI `position` command for the current position, with all the moves that led to it.
+    pub fn usi(&self) -> String {
+        let mut line = format!("position sfen {}", self.positions[0]);
+        if !self.moves.is_empty() {
+            line += " moves";
+        }
+        for mv in &self.moves {
+            _ = write!(line, " {mv}");
+        }
+        line
+    }
+
+    pub fn current(&self) -> &Position<V> {
+        &self.positions[self.positions.len() - 1]
+    }
+
+    /// Plays a move. The move must be legal.
+    pub fn play(&mut self, mv: Move<V>) {
+        self.push(self.current().after(mv));
+        self.moves.push(mv);
+    }
+
+    fn push(&mut self, position: Position<V>) {
+        let visits = &mut self.visits[position.key() as usize % BUCKETS];
+        *visits = visits.saturating_add(1);
+        self.positions.push(position);
+    }
+
+    /// The result, if the rules end the game here. A side that may declare a win always does.
+    pub fn ending(&self) -> Option<(Outcome, Reason)> {
+        if let Some(ending) = self.repetition() {
+            return Some(ending);
+        }
+        let current = self.current();
+        if current.may_declare() {
+            Some((Outcome::win_for(current.turn()), Reason::Declaration))
+        } else if current.count_moves() == 0 {
+            Some((Outcome::win_for(!current.turn()), Reason::Mate))
+        } else {
+            None
+        }
+    }
+
+    /// The result, if the current position has now occurred four times.
+    pub fn repetition(&self) -> Option<(Outcome, Reason)> {
+        let current = self.current();
+        if self.visits[current.key() as usize % BUCKETS] < REPETITIONS {
+            return None;
+        }
+        let newest_first = self.positions.iter().enumerate().rev();
+        let mut occurrences = newest_first.filter(|(_, position)| *position == current);
+        let (first, _) = occurrences.nth(usize::from(REPETITIONS) - 1)?;
+
+        let cycle = &self.positions[first + 1..];
+        let was_always_in_check = |color: Color| {
+            cycle.iter().filter(|position| position.turn() == color).all(Position::in_check)
+        };
+        for color in [current.turn(), !current.turn()] {
+            if was_always_in_check(color) {
+                return Some((Outcome::win_for(color), Reason::PerpetualCheck));
+            }
+        }
+        let outcome =
+            if V::RULES.repetition_loses_for_black { Outcome::White } else { Outcome::Draw };
+        Some((outcome, Reason::Repetition))
+    }
+}

@@ -1,0 +1,72 @@
+//! Finding a variant at run time, from its name or from a board and its pieces.
+
+use kifuset_core::GameName;
+
+use super::playable::Unplayable;
+use super::{Piece, Position, Rules, Setup, Sfen, with_variant};
+
+impl Rules {
+    /// The rules of the variant with this name. `None` for a game that is not shogi.
+    pub fn of(game: GameName) -> Option<&'static Self> {
+        Self::ALL.iter().copied().find(|rules| rules.name == game)
+    }
+}
+
+impl Setup {
+    /// The smallest variant that has this board and every kind of piece in this setup.
+    ///
+    /// If there is none, the result is any variant with this board, so that an error message can
+    /// name the wrong piece.
+    pub fn natural_rules(&self) -> Option<&'static Rules> {
+        let material = self.material();
+        let has_every_kind = |rules: &&Rules| {
+            material.iter().zip(rules.set).all(|(&used, copies)| used == 0 || copies > 0)
+        };
+        let mut same_board = Rules::ALL.iter().copied().filter(|rules| self.has_board_of(rules));
+        same_board.clone().find(has_every_kind).or(same_board.next())
+    }
+
+    /// The reason why this is not a playable position, or `None` if it is playable.
+    ///
+    /// Without `rules`, the setup is checked against its [`Setup::natural_rules`].
+    pub fn fault(&self, rules: Option<&Rules>) -> Option<Unplayable> {
+        let Some(rules) = rules.or_else(|| self.natural_rules()) else {
+            return Some(Unplayable::NoGame { files: self.files, ranks: self.ranks });
+        };
+        with_variant!(rules.name, V => Position::<V>::from_setup(self).err()).flatten()
+    }
+
+    /// Adds a rank below the others.
+    ///
+    /// The first rank sets the width of the board, if some variant has that width.
+    pub fn push_rank(&mut self, cells: &[Option<Piece>]) -> Result<(), String> {
+        if self.ranks == 0 {
+            let is_known_width = Rules::ALL.iter().any(|rules| rules.files == cells.len());
+            self.files = if is_known_width { cells.len() } else { Self::MAX_SIDE };
+        }
+        if cells.len() != self.files {
+            return Err(format!("the row has {} squares, not {}", cells.len(), self.files));
+        }
+        if self.ranks == Self::MAX_SIDE {
+            return Err("the board has more than 9 ranks".into());
+        }
+        self.board[self.ranks * self.files..][..self.files].copy_from_slice(cells);
+        self.ranks += 1;
+        Ok(())
+    }
+}
+
+impl Sfen {
+    /// Parses an SFEN that the user typed.
+    ///
+    /// The word `startpos` stands for the start position of `game`, or of shogi without a `game`.
+    pub fn from_argument(text: &str, game: Option<GameName>) -> Result<Self, String> {
+        let mut sfen = text;
+        if matches!(text.trim(), "startpos" | "position startpos")
+            && let Some(rules) = Rules::of(game.unwrap_or(GameName::Shogi))
+        {
+            sfen = rules.start;
+        }
+        sfen.parse().map_err(|why| format!("bad SFEN: {why}"))
+    }
+}
