@@ -7,7 +7,7 @@ use kifuset_core::{
 
 use super::labellers::{MateSolver, Searcher};
 use super::sampling::{Constraints, MOST_OPENING_PLIES, Playouts, Selfplay, Uniform};
-use super::search::{MAX_DEPTH, MOST_MATE_PLIES};
+use super::search::{MAX_DEPTH, MAX_MATE_PLIES};
 use super::usi::{Pool, Settings};
 use crate::rules::{Rules, Variant};
 
@@ -109,8 +109,8 @@ fn refuse_conflicts(options: &GenerateOptions, label: Label) -> Result<()> {
         ),
         (plies.is_some() && label != Label::Mate, "--plies needs --label mate"),
         (
-            plies.is_some_and(|plies| !(1..=MOST_MATE_PLIES).contains(&plies)),
-            &format!("--plies takes 1 to {MOST_MATE_PLIES}"),
+            plies.is_some_and(|plies| !(1..=MAX_MATE_PLIES).contains(&plies)),
+            &format!("--plies takes 1 to {MAX_MATE_PLIES}"),
         ),
         (labels.only_mates && label != Label::Mate, "--only-mates needs --label mate"),
         (label == Label::Usi && !has_engine, "--label usi needs --engine PATH"),

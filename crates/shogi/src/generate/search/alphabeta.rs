@@ -1,292 +1,295 @@
-//! Principal variation search with iterative deepening and quiescence.
+//! Principal variation search, with iterative deepening and quiescence search.
 //!
-//! No move is pruned while all that were tried lose to a mate, and no shortcut returns a mate
-//! score, so a mate at the root is a proof.
+//! A mate score at the root is a proof. That is because no move is pruned while all the moves tried
+//! so far lose to a mate, and because no pruning rule returns an unproven mate score.
 
-use super::MAX_PLY;
-use super::eval::{Control, gain_and_stake, material, placement};
-use super::order::{Candidates, Experience};
-use super::table::{Bound, Entry, Table};
-use crate::rules::bitboard::Bits;
-use crate::rules::{Move, Position, Variant};
-use kifuset_core::{Color, Labels, MATE_EVAL};
+use kifuset_core::Color;
 
-const MATE: i32 = 32000;
-const PROVEN: i32 = MATE - 1000;
-/// A win by repetition. It takes the opponent's help to repeat three more times, so it is no proof.
-const REPETITION: i32 = 25000;
+use super::attack_map::AttackMap;
+use super::eval::{gain_and_risk, material, positional_score};
+use super::history_table::HistoryTable;
+use super::node::{MAX_PLY, Node, Progress};
+use super::order::{MoveQueue, RankedMove};
+use super::score::{MATE, PROVEN_MATE, REPETITION_WIN, SearchResult, shift_mate};
+use super::transposition::{Bound, Entry, TranspositionTable};
+use crate::rules::{Bits, Move, Position, Variant};
+
 pub(crate) const MAX_DEPTH: u8 = 48;
-/// How far captures are followed past the nominal depth.
-const QUIET_DEPTH: i32 = -6;
-/// From here on only recaptures are tried, or scattered positions would take forever.
+/// Quiescence search follows captures down to this depth.
+const MIN_DEPTH: i32 = -6;
+/// From this depth down, only recaptures are tried. A random position has so many captures that
+/// following them all would take too long.
 const RECAPTURE_DEPTH: i32 = -2;
-/// How much a ply may gain without winning material.
+/// The score that one ply is assumed to gain at most, apart from material.
 const PLY_MARGIN: i32 = 250;
+/// The search looks back this many plies for a repetition.
+const REPETITION_PLIES: usize = 16;
 
-/// The result of a search.
-pub(crate) struct Found<V: Variant> {
-    pub best: Option<Move<V>>,
-    pub score: i32,
-}
-
-impl<V: Variant> Found<V> {
-    /// Writes the move and the eval, and the value if a mate is proven.
-    pub fn label(&self, labels: &mut Labels) {
-        labels.move_code = self.best.map_or(0, Move::code);
-        labels.eval = self.score as f32;
-        if self.score.abs() >= PROVEN {
-            labels.value = self.score.signum() as f32;
-            labels.eval = labels.value * MATE_EVAL;
-            labels.swappable = true;
-        } else if self.score.abs() == REPETITION && V::RULES.repetition_loses_for_black {
-            labels.swappable = false;
-        }
-    }
-}
-
-/// Searches the last of `game`'s positions. Depth 1 always finishes, and deeper ones stop at `nodes`.
+/// Searches the last position of `game`. Depth 1 always finishes, and deeper iterations stop when
+/// `nodes` nodes have been searched.
 ///
-/// A position on its own is scored without regard to colour, so that its label survives a swap.
-pub(crate) fn search<V: Variant>(game: &[Position<V>], nodes: u64, depth: u8) -> Found<V> {
+/// If `game` has only one position, both colours are treated alike. So its label stays right when
+/// the colours are swapped.
+pub(crate) fn search<V: Variant>(game: &[Position<V>], nodes: u64, depth: u8) -> SearchResult<V> {
     let (position, earlier) = game.split_last().expect("a game has a position");
-    let mut line = Vec::with_capacity(earlier.len() + MAX_PLY);
-    line.extend(earlier.iter().map(|position| (position.key(), position.in_check())));
+    let mut path = Vec::with_capacity(earlier.len() + MAX_PLY);
+    path.extend(earlier.iter().map(|position| (position.key(), position.in_check())));
+    let estimated_nodes = nodes.min(4_u64.saturating_pow(u32::from(depth) + 4));
     let mut search = Search {
         nodes: 0,
-        limit: u64::MAX,
-        table: Table::for_nodes(nodes.min(4_u64.saturating_pow(u32::from(depth) + 4))),
-        experience: Experience::new::<V>(),
-        line,
+        max_nodes: u64::MAX,
+        table: TranspositionTable::for_nodes(estimated_nodes),
+        history: HistoryTable::new::<V>(),
+        path,
         black_loses_repetition: V::RULES.repetition_loses_for_black && !earlier.is_empty(),
-        found: Found { best: None, score: -MATE },
+        result: SearchResult { best: None, score: -MATE },
     };
     for depth in 1..=i32::from(depth.min(MAX_DEPTH)) {
-        let root = Node { position, balance: material(position), depth, ply: 0, last: None };
-        let Some(score) = search.score(&root, -MATE, MATE) else { break };
-        search.found.score = score;
-        if score.abs() >= PROVEN {
+        let root = Node { position, material: material(position), depth, ply: 0, last_move: None };
+        let Ok(score) = search.score(&root, -MATE, MATE) else { break };
+        search.result.score = score;
+        if score.abs() >= PROVEN_MATE {
             break;
         }
-        search.limit = nodes;
+        search.max_nodes = nodes;
     }
-    search.found
+    search.result
 }
 
-struct Node<'a, V: Variant> {
-    position: &'a Position<V>,
-    /// The mover's lead in material.
-    balance: i32,
-    depth: i32,
-    ply: usize,
-    /// `None` at the root and after a pass.
-    last: Option<Move<V>>,
-}
-
+/// The state of one search.
 struct Search<V: Variant> {
     nodes: u64,
-    limit: u64,
-    table: Table,
-    experience: Experience,
+    max_nodes: u64,
+    table: TranspositionTable,
+    history: HistoryTable,
     /// The key of each position that leads to the current one, and whether it is in check.
-    line: Vec<(u64, bool)>,
+    path: Vec<(u64, bool)>,
     black_loses_repetition: bool,
-    found: Found<V>,
+    result: SearchResult<V>,
 }
 
-/// The moves of one node that were searched so far.
-struct Progress<V> {
-    alpha: i32,
-    beta: i32,
-    score: i32,
-    best: Option<Move<V>>,
-    tried: i32,
-}
+/// The error that ends a search when it has used all its nodes.
+struct OutOfNodes;
 
 impl<V: Variant> Search<V> {
-    /// `None` once the budget is spent.
-    fn score(&mut self, node: &Node<V>, alpha: i32, beta: i32) -> Option<i32> {
-        if self.nodes >= self.limit {
-            return None;
+    /// Searches a node within the window from `alpha` to `beta`, and returns its score.
+    fn score(&mut self, node: &Node<V>, alpha: i32, beta: i32) -> Result<i32, OutOfNodes> {
+        if self.nodes >= self.max_nodes {
+            return Err(OutOfNodes);
         }
         self.nodes += 1;
-        let (position, in_check) = (node.position, node.position.in_check());
-        if node.last.is_some()
+        let position = node.position;
+        let in_check = position.in_check();
+        if node.last_move.is_some()
             && node.depth >= 0
-            && let Some(score) = self.repetition(position, in_check)
+            && let Some(score) = self.repetition_score(position, in_check)
         {
-            return Some(score);
+            return Ok(score);
         }
         let entry = self.table.get(position.key());
-        if let Some(entry) =
-            entry.filter(|entry| i32::from(entry.depth) >= node.depth && node.ply > 0)
+        if let Some(entry) = entry
+            && i32::from(entry.depth) >= node.depth
+            && node.ply > 0
         {
             let score = shift_mate(entry.score.into(), -(node.ply as i32));
             match entry.bound {
-                Bound::Exact => return Some(score),
-                Bound::AtLeast if score >= beta => return Some(score),
-                Bound::AtMost if score <= alpha => return Some(score),
+                Bound::Exact => return Ok(score),
+                Bound::AtLeast if score >= beta => return Ok(score),
+                Bound::AtMost if score <= alpha => return Ok(score),
                 _ => {}
             }
         }
-        let hint = entry.and_then(|entry| Move::from_code(entry.best));
-        let hint = if node.ply == 0 { self.found.best } else { hint };
+        let table_move = entry.and_then(|entry| Move::from_code(entry.best));
+        let first_move = if node.ply == 0 { self.result.best } else { table_move };
 
-        // With no move the game is lost.
+        // A side with no legal move has lost, so the score starts as a mate.
         let mut progress =
             Progress { alpha, beta, score: node.ply as i32 - MATE, best: None, tried: 0 };
-        self.line.push((position.key(), in_check));
-        self.expand(node, in_check, hint, &mut progress)?;
-        self.line.pop();
-        let Progress { score, best, tried, .. } = progress;
-        if tried > 0 {
+        self.path.push((position.key(), in_check));
+        self.expand(node, in_check, first_move, &mut progress)?;
+        self.path.pop();
+        if progress.tried > 0 {
             self.table.put(Entry {
                 key: position.key(),
-                best: best.or(hint).map_or(0, Move::code),
-                score: shift_mate(score, node.ply as i32) as i16,
+                best: progress.best.or(first_move).map_or(0, Move::code),
+                score: shift_mate(progress.score, node.ply as i32) as i16,
                 depth: node.depth as i8,
-                bound: match best {
-                    None if score <= alpha => Bound::AtMost,
-                    _ if score >= beta => Bound::AtLeast,
-                    _ => Bound::Exact,
-                },
+                bound: progress.bound(alpha),
             });
         }
+        Ok(progress.score)
+    }
+
+    /// The score of a position that has occurred before, as if the cycle went on until the game
+    /// ends. `None` for a new position.
+    #[inline]
+    fn repetition_score(&self, position: &Position<V>, in_check: bool) -> Option<i32> {
+        let recent = &self.path[self.path.len().saturating_sub(REPETITION_PLIES)..];
+        let cycle_start = recent.iter().rposition(|&(key, _)| key == position.key())?;
+        let cycle = &recent[cycle_start..];
+        // The mover's positions are at the even indices, and the opponent's at the odd ones.
+        let always_in_check = |first| cycle[first..].iter().step_by(2).all(|&(_, checked)| checked);
+        let score = if in_check && always_in_check(0) {
+            REPETITION_WIN
+        } else if always_in_check(1) {
+            -REPETITION_WIN
+        } else if self.black_loses_repetition {
+            if position.turn() == Color::Black { -REPETITION_WIN } else { REPETITION_WIN }
+        } else {
+            0
+        };
         Some(score)
     }
 
-    /// The score of a position that has stood before, as if the cycle went on to the end.
-    #[inline]
-    fn repetition(&self, position: &Position<V>, in_check: bool) -> Option<i32> {
-        let recent = &self.line[self.line.len().saturating_sub(16)..];
-        let cycle = &recent[recent.iter().rposition(|&(key, _)| key == position.key())?..];
-        let always_checked = |first| cycle[first..].iter().step_by(2).all(|&(_, checked)| checked);
-        Some(match position.turn() {
-            _ if in_check && always_checked(0) => REPETITION,
-            _ if always_checked(1) => -REPETITION,
-            Color::Black if self.black_loses_repetition => -REPETITION,
-            Color::White if self.black_loses_repetition => REPETITION,
-            _ => 0,
-        })
-    }
-
+    /// Evaluates a node, and searches its moves unless the evaluation is enough.
+    /// `first_move` is the best move of an earlier search, and may be illegal.
     #[inline(always)]
     fn expand(
         &mut self,
         node: &Node<V>,
         in_check: bool,
-        hint: Option<Move<V>>,
+        first_move: Option<Move<V>>,
         progress: &mut Progress<V>,
-    ) -> Option<()> {
-        let (position, depth, us) = (node.position, node.depth, node.position.turn());
-        let control = [Control::of(position, us), Control::of(position, !us)];
-        let standing = node.balance + placement(position, &control[0], &control[1]);
-        let standing = standing.clamp(1 - REPETITION, REPETITION - 1);
-        let is_quiescent = depth <= 0 && !in_check;
-        if depth <= QUIET_DEPTH || node.ply + 1 >= MAX_PLY {
+    ) -> Result<(), OutOfNodes> {
+        let position = node.position;
+        let us = position.turn();
+        let attacks = [AttackMap::of(position, us), AttackMap::of(position, !us)];
+        let static_score = node.material + positional_score(position, &attacks[0], &attacks[1]);
+        let static_score = static_score.clamp(1 - REPETITION_WIN, REPETITION_WIN - 1);
+        let only_captures = node.depth <= 0 && !in_check;
+        if node.depth <= MIN_DEPTH || node.ply + 1 >= MAX_PLY {
             if !in_check || position.count_moves() > 0 {
-                progress.score = standing;
+                progress.score = static_score;
             }
-            return Some(());
+            return Ok(());
         }
         if !in_check && node.ply > 0 {
-            if let Some(score) = self.shortcut(node, standing, progress.alpha, progress.beta)? {
+            if let Some(score) =
+                self.early_score(node, static_score, progress.alpha, progress.beta)?
+            {
                 progress.score = score;
-                return Some(());
+                return Ok(());
             }
-            if is_quiescent {
-                (progress.score, progress.alpha) = (standing, progress.alpha.max(standing));
+            if only_captures {
+                // The mover may also choose to capture nothing.
+                progress.score = static_score;
+                progress.alpha = progress.alpha.max(static_score);
             }
         }
 
-        let hint = hint.filter(|&mv| !is_quiescent && position.is_legal(mv));
-        if let Some(mv) = hint
+        let first_move = first_move.filter(|&mv| !only_captures && position.is_legal(mv));
+        if let Some(mv) = first_move
             && self.try_move(node, mv, in_check, 0, progress)?
         {
-            return Some(());
+            return Ok(());
         }
-        let within = match node.last {
-            _ if !is_quiescent => V::tables().all_squares,
-            Some(last) if depth <= RECAPTURE_DEPTH => last.to().bit(),
-            _ => position.side(!us) & control[0].all(),
+        let targets = if !only_captures {
+            V::tables().all_squares
+        } else if let Some(last_move) = node.last_move
+            && node.depth <= RECAPTURE_DEPTH
+        {
+            last_move.to().bit()
+        } else {
+            position.side(!us) & attacks[0].all()
         };
-        let mut candidates = Candidates::default();
-        if within.any() {
-            self.experience.rank(position, within, &control, node.ply, &mut candidates);
+        let mut queue = MoveQueue::default();
+        if targets.any() {
+            queue.add_moves(position, targets, &attacks, &self.history, node.ply);
         }
-        let mut quiets_remain = true;
-        while let Some(candidate) = candidates.take_best() {
-            let mv = candidate.mv();
-            if Some(mv) == hint {
+        self.try_queued_moves(node, &mut queue, first_move, in_check, static_score, progress)
+    }
+
+    /// The score of a node that is not in check, if it is clear without searching the node's moves.
+    #[inline(always)]
+    fn early_score(
+        &mut self,
+        node: &Node<V>,
+        static_score: i32,
+        alpha: i32,
+        beta: i32,
+    ) -> Result<Option<i32>, OutOfNodes> {
+        // Near the leaves, a mover who is far enough ahead is assumed to stay ahead.
+        let is_null_window = beta - alpha == 1 && beta.abs() < REPETITION_WIN;
+        let is_near_leaves = node.depth <= 0 || (is_null_window && node.depth <= 3);
+        if is_near_leaves && static_score - PLY_MARGIN * node.depth.max(0) >= beta {
+            return Ok(Some(static_score));
+        }
+        if node.depth > RECAPTURE_DEPTH && node.position.mate_in_one().is_some() {
+            return Ok(Some(MATE - node.ply as i32 - 1));
+        }
+        // This is null move pruning. With pieces to drop, passing is almost never the best move.
+        if is_null_window && node.depth >= 2 && static_score >= beta && node.last_move.is_some() {
+            let mut position = node.position.clone();
+            position.pass();
+            let after_pass = Node {
+                position: &position,
+                material: -node.material,
+                depth: (node.depth - 3 - node.depth / 4).max(0),
+                ply: node.ply + 1,
+                last_move: None,
+            };
+            if -self.score(&after_pass, -beta, -alpha)? >= beta {
+                return Ok(Some(beta));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Searches the moves of `queue`, best first, until one causes a cutoff.
+    /// Moves that are unlikely to raise `alpha` are pruned.
+    #[inline(always)]
+    fn try_queued_moves(
+        &mut self,
+        node: &Node<V>,
+        queue: &mut MoveQueue,
+        already_tried: Option<Move<V>>,
+        in_check: bool,
+        static_score: i32,
+        progress: &mut Progress<V>,
+    ) -> Result<(), OutOfNodes> {
+        let position = node.position;
+        let depth = node.depth;
+        let mut queue_has_quiet_moves = true;
+        while let Some(ranked) = queue.pop_best() {
+            let mv = ranked.mv();
+            if Some(mv) == already_tried {
                 continue;
             }
-            let gain = gain_and_stake(position, mv).0;
-            let is_quiet = gain <= 0 && !candidate.checks();
-            if node.ply > 0 && progress.score > -REPETITION {
-                let hope = standing + gain.max(0) + PLY_MARGIN * depth.max(1);
+            let (gain, _) = gain_and_risk(position, mv);
+            let is_quiet = gain <= 0 && !ranked.gives_check();
+            let may_prune = node.ply > 0 && progress.score > -REPETITION_WIN;
+            if may_prune {
+                let best_case = static_score + gain.max(0) + PLY_MARGIN * depth.max(1);
                 let is_futile =
-                    !in_check && !candidate.checks() && depth <= 3 && hope <= progress.alpha;
+                    !in_check && !ranked.gives_check() && depth <= 3 && best_case <= progress.alpha;
                 let is_late = is_quiet && progress.tried >= 3 + 2 * depth * depth.max(0);
                 if is_futile {
-                    progress.score = progress.score.max(hope);
+                    progress.score = progress.score.max(best_case);
                 }
-                if is_quiet && quiets_remain && (is_futile || is_late) {
-                    quiets_remain = false;
-                    candidates.retain(|other| {
-                        other.checks() || gain_and_stake(position, other.mv()).0 > 0
+                if is_quiet && queue_has_quiet_moves && (is_futile || is_late) {
+                    // The other quiet moves would be pruned too, so they are removed all at once.
+                    queue_has_quiet_moves = false;
+                    queue.retain(|other| {
+                        other.gives_check() || gain_and_risk(position, other.mv()).0 > 0
                     });
                 }
-                let is_blunder =
-                    candidate.loses() && depth <= if candidate.checks() { 1 } else { 2 };
-                if is_futile || is_late || is_blunder {
+                if is_futile || is_late || is_blunder(ranked, depth) {
                     continue;
                 }
             }
-            let reduction = match is_quiet || candidate.loses() {
-                true if depth >= 2 && progress.tried >= 2 => {
-                    1 + i32::from(depth >= 4 && progress.tried >= 6)
-                }
-                _ => 0,
+            let reduction = if is_quiet || ranked.loses_piece() {
+                late_move_reduction(depth, progress.tried)
+            } else {
+                0
             };
             if self.try_move(node, mv, in_check, reduction, progress)? {
                 break;
             }
         }
-        Some(())
+        Ok(())
     }
 
-    /// The score of a node that is not in check, if it is clear without trying its moves.
-    #[inline(always)]
-    fn shortcut(
-        &mut self,
-        node: &Node<V>,
-        standing: i32,
-        alpha: i32,
-        beta: i32,
-    ) -> Option<Option<i32>> {
-        let is_scout = beta - alpha == 1 && beta.abs() < REPETITION;
-        if (node.depth <= 0 || is_scout && node.depth <= 3)
-            && standing - PLY_MARGIN * node.depth.max(0) >= beta
-        {
-            return Some(Some(standing));
-        }
-        if node.depth > RECAPTURE_DEPTH && node.position.mate_in_one().is_some() {
-            return Some(Some(MATE - node.ply as i32 - 1));
-        }
-        // With pieces to drop, passing is hardly ever the best move.
-        if is_scout && node.depth >= 2 && standing >= beta && node.last.is_some() {
-            let mut position = node.position.clone();
-            position.pass();
-            let (balance, depth) = (-node.balance, (node.depth - 3 - node.depth / 4).max(0));
-            let passed =
-                Node { position: &position, balance, depth, ply: node.ply + 1, last: None };
-            if -self.score(&passed, -beta, -alpha)? >= beta {
-                return Some(Some(beta));
-            }
-        }
-        Some(None)
-    }
-
-    /// Returns whether the move refutes the line.
+    /// Searches one move and updates `progress`. Returns whether the move causes a beta cutoff.
     fn try_move(
         &mut self,
         node: &Node<V>,
@@ -294,51 +297,75 @@ impl<V: Variant> Search<V> {
         in_check: bool,
         reduction: i32,
         progress: &mut Progress<V>,
-    ) -> Option<bool> {
-        let (position, gain) = (&node.position.after(mv), gain_and_stake(node.position, mv).0);
-        // The first answer to a check costs no depth, so forcing lines are seen to their end.
-        let is_free =
+    ) -> Result<bool, OutOfNodes> {
+        let position = &node.position.after(mv);
+        let (gain, _) = gain_and_risk(node.position, mv);
+        // The first answer to a check costs no depth, so that forcing lines are seen to their end.
+        let is_extended =
             in_check && progress.tried == 0 && node.depth > 0 && node.ply > 0 && node.ply < 8;
-        let depth = node.depth - i32::from(!is_free);
+        let depth = node.depth - i32::from(!is_extended);
         let child = |depth| Node {
             position,
-            balance: -node.balance - gain,
+            material: -node.material - gain,
             depth,
             ply: node.ply + 1,
-            last: Some(mv),
+            last_move: Some(mv),
         };
-        let (alpha, beta) = (progress.alpha, progress.beta);
-        let is_scouted =
+        let alpha = progress.alpha;
+        let beta = progress.beta;
+
+        // A later move first gets a cheap search with a null window, and a full search only if it
+        // beats `alpha` there. Without the cheap search, `score` stays above `alpha`.
+        let tries_null_window =
             progress.tried > 0 && node.depth > 0 && (reduction > 0 || beta - alpha > 1);
         let mut score = beta;
-        if is_scouted {
-            score = -self.score(&child((depth - reduction).max(0)), -alpha - 1, -alpha)?;
+        if tries_null_window {
+            let reduced_depth = (depth - reduction).max(0);
+            score = -self.score(&child(reduced_depth), -alpha - 1, -alpha)?;
         }
         if score > alpha {
             score = -self.score(&child(depth), -beta, -alpha)?;
         }
+
         progress.tried += 1;
         progress.score = progress.score.max(score);
         if score > alpha {
-            (progress.alpha, progress.best) = (score, Some(mv));
-            // An unfinished iteration may not claim to be mated, as it has moves left to try.
+            progress.alpha = score;
+            progress.best = Some(mv);
             if node.ply == 0 {
-                self.found.best = Some(mv);
-                self.found.score = if score > -PROVEN { score } else { self.found.score };
+                self.result.best = Some(mv);
+                // An unfinished iteration must not report a lost game, as it has moves left to try.
+                if score > -PROVEN_MATE {
+                    self.result.score = score;
+                }
             }
         }
         if gain <= 0 && node.depth > 0 {
-            match score >= beta {
-                true => self.experience.note_refutation(node.position, mv, node.ply, node.depth),
-                false => self.experience.note_failure(node.position, mv, node.depth),
+            if score >= beta {
+                self.history.record_cutoff(node.position, mv, node.ply, node.depth);
+            } else {
+                self.history.record_failure(node.position, mv, node.depth);
             }
         }
-        Some(score >= beta)
+        Ok(score >= beta)
     }
 }
 
-/// Moves a mate `plies` closer.
-#[inline]
-fn shift_mate(score: i32, plies: i32) -> i32 {
-    if score.abs() >= PROVEN { score + score.signum() * plies } else { score }
+/// Whether a move seems to lose its piece, so near the leaves that it is not worth a search.
+#[inline(always)]
+fn is_blunder(ranked: RankedMove, depth: i32) -> bool {
+    let max_depth = if ranked.gives_check() { 1 } else { 2 };
+    ranked.loses_piece() && depth <= max_depth
+}
+
+/// The number of plies that a weak move loses from its depth, when `tried` moves came before it.
+#[inline(always)]
+fn late_move_reduction(depth: i32, tried: i32) -> i32 {
+    if depth < 2 || tried < 2 {
+        0
+    } else if depth < 4 || tried < 6 {
+        1
+    } else {
+        2
+    }
 }

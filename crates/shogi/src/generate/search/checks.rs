@@ -1,53 +1,53 @@
-//! Which moves give check, without playing them.
+//! Finding the moves that give check, without playing them.
 
-use crate::rules::MovePattern;
-use crate::rules::bitboard::Bits;
 use crate::rules::movegen::{MoveGroup, MoveList};
-use crate::rules::{Kind, Origin, Position, Square, Variant};
+use crate::rules::{Bits, Kind, MovePattern, Origin, Position, Square, Variant};
 
-/// The ways in which the side to move can check.
-pub(super) struct Checks<V: Variant> {
+/// The squares from which the side to move can give check.
+pub(super) struct CheckingSquares<V: Variant> {
+    /// The opponent's king.
     king: Square<V>,
-    /// By pattern: the squares from which such a piece checks.
-    squares: [V::Bits; MovePattern::COUNT],
-    /// The pieces that uncover a check by leaving their line.
+    /// For each move pattern, the squares from which such a piece attacks the king.
+    direct: [V::Bits; MovePattern::COUNT],
+    /// The mover's pieces that give a discovered check when they leave their line to the king.
     shields: V::Bits,
 }
 
-impl<V: Variant> Checks<V> {
+impl<V: Variant> CheckingSquares<V> {
     #[inline(always)]
     pub fn new(position: &Position<V>) -> Self {
         let us = position.turn();
         let Some(king) = position.king(!us) else {
             let none = V::Bits::EMPTY;
-            return Self { king: Square::new(0), squares: [none; _], shields: none };
+            return Self { king: Square::new(0), direct: [none; _], shields: none };
         };
-        let mut squares = V::tables().empty_board_attacks[(!us).index()][king.index()];
-        let sliding = |pattern| Position::attacks_from(pattern, !us, king, position.occupied());
-        let (rook, bishop) = (sliding(MovePattern::Rook), sliding(MovePattern::Bishop));
-        let neighbours =
-            std::mem::replace(&mut squares[MovePattern::King as usize], V::Bits::EMPTY);
-        squares[MovePattern::Lance as usize] &= rook;
-        squares[MovePattern::Rook as usize] = rook;
-        squares[MovePattern::Bishop as usize] = bishop;
-        squares[MovePattern::Dragon as usize] = rook | neighbours;
-        squares[MovePattern::Horse as usize] = bishop | neighbours;
-        Self {
-            king,
-            squares,
-            shields: position.checkers_and_shields(king, us).1 & position.side(us),
-        }
+        // A piece checks from the squares that the opponent's piece of the same kind would attack
+        // from the king's square.
+        let mut direct = V::tables().empty_board_attacks[(!us).index()][king.index()];
+        let slides = |pattern| Position::attacks_from(pattern, !us, king, position.occupied());
+        let straight = slides(MovePattern::Rook);
+        let diagonal = slides(MovePattern::Bishop);
+        let neighbours = direct[MovePattern::King as usize];
+        direct[MovePattern::King as usize] = V::Bits::EMPTY;
+        direct[MovePattern::Lance as usize] &= straight;
+        direct[MovePattern::Rook as usize] = straight;
+        direct[MovePattern::Bishop as usize] = diagonal;
+        direct[MovePattern::Dragon as usize] = straight | neighbours;
+        direct[MovePattern::Horse as usize] = diagonal | neighbours;
+        let (_, shields) = position.checkers_and_shields(king, us);
+        Self { king, direct, shields: shields & position.side(us) }
     }
 
-    /// The destinations on which the group's moves check.
+    /// The destinations on which the moves of `group` give check.
     #[inline(always)]
-    pub fn among(&self, group: MoveGroup<V>) -> V::Bits {
-        let direct = self.squares[group.pattern as usize];
-        if self.shields.any() { direct | self.uncovered(group) } else { direct }
+    pub fn of_group(&self, group: MoveGroup<V>) -> V::Bits {
+        let direct = self.direct[group.pattern as usize];
+        if self.shields.any() { direct | self.discovered(group) } else { direct }
     }
 
+    /// The destinations on which the moves of `group` give a discovered check.
     #[inline(never)]
-    fn uncovered(&self, group: MoveGroup<V>) -> V::Bits {
+    fn discovered(&self, group: MoveGroup<V>) -> V::Bits {
         let mut destinations = V::Bits::EMPTY;
         for mv in group.moves() {
             if let Origin::Board(from) = mv.origin()
@@ -61,37 +61,49 @@ impl<V: Variant> Checks<V> {
 }
 
 impl<V: Variant> Position<V> {
-    /// Appends every legal move that checks.
+    /// Appends every legal move that gives check.
     #[inline]
     pub(super) fn list_checks(&self, moves: &mut MoveList<V>) {
         self.list_checks_by(V::tables().all_squares, moves);
     }
 
-    /// Appends the drops that check, and the checks by the pieces on `among`.
-    pub(super) fn list_checks_by(&self, among: V::Bits, moves: &mut MoveList<V>) {
-        let (checks, tables, us) = (Checks::new(self), V::tables(), self.turn());
-        let close = tables.near[checks.king.index()] & !self.of_pattern(MovePattern::King);
-        let mut movers =
-            (close | self.of_pattern(MovePattern::Knight)) & !self.sliders() | checks.shields;
+    /// Appends the drops that give check, and the checks by the pieces on `movers`.
+    pub(super) fn list_checks_by(&self, movers: V::Bits, moves: &mut MoveList<V>) {
+        let checking = CheckingSquares::new(self);
+        self.generate(
+            self.possible_checkers(&checking, movers),
+            V::tables().all_squares,
+            #[inline(always)]
+            |group| {
+                for mv in group.moves_to(checking.of_group(group)) {
+                    moves.push(mv);
+                }
+            },
+        );
+    }
+
+    /// The pieces on `movers` that may have a check. The moves of the others need not be generated.
+    #[inline(always)]
+    fn possible_checkers(&self, checking: &CheckingSquares<V>, movers: V::Bits) -> V::Bits {
+        let tables = V::tables();
+        let us = self.turn();
+        let near_king = tables.near[checking.king.index()] & !self.of_pattern(MovePattern::King);
+        let steppers = (near_king | self.of_pattern(MovePattern::Knight)) & !self.sliders();
+        let mut pieces = steppers | checking.shields;
         for kind in [Kind::LANCE, Kind::BISHOP, Kind::ROOK] {
-            let [plain, promoted] = [kind, kind.promoted()].map(Kind::pattern);
-            let goals = checks.squares[plain as usize] | checks.squares[promoted as usize];
-            let sliders = (self.of_pattern(plain) | self.of_pattern(promoted)) & self.sliders();
-            for from in (sliders & self.side(us) & among).indices().map(Square::new) {
-                if (tables.empty_board_attacks[us.index()][from.index()]
-                    [self.pattern_on(from) as usize]
-                    & goals)
-                    .any()
-                {
-                    movers |= from.bit();
+            let unpromoted = kind.pattern();
+            let promoted = kind.promoted().pattern();
+            let goals = checking.direct[unpromoted as usize] | checking.direct[promoted as usize];
+            // A promoted lance moves like a gold, so the mask removes it again.
+            let sliders =
+                (self.of_pattern(unpromoted) | self.of_pattern(promoted)) & self.sliders();
+            for from in (sliders & self.side(us) & movers).indices().map(Square::new) {
+                let unblocked = &tables.empty_board_attacks[us.index()][from.index()];
+                if (unblocked[self.pattern_on(from) as usize] & goals).any() {
+                    pieces |= from.bit();
                 }
             }
         }
-        self.generate(
-            movers & among,
-            tables.all_squares,
-            #[inline(always)]
-            |group| group.moves_to(checks.among(group)).for_each(|mv| moves.push(mv)),
-        );
+        pieces & movers
     }
 }

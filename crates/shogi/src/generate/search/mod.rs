@@ -1,16 +1,19 @@
 //! The built-in search and the mate solver. Neither keeps anything from one position to the next.
+//! This module imports `rules`.
 
 mod alphabeta;
+mod attack_map;
 mod checks;
 mod eval;
+mod history_table;
 mod mate;
+mod mate_in_one;
+mod node;
 mod order;
-mod siege;
-mod table;
+mod score;
 #[cfg(test)]
 mod tests;
+mod transposition;
 
 pub(super) use alphabeta::{MAX_DEPTH, search};
-pub(super) use mate::{MOST_MATE_PLIES, shortest_mate};
-
-const MAX_PLY: usize = 96;
+pub(super) use mate::{MAX_MATE_PLIES, shortest_mate};

@@ -1,158 +1,131 @@
-//! The order in which a search tries moves.
+//! The order in which the search tries moves.
+
+use std::hint::select_unpredictable;
 
 use arrayvec::ArrayVec;
 
-use super::MAX_PLY;
-use super::checks::Checks;
-use super::eval::{Control, gain_and_stake};
-use crate::rules::bitboard::Bits;
+use super::attack_map::AttackMap;
+use super::checks::CheckingSquares;
+use super::eval::gain_and_risk;
+use super::history_table::HistoryTable;
 use crate::rules::movegen::MAX_LEGAL_MOVES;
-use crate::rules::{Move, Origin, Position, Variant};
+use crate::rules::{Bits, Move, Origin, Position, Variant};
 
-const WINNING: i32 = 20_000;
-const KILLER: i32 = 15_000;
-const CHECK: i32 = 500;
-const LOSING: i32 = -8000;
-const MOST_MERIT: i32 = 4000;
-/// What taking back is assumed to win.
-const RECAPTURE: i32 = 1100;
-/// A trade that loses less than this counts as even.
-const MARGIN: i32 = 150;
+// Moves that win material come first, then killer moves, and then the rest by history score.
+const WINNING_PRIORITY: i32 = 20_000;
+const KILLER_PRIORITY: i32 = 15_000;
+const CHECK_BONUS: i32 = 500;
+const LOSING_PENALTY: i32 = -8000;
 
-/// A move, ordered by its promise.
+/// The material that a recapture is assumed to win.
+const RECAPTURE_GAIN: i32 = 1100;
+/// An exchange that loses no more than this counts as even.
+const EXCHANGE_MARGIN: i32 = 150;
+
+/// A move with its priority, packed into one number that sorts by the priority.
+///
+/// Bits 0 to 15 are the move's code, bits 16 and 17 are flags, and the rest is the priority.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Candidate(i64);
+pub(super) struct RankedMove(i64);
 
-impl Candidate {
-    const CHECKS: i64 = 1 << 16;
-    const LOSES: i64 = 1 << 17;
+impl RankedMove {
+    const GIVES_CHECK: i64 = 1 << 16;
+    const LOSES_PIECE: i64 = 1 << 17;
 
     #[inline(always)]
-    fn new(code: u16, promise: i32, checks: bool, loses: bool) -> Self {
-        let marks = (i64::from(checks) * Self::CHECKS) | (i64::from(loses) * Self::LOSES);
-        Self(i64::from(promise) << 18 | marks | i64::from(code))
+    fn new(code: u16, priority: i32, gives_check: bool, loses_piece: bool) -> Self {
+        let check_flag = i64::from(gives_check) * Self::GIVES_CHECK;
+        let loss_flag = i64::from(loses_piece) * Self::LOSES_PIECE;
+        Self((i64::from(priority) << 18) | (check_flag | loss_flag) | i64::from(code))
     }
 
     pub fn mv<V: Variant>(self) -> Move<V> {
         Move::from_trusted_code(self.0 as u16)
     }
 
-    pub fn checks(self) -> bool {
-        self.0 & Self::CHECKS != 0
+    pub fn gives_check(self) -> bool {
+        self.0 & Self::GIVES_CHECK != 0
     }
 
-    /// Whether the piece seems to be lost for too little.
-    pub fn loses(self) -> bool {
-        self.0 & Self::LOSES != 0
+    /// Whether the move seems to give up its piece for too little.
+    pub fn loses_piece(self) -> bool {
+        self.0 & Self::LOSES_PIECE != 0
     }
 }
 
+/// The moves that a node has not tried yet. They are not sorted, because a cutoff usually comes
+/// after a few moves.
 #[derive(Default)]
-pub(super) struct Candidates(ArrayVec<Candidate, MAX_LEGAL_MOVES>);
+pub(super) struct MoveQueue(ArrayVec<RankedMove, MAX_LEGAL_MOVES>);
 
-impl Candidates {
+impl MoveQueue {
+    /// Removes and returns the move with the highest priority.
     #[inline]
-    pub fn take_best(&mut self) -> Option<Candidate> {
-        let (mut at, mut best) = (0, *self.0.first()?);
-        for (index, &candidate) in self.0.iter().enumerate() {
-            (at, best) =
-                std::hint::select_unpredictable(candidate > best, (index, candidate), (at, best));
+    pub fn pop_best(&mut self) -> Option<RankedMove> {
+        let mut best = *self.0.first()?;
+        let mut best_index = 0;
+        for (index, &ranked) in self.0.iter().enumerate() {
+            // The processor cannot predict this comparison, so it avoids a branch.
+            (best_index, best) =
+                select_unpredictable(ranked > best, (index, ranked), (best_index, best));
         }
-        Some(self.0.swap_remove(at))
+        Some(self.0.swap_remove(best_index))
     }
 
     #[inline]
-    pub fn retain(&mut self, keep: impl Fn(Candidate) -> bool) {
-        self.0.retain(|candidate| keep(*candidate));
-    }
-}
-
-/// What one search has learned of quiet moves.
-pub(super) struct Experience {
-    /// By ply: the codes of the last two that refuted a line.
-    killers: [[u16; 2]; MAX_PLY],
-    /// By side, kind, drop or not, and destination.
-    merit: Vec<i16>,
-}
-
-impl Experience {
-    pub fn new<V: Variant>() -> Self {
-        Self { killers: [[0; _]; _], merit: vec![0; 64 * V::SQUARES] }
+    pub fn retain(&mut self, keep: impl Fn(RankedMove) -> bool) {
+        self.0.retain(|ranked| keep(*ranked));
     }
 
-    #[inline(always)]
-    fn slot<V: Variant>(position: &Position<V>, mv: Move<V>) -> usize {
-        let piece = match mv.origin() {
-            Origin::Board(from) => position.piece_on(from).map_or(0, |piece| piece.code()),
-            Origin::Hand(kind) => 32 + 16 * position.turn().index() + kind.index(),
-        };
-        piece * V::SQUARES + mv.to().index()
-    }
-
-    pub fn note_refutation<V: Variant>(
+    /// Adds the legal moves that end on a square of `targets`.
+    pub fn add_moves<V: Variant>(
         &mut self,
         position: &Position<V>,
-        mv: Move<V>,
+        targets: V::Bits,
+        [ours, theirs]: &[AttackMap<V>; 2],
+        history: &HistoryTable,
         ply: usize,
-        depth: i32,
     ) {
-        if self.killers[ply][0] != mv.code() {
-            self.killers[ply] = [mv.code(), self.killers[ply][0]];
-        }
-        self.adjust(position, mv, 100 * depth * depth);
-    }
-
-    pub fn note_failure<V: Variant>(&mut self, position: &Position<V>, mv: Move<V>, depth: i32) {
-        self.adjust(position, mv, -20 * depth * depth);
-    }
-
-    #[inline]
-    fn adjust<V: Variant>(&mut self, position: &Position<V>, mv: Move<V>, bonus: i32) {
-        let (merit, bonus) =
-            (&mut self.merit[Self::slot(position, mv)], bonus.clamp(-MOST_MERIT, MOST_MERIT));
-        *merit += (bonus - i32::from(*merit) * bonus.abs() / MOST_MERIT) as i16;
-    }
-
-    /// Adds the legal moves that end on `within`. `control` is the mover's, then the opponent's.
-    pub fn rank<V: Variant>(
-        &self,
-        position: &Position<V>,
-        within: V::Bits,
-        [ours, theirs]: &[Control<V>; 2],
-        ply: usize,
-        candidates: &mut Candidates,
-    ) {
-        let checks = Checks::new(position);
-        // A king takes only what nothing protects. A piece that moves there was one protector.
-        let unsafe_for_drops = theirs.once | theirs.king & !ours.all();
-        let supported = ours.twice | ours.once & ours.king;
-        let unsafe_for_steps = theirs.once | theirs.king & !supported;
-        position.generate(V::tables().all_squares, within, |group| {
-            let checking = checks.among(group);
+        let checking_squares = CheckingSquares::new(position);
+        // A piece that moves to a square was one of its attackers, so it needs a second one there.
+        let protected_after_move = ours.twice | (ours.once & ours.king);
+        // Their king can capture only on a square that we do not protect.
+        let attacked_after_drop = theirs.once | (theirs.king & !ours.all());
+        let attacked_after_move = theirs.once | (theirs.king & !protected_after_move);
+        position.generate(V::tables().all_squares, targets, |group| {
+            let checking = checking_squares.of_group(group);
             for mv in group.moves() {
-                let (to, (gain, stake)) = (mv.to().bit(), gain_and_stake(position, mv));
+                let to = mv.to().bit();
+                let (gain, risk) = gain_and_risk(position, mv);
                 let (attacked, protected) = match mv.origin() {
-                    Origin::Hand(_) => (unsafe_for_drops, ours.all()),
-                    Origin::Board(_) => (unsafe_for_steps, supported),
+                    Origin::Hand(_) => (attacked_after_drop, ours.all()),
+                    Origin::Board(_) => (attacked_after_move, protected_after_move),
                 };
-                let loss = if (protected & to).any() { stake - RECAPTURE } else { stake };
-                let loses = (attacked & to).any() && gain + MARGIN < loss;
-                let checks = (checking & to).any();
-                let promise = if gain > 0 && !loses {
-                    WINNING + 4 * gain - stake / 4
-                } else if self.killers[ply].contains(&mv.code()) {
-                    KILLER
+                let loss = if (protected & to).any() { risk - RECAPTURE_GAIN } else { risk };
+                let loses_piece = (attacked & to).any() && gain + EXCHANGE_MARGIN < loss;
+                let gives_check = (checking & to).any();
+                let priority = if gain > 0 && !loses_piece {
+                    WINNING_PRIORITY + 4 * gain - risk / 4
+                } else if history.is_killer(mv, ply) {
+                    KILLER_PRIORITY
                 } else {
-                    // Ties go by a hash, or labels would favour one corner of the board.
-                    let noise = position.key().wrapping_mul(2 * u64::from(mv.code()) + 1) >> 58;
-                    i32::from(self.merit[Self::slot(position, mv)])
-                        + noise as i32
+                    // The flags are multiplied, to keep branches out of this loop.
+                    history.score(position, mv)
+                        + tie_breaker(position, mv)
                         + gain
-                        + i32::from(checks) * CHECK
-                        + i32::from(loses) * LOSING
+                        + i32::from(gives_check) * CHECK_BONUS
+                        + i32::from(loses_piece) * LOSING_PENALTY
                 };
-                candidates.0.push(Candidate::new(mv.code(), promise, checks, loses));
+                self.0.push(RankedMove::new(mv.code(), priority, gives_check, loses_piece));
             }
         });
     }
+}
+
+/// A hash of a position and a move, from 0 to 63.
+/// Without it the move codes would break ties, and labels would favour one corner of the board.
+#[inline(always)]
+fn tie_breaker<V: Variant>(position: &Position<V>, mv: Move<V>) -> i32 {
+    let odd_multiplier = 2 * u64::from(mv.code()) + 1;
+    (position.key().wrapping_mul(odd_multiplier) >> 58) as i32
 }
