@@ -44,7 +44,7 @@ impl<V: Variant> Labeller for Searcher<V> {
 }
 
 impl<V: Variant> Player<V> for Searcher<V> {
-    fn think(
+    fn choose_move(
         &self,
         game: &GameHistory<V>,
         labels: &mut Labels,

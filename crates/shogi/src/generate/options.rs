@@ -6,7 +6,7 @@ use kifuset_core::{
 };
 
 use super::labellers::{MateSolver, Searcher};
-use super::sampling::{Constraints, MOST_OPENING_PLIES, Playouts, Selfplay, Uniform};
+use super::sampling::{Constraints, MAX_OPENING_PLIES, Playouts, Selfplay, Uniform};
 use super::search::{MAX_DEPTH, MAX_MATE_PLIES};
 use super::usi::{Pool, Settings};
 use crate::rules::{Rules, Variant};
@@ -122,8 +122,8 @@ fn refuse_conflicts(options: &GenerateOptions, label: Label) -> Result<()> {
         (labels.engine_timeout.is_some() && !has_engine, "--engine-timeout needs --engine"),
         (opening_plies.is_some() && !is_selfplay, "--opening-plies needs --method selfplay"),
         (
-            opening_plies.is_some_and(|span| span.high > MOST_OPENING_PLIES),
-            &format!("--opening-plies may be {MOST_OPENING_PLIES} at most"),
+            opening_plies.is_some_and(|span| span.high > MAX_OPENING_PLIES),
+            &format!("--opening-plies may be {MAX_OPENING_PLIES} at most"),
         ),
         (
             sampler.save_records && (is_uniform || method.is_none()),

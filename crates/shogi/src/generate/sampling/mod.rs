@@ -1,18 +1,23 @@
-//! Positions that no record holds: uniform and reachable ones, and those of games played here.
+//! The samplers: uniform and reachable positions, random playouts and self-play.
+//! This module imports `rules`.
 
-mod census;
+mod candidates;
 mod constraints;
-mod games;
+mod finished_game;
+mod piece_counts;
+mod playouts;
+mod predecessors;
+mod random_squares;
 mod reachable;
-mod retract;
 mod selfplay;
 #[cfg(test)]
 mod tests;
 mod uniform;
+mod weighted_table;
 
+pub(crate) use candidates::Candidates;
 pub(crate) use constraints::Constraints;
-pub(super) use games::Playouts;
+pub(super) use playouts::Playouts;
 pub(crate) use reachable::Verdict;
-pub(super) use selfplay::{MOST_OPENING_PLIES, Player, Selfplay};
-pub(crate) use uniform::Candidates;
+pub(super) use selfplay::{MAX_OPENING_PLIES, Player, Selfplay};
 pub(crate) use uniform::Uniform;

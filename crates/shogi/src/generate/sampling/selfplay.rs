@@ -1,25 +1,24 @@
-//! Whole games by a search, from random openings.
+//! [`Selfplay`]: the sampler that lets a search play whole games from random openings.
 
+use kifuset_core::{
+    Error, Event, IntRange, Labeller, Labels, PackedPosition, PlayedGame, Random, Result, Rows,
+    Sampler, SoftMove,
+};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::games::Finished;
-use crate::rules::GameHistory;
-use crate::rules::{Move, Position, Variant};
-use kifuset_core::{Error, Result};
-use kifuset_core::{
-    Event, IntRange, Labeller, Labels, PackedPosition, PlayedGame, Random, Rows, Sampler, SoftMove,
-};
+use super::finished_game::FinishedGame;
+use crate::rules::{GameHistory, Move, Position, Variant};
 
-/// A game that is still going then has no result.
-const MAX_MOVES: usize = 512;
-pub(crate) const MOST_OPENING_PLIES: u64 = 200;
+/// A game is stopped without a result after this many moves.
+const MAX_SELFPLAY_MOVES: usize = 512;
+pub(crate) const MAX_OPENING_PLIES: u64 = 200;
 const OPENING_ATTEMPTS: usize = 1000;
 
-/// Something that chooses moves.
+/// A labeller that can also play a game: the built-in search or an engine.
 pub(crate) trait Player<V: Variant>: Labeller {
-    /// Labels the game's current position, and leaves it without a move only if it fails.
-    fn think(
+    /// Labels the game's current position. The labels have no move only if the player failed.
+    fn choose_move(
         &self,
         game: &GameHistory<V>,
         labels: &mut Labels,
@@ -28,6 +27,7 @@ pub(crate) trait Player<V: Variant>: Labeller {
     ) -> Result<()>;
 }
 
+/// A sampler that plays one game for each draw, and keeps all its positions after the opening.
 pub(crate) struct Selfplay<V> {
     pub player: Box<dyn Player<V>>,
     pub opening_plies: IntRange,
@@ -54,28 +54,25 @@ impl<V: Variant> Sampler for Selfplay<V> {
         events: &mut Vec<Event>,
     ) -> Result<Option<PlayedGame>> {
         let plies = random.random_range(self.opening_plies.low..=self.opening_plies.high) as usize;
-        let opening = (0..OPENING_ATTEMPTS).find_map(|_| random_opening::<V>(plies, random));
-        let mut history = opening.ok_or_else(|| {
-            Error::usage(format!("no random game lasted {plies} moves; lower --opening-plies"))
-        })?;
-        let mut thoughts = Vec::new();
+        let mut history = random_opening::<V>(plies, random)?;
+        let mut player_labels = Vec::new();
         let ending = loop {
             let ending = history.ending();
-            if ending.is_some() || history.moves().len() == MAX_MOVES {
+            if ending.is_some() || history.moves().len() == MAX_SELFPLAY_MOVES {
                 break ending;
             }
             let mut labels = Labels::UNKNOWN;
             let mut soft = Vec::new();
-            self.player.think(&history, &mut labels, &mut soft, events)?;
+            self.player.choose_move(&history, &mut labels, &mut soft, events)?;
             let Some(mv) = Move::from_code(labels.move_code) else { break None };
-            thoughts.push((labels, soft));
+            player_labels.push((labels, soft));
             history.play(mv);
         };
-        let game = Finished { history, ending };
-        for (ply, (mut labels, soft)) in (plies..).zip(thoughts) {
+        let game = FinishedGame { history, ending };
+        for (ply, (mut labels, soft)) in (plies..).zip(player_labels) {
             let (position, from_game) = game.row(ply);
             labels.ply = from_game.ply;
-            // A proven mate has a value already.
+            // The value of a proven mate is kept. Other rows get the game's result.
             if labels.value.is_nan() {
                 labels.value = from_game.value;
                 labels.swappable &= from_game.swappable;
@@ -86,13 +83,25 @@ impl<V: Variant> Sampler for Selfplay<V> {
     }
 }
 
-/// Random moves that do not mate. `None` if the game ends all the same.
-fn random_opening<V: Variant>(plies: usize, random: &mut Random) -> Option<GameHistory<V>> {
+/// Plays `plies` random moves after which the game is not over.
+fn random_opening<V: Variant>(plies: usize, random: &mut Random) -> Result<GameHistory<V>> {
+    for _ in 0..OPENING_ATTEMPTS {
+        if let Some(history) = try_random_opening(plies, random) {
+            return Ok(history);
+        }
+    }
+    Err(Error::usage(format!("no random game lasted {plies} moves; lower --opening-plies")))
+}
+
+/// Plays random moves that do not mate. `None` if the game still ends.
+fn try_random_opening<V: Variant>(plies: usize, random: &mut Random) -> Option<GameHistory<V>> {
     let mut history = GameHistory::new(Position::<V>::start());
     for _ in 0..plies {
         let mut moves = history.current().move_list();
         moves.shuffle(random);
-        history.play(*moves.iter().find(|&&mv| history.current().after(mv).count_moves() > 0)?);
+        let allows_a_reply = |&mv: &Move<V>| history.current().after(mv).count_moves() > 0;
+        let mv = moves.iter().copied().find(allows_a_reply)?;
+        history.play(mv);
         if history.ending().is_some() {
             return None;
         }

@@ -1,19 +1,21 @@
-//! The samplers and the backward search, against a game that is small enough to list.
+//! Tests of the samplers and the backward search. Many use a game that is small enough to list all
+//! of its positions.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::Read;
 use std::path::Path;
 
-use self::tiny::Tiny;
-use super::*;
-use crate::rules::tests::{for_every_variant, random_games};
-use crate::rules::*;
 use kifuset_core::{
     Color, Format, GameChoice, IntRange, RawRecord, RecordFile, TextEncoding, random_stream,
 };
 
-/// Two files by three ranks, with two pawns and a lance: few enough positions to list.
+use self::tiny::Tiny;
+use super::*;
+use crate::rules::tests::{for_every_variant, random_games};
+use crate::rules::*;
+
+/// A variant on two files and three ranks, with two kings, two pawns and a lance.
 mod tiny {
     use super::*;
     use crate::rules::tables::Tables;
@@ -42,35 +44,45 @@ mod tiny {
         }
     }
 
-    /// Tries every place for every piece.
+    /// Lists all legal positions, by trying every place for every piece.
     pub fn legal_positions() -> HashSet<Position<Tiny>> {
-        let kings = Color::BOTH.map(|color| vec![Piece::new(color, Kind::KING)]);
-        let states = |kind: Kind| {
-            Color::BOTH
-                .map(|color| [kind, kind.promoted()].map(|kind| Piece::new(color, kind)))
-                .concat()
-        };
         let mut setups = Color::BOTH.map(|turn| Setup { turn, ..Setup::empty(2, 3) }).to_vec();
-        for choices in kings.into_iter().chain([Kind::PAWN, Kind::PAWN, Kind::LANCE].map(states)) {
-            let mut longer = Vec::new();
-            for (setup, &piece) in
-                setups.iter().flat_map(|setup| choices.iter().map(move |piece| (setup, piece)))
-            {
-                for square in (0..6).filter(|&square| setup.board[square].is_none()) {
-                    longer.push(setup.clone());
-                    longer.last_mut().unwrap().board[square] = Some(piece);
-                }
-                if piece.kind().can_be_held() {
-                    longer.push(setup.clone());
-                    longer.last_mut().unwrap().give(piece.color(), piece.kind(), 1);
-                }
+        for color in Color::BOTH {
+            setups = add_one_of(&setups, &[Piece::new(color, Kind::KING)]);
+        }
+        for kind in [Kind::PAWN, Kind::PAWN, Kind::LANCE] {
+            let mut pieces = Vec::new();
+            for color in Color::BOTH {
+                pieces.push(Piece::new(color, kind));
+                pieces.push(Piece::new(color, kind.promoted()));
             }
-            setups = longer;
+            setups = add_one_of(&setups, &pieces);
         }
         setups.iter().filter_map(|setup| Position::from_setup(setup).ok()).collect()
     }
+
+    /// All the ways to add one of `pieces` to one of `setups`, on the board or in hand.
+    fn add_one_of(setups: &[Setup], pieces: &[Piece]) -> Vec<Setup> {
+        let mut results = Vec::new();
+        for setup in setups {
+            for &piece in pieces {
+                for square in (0..6).filter(|&square| setup.board[square].is_none()) {
+                    let mut on_board = setup.clone();
+                    on_board.board[square] = Some(piece);
+                    results.push(on_board);
+                }
+                if piece.kind().can_be_held() {
+                    let mut in_hand = setup.clone();
+                    in_hand.give(piece.color(), piece.kind(), 1);
+                    results.push(in_hand);
+                }
+            }
+        }
+        results
+    }
 }
 
+/// The number of pieces of this kind that `color` has on the board and in hand.
 fn owned(position: &Position<Tiny>, color: Color, kind: Kind) -> usize {
     let is_owned = |piece: Piece| piece.color() == color && piece.kind().unpromoted() == kind;
     position.pieces().filter(|&(_, piece)| is_owned(piece)).count()
@@ -81,7 +93,7 @@ fn owned(position: &Position<Tiny>, color: Color, kind: Kind) -> usize {
 fn uniform_passes_a_chi_square_test_under_each_constraint() {
     let none = Constraints::default();
     let on_board = |position: &Position<Tiny>| position.pieces().count();
-    let is_plain =
+    let has_no_promotions =
         |position: &Position<Tiny>| position.pieces().all(|(_, piece)| !piece.kind().is_promoted());
     let has_material = |position: &Position<Tiny>| {
         owned(position, Color::Black, Kind::PAWN) == 2
@@ -90,23 +102,27 @@ fn uniform_passes_a_chi_square_test_under_each_constraint() {
     let material = Some([[0, 2, 0, 0, 0, 0, 0, 0], [0, 0, 1, 0, 0, 0, 0, 0]]);
     assert_uniform(none, |_| true);
     assert_uniform(Constraints { no_hands: true, ..none }, |position| on_board(position) == 5);
-    assert_uniform(Constraints { no_promotions: true, ..none }, is_plain);
+    assert_uniform(Constraints { no_promotions: true, ..none }, has_no_promotions);
     assert_uniform(Constraints { no_check: true, ..none }, |position| !position.in_check());
     assert_uniform(Constraints { material, ..none }, has_material);
     let few = Constraints { on_board: Some(IntRange { low: 3, high: 4 }), ..none };
     assert_uniform(few, |position| (3..=4).contains(&on_board(position)));
     assert_uniform(Constraints { material, no_promotions: true, ..few }, |position| {
-        has_material(position) && is_plain(position) && (3..=4).contains(&on_board(position))
+        has_material(position)
+            && has_no_promotions(position)
+            && (3..=4).contains(&on_board(position))
     });
 }
 
+/// Asserts that the sampler draws exactly the positions that satisfy `is_within`, all equally often.
 #[track_caller]
 fn assert_uniform(constraints: Constraints, is_within: impl Fn(&Position<Tiny>) -> bool) {
     const EXPECTED: f64 = 50.0;
     let wanted = tiny::legal_positions().into_iter().filter(is_within);
     let mut counts: HashMap<_, _> = wanted.map(|position| (position, 0.0)).collect();
     assert!(counts.len() > 30);
-    let (uniform, mut random) = (Uniform::new(constraints).unwrap(), random_stream(1, 0));
+    let uniform = Uniform::new(constraints).unwrap();
+    let mut random = random_stream(1, 0);
     for _ in 0..counts.len() * EXPECTED as usize {
         let position = uniform.position(&mut random, &mut Vec::new()).unwrap();
         *counts.get_mut(&position).expect("only wanted positions are drawn") += 1.0;
@@ -119,14 +135,15 @@ fn assert_uniform(constraints: Constraints, is_within: impl Fn(&Position<Tiny>) 
 
 #[test]
 fn the_candidates_times_their_legal_share_are_the_legal_positions() {
-    let (candidates, mut random) = (Candidates::<Tiny>::default(), random_stream(2, 0));
+    let candidates = Candidates::<Tiny>::default();
+    let mut random = random_stream(2, 0);
     let legal = (0..1_000_000).filter_map(|_| candidates.draw(&mut random)).count();
     let estimate = 2.0 * candidates.total() * legal as f64 / 1e6;
     assert!((estimate / tiny::legal_positions().len() as f64 - 1.0).abs() < 0.01, "{estimate}");
 }
 
 #[test]
-fn predecessors_are_exactly_the_moves_turned_round() {
+fn predecessors_are_exactly_the_positions_one_move_earlier() {
     let all = tiny::legal_positions();
     let mut expected: HashMap<_, HashSet<_>> = HashMap::new();
     for position in &all {
@@ -163,8 +180,12 @@ fn verdicts_equal_a_forward_search_from_bare_kings() {
         all.iter().filter(|position| position.pieces().count() == 2).cloned().collect();
     let mut reached: HashSet<_> = open.iter().cloned().collect();
     while let Some(position) = open.pop() {
-        let later = position.legal_moves().into_iter().map(|mv| position.after(mv));
-        open.extend(later.filter(|later| reached.insert(later.clone())));
+        for mv in position.legal_moves() {
+            let later = position.after(mv);
+            if reached.insert(later.clone()) {
+                open.push(later);
+            }
+        }
     }
     assert!(reached.len() < all.len());
     for position in &all {
@@ -183,7 +204,7 @@ fn verdicts_equal_a_forward_search_from_bare_kings() {
 fn every_position_of_random_games_is_reachable() {
     fn test<V: Variant>() {
         for seed in 0..30 {
-            let game = games::play::<V>(&mut random_stream(seed, 0));
+            let game = playouts::play_random_game::<V>(&mut random_stream(seed, 0));
             let mut position = Position::<V>::start();
             assert_eq!(position.reachability(), Verdict::Reachable);
             for &mv in game.history.moves() {
@@ -195,7 +216,6 @@ fn every_position_of_random_games_is_reachable() {
     for_every_variant!(test);
 }
 
-/// Also the corpus, if `KIFUSET_SHARED` names one.
 /// The CSA files of the repository, and real ones if `KIFUSET_SHARED` names their folder.
 fn csa_files() -> Vec<Vec<u8>> {
     let own = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../datasets/games")).unwrap();
@@ -247,6 +267,7 @@ fn a_check_that_no_move_could_give_is_unreachable() {
         ("k8/P8/G8/9/9/9/9/9/4K4", Verdict::Reachable, "the dropped pawn does not mate"),
     ] {
         let mut setup = format!("{board} w - 1").parse::<Sfen>().unwrap().setup;
+        // Without the rest of the set, every position is unreachable.
         assert_eq!(
             Position::<Shogi>::from_setup(&setup).unwrap().reachability(),
             Verdict::Unreachable

@@ -153,7 +153,7 @@ impl<V: Variant> Labeller for Pool<V> {
 }
 
 impl<V: Variant> Player<V> for Pool<V> {
-    fn think(
+    fn choose_move(
         &self,
         game: &GameHistory<V>,
         labels: &mut Labels,
