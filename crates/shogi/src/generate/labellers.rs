@@ -8,10 +8,9 @@ use kifuset_core::{
 
 use super::sampling::Player;
 use super::search::{MAX_DEPTH, search, shortest_mate};
-use crate::rules::GameHistory;
-use crate::rules::{Packed, Variant};
+use crate::rules::{GameHistory, Packed, Variant};
 
-/// The built-in search, with its limits.
+/// A labeller that runs the built-in search, within a limit of nodes and of depth.
 pub(super) struct Searcher<V> {
     nodes: u64,
     depth: u8,
@@ -38,6 +37,7 @@ impl<V: Variant> Labeller for Searcher<V> {
     }
 
     fn cost(&self) -> u64 {
+        // This is a rough estimate, in which each ply makes the search three times larger.
         let nodes_within_depth = 3_u64.saturating_pow(u32::from(self.depth) + 3);
         self.nodes.min(nodes_within_depth).min(1 << 32) / 4
     }
@@ -56,7 +56,7 @@ impl<V: Variant> Player<V> for Searcher<V> {
     }
 }
 
-/// Labels the positions that have a mate by checks.
+/// A labeller for the positions that have a mate by checks. It leaves the other rows unchanged.
 pub(super) struct MateSolver<V> {
     max_plies: u8,
     variant: PhantomData<V>,

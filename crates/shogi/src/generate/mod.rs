@@ -1,5 +1,7 @@
-//! Positions and labels that no record holds: samplers, the search and USI engines. Imports `rules`.
+//! Making new positions and labels: the samplers, the built-in search and USI engines.
+//! This module imports `rules`.
 
+mod conflicts;
 mod labellers;
 mod options;
 pub(crate) mod sampling;

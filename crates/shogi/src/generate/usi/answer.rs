@@ -1,86 +1,105 @@
-//! What an engine says of one position, checked against our rules.
+//! Reading an engine's output for one position, and checking it against our rules.
+
+use kifuset_core::{Labels, MATE_EVAL, Reason, SoftMove};
 
 use super::process::quoted;
 use crate::rules::legality::IllegalMove;
 use crate::rules::{Move, Position, Variant};
-use kifuset_core::{Labels, MATE_EVAL, SoftMove};
 
-/// A move that scores this many centipawns less gets 1/e of the weight.
+/// In a soft policy, a move that scores this many centipawns less gets 1/e of the weight.
 const TEMPERATURE: f32 = 200.0;
 
-/// A score and the move that it belongs to.
+/// The score and the first move of one principal variation.
 #[derive(Clone, Copy)]
-struct Line<V> {
+struct Variation<V> {
     eval: f32,
-    first: Option<Move<V>>,
+    first_move: Option<Move<V>>,
 }
 
-/// The lines of a search that is under way.
-pub(super) struct Analysis<'a, V: Variant> {
+/// Collects the output of a search until its answer is complete.
+pub(super) struct AnswerReader<'a, V: Variant> {
     position: &'a Position<V>,
-    /// By MultiPV rank: the last score that was no mere bound.
-    lines: Vec<Option<Line<V>>>,
+    /// The last exact score for each MultiPV rank. A `lowerbound` or `upperbound` is skipped.
+    variations: Vec<Option<Variation<V>>>,
 }
 
+/// The result of an engine's search.
 pub(super) struct Answer<V> {
-    /// `None` if the position is won by declaration.
+    /// The best move. `None` if the engine declares a win.
     best: Option<Move<V>>,
-    lines: Vec<Option<Line<V>>>,
+    variations: Vec<Option<Variation<V>>>,
 }
 
-impl<'a, V: Variant> Analysis<'a, V> {
-    pub fn new(position: &'a Position<V>, lines: usize) -> Self {
-        Self { position, lines: vec![None; lines] }
+impl<'a, V: Variant> AnswerReader<'a, V> {
+    pub fn new(position: &'a Position<V>, multi_pv: usize) -> Self {
+        Self { position, variations: vec![None; multi_pv] }
     }
 
-    /// Takes in a line of output. The last one gives the answer.
-    pub fn hear(&mut self, text: &str) -> Result<Option<Answer<V>>, String> {
+    /// Reads one line of output. It returns the answer when the line is `bestmove`.
+    pub fn read_line(&mut self, text: &str) -> Result<Option<Answer<V>>, String> {
         let mut words = text.split_ascii_whitespace();
-        let answer = match words.next() {
-            Some("info") => self.hear_info(words).map(|()| None),
-            Some("bestmove") => self.conclude(words.next().unwrap_or_default()).map(Some),
+        let explain = |why| format!("it said {}, but {why}", quoted(text));
+        match words.next() {
+            Some("info") => {
+                self.read_info(words).map_err(explain)?;
+                Ok(None)
+            }
+            Some("bestmove") => {
+                let answer =
+                    self.read_best_move(words.next().unwrap_or_default()).map_err(explain)?;
+                Ok(Some(answer))
+            }
             _ => Ok(None),
-        };
-        answer.map_err(|why| format!("it said {}, but {why}", quoted(text)))
+        }
     }
 
-    fn hear_info<'w>(&mut self, mut words: impl Iterator<Item = &'w str>) -> Result<(), String> {
-        let (mut rank, mut eval, mut first) = (1, None, None);
+    fn read_info<'w>(&mut self, mut words: impl Iterator<Item = &'w str>) -> Result<(), String> {
+        let mut rank: usize = 1;
+        let mut eval = None;
+        let mut first_word = None;
         while let Some(word) = words.next() {
             match word {
                 "string" => break,
                 "lowerbound" | "upperbound" => return Ok(()),
-                "multipv" => {
-                    rank = words.next().and_then(|rank| rank.parse().ok()).unwrap_or(0_usize)
-                }
+                "multipv" => rank = words.next().and_then(|rank| rank.parse().ok()).unwrap_or(0),
                 "score" => {
-                    eval = Some(parse_score(words.next(), words.next()).ok_or("that is no score")?)
+                    let score = parse_score(words.next(), words.next());
+                    eval = Some(score.ok_or("that is no score")?);
                 }
-                "pv" => first = words.next(),
+                "pv" => first_word = words.next(),
                 _ => {}
             }
         }
-        let (Some(eval), true) = (eval, (1..=self.lines.len()).contains(&rank)) else {
+        let Some(eval) = eval else { return Ok(()) };
+        if !(1..=self.variations.len()).contains(&rank) {
             return Ok(());
-        };
-        // A line may begin with a word such as `resign` or `rep_draw`.
-        let first = first.and_then(|word| Move::from_usi(word.as_bytes()));
-        match first.map_or(Ok(()), |mv| self.position.judge(mv)) {
-            Ok(()) => self.lines[rank - 1] = Some(Line { eval, first }),
-            // Fairy-Stockfish lists it, as a move that loses.
-            Err(IllegalMove::PawnDropMate) if eval < 0.0 => self.lines[rank - 1] = None,
-            Err(why) => return Err(why.to_string()),
         }
+        // A variation may begin with a word that is not a move, such as `resign` or `rep_draw`.
+        let first_move = first_word.and_then(|word| Move::from_usi(word.as_bytes()));
+        if let Some(mv) = first_move
+            && let Err(why) = self.position.judge(mv)
+        {
+            // Fairy-Stockfish lists a mate by a pawn drop as a move that loses.
+            if why == IllegalMove::PawnDropMate && eval < 0.0 {
+                self.variations[rank - 1] = None;
+                return Ok(());
+            }
+            return Err(why.to_string());
+        }
+        self.variations[rank - 1] = Some(Variation { eval, first_move });
         Ok(())
     }
 
-    fn conclude(&mut self, word: &str) -> Result<Answer<V>, String> {
+    /// Reads the word after `bestmove`.
+    fn read_best_move(&mut self, word: &str) -> Result<Answer<V>, String> {
         let best = match word {
             "win" if self.position.may_declare() => None,
             "win" => return Err("it may not declare".into()),
             "resign" => {
-                let hopeless = self.lines[0].filter(|line| line.eval < 0.0);
-                Some(hopeless.and_then(|line| line.first).ok_or("it has a legal move")?)
+                // An engine that resigns a lost position may still have shown a move for it.
+                let losing = self.variations[0].filter(|variation| variation.eval < 0.0);
+                let mv = losing.and_then(|variation| variation.first_move);
+                Some(mv.ok_or("it has a legal move")?)
             }
             _ => {
                 let mv = Move::from_usi(word.as_bytes());
@@ -89,46 +108,61 @@ impl<'a, V: Variant> Analysis<'a, V> {
                 Some(mv)
             }
         };
-        Ok(Answer { best, lines: std::mem::take(&mut self.lines) })
+        Ok(Answer { best, variations: std::mem::take(&mut self.variations) })
     }
 }
 
+/// Parses the two words after `score`, such as `cp 120` or `mate -3`.
 fn parse_score(unit: Option<&str>, amount: Option<&str>) -> Option<f32> {
     match (unit?, amount?) {
         ("cp", amount) => {
-            Some((amount.parse::<i64>().ok()? as f32).clamp(1.0 - MATE_EVAL, MATE_EVAL - 1.0))
+            let centipawns = amount.parse::<i64>().ok()? as f32;
+            // Only a mate may have the eval of a mate.
+            Some(centipawns.clamp(1.0 - MATE_EVAL, MATE_EVAL - 1.0))
         }
         ("mate", "+" | "+0") => Some(MATE_EVAL),
         ("mate", "-") => Some(-MATE_EVAL),
         ("mate", plies) => {
-            Some(if plies.parse::<i64>().ok()? > 0 { MATE_EVAL } else { -MATE_EVAL })
+            let plies: i64 = plies.parse().ok()?;
+            Some(if plies > 0 { MATE_EVAL } else { -MATE_EVAL })
         }
         _ => None,
     }
 }
 
 impl<V: Variant> Answer<V> {
-    /// An engine's mate is no proof of ours, so it changes the eval and not the value.
+    /// Writes the answer to `labels`. With MultiPV, it also appends a soft policy to `soft`.
+    ///
+    /// We have not proven a mate that the engine reports, so it sets the eval but not the value.
     pub fn label(&self, position: &Position<V>, labels: &mut Labels, soft: &mut Vec<SoftMove>) {
         let Some(best) = self.best else {
-            let swappable = position.result_survives_swap(kifuset_core::Reason::Declaration);
-            *labels = Labels { value: 1.0, eval: MATE_EVAL, swappable, ..*labels };
+            labels.value = 1.0;
+            labels.eval = MATE_EVAL;
+            labels.swappable = position.result_survives_swap(Reason::Declaration);
             return;
         };
         labels.move_code = best.code();
-        labels.eval = self.lines[0].map_or(f32::NAN, |line| line.eval);
-        // The engine counts on the side that a repetition favours.
-        labels.swappable &= !V::RULES.repetition_loses_for_black;
-        if self.lines.len() == 1 {
-            return;
+        labels.eval = self.variations[0].map_or(f32::NAN, |variation| variation.eval);
+        // The engine's score depends on which colour wins by a repetition.
+        if V::RULES.repetition_loses_for_black {
+            labels.swappable = false;
         }
-        let scored =
-            self.lines.iter().flatten().filter_map(|line| Some((line.first?.code(), line.eval)));
-        let (top, start) =
-            (scored.clone().map(|(_, eval)| eval).fold(f32::MIN, f32::max), soft.len());
-        for (code, eval) in scored {
-            if soft[start..].iter().all(|other| other.code != code) {
-                soft.push(SoftMove { code, weight: ((eval - top) / TEMPERATURE).exp() });
+        if self.variations.len() > 1 {
+            self.append_soft_policy(soft);
+        }
+    }
+
+    /// Appends each scored move once. Its weight is a softmax of its score, not yet normalised.
+    fn append_soft_policy(&self, soft: &mut Vec<SoftMove>) {
+        let variations = self.variations.iter().flatten();
+        let scored_moves =
+            variations.filter_map(|variation| Some((variation.first_move?.code(), variation.eval)));
+        let best_eval = scored_moves.clone().map(|(_, eval)| eval).fold(f32::MIN, f32::max);
+        let start = soft.len();
+        for (code, eval) in scored_moves {
+            let is_new = soft[start..].iter().all(|other| other.code != code);
+            if is_new {
+                soft.push(SoftMove { code, weight: ((eval - best_eval) / TEMPERATURE).exp() });
             }
         }
     }

@@ -1,186 +1,222 @@
-//! One engine process, set up for a variant.
+//! [`Engine`]: one engine process that is set up for a variant.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::Instant;
 
+use kifuset_core::{Error, GameName};
 use serde_json::{Map, Value, json};
 use tempfile::NamedTempFile;
 
-use super::Settings;
-use super::answer::{Analysis, Answer};
-use super::options::Offer;
+use super::EngineSettings;
+use super::answer::{Answer, AnswerReader};
 use super::process::{Process, quoted};
+use super::usi_option::UsiOption;
 use crate::rules::{Position, Rules, Variant};
-use kifuset_core::Error;
-use kifuset_core::GameName;
 
-const MOST_OFFERS: usize = 1024;
-const VARIANT: &str = "UCI_Variant";
-const VARIANT_FILE: &str = "VariantPath";
-/// Set where an engine has them, as they would bend its scores or take a core of another's.
-const DEFAULTS: [(&str, &str); 3] = [("Threads", "1"), ("Contempt", "0"), ("USI_OwnBook", "false")];
-/// Every USI engine must take these, announced or not.
-const STANDARD: [&str; 2] = ["USI_Hash", "USI_Ponder"];
-/// Fairy-Stockfish has all our other variants built in.
-const GOROGORO_PLUS: &str = "[gorogoroplus:gorogoro]
+/// Further options are ignored, so that a broken engine cannot fill the memory.
+const MAX_ANNOUNCED_OPTIONS: usize = 1024;
+const VARIANT_OPTION: &str = "UCI_Variant";
+const VARIANT_FILE_OPTION: &str = "VariantPath";
+/// These are set if the engine has them. Other values would distort its scores, or take a core
+/// from another engine process.
+const DEFAULT_OPTIONS: [(&str, &str); 3] =
+    [("Threads", "1"), ("Contempt", "0"), ("USI_OwnBook", "false")];
+/// Every USI engine must accept these options, even if it does not announce them.
+const STANDARD_OPTIONS: [&str; 2] = ["USI_Hash", "USI_Ponder"];
+/// The variant file for Fairy-Stockfish, which has all our other variants built in.
+const GOROGORO_PLUS_DEFINITION: &str = "[gorogoroplus:gorogoro]
 shogiKnight = n
 lance = l
 promotedPieceType = p:g s:g n:g l:g
 startFen = sgkgs/5/1ppp1/1PPP1/5/SGKGS[NLnl] w 0 1
 ";
 
+/// The reason why an engine gave no answer.
 pub(super) enum Failure {
-    /// Another try may go better.
-    Passing(String),
-    Lasting(Error),
+    /// A new process may succeed.
+    Transient(String),
+    /// Trying again cannot help.
+    Fatal(Error),
 }
 
 impl From<String> for Failure {
     fn from(why: String) -> Self {
-        Self::Passing(why)
+        Self::Transient(why)
     }
 }
 
+/// A running engine.
 pub(super) struct Engine {
     process: Process,
     name: String,
-    offers: Vec<Offer>,
-    /// All that were set.
-    options: Map<String, Value>,
+    /// The options that the engine has.
+    announced: Vec<UsiOption>,
+    /// The options that were set, with their values.
+    values: Map<String, Value>,
 }
 
 impl Engine {
-    pub fn start(settings: &Settings, rules: &Rules) -> Result<Self, Failure> {
+    /// Starts the engine, sets its options and selects the variant.
+    pub fn start(settings: &EngineSettings, rules: &Rules) -> Result<Self, Failure> {
         let program = &settings.program;
         let process = Process::start(program)
-            .map_err(|why| Failure::Lasting(Error::io("start the engine", program, why)))?;
+            .map_err(|why| Failure::Fatal(Error::io("start the engine", program, why)))?;
         let mut engine =
-            Self { process, name: String::new(), offers: Vec::new(), options: Map::new() };
-        engine.greet(settings)?;
-        let given = |wanted: &str| {
-            settings.options.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(wanted))
-        };
-        for (name, value) in DEFAULTS {
-            if given(name).is_none()
-                && engine.offer(name).is_some_and(|offer| offer.check(value).is_ok())
-            {
+            Self { process, name: String::new(), announced: Vec::new(), values: Map::new() };
+        engine.handshake(settings)?;
+        engine.set_default_options(settings)?;
+        for (name, value) in &settings.options {
+            // The variant is set last, because a variant file may have to define it first.
+            if !name.eq_ignore_ascii_case(VARIANT_OPTION) {
                 engine.set(name, value)?;
             }
         }
-        for (name, value) in
-            settings.options.iter().filter(|(name, _)| !name.eq_ignore_ascii_case(VARIANT))
-        {
-            engine.set(name, value)?;
+        if settings.given(VARIANT_FILE_OPTION).is_some() {
+            // The engine now announces the variants of that file too.
+            engine.handshake(settings)?;
         }
-        if given(VARIANT_FILE).is_some() {
-            engine.greet(settings)?;
-        }
-        match given(VARIANT) {
+        match settings.given(VARIANT_OPTION) {
             Some((name, value)) => engine.set(name, value)?,
             None => engine.choose_variant(settings, rules)?,
         }
         Ok(engine)
     }
 
-    /// Learns the engine's name and options.
-    fn greet(&mut self, settings: &Settings) -> Result<(), String> {
+    /// Sends `usi`, and reads the engine's name and options.
+    fn handshake(&mut self, settings: &EngineSettings) -> Result<(), String> {
         self.process.send("usi\n")?;
-        self.offers.clear();
+        self.announced.clear();
         let since = Instant::now();
         loop {
-            let line = self.process.line(since, settings.timeout)?;
+            let line = self.process.read_line(since, settings.timeout)?;
             if line == "usiok" {
                 return Ok(());
             } else if let Some(name) = line.strip_prefix("id name ") {
                 self.name = name.into();
-            } else if self.offers.len() < MOST_OFFERS {
-                self.offers.extend(Offer::parse(&line));
+            } else if self.announced.len() < MAX_ANNOUNCED_OPTIONS
+                && let Some(option) = UsiOption::parse(&line)
+            {
+                self.announced.push(option);
             }
         }
     }
 
-    fn offer(&self, name: &str) -> Option<&Offer> {
-        self.offers.iter().find(|offer| offer.name.eq_ignore_ascii_case(name))
+    /// The option with this name, if the engine has it. Case is ignored.
+    fn option(&self, name: &str) -> Option<&UsiOption> {
+        self.announced.iter().find(|option| option.name.eq_ignore_ascii_case(name))
     }
 
-    fn refusal(&self, why: &str) -> Failure {
-        Failure::Lasting(Error::usage(format!("the engine {} {why}", quoted(&self.name))))
+    fn usage_failure(&self, why: &str) -> Failure {
+        Failure::Fatal(Error::usage(format!("the engine {} {why}", quoted(&self.name))))
     }
 
-    fn set(&mut self, name: &str, value: &str) -> Result<(), Failure> {
-        let name = match self.offer(name).map(|offer| (offer, offer.check(value))) {
-            Some((offer, Ok(()))) => offer.name.clone(),
-            Some((_, Err(values))) => {
-                return Err(self.refusal(&format!("takes {values} for {name}, not {value:?}")));
+    fn set_default_options(&mut self, settings: &EngineSettings) -> Result<(), Failure> {
+        for (name, value) in DEFAULT_OPTIONS {
+            let is_accepted = self.option(name).is_some_and(|option| option.check(value).is_ok());
+            if is_accepted && settings.given(name).is_none() {
+                self.set(name, value)?;
             }
-            None if STANDARD.contains(&name) => name.into(),
-            None => {
-                let names: Vec<_> = self.offers.iter().map(|offer| &*offer.name).collect();
-                return Err(self.refusal(&format!("has no option {name:?}; it has {names:?}")));
-            }
-        };
-        self.process.send(&format!("setoption name {name} value {value}\n"))?;
-        self.options.insert(name, value.into());
+        }
         Ok(())
     }
 
-    /// An engine with no choice of variants is taken to be made for this one, until its moves tell.
-    fn choose_variant(&mut self, settings: &Settings, rules: &Rules) -> Result<(), Failure> {
-        let name = rules.name.to_string().replace('-', "");
-        let lacks_it =
-            |engine: &Self| engine.offer(VARIANT).map(|offer| offer.check(&name).is_err());
-        if lacks_it(self) == Some(true)
-            && rules.name == GameName::GorogoroPlus
-            && self.offer(VARIANT_FILE).is_some()
-        {
-            let file = NamedTempFile::new()
-                .and_then(|mut file| file.write_all(GOROGORO_PLUS.as_bytes()).map(|()| file));
-            let file = file.map_err(|why| {
-                Failure::Lasting(Error::io("write in", &std::env::temp_dir(), why))
-            })?;
-            self.set(VARIANT_FILE, &file.path().to_string_lossy())?;
-            self.options.shift_remove(VARIANT_FILE);
-            self.greet(settings)?;
-        }
-        match lacks_it(self) {
-            None => Ok(()),
-            Some(false) => self.set(VARIANT, &name),
-            Some(true) => {
-                Err(self
-                    .refusal(&format!("does not play {}: its {VARIANT} lacks {name}", rules.name)))
+    /// Sets an option, after checking that the engine has it and accepts the value.
+    fn set(&mut self, name: &str, value: &str) -> Result<(), Failure> {
+        let name = if let Some(option) = self.option(name) {
+            if let Err(values) = option.check(value) {
+                return Err(
+                    self.usage_failure(&format!("takes {values} for {name}, not {value:?}"))
+                );
             }
+            option.name.clone()
+        } else if STANDARD_OPTIONS.contains(&name) {
+            name.into()
+        } else {
+            let names: Vec<_> = self.announced.iter().map(|option| &*option.name).collect();
+            return Err(self.usage_failure(&format!("has no option {name:?}; it has {names:?}")));
+        };
+        self.process.send(&format!("setoption name {name} value {value}\n"))?;
+        self.values.insert(name, value.into());
+        Ok(())
+    }
+
+    /// Tells the engine which variant to play.
+    ///
+    /// An engine without a variant option is assumed to play this variant. If it does not, its moves
+    /// will be illegal.
+    fn choose_variant(&mut self, settings: &EngineSettings, rules: &Rules) -> Result<(), Failure> {
+        let name = rules.name.to_string().replace('-', "");
+        if self.refuses_variant(&name)
+            && rules.name == GameName::GorogoroPlus
+            && self.option(VARIANT_FILE_OPTION).is_some()
+        {
+            self.define_gorogoro_plus(settings)?;
         }
+        if self.refuses_variant(&name) {
+            let why = format!("does not play {}: its {VARIANT_OPTION} lacks {name}", rules.name);
+            return Err(self.usage_failure(&why));
+        }
+        if self.option(VARIANT_OPTION).is_some() {
+            self.set(VARIANT_OPTION, &name)?;
+        }
+        Ok(())
     }
 
-    /// For the manifest.
-    pub fn description(&self, settings: &Settings) -> Value {
-        json!({ "name": self.name, "options": self.options, "go": settings.go })
+    /// Whether the engine has a list of variants, and `name` is not in it.
+    fn refuses_variant(&self, name: &str) -> bool {
+        self.option(VARIANT_OPTION).is_some_and(|option| option.check(name).is_err())
     }
 
-    /// `command` sets up `position`. Each search is a new game, so none depends on an earlier one.
+    fn define_gorogoro_plus(&mut self, settings: &EngineSettings) -> Result<(), Failure> {
+        let file = temporary_file_with(GOROGORO_PLUS_DEFINITION)
+            .map_err(|why| Failure::Fatal(Error::io("write in", &std::env::temp_dir(), why)))?;
+        self.set(VARIANT_FILE_OPTION, &file.path().to_string_lossy())?;
+        // The path is different in every run, so it must not appear in the manifest.
+        self.values.shift_remove(VARIANT_FILE_OPTION);
+        // The file must exist until the engine has answered.
+        self.handshake(settings)?;
+        Ok(())
+    }
+
+    /// The engine's name and settings, for the manifest.
+    pub fn description(&self, settings: &EngineSettings) -> Value {
+        json!({ "name": self.name, "options": self.values, "go": settings.go })
+    }
+
+    /// Searches `position`. `command` is the USI command that sets it up.
+    /// Each search is a new game, so that it does not depend on an earlier search.
     pub fn search<V: Variant>(
         &mut self,
-        settings: &Settings,
+        settings: &EngineSettings,
         command: &str,
         position: &Position<V>,
     ) -> Result<Answer<V>, String> {
-        // This also drops whatever the engine still had to say of the last position.
+        // Waiting for `readyok` also skips any output that is left from the last position.
         self.process.send("isready\n")?;
         let since = Instant::now();
-        while self.process.line(since, settings.timeout)? != "readyok" {}
+        while self.process.read_line(since, settings.timeout)? != "readyok" {}
 
         self.process.send(&format!("usinewgame\n{command}\n{}\n", settings.go))?;
-        let (since, mut analysis) = (Instant::now(), Analysis::new(position, settings.lines));
+        let since = Instant::now();
+        let mut reader = AnswerReader::new(position, settings.multi_pv);
         loop {
-            if let Some(answer) = analysis.hear(&self.process.line(since, settings.timeout)?)? {
+            let line = self.process.read_line(since, settings.timeout)?;
+            if let Some(answer) = reader.read_line(&line)? {
                 return Ok(answer);
             }
         }
     }
 
+    /// Asks the engine to exit. It is killed if it does not.
     pub fn quit(mut self) {
         if self.process.send("quit\n").is_ok() {
-            self.process.obituary();
+            self.process.wait_for_exit();
         }
     }
+}
+
+fn temporary_file_with(text: &str) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new()?;
+    file.write_all(text.as_bytes())?;
+    Ok(file)
 }

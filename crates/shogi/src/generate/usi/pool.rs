@@ -1,47 +1,51 @@
-//! As many engine processes as threads ask for, restarted when they fail.
+//! [`EnginePool`]: the engine processes of a job.
 
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use kifuset_core::{
+    Error, Event, Labeller, Labels, MATE_EVAL, PackedPosition, Result, Rows, SoftMove,
+};
 use serde_json::Value;
 
-use super::Settings;
+use super::EngineSettings;
 use super::answer::Answer;
 use super::engine::{Engine, Failure};
 use crate::generate::sampling::Player;
-use crate::rules::GameHistory;
-use crate::rules::{Packed, Position, Variant};
-use kifuset_core::{Error, Result};
-use kifuset_core::{Event, Labeller, Labels, MATE_EVAL, PackedPosition, Rows, SoftMove};
+use crate::rules::{GameHistory, Packed, Position, Variant};
 
+/// The number of times that one position is tried.
 const ATTEMPTS: usize = 3;
 /// An engine that fails on this many positions in a row has stopped working.
-const MOST_FAILURES: u32 = 20;
+const MAX_FAILURES_IN_A_ROW: u32 = 20;
 
-pub(crate) struct Pool<V> {
-    settings: Settings,
+/// A labeller that runs one engine process for each thread that needs one.
+/// A process that fails is replaced by a new one.
+pub(crate) struct EnginePool<V> {
+    settings: EngineSettings,
+    /// The engines that no thread is using now.
     idle: Mutex<Vec<Engine>>,
     description: Option<Value>,
-    failures: AtomicU32,
-    /// Once set, every task that is still queued ends at once.
-    breakdown: OnceLock<Error>,
+    failures_in_a_row: AtomicU32,
+    /// The error that stopped the job. When it is set, every task that is still queued ends at once.
+    fatal_error: OnceLock<Error>,
     variant: PhantomData<V>,
 }
 
-impl<V: Variant> Pool<V> {
-    /// Fails unless the engine gives a legal move in the start position.
-    pub fn start(settings: Settings) -> Result<Self> {
+impl<V: Variant> EnginePool<V> {
+    /// Starts the first engine. It fails unless the engine gives a legal move in the start position.
+    pub fn start(settings: EngineSettings) -> Result<Self> {
         let mut pool = Self {
             settings,
             idle: Mutex::default(),
             description: None,
-            failures: AtomicU32::new(0),
-            breakdown: OnceLock::new(),
+            failures_in_a_row: AtomicU32::new(0),
+            fatal_error: OnceLock::new(),
             variant: PhantomData,
         };
         let command = format!("position sfen {}", V::start());
-        if let Err(why) = pool.ask(&command, V::start(), &mut Vec::new())? {
+        if let Err(why) = pool.search_with_retries(&command, V::start(), &mut Vec::new())? {
             return Err(pool.error(&format!(
                 "does not work on the start position of {}: {why}",
                 V::RULES.name
@@ -56,8 +60,10 @@ impl<V: Variant> Pool<V> {
         Error::data(format!("the engine {} {what}", self.settings.program.display()))
     }
 
-    /// The inner error is why the last attempt failed.
-    fn ask(
+    /// Searches a position, with a new process after each failure.
+    ///
+    /// The outer error stops the job. The inner error only tells why the last attempt failed.
+    fn search_with_retries(
         &self,
         command: &str,
         position: &Position<V>,
@@ -65,22 +71,15 @@ impl<V: Variant> Pool<V> {
     ) -> Result<Result<Answer<V>, String>> {
         let mut last_failure = String::new();
         for attempt in 0..ATTEMPTS {
-            if let Some(error) = self.breakdown.get() {
+            if let Some(error) = self.fatal_error.get() {
                 return Err(error.clone());
             }
-            let idle = if attempt == 0 { self.idle().pop() } else { None };
-            let answer = idle.map_or_else(|| Engine::start(&self.settings, V::RULES), Ok).and_then(
-                |mut engine| {
-                    let answer = engine.search(&self.settings, command, position)?;
-                    self.idle().push(engine);
-                    Ok(answer)
-                },
-            );
-            match answer {
+            let idle_engine = if attempt == 0 { self.idle().pop() } else { None };
+            match self.search_once(idle_engine, command, position) {
                 Ok(answer) => return Ok(Ok(answer)),
-                Err(Failure::Passing(why)) => last_failure = why,
-                Err(Failure::Lasting(error)) => {
-                    return Err(self.breakdown.get_or_init(|| error).clone());
+                Err(Failure::Transient(why)) => last_failure = why,
+                Err(Failure::Fatal(error)) => {
+                    return Err(self.fatal_error.get_or_init(|| error).clone());
                 }
             }
             events.push(Event::EngineRestarted);
@@ -88,8 +87,24 @@ impl<V: Variant> Pool<V> {
         Ok(Err(last_failure))
     }
 
-    /// A position that the engine fails on gets a note and no label.
-    fn consult(
+    /// Searches with `idle_engine`, or else with a new one. An engine that answers is kept for reuse.
+    fn search_once(
+        &self,
+        idle_engine: Option<Engine>,
+        command: &str,
+        position: &Position<V>,
+    ) -> Result<Answer<V>, Failure> {
+        let mut engine = match idle_engine {
+            Some(engine) => engine,
+            None => Engine::start(&self.settings, V::RULES)?,
+        };
+        let answer = engine.search(&self.settings, command, position)?;
+        self.idle().push(engine);
+        Ok(answer)
+    }
+
+    /// Labels one position. If the engine fails on it, the position gets an event and no label.
+    fn label_position(
         &self,
         command: &str,
         position: &Position<V>,
@@ -97,35 +112,41 @@ impl<V: Variant> Pool<V> {
         soft: &mut Vec<SoftMove>,
         events: &mut Vec<Event>,
     ) -> Result<()> {
-        match self.ask(command, position, events)? {
+        match self.search_with_retries(command, position, events)? {
             Ok(answer) => {
-                self.failures.store(0, Ordering::Relaxed);
+                self.failures_in_a_row.store(0, Ordering::Relaxed);
                 answer.label(position, labels, soft);
             }
-            Err(why) if self.failures.fetch_add(1, Ordering::Relaxed) + 1 >= MOST_FAILURES => {
-                let what =
-                    format!("failed on {MOST_FAILURES} positions in a row; on {position}, {why}");
-                return Err(self.breakdown.get_or_init(|| self.error(&what)).clone());
+            Err(why) => {
+                let failures = self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1;
+                if failures >= MAX_FAILURES_IN_A_ROW {
+                    let what = format!(
+                        "failed on {MAX_FAILURES_IN_A_ROW} positions in a row; on {position}, {why}"
+                    );
+                    return Err(self.fatal_error.get_or_init(|| self.error(&what)).clone());
+                }
+                events.push(Event::EngineFailed);
             }
-            Err(_) => events.push(Event::EngineFailed),
         }
         Ok(())
     }
 }
 
-impl<V> Pool<V> {
+impl<V> EnginePool<V> {
     fn idle(&self) -> MutexGuard<'_, Vec<Engine>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl<V> Drop for Pool<V> {
+impl<V> Drop for EnginePool<V> {
     fn drop(&mut self) {
-        self.idle().drain(..).for_each(Engine::quit);
+        for engine in self.idle().drain(..) {
+            engine.quit();
+        }
     }
 }
 
-impl<V: Variant> Labeller for Pool<V> {
+impl<V: Variant> Labeller for EnginePool<V> {
     fn cost(&self) -> u64 {
         10_000
     }
@@ -139,20 +160,21 @@ impl<V: Variant> Labeller for Pool<V> {
         rows.label_each(|row, position, labels, soft| {
             let position = Packed::<V>::from_row(position).position();
             if position.count_moves() == 0 {
+                // The game is lost, so the engine is not needed.
                 labels.value = -1.0;
                 labels.eval = -MATE_EVAL;
                 labels.swappable = true;
                 return Ok(());
             }
             let command = format!("position sfen {position}");
-            self.consult(&command, &position, labels, soft, &mut row_events)?;
+            self.label_position(&command, &position, labels, soft, &mut row_events)?;
             events.extend(row_events.drain(..).map(|event| (row, event)));
             Ok(())
         })
     }
 }
 
-impl<V: Variant> Player<V> for Pool<V> {
+impl<V: Variant> Player<V> for EnginePool<V> {
     fn choose_move(
         &self,
         game: &GameHistory<V>,
@@ -160,6 +182,6 @@ impl<V: Variant> Player<V> for Pool<V> {
         soft: &mut Vec<SoftMove>,
         events: &mut Vec<Event>,
     ) -> Result<()> {
-        self.consult(&game.usi(), game.current(), labels, soft, events)
+        self.label_position(&game.usi(), game.current(), labels, soft, events)
     }
 }
