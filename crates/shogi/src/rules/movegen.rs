@@ -266,7 +266,8 @@ impl<V: Variant> Position<V> {
         }
     }
 
-    /// Removes from `targets` the files that already have a pawn, and a square where the drop mates.
+    /// Removes from `targets` the files that already have a pawn, and a square where the drop
+    /// mates.
     fn legal_pawn_drops(&self, mut targets: V::Bits) -> V::Bits {
         let us = self.turn();
         let tables = V::tables();

@@ -1,4 +1,5 @@
-//! [`Packed`]: a position in a few bytes, as the `position` array stores it (see `docs/dataset.md`).
+//! [`Packed`]: a position in a few bytes, as the `position` array stores it (see
+//! `docs/dataset.md`).
 //!
 //! The *head* has one bit for each square, which is set if the square is occupied, and one bit for
 //! the side to move. The *tail* is a list of 5-bit piece codes. It has one code for each occupied

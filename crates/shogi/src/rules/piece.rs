@@ -69,13 +69,14 @@ impl Kind {
         (1..=14).map(Self)
     }
 
-    /// The kind's number. The mask lets the compiler drop the bounds check of a table with 16 entries.
+    /// The kind's number. The mask lets the compiler drop the bounds check of a table with 16
+    /// entries.
     pub const fn index(self) -> usize {
         (self.0 & 15) as usize
     }
 
-    /// The kind's index in a hand or a set. A promoted kind has the slot of its unpromoted kind, and
-    /// the king has slot 0.
+    /// The kind's index in a hand or a set. A promoted kind has the slot of its unpromoted kind,
+    /// and the king has slot 0.
     pub const fn slot(self) -> usize {
         (self.0 & 7) as usize
     }
@@ -183,7 +184,8 @@ impl Piece {
         }
     }
 
-    /// The piece's code. The mask lets the compiler drop the bounds check of a table with 32 entries.
+    /// The piece's code. The mask lets the compiler drop the bounds check of a table with 32
+    /// entries.
     pub const fn code(self) -> usize {
         (self.0.get() & 31) as usize
     }

@@ -19,7 +19,8 @@ macro_rules! const_for {
 /// The eight directions, as (rows down, columns to the right).
 ///
 /// They form four pairs of opposites: the file, the rank and the two diagonals. The first direction
-/// of a pair leads to lower indices. So direction 0 is forward for Black, and direction 1 for White.
+/// of a pair leads to lower indices. So direction 0 is forward for Black, and direction 1 for
+/// White.
 const DIRECTIONS: [(isize, isize); 8] =
     [(-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, 1), (-1, 1), (1, -1)];
 

@@ -1,4 +1,5 @@
-//! Tests of the rules that need private items. The comparisons with other libraries are in `tests/`.
+//! Tests of the rules that need private items. The comparisons with other libraries are in
+//! `tests/`.
 
 use std::collections::{HashMap, HashSet};
 

@@ -2,7 +2,8 @@
 //! This module imports `rules`, and `hands` and `policy` from its parent.
 //!
 //! A plane is built as an 81-bit number with its first square in the highest bit, so that planes
-//! can be joined into a row by shifts alone. The *bit* of a square is 80 minus its index in a plane.
+//! can be joined into a row by shifts alone. The *bit* of a square is 80 minus its index in a
+//! plane.
 //!
 //! An index such as `bit % 128` is always in range. The `%` only removes the bounds check.
 

@@ -4,7 +4,8 @@
 //! has two unpromoted pawns on one file. It may break the other rules.
 //!
 //! The counts of each kind are drawn first, and then the squares. An illegal candidate is thrown
-//! away as soon as it breaks a rule. Repairing it would make some positions more likely than others.
+//! away as soon as it breaks a rule. Repairing it would make some positions more likely than
+//! others.
 
 use std::marker::PhantomData;
 

@@ -8,8 +8,8 @@ use crate::rules::{Kind, Piece, Rules};
 /// The conditions that every sampled position must meet.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Constraints {
-    /// The pieces that each side owns, on the board or in hand. The count in the slot of the king is
-    /// ignored. With `None`, the whole set is divided between the sides in any way.
+    /// The pieces that each side owns, on the board or in hand. The count in the slot of the king
+    /// is ignored. With `None`, the whole set is divided between the sides in any way.
     pub material: Option<[Hand; 2]>,
     pub no_hands: bool,
     pub no_promotions: bool,

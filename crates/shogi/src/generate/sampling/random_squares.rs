@@ -52,7 +52,8 @@ impl<V: Variant> FreeSquares<V> {
             used: 0,
             variant: PhantomData,
         };
-        // The squares come in ascending order, so each is still at its own index when it is removed.
+        // The squares come in ascending order, so each is still at its own index when it is
+        // removed.
         for square in occupied.indices() {
             free.remove(square);
         }

@@ -88,7 +88,8 @@ impl<V: Variant> Position<V> {
         let mut moves_without_progress = 0;
         // The loop runs while there are more than two pieces on the board.
         while position.occupied().without_lowest().has_several() {
-            // Few checks can be taken back, so a position in check is used only if there is no other.
+            // Few checks can be taken back, so a position in check is used only if there is no
+            // other.
             let salt = moves_without_progress;
             let best = position
                 .best_predecessor(salt, |earlier| !earlier.in_check())

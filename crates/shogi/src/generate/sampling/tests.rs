@@ -114,7 +114,8 @@ fn uniform_passes_a_chi_square_test_under_each_constraint() {
     });
 }
 
-/// Asserts that the sampler draws exactly the positions that satisfy `is_within`, all equally often.
+/// Asserts that the sampler draws exactly the positions that satisfy `is_within`, all equally
+/// often.
 #[track_caller]
 fn assert_uniform(constraints: Constraints, is_within: impl Fn(&Position<Tiny>) -> bool) {
     const EXPECTED: f64 = 50.0;

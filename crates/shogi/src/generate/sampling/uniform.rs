@@ -7,8 +7,8 @@ use kifuset_core::{
 use super::{Candidates, Constraints, Verdict};
 use crate::rules::{Packed, Position, Rules, Variant};
 
-/// The sampler gives up after this many candidates, because some constraints are met only by illegal
-/// or unreachable positions.
+/// The sampler gives up after this many candidates, because some constraints are met only by
+/// illegal or unreachable positions.
 const MAX_ATTEMPTS: usize = 20_000_000;
 
 /// A sampler that draws every legal position within some constraints with the same probability.

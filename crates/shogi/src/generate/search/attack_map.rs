@@ -4,7 +4,8 @@ use kifuset_core::Color;
 
 use crate::rules::{Bits, MovePattern, Position, Square, Variant};
 
-/// The squares that one side attacks. The king is kept apart, as it cannot capture a protected piece.
+/// The squares that one side attacks. The king is kept apart, as it cannot capture a protected
+/// piece.
 #[derive(Clone, Copy)]
 pub(super) struct AttackMap<V: Variant> {
     /// The squares that at least one piece attacks, not counting the king.

@@ -30,8 +30,8 @@ pub(super) struct Entry {
 pub(super) struct TranspositionTable(Vec<Entry>);
 
 impl TranspositionTable {
-    /// Makes a table for a search of about `nodes` nodes. A short search gets a small table, so that
-    /// it spends almost no time on clearing it.
+    /// Makes a table for a search of about `nodes` nodes. A short search gets a small table, so
+    /// that it spends almost no time on clearing it.
     pub fn for_nodes(nodes: u64) -> Self {
         let entries = (nodes / 2).clamp(64, MAX_ENTRIES).next_power_of_two();
         Self(vec![Entry::default(); entries as usize])

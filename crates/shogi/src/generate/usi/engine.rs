@@ -142,8 +142,8 @@ impl Engine {
 
     /// Tells the engine which variant to play.
     ///
-    /// An engine without a variant option is assumed to play this variant. If it does not, its moves
-    /// will be illegal.
+    /// An engine without a variant option is assumed to play this variant. If it does not, its
+    /// moves will be illegal.
     fn choose_variant(&mut self, settings: &EngineSettings, rules: &Rules) -> Result<(), Failure> {
         let name = rules.name.to_string().replace('-', "");
         if self.refuses_variant(&name)

@@ -28,13 +28,15 @@ pub(crate) struct EnginePool<V> {
     idle: Mutex<Vec<Engine>>,
     description: Option<Value>,
     failures_in_a_row: AtomicU32,
-    /// The error that stopped the job. When it is set, every task that is still queued ends at once.
+    /// The error that stopped the job. When it is set, every task that is still queued ends at
+    /// once.
     fatal_error: OnceLock<Error>,
     variant: PhantomData<V>,
 }
 
 impl<V: Variant> EnginePool<V> {
-    /// Starts the first engine. It fails unless the engine gives a legal move in the start position.
+    /// Starts the first engine. It fails unless the engine gives a legal move in the start
+    /// position.
     pub fn start(settings: EngineSettings) -> Result<Self> {
         let mut pool = Self {
             settings,
@@ -87,7 +89,8 @@ impl<V: Variant> EnginePool<V> {
         Ok(Err(last_failure))
     }
 
-    /// Searches with `idle_engine`, or else with a new one. An engine that answers is kept for reuse.
+    /// Searches with `idle_engine`, or else with a new one. An engine that answers is kept for
+    /// reuse.
     fn search_once(
         &self,
         idle_engine: Option<Engine>,

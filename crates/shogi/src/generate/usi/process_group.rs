@@ -17,7 +17,8 @@ impl GroupGuard {
         use std::process::Stdio;
 
         let mut shell = Command::new("/bin/sh");
-        // `read` waits for a line or for the end of the input, and `kill 0` signals the whole group.
+        // `read` waits for a line or for the end of the input, and `kill 0` signals the whole
+        // group.
         shell.args(["-c", "trap '' HUP; read line; kill -s KILL 0"]).process_group(0);
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let guard = Self(shell.spawn().ok()?);
