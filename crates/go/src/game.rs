@@ -9,7 +9,8 @@ use kifuset_core::{
 use crate::rules::{Dihedral, Packed, Position, Size, move_name, packed_words, parse_line, unpack};
 use crate::{encode, generate, records};
 
-/// Go on this board. `None` for another game, or for a size that no dataset can have.
+/// Returns Go on the board that `id` names. `None` for another game, or for a size that no dataset
+/// can have.
 pub fn game(id: GameId) -> Option<&'static dyn Game> {
     match (id.name, id.size) {
         (GameName::Go, Some(9)) => Some(&Go::<9, { packed_words(9) }>),
@@ -19,17 +20,19 @@ pub fn game(id: GameId) -> Option<&'static dyn Game> {
     }
 }
 
-/// `N` is the side of the board, and `L` is [`packed_words`] of it.
+/// Go on a board of side `N`. `L` is `packed_words(N)`, which a type cannot compute by itself.
 struct Go<const N: usize, const L: usize>;
 
 impl<const N: usize, const L: usize> Go<N, L> {
     const SIZE: Size = Size::square(N);
 
+    /// Checks and unpacks a position, without its history.
     fn unpack(position: &[u8]) -> Result<Position, String> {
         unpack(&position[..Packed::<N, L>::ROW_BYTES])
     }
 
-    /// Records are not refereed, so a suicide and a ko that is taken back at once count as legal.
+    /// Whether a record could have this move.
+    /// Records are replayed as they are, so a suicide and an immediate ko recapture count as legal.
     fn is_legal(position: &Position, code: u16) -> bool {
         Self::SIZE.move_of(code).is_some_and(|mv| position.can_record(mv))
     }
@@ -118,8 +121,8 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
     }
 
     fn restore_history(&self, position: &mut [u8], planes: StoredPlanes) {
-        let shown = encode::boards_shown(&Packed::<N, L>::from_row(position), planes);
-        position[Packed::<N, L>::ROW_BYTES..].copy_from_slice(shown.history());
+        let restored = encode::restore_history(&Packed::<N, L>::from_row(position), planes);
+        position[Packed::<N, L>::ROW_BYTES..].copy_from_slice(restored.history());
     }
 
     fn parse_position(&self, text: &str) -> Result<Vec<u8>, String> {
@@ -127,7 +130,7 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
         if line.size != Self::SIZE {
             return Err(format!("the board is {}, not {N}x{N}", line.size));
         }
-        let position = Packed::<N, L>::after(&line, line.moves.len());
+        let position = Packed::<N, L>::at_ply(&line, line.moves.len());
         Ok([position.bytes(), position.history()].concat())
     }
 
@@ -143,7 +146,9 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
 
     fn move_flags(&self, position: &[u8], code: u16) -> u8 {
         let Some(Some(point)) = Self::SIZE.move_of(code) else { return 0 };
-        Self::unpack(position).is_ok_and(|position| position.captures(point)).into()
+        // Go has only one flag, bit 0, which says that the move captures.
+        let captures = Self::unpack(position).is_ok_and(|position| position.captures(point));
+        u8::from(captures)
     }
 
     fn position_text(&self, position: &[u8]) -> String {
@@ -151,7 +156,7 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
     }
 
     fn diagram(&self, position: &[u8]) -> String {
-        Self::unpack(position).map(|position| position.draw()).unwrap_or_default()
+        Self::unpack(position).map(|position| position.diagram()).unwrap_or_default()
     }
 
     fn pieces(&self, position: &[u8]) -> Vec<PieceFigure> {
@@ -167,10 +172,13 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
 
     fn move_text(&self, position: &[u8], code: u16) -> Option<String> {
         let mv = Self::SIZE.move_of(code)?;
-        Self::is_legal(&Self::unpack(position).ok()?, code).then(|| move_name(mv))
+        let position = Self::unpack(position).ok()?;
+        if Self::is_legal(&position, code) { Some(move_name(mv)) } else { None }
     }
 
     fn move_squares(&self, code: u16) -> [Option<usize>; 2] {
-        [None, usize::from(code).checked_sub(1).filter(|&index| index < N * N)]
+        // A stone comes from no point, and a pass goes to none.
+        let to = usize::from(code).checked_sub(1).filter(|&index| index < N * N);
+        [None, to]
     }
 }

@@ -1,4 +1,4 @@
-//! Positions that no record holds. Go has only random games. Imports `rules`.
+//! Sampling new positions. For Go they come only from random games. Imports `rules`.
 
 mod options;
 mod playout;

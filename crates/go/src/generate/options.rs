@@ -2,9 +2,10 @@
 
 use kifuset_core::{Error, GenerateOptions, Label, LabelOptions, Method, Result, SamplerOptions};
 
-/// See `Game::resolve_defaults`.
+/// Fills in Go's defaults, and refuses the options that only shogi can follow.
 pub(crate) fn resolve_defaults(options: &mut GenerateOptions) -> Result<()> {
-    // The patterns name every field, so that a new option does not compile until it is handled here.
+    // The patterns name every field, so that a new option does not compile until it is handled
+    // here.
     let GenerateOptions { method, labels, sampler } = options;
     let LabelOptions {
         label,
@@ -25,7 +26,7 @@ pub(crate) fn resolve_defaults(options: &mut GenerateOptions) -> Result<()> {
         no_hands,
         no_promotions,
         on_board,
-        // No position of Go is a check.
+        // Go has no checks, so every position satisfies this option.
         no_check: _,
         // Only the minimal encoding sets this, and Go has no such encoder.
         starting_pieces: _,
@@ -34,7 +35,8 @@ pub(crate) fn resolve_defaults(options: &mut GenerateOptions) -> Result<()> {
     if method.is_some_and(|method| method != Method::Playout) {
         return Err(Error::usage("Go has only --method playout"));
     }
-    if !matches!(label.get_or_insert(Label::Record), Label::Record | Label::None) {
+    let label = label.get_or_insert(Label::Record);
+    if !matches!(label, Label::Record | Label::None) {
         return Err(Error::usage("Go has no search and no engine; use --label record or none"));
     }
     let shogi_only = [

@@ -8,12 +8,13 @@ use kifuset_core::{
 };
 use rand::RngExt;
 
-use crate::rules::{Line, Packed, Point, Replay, Size};
+use crate::rules::{GoLine, GoLineBuilder, Packed, Point, Size};
 
-/// A game that is still going after so many moves has no result.
-const MAX_MOVES: usize = 4000;
+/// A game that is still going after this many moves stops, and has no result.
+const MAX_PLAYOUT_MOVES: usize = 4000;
 const KOMI: f64 = 7.5;
 
+/// A sampler that plays a random game for each draw, and picks a few of its positions.
 pub(crate) struct Playouts<const N: usize, const L: usize>;
 
 impl<const N: usize, const L: usize> Sampler for Playouts<N, L> {
@@ -23,11 +24,11 @@ impl<const N: usize, const L: usize> Sampler for Playouts<N, L> {
         rows: &mut Rows,
         _: &mut Vec<Event>,
     ) -> Result<Option<PlayedGame>> {
-        let (line, outcome) = play(Size::square(N), random);
+        let (line, outcome) = play_game(Size::square(N), random);
         let moves: Vec<u16> = line.moves.iter().map(|mv| line.size.move_code(mv.point)).collect();
         let mut picked = pick_playout_plies(moves.len(), random).into_iter().peekable();
         let mut hash = 0;
-        Packed::<N, L>::along(&line, |ply, position| {
+        Packed::<N, L>::for_each_position(&line, |ply, position| {
             if ply == 0 {
                 hash = packed::game_hash(position, moves.iter().copied());
             }
@@ -54,38 +55,76 @@ impl<const N: usize, const L: usize> Sampler for Playouts<N, L> {
     }
 }
 
-/// Each move is uniform among those that are no suicide, repeat no board and fill no eye of their
-/// own side. A side with no such move passes, and two passes end the game.
-fn play(size: Size, random: &mut Random) -> (Line, Option<Outcome>) {
-    let (mut game, mut empty) = (Replay::new(size), size.points().collect::<Vec<Point>>());
-    let (mut hash, mut seen, mut passes) = (0, HashSet::with_capacity(2 * size.area()), 0);
-    game.reserve(2 * size.area());
+/// Plays a random game until two passes in a row, and scores it by area.
+fn play_game(size: Size, random: &mut Random) -> (GoLine, Option<Outcome>) {
+    let mut game = RandomGame::new(size);
+    let mut passes = 0;
     while passes < 2 {
-        if game.line.moves.len() == MAX_MOVES {
-            return (game.line, None);
+        if game.builder.line.moves.len() == MAX_PLAYOUT_MOVES {
+            return (game.builder.line, None);
         }
-        let (color, mut untried) = (game.line.next.0, empty.len());
-        passes = loop {
-            if untried == 0 {
-                game.play(color, None);
-                break passes + 1;
-            }
-            empty.swap(random.random_range(0..untried as u32) as usize, untried - 1);
+        let color = game.builder.line.final_turn;
+        if game.play_stone(color, random) {
+            passes = 0;
+        } else {
+            game.builder.play(color, None);
+            passes += 1;
+        }
+    }
+    let winner = Color::white_if(f64::from(game.builder.board.area_lead()) < KOMI);
+    (game.builder.line, Some(Outcome::win_for(winner)))
+}
+
+/// A random game while it is being played.
+struct RandomGame {
+    builder: GoLineBuilder,
+    empty_points: Vec<Point>,
+    board_hash: u64,
+    /// The hash of the board after each stone so far.
+    seen_hashes: HashSet<u64>,
+}
+
+impl RandomGame {
+    fn new(size: Size) -> Self {
+        let expected_moves = 2 * size.area();
+        let mut builder = GoLineBuilder::new(size);
+        builder.reserve(expected_moves);
+        Self {
+            builder,
+            empty_points: size.points().collect(),
+            board_hash: 0,
+            seen_hashes: HashSet::with_capacity(expected_moves),
+        }
+    }
+
+    /// Plays a random stone. Returns false if no move is allowed, so that the side must pass.
+    ///
+    /// A move is allowed unless it is a suicide, repeats a board or fills an eye of its own side.
+    /// All allowed moves are equally likely.
+    #[inline]
+    fn play_stone(&mut self, color: Color, random: &mut Random) -> bool {
+        // The points that have not been tried yet are kept at the front of the list.
+        let mut untried = self.empty_points.len();
+        while untried > 0 {
+            let drawn = random.random_range(0..untried as u32) as usize;
             untried -= 1;
-            if game.board.is_eye(color, empty[untried]) {
+            self.empty_points.swap(drawn, untried);
+            let point = self.empty_points[untried];
+            if self.builder.board.is_eye(color, point) {
                 continue;
             }
-            let changes = game.play(color, Some(empty[untried]));
-            let next = changes.iter().fold(hash, |hash, stone| hash ^ stone.hash());
-            if changes[1..].iter().all(|stone| stone.color != color) && seen.insert(next) {
-                hash = next;
-                empty.swap_remove(untried);
-                empty.extend(changes[1..].iter().map(|stone| stone.point));
-                break 0;
+            let changes = self.builder.play(color, Some(point));
+            let new_hash = changes.iter().fold(self.board_hash, |hash, stone| hash ^ stone.hash());
+            let captured = &changes[1..];
+            let is_suicide = captured.iter().any(|stone| stone.color == color);
+            if !is_suicide && self.seen_hashes.insert(new_hash) {
+                self.board_hash = new_hash;
+                self.empty_points.swap_remove(untried);
+                self.empty_points.extend(captured.iter().map(|stone| stone.point));
+                return true;
             }
-            game.undo();
-        };
+            self.builder.undo();
+        }
+        false
     }
-    let winner = Color::white_if(f64::from(game.board.area_lead()) < KOMI);
-    (game.line, Some(Outcome::win_for(winner)))
 }

@@ -3,72 +3,87 @@
 use std::borrow::Cow;
 
 use encoding_rs::Encoding;
-
-use super::charset;
-use super::record::{B, W};
-use super::token::Name;
-use super::tree::{Tree, Value};
 use kifuset_core::{Color, Outcome, Reason};
 
-/// The properties that are read, wherever on the main line they stand.
-const READ: [Name; 11] = [
-    Name::of("PB"),
-    Name::of("PW"),
-    Name::of("BR"),
-    Name::of("WR"),
-    Name::of("RE"),
-    Name::of("KM"),
-    Name::of("HA"),
-    Name::of("DT"),
-    Name::of("AP"),
-    Name::of("KO"),
-    Name::of("RD"),
+use super::charset;
+use super::property::PropertyName;
+use super::tree::{PropertyValue, SgfTree};
+
+/// The program that wrote the record.
+const APPLICATION: PropertyName = PropertyName::of("AP");
+
+/// The properties that are read. They may stand anywhere on the main line.
+const HEADER_PROPERTIES: [PropertyName; 11] = [
+    PropertyName::of("PB"), // Black's name
+    PropertyName::of("PW"), // White's name
+    PropertyName::of("BR"), // Black's rank
+    PropertyName::of("WR"), // White's rank
+    PropertyName::of("RE"), // the result
+    PropertyName::of("KM"), // the komi
+    PropertyName::of("HA"), // the handicap
+    PropertyName::of("DT"), // the date
+    APPLICATION,
+    PropertyName::of("KO"), // the komi, in files that have no KM
+    PropertyName::of("RD"), // the date, in files that have no DT
 ];
 
+/// The lowest number in `BR` or `WR` that is taken for a rating, and not for a rank.
+const MIN_RATING: f64 = 100.0;
+
+/// The facts about a game that filters and `games.jsonl` use.
 #[derive(Default)]
-pub(super) struct Header<'a> {
-    /// The first value of each of [`READ`] that is not blank. Of `AP` the last, which is Fox's own.
-    texts: [Option<Cow<'a, str>>; READ.len()],
+pub(super) struct SgfHeader<'a> {
+    /// For each of [`HEADER_PROPERTIES`], its first value that is not blank.
+    texts: [Option<Cow<'a, str>>; HEADER_PROPERTIES.len()],
     pub outcome: Option<Outcome>,
     pub reason: Option<Reason>,
-    /// In points.
+    /// The komi, in points.
     pub komi: Option<f64>,
     pub handicap: u32,
 }
 
-impl<'a> Header<'a> {
-    pub fn new(tree: &Tree<'a>, main: &[Value], encoding: &'static Encoding) -> Self {
+impl<'a> SgfHeader<'a> {
+    pub fn new(
+        tree: &SgfTree<'a>,
+        main_values: &[PropertyValue],
+        encoding: &'static Encoding,
+    ) -> Self {
         let mut header = Self::default();
-        for value in main.iter().filter(|value| !matches!(value.name, B | W)) {
-            if let Some(at) = READ.iter().position(|&name| name == value.name)
-                && (header.texts[at].is_none() || value.name == const { Name::of("AP") })
-                && !tree.word(value).is_empty()
-            {
-                header.texts[at] = Some(charset::text(tree.word(value), encoding));
+        for value in main_values.iter().filter(|value| !value.name.is_move()) {
+            let Some(index) = index_of(value.name) else { continue };
+            // For `AP` the last value counts, because the Fox server writes its own name last.
+            let is_wanted = header.texts[index].is_none() || value.name == APPLICATION;
+            if is_wanted && !tree.trimmed(value).is_empty() {
+                header.texts[index] = Some(charset::text(tree.trimmed(value), encoding));
             }
         }
-        (header.outcome, header.reason) = header.get("RE").and_then(result).unzip();
+        if let Some((outcome, reason)) = header.get("RE").and_then(parse_result) {
+            header.outcome = Some(outcome);
+            header.reason = Some(reason);
+        }
         header.handicap = header.get("HA").and_then(|text| text.parse().ok()).unwrap_or(0);
+
+        let komi = header.get("KM").or(header.get("KO")).and_then(parse_komi);
         // Fox writes 0 for an even game whose komi it does not know.
-        let is_unknown = header.get("AP") == Some("foxwq") && header.handicap == 0;
-        let given = header.get("KM").or(header.get("KO")).and_then(komi);
-        header.komi = given.filter(|&points| points != 0.0 || !is_unknown);
+        let is_even_fox_game = header.get("AP") == Some("foxwq") && header.handicap == 0;
+        header.komi = if is_even_fox_game && komi == Some(0.0) { None } else { komi };
         header
     }
 
     #[inline]
     fn get(&self, name: &str) -> Option<&str> {
-        self.texts[READ.iter().position(|&known| known == Name::of(name))?].as_deref()
+        self.texts[index_of(PropertyName::of(name))?].as_deref()
     }
 
     pub fn player(&self, color: Color) -> Option<&str> {
-        self.get(["PB", "PW"][color.index()])
+        self.get(if color == Color::Black { "PB" } else { "PW" })
     }
 
-    /// Engines' servers put a rating where people have a rank, such as `3d`.
+    /// A player's rating. Servers for engines write one where people have a rank, such as `3d`.
     pub fn rating(&self, color: Color) -> Option<f64> {
-        let rating = self.get(["BR", "WR"][color.index()])?.trim_end_matches('?').parse().ok();
-        rating.filter(|rating: &f64| rating.is_finite() && *rating >= 100.0)
+        let rank = self.get(if color == Color::Black { "BR" } else { "WR" })?;
+        let rating = rank.trim_end_matches('?').parse().ok();
+        rating.filter(|rating: &f64| rating.is_finite() && *rating >= MIN_RATING)
     }
 
     pub fn date(&self) -> Option<&str> {
@@ -76,7 +91,13 @@ impl<'a> Header<'a> {
     }
 }
 
-fn result(text: &str) -> Option<(Outcome, Reason)> {
+#[inline]
+fn index_of(name: PropertyName) -> Option<usize> {
+    HEADER_PROPERTIES.iter().position(|&known| known == name)
+}
+
+/// Parses the value of `RE`, such as `B+R`, `W+6.5` or `Jigo` (a draw).
+fn parse_result(text: &str) -> Option<(Outcome, Reason)> {
     let text = text.to_ascii_lowercase();
     let (side, how) = text.split_once('+').unwrap_or((&text, ""));
     let winner = match side.trim_end() {
@@ -95,16 +116,22 @@ fn result(text: &str) -> Option<(Outcome, Reason)> {
     Some((winner, reason))
 }
 
-/// Fox writes hundredths of a point, or of a stone that is worth two. Nihon Ki-in writes `黒6目半`.
-fn komi(text: &str) -> Option<f64> {
-    let number = text.trim_start_matches(|letter: char| !letter.is_ascii());
-    let length = number.bytes().take_while(|byte| b"+-.,0123456789".contains(byte)).count();
-    let number: f64 = number[..length].replace(',', ".").parse().ok()?;
-    Some(match number {
-        275.0 | 325.0 | 350.0 | 375.0 => number / 50.0,
-        _ if number.abs() >= 150.0 && number % 25.0 == 0.0 => number / 100.0,
-        _ => number + if text.ends_with('半') { 0.5 } else { 0.0 },
-    })
+/// Parses a komi, and converts it to points.
+fn parse_komi(text: &str) -> Option<f64> {
+    let from_number = text.trim_start_matches(|letter: char| !letter.is_ascii());
+    let length = from_number.bytes().take_while(|byte| b"+-.,0123456789".contains(byte)).count();
+    let number: f64 = from_number[..length].replace(',', ".").parse().ok()?;
+    if matches!(number, 275.0 | 325.0 | 350.0 | 375.0) {
+        // Fox writes these in hundredths of a stone, and a stone is worth two points.
+        return Some(number / 50.0);
+    }
+    if number.abs() >= 150.0 && number % 25.0 == 0.0 {
+        // Fox writes other values in hundredths of a point.
+        return Some(number / 100.0);
+    }
+    // Nihon Ki-in writes `黒6目半`, which means "Black gives 6 points and a half".
+    let half = if text.ends_with('半') { 0.5 } else { 0.0 };
+    Some(number + half)
 }
 
 #[cfg(test)]
@@ -130,8 +157,8 @@ mod tests {
             ("黒6目半", 6.5),
         ];
         for (text, points) in cases {
-            assert_eq!(komi(text), Some(points), "{text}");
+            assert_eq!(parse_komi(text), Some(points), "{text}");
         }
-        assert_eq!(["none", "nan", "hc"].map(komi), [None; 3]);
+        assert_eq!(["none", "nan", "hc"].map(parse_komi), [None; 3]);
     }
 }

@@ -1,16 +1,18 @@
-//! `convert --to json`: a game of Go as one line.
+//! `convert --to json`: writing a game of Go as one line of JSON.
 
+use encoding_rs::Encoding;
+use kifuset_core::{GameName, Outcome, RawRecord, Reason, push_json_line};
 use serde::Serialize;
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Map, Value, json};
 
-use super::record::{B, Record, SETUP, W};
-use super::token::Name;
-use super::{charset, tree::Value};
+use super::charset;
+use super::property::{PropertyName, color_letter};
+use super::record::GoRecord;
+use super::tree::{PropertyValue, SgfTree};
 use crate::rules::{Size, move_name};
-use kifuset_core::{GameName, Outcome, Reason};
-use kifuset_core::{RawRecord, push_json_line};
 
-/// The properties that have the same name in every game's header.
+const COMMENT: PropertyName = PropertyName::of("C");
+/// The properties that get a plain key in the header. Shogi uses the same keys for the same facts.
 const COMMON_KEYS: [(&str, &str); 7] = [
     ("PB", "black"),
     ("PW", "white"),
@@ -20,49 +22,50 @@ const COMMON_KEYS: [(&str, &str); 7] = [
     ("PC", "site"),
     ("DT", "start_time"),
 ];
-/// What SGF says of a whole game. It need not be in the root node.
+/// The properties that describe the whole game. They need not be in the root node.
 const GAME_INFO: &str = "AN BR BT CP DT EV GC GN HA KM ON OT PB PC PW RE RO RU SO TM US WR WT";
 
 #[derive(Serialize)]
-struct GameLine<'a> {
+struct GoGameJson<'a> {
     file: &'a str,
     game: u64,
     variant: GameName,
-    size: Json,
+    size: Value,
     start: String,
     r#final: String,
     winner: Option<Outcome>,
     reason: Option<Reason>,
     komi: Option<f64>,
     handicap: u32,
-    header: Map<String, Json>,
+    header: Map<String, Value>,
     comments: Vec<String>,
-    moves: Vec<MoveEntry>,
+    moves: Vec<GoMoveJson>,
 }
 
 #[derive(Serialize)]
-struct MoveEntry {
+struct GoMoveJson {
     color: char,
     point: String,
     captured: u16,
     comments: Vec<String>,
 }
 
-pub(super) fn write(record: &Record, raw: &RawRecord, out: &mut Vec<u8>) {
-    let (line, Size { columns, rows }) = (&record.line, record.line.size);
-    let moves = line.moves.iter().map(|mv| MoveEntry {
-        color: ['B', 'W'][mv.color.index()],
+pub(super) fn write(record: &GoRecord, raw: &RawRecord, out: &mut Vec<u8>) {
+    let line = &record.line;
+    let Size { columns, rows } = line.size;
+    let moves = line.moves.iter().map(|mv| GoMoveJson {
+        color: color_letter(mv.color),
         point: move_name(mv.point),
         captured: mv.captured,
         comments: Vec::new(),
     });
-    let mut game = GameLine {
+    let mut game = GoGameJson {
         file: &raw.file.name,
         game: raw.game,
         variant: GameName::Go,
         size: if columns == rows { json!(rows) } else { json!([columns, rows]) },
         start: line.position(0).rows().join("/"),
-        r#final: line.position(usize::MAX).rows().join("/"),
+        r#final: line.final_position().rows().join("/"),
         winner: record.header.outcome,
         reason: record.header.reason,
         komi: record.header.komi,
@@ -71,32 +74,46 @@ pub(super) fn write(record: &Record, raw: &RawRecord, out: &mut Vec<u8>) {
         comments: Vec::new(),
         moves: moves.collect(),
     };
-    if let Some(tree) = record.tree {
-        let text = |value: &Value| {
-            charset::text(&tree.bytes[value.span.clone()], record.encoding).into_owned()
-        };
-        let (values, mut played) = (tree.main_values().collect::<Vec<_>>(), 0_usize);
-        for node in values.chunk_by(|a, b| a.node == b.node) {
-            played += usize::from(node.iter().any(|value| matches!(value.name, B | W)));
-            for value in node.iter().filter(|value| !matches!(value.name, B | W)) {
-                if value.name == Name::of("C") {
-                    let last = played.checked_sub(1).map(|last| &mut game.moves[last].comments);
-                    last.unwrap_or(&mut game.comments).push(text(value));
-                } else if is_header(value) {
-                    game.header.entry(key(value.name)).or_insert_with(|| text(value).into());
-                }
-            }
-        }
+    if let Some(tree) = &record.tree {
+        add_header_and_comments(tree, record.encoding, &mut game);
     }
     push_json_line(&game, out);
 }
 
-fn is_header(value: &Value) -> bool {
-    let is_setup = SETUP.iter().any(|(name, _)| *name == value.name);
-    (value.node == 0 && !is_setup && value.name != Name::NONE) || value.name.is_among(GAME_INFO)
+fn add_header_and_comments(tree: &SgfTree, encoding: &'static Encoding, game: &mut GoGameJson) {
+    let text_of = |value: &PropertyValue| {
+        charset::text(&tree.bytes[value.span.clone()], encoding).into_owned()
+    };
+    let values: Vec<PropertyValue> = tree.main_values().collect();
+    let mut moves_played = 0;
+    for node in values.chunk_by(|a, b| a.node == b.node) {
+        if node.iter().any(|value| value.name.is_move()) {
+            moves_played += 1;
+        }
+        for value in node.iter().filter(|value| !value.name.is_move()) {
+            if value.name == COMMENT {
+                // A comment belongs to the last move, or to the game if it comes before any move.
+                if moves_played == 0 {
+                    game.comments.push(text_of(value));
+                } else {
+                    game.moves[moves_played - 1].comments.push(text_of(value));
+                }
+            } else if belongs_in_header(value) {
+                game.header.entry(header_key(value.name)).or_insert_with(|| text_of(value).into());
+            }
+        }
+    }
 }
 
-fn key(name: Name) -> String {
-    let common = COMMON_KEYS.iter().find(|(letters, _)| Name::of(letters) == name);
-    common.map_or_else(|| name.text(), |(_, key)| (*key).into())
+fn belongs_in_header(value: &PropertyValue) -> bool {
+    let name = value.name;
+    let is_root_property = value.node == 0 && !name.is_setup() && name != PropertyName::EMPTY;
+    is_root_property || name.is_among(GAME_INFO)
+}
+
+fn header_key(name: PropertyName) -> String {
+    match COMMON_KEYS.iter().find(|(letters, _)| PropertyName::of(letters) == name) {
+        Some(&(_, key)) => key.to_owned(),
+        None => name.text(),
+    }
 }

@@ -1,11 +1,18 @@
-//! SGF as a flat stream of tokens, so that nothing recurses on a tree's depth.
+//! SGF as a flat stream of tokens, so that no code recurses as deep as a tree is nested.
 
 use std::ops::Range;
 
-/// Which bytes start a character whose second byte may look like `\` or `]`.
+use kifuset_core::text::leading_padding;
+
+use super::property::PropertyName;
+
+/// Says which bytes are *lead bytes* in a record's charset.
+///
+/// A lead byte starts a two-byte character whose second byte can look like `\` or `]`. The
+/// tokenizer has to step over such a character as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stepping {
-    /// None: UTF-8, EUC and the one-byte charsets.
+    /// UTF-8, EUC and the one-byte charsets, which have no such characters.
     Plain,
     ShiftJis,
     /// GBK and Big5.
@@ -23,103 +30,109 @@ impl Stepping {
     }
 }
 
-/// The capitals of a property's name, as a number to match on. Old files write `AddBlack` for `AB`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Name(u128);
-
-impl Name {
-    pub const NONE: Self = Self(0);
-
-    pub const fn of(letters: &str) -> Self {
-        let (mut name, mut at) = (Self::NONE, 0);
-        while at < letters.len() {
-            (name, at) = (name.with(letters.as_bytes()[at]), at + 1);
-        }
-        name
-    }
-
-    /// A long name keeps its last sixteen capitals, which no name that has a meaning has.
-    #[inline]
-    const fn with(self, letter: u8) -> Self {
-        if letter.is_ascii_uppercase() { Self(self.0 << 8 | letter as u128) } else { self }
-    }
-
-    pub fn text(self) -> String {
-        self.0.to_be_bytes().into_iter().filter(|&letter| letter != 0).map(char::from).collect()
-    }
-
-    pub fn is_among(self, names: &str) -> bool {
-        names.split(' ').any(|name| Self::of(name) == self)
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Token {
+    /// `(`, which starts a tree or a variation.
     Open,
+    /// `)`, which ends it.
     Close,
+    /// `;`, which starts a node.
     Node,
-    Name(Name),
-    /// What stands between the brackets.
+    Name(PropertyName),
+    /// The bytes between `[` and `]`.
     Value(Range<usize>),
     /// A value without its `]`.
     Unclosed,
-    Stray,
+    /// A byte that starts no token.
+    Unexpected,
 }
 
+/// An iterator over the tokens of SGF text. It skips white space.
 pub(super) struct Tokens<'a> {
     bytes: &'a [u8],
     stepping: Stepping,
-    /// Where the last token starts and ends.
+    /// Where the last token starts.
     pub start: usize,
+    /// Where the last token ends.
     pub end: usize,
-    /// How many `]` were taken for text although another charset would end the value there, and
-    /// SGF seems to follow.
-    pub doubts: usize,
+    /// How many `]` were read as text, although in another charset they would end their value, and
+    /// what follows them looks like SGF. Each is a sign that the charset may be wrong.
+    pub ambiguous_brackets: usize,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(bytes: &'a [u8], from: usize, stepping: Stepping) -> Self {
-        Self { bytes, stepping, start: from, end: from, doubts: 0 }
+        Self { bytes, stepping, start: from, end: from, ambiguous_brackets: 0 }
     }
 
+    /// Reads the rest of a property's name.
+    #[inline(always)]
+    fn read_name(&mut self, first_letter: u8) -> Token {
+        let mut name = PropertyName::EMPTY.with_letter(first_letter);
+        while let Some(&letter @ (b'A'..=b'Z' | b'a'..=b'z')) = self.bytes.get(self.end) {
+            name = name.with_letter(letter);
+            self.end += 1;
+        }
+        Token::Name(name)
+    }
+
+    /// Reads the rest of a value, after its `[`.
     #[inline]
-    fn value(&mut self) -> Token {
+    fn read_value(&mut self) -> Token {
         let first = self.end;
-        let close = match self.bytes[first..] {
+        let closing_bracket = match self.bytes[first..] {
+            // Most values are a point.
             [b'a'..=b'z', b'a'..=b'z', b']', ..] => Some(first + 2),
-            _ => self.close_of_text(),
+            _ => self.find_closing_bracket(),
         };
-        self.end = close.map_or(self.bytes.len(), |close| close + 1);
-        close.map_or(Token::Unclosed, |close| Token::Value(first..close))
+        let Some(closing_bracket) = closing_bracket else {
+            self.end = self.bytes.len();
+            return Token::Unclosed;
+        };
+        self.end = closing_bracket + 1;
+        Token::Value(first..closing_bracket)
     }
 
-    fn close_of_text(&mut self) -> Option<usize> {
-        let (bytes, mut at) = (self.bytes, self.end);
+    /// Finds the `]` that ends a value. It steps over escapes and two-byte characters.
+    fn find_closing_bracket(&mut self) -> Option<usize> {
+        let bytes = self.bytes;
+        let mut at = self.end;
         loop {
             if self.stepping == Stepping::Plain {
                 at += memchr::memchr2(b'\\', b']', bytes.get(at..)?)?;
             }
-            let (byte, next) = (*bytes.get(at)?, bytes.get(at + 1).copied().unwrap_or(0));
-            at += match byte {
-                b']' => return Some(at),
-                b'\\' if self.stepping.is_lead(next) => 1,
-                _ if byte == b'\\' || self.stepping.is_lead(byte) => {
-                    let is_ambiguous =
-                        byte != b'\\' || (self.stepping == Stepping::Plain && bytes[at - 1] > 0x80);
-                    self.doubts +=
-                        usize::from(next == b']' && is_ambiguous && goes_on(&bytes[at + 2..]));
-                    2
+            let byte = *bytes.get(at)?;
+            let next = bytes.get(at + 1).copied().unwrap_or(0);
+            if byte == b']' {
+                return Some(at);
+            }
+            if byte == b'\\' && self.stepping.is_lead(next) {
+                // A two-byte character is escaped. The next round steps over it.
+                at += 1;
+            } else if byte == b'\\' || self.stepping.is_lead(byte) {
+                if next == b']' && self.is_ambiguous(at) && could_follow_value(&bytes[at + 2..]) {
+                    self.ambiguous_brackets += 1;
                 }
-                _ => 1,
-            };
+                at += 2;
+            } else {
+                at += 1;
+            }
         }
+    }
+
+    /// Whether the byte at `at`, which hides the `]` after it, might not do so in another charset.
+    #[inline]
+    fn is_ambiguous(&self, at: usize) -> bool {
+        let is_lead_byte = self.bytes[at] != b'\\';
+        // A `\` after a byte that is not ASCII could be the second byte of a character.
+        is_lead_byte || (self.stepping == Stepping::Plain && self.bytes[at - 1] > 0x80)
     }
 }
 
-/// Whether `rest` could follow a value.
-fn goes_on(rest: &[u8]) -> bool {
-    let mut rest = rest.trim_ascii_start().iter();
-    matches!(rest.find(|byte| !byte.is_ascii_alphabetic()), Some(b';' | b'(' | b')' | b'['))
+/// Whether `rest` looks like the SGF that comes after a value.
+fn could_follow_value(rest: &[u8]) -> bool {
+    let after_name = rest.trim_ascii_start().iter().find(|byte| !byte.is_ascii_alphabetic());
+    matches!(after_name, Some(b';' | b'(' | b')' | b'['))
 }
 
 impl Iterator for Tokens<'_> {
@@ -129,29 +142,23 @@ impl Iterator for Tokens<'_> {
     fn next(&mut self) -> Option<Token> {
         loop {
             let byte = *self.bytes.get(self.end)?;
-            (self.start, self.end) = (self.end, self.end + 1);
-            return Some(match byte {
-                b';' => Token::Node,
-                b'[' => self.value(),
-                b'A'..=b'Z' | b'a'..=b'z' => {
-                    let mut name = Name::NONE.with(byte);
-                    while let Some(&letter @ (b'A'..=b'Z' | b'a'..=b'z')) = self.bytes.get(self.end)
-                    {
-                        (name, self.end) = (name.with(letter), self.end + 1);
+            self.start = self.end;
+            self.end += 1;
+            match byte {
+                b';' => return Some(Token::Node),
+                b'[' => return Some(self.read_value()),
+                b'A'..=b'Z' | b'a'..=b'z' => return Some(self.read_name(byte)),
+                b'(' => return Some(Token::Open),
+                b')' => return Some(Token::Close),
+                b' ' | b'\t'..=b'\r' => {}
+                _ => {
+                    let padding = leading_padding(&self.bytes[self.start..]);
+                    if padding == 0 {
+                        return Some(Token::Unexpected);
                     }
-                    Token::Name(name)
+                    self.end = self.start + padding;
                 }
-                b'(' => Token::Open,
-                b')' => Token::Close,
-                b' ' | b'\t'..=b'\r' => continue,
-                _ => match kifuset_core::text::leading_padding(&self.bytes[self.start..]) {
-                    0 => Token::Stray,
-                    length => {
-                        self.end = self.start + length;
-                        continue;
-                    }
-                },
-            });
+            }
         }
     }
 }

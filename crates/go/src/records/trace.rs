@@ -1,51 +1,65 @@
-//! Finding a position in games of Go.
+//! Finding a position in games of Go, for `search`.
 
 use std::any::Any;
 
-use crate::rules::{Board, Dihedral, Line, Position, Size, move_name, parse_line};
-use kifuset_core::Symmetry;
-use kifuset_core::{Match, Query, Trace};
+use kifuset_core::{Match, Query, Symmetry, Trace};
 
+use crate::rules::{Board, Dihedral, GoLine, Position, Size, Toggle, move_name, parse_line};
+
+/// A position to look for.
 struct GoQuery {
-    /// The position under each symmetry.
+    /// The position under each of [`Dihedral::ALL`].
     copies: [Position; 8],
+    /// Whether a match must have the same side to move.
     same_turn: bool,
 }
 
-/// The query for a position under all eight symmetries.
+/// Parses a position into a query that matches it under all eight symmetries.
 pub fn parse_query(text: &str, same_turn: bool) -> Result<Box<dyn Query>, String> {
-    let position = parse_line(text, Size::USUAL)?.position(usize::MAX);
+    let position = parse_line(text, Size::USUAL)?.final_position();
     let copies = Dihedral::ALL.map(|symmetry| position.transformed(symmetry));
     Ok(Box::new(GoQuery { copies, same_turn }))
 }
 
+/// Adds a stone to the search key of a board, or removes it. The key of an empty board is 0.
+#[inline]
+fn toggled_key(key: u32, stone: Toggle) -> u32 {
+    key ^ stone.hash() as u32
+}
+
 impl Query for GoQuery {
     fn keys(&self) -> Vec<u32> {
-        let key = |board: &Board| board.stones().fold(0, |key, stone| key ^ stone.hash() as u32);
-        self.copies.iter().map(|copy| key(&copy.board)).collect()
+        let key_of = |board: &Board| board.stones().fold(0, toggled_key);
+        self.copies.iter().map(|copy| key_of(&copy.board)).collect()
     }
 }
 
-pub(super) fn trace(line: &Line, keys: &mut Vec<u32>) -> Box<dyn Trace> {
+/// Appends the search key of each position of a line, and returns a copy of the line to search in.
+pub(super) fn trace(line: &GoLine, keys: &mut Vec<u32>) -> Box<dyn Trace> {
     let mut key = 0;
-    keys.extend(line.steps().map(|(toggles, ..)| {
-        key = toggles.iter().fold(key, |key, stone| key ^ stone.hash() as u32);
-        key
-    }));
+    keys.reserve(line.moves.len() + 1);
+    for change in line.changes() {
+        key = change.toggles.iter().copied().fold(key, toggled_key);
+        keys.push(key);
+    }
     Box::new(line.clone())
 }
 
-impl Trace for Line {
+impl Trace for GoLine {
     fn find(&self, ply: usize, query: &dyn Query) -> Option<Match> {
         let query = (query as &dyn Any).downcast_ref::<GoQuery>()?;
         let found = self.position(ply);
-        let at = query.copies.iter().position(|copy| copy.board == found.board)?;
-        let back = |point| Dihedral::ALL[at].inverse().point(point, self.size);
-        (query.copies[at].turn == found.turn || !query.same_turn).then(|| Match {
-            symmetry: Dihedral::ALL[at].name(),
+        let index = query.copies.iter().position(|copy| copy.board == found.board)?;
+        if query.same_turn && query.copies[index].turn != found.turn {
+            return None;
+        }
+        let symmetry = Dihedral::ALL[index];
+        let point_in_query = |point| symmetry.inverse().point(point, self.size);
+        Some(Match {
+            symmetry: symmetry.name(),
             mover: found.turn,
             mover_in_query: found.turn,
-            next_move: self.moves.get(ply).map(|mv| move_name(mv.point.map(back))),
+            next_move: self.moves.get(ply).map(|mv| move_name(mv.point.map(point_in_query))),
         })
     }
 }

@@ -1,88 +1,120 @@
-//! Turning a record by rewriting its coordinates, and no other byte.
+//! Making symmetric copies of a record. Only its coordinates are rewritten, and no other byte.
 
-use super::record::{
-    B, SETUP, SZ, W, board_size, corners_on, is_pass, no_point, ordered, point_on,
+use kifuset_core::{ParseError, RecordCopy, Symmetry, SymmetryChoice};
+
+use super::points::{
+    bad_point_error, board_size, is_pass, ordered_corners, parse_corners, parse_point,
 };
-use super::token::Name;
-use super::tree::Tree;
+use super::property::{B, PropertyName, SZ, W};
+use super::tree::SgfTree;
 use crate::rules::{Dihedral, Point, Size};
-use kifuset_core::{ParseError, RecordCopy};
-use kifuset_core::{Symmetry, SymmetryChoice};
 
-/// `L` and `M` are from before FF[4], and `KGSDE` lists KGS's dead stones.
+/// The properties whose values are points or rectangles.
+///
+/// `L` and `M` are older than version 4 of SGF, and `KGSDE` lists the dead stones on the KGS
+/// server.
 const POINT_LISTS: &str = "AB AW AE CR MA SL SQ TR DD VW TB TW L M KGSDE";
-const LABEL: Name = Name::of("LB");
-const ARROW: Name = Name::of("AR");
-const LINE: Name = Name::of("LN");
+/// A label, such as `LB[pd:text]`.
+const LABEL: PropertyName = PropertyName::of("LB");
+/// An arrow between two points, such as `AR[aa:cb]`.
+const ARROW: PropertyName = PropertyName::of("AR");
+/// A line between two points, such as `LN[aa:cb]`.
+const LINE: PropertyName = PropertyName::of("LN");
 
-/// What stands at a place in the record.
-enum Place {
+/// A value that a symmetry changes.
+#[derive(Clone, Copy)]
+enum Coordinates {
     Point(Point),
+    /// The two ends of an arrow or a line, which keep their order.
+    Ends([Point; 2]),
+    /// Two opposite corners, which are written with the top left one first.
     Rectangle([Point; 2]),
-    /// `columns:rows`, with the lengths of its two parts.
-    Size(usize, usize),
+    /// The size of the board as `columns:rows`, with the length of each part in bytes.
+    Size {
+        columns_length: usize,
+        rows_length: usize,
+    },
 }
 
-/// The game need not be one that can be replayed.
+/// Makes the symmetric copies of a record. The game need not be one that can be replayed.
 pub fn copies(bytes: &[u8], choice: SymmetryChoice) -> Result<Vec<RecordCopy>, ParseError> {
-    let tree = Tree::new(bytes)?;
+    let tree = SgfTree::new(bytes)?;
     let size = board_size(&tree, tree.main_values())?;
-    let places = places(&tree, size)?;
-    let turn = |&symmetry: &Dihedral| {
-        let (mut copy, image) = (bytes.to_vec(), |point| symmetry.point(point, size));
-        for &(at, ref place) in &places {
-            let text = &mut copy[at..];
-            match *place {
-                Place::Point(point) => text[..2].copy_from_slice(&image(point).letters()),
-                Place::Rectangle(corners) => {
-                    let [first, last] = ordered(corners.map(image));
-                    text[..2].copy_from_slice(&first.letters());
-                    text[3..5].copy_from_slice(&last.letters());
-                }
-                Place::Size(columns, rows) if symmetry.is_quarter() => {
-                    text[..columns + 1].rotate_right(1);
-                    text[..columns + 1 + rows].rotate_right(rows);
-                }
-                Place::Size(..) => {}
-            }
+    let all_coordinates = find_coordinates(&tree, size)?;
+    let mut copies = Vec::new();
+    for &symmetry in Dihedral::chosen(choice) {
+        let mut text = bytes.to_vec();
+        for &(start, coordinates) in &all_coordinates {
+            rewrite(coordinates, symmetry, size, &mut text[start..]);
         }
-        RecordCopy { symmetry: symmetry.name(), text: copy }
-    };
-    Ok(Dihedral::chosen(choice).iter().map(turn).collect())
+        copies.push(RecordCopy { symmetry: symmetry.name(), text });
+    }
+    Ok(copies)
 }
 
-/// A move or a stone of the main line must be on the board. Anything else that is not stays as it is.
-fn places(tree: &Tree, size: Size) -> Result<Vec<(usize, Place)>, ParseError> {
-    let mut places = Vec::new();
-    for value in tree.values() {
-        let word = tree.word(&value);
-        let at = value.span.end - tree.bytes[value.span.clone()].trim_ascii_start().len();
-        let colon = word.iter().position(|&byte| byte == b':');
-        let place = match value.name {
-            _ if word.is_empty() => continue,
-            B | W if is_pass(word, size) => continue,
-            B | W => point_on(size, word).map(Place::Point),
-            SZ => colon.map(|columns| Place::Size(columns, word.len() - columns - 1)),
-            LABEL => point_on(size, &word[..colon.unwrap_or(word.len())]).map(Place::Point),
-            ARROW | LINE => corners_on(size, word).filter(|_| colon.is_some()).map(|[from, to]| {
-                places.push((at + 3, Place::Point(to)));
-                Place::Point(from)
-            }),
-            name if name.is_among(POINT_LISTS) => {
-                corners_on(size, word).map(|corners| match colon {
-                    Some(_) => Place::Rectangle(corners),
-                    None => Place::Point(corners[0]),
-                })
+/// Overwrites the coordinates that `text` starts with by their form under `symmetry`.
+#[inline]
+fn rewrite(coordinates: Coordinates, symmetry: Dihedral, size: Size, text: &mut [u8]) {
+    let moved = |point| symmetry.point(point, size);
+    match coordinates {
+        Coordinates::Point(point) => text[..2].copy_from_slice(&moved(point).letters()),
+        Coordinates::Ends(ends) => write_pair(ends.map(moved), text),
+        Coordinates::Rectangle(corners) => write_pair(ordered_corners(corners.map(moved)), text),
+        Coordinates::Size { columns_length, rows_length } => {
+            if symmetry.swaps_axes() {
+                // `19:9` becomes `:199`, and then `9:19`.
+                text[..columns_length + 1].rotate_right(1);
+                text[..columns_length + 1 + rows_length].rotate_right(rows_length);
             }
-            _ => continue,
-        };
-        let is_stone =
-            matches!(value.name, B | W) || SETUP.iter().any(|(name, _)| *name == value.name);
-        match place {
-            Some(place) => places.push((at, place)),
-            None if is_stone && value.is_main => return Err(no_point(tree, &value, size)),
-            None => {}
         }
     }
-    Ok(places)
+}
+
+/// Overwrites the two points of a value such as `aa:cb`.
+fn write_pair([first, second]: [Point; 2], text: &mut [u8]) {
+    text[..2].copy_from_slice(&first.letters());
+    text[3..5].copy_from_slice(&second.letters());
+}
+
+/// Finds all the coordinates of a tree, each with the index of its first byte.
+///
+/// A move or a setup stone of the main line must be on the board. Any other value that is not on
+/// the board is left as it is.
+fn find_coordinates(tree: &SgfTree, size: Size) -> Result<Vec<(usize, Coordinates)>, ParseError> {
+    let mut found = Vec::new();
+    for value in tree.values() {
+        let text = tree.trimmed(&value);
+        if text.is_empty() || (value.name.is_move() && is_pass(text, size)) {
+            continue;
+        }
+        if let Some(coordinates) = parse_coordinates(value.name, text, size) {
+            let start = value.span.end - tree.bytes[value.span].trim_ascii_start().len();
+            found.push((start, coordinates));
+        } else if value.is_on_main_line && (value.name.is_move() || value.name.is_setup()) {
+            return Err(bad_point_error(tree, &value, size));
+        }
+    }
+    Ok(found)
+}
+
+/// Parses the coordinates in a value. `None` if it has none that are on the board.
+fn parse_coordinates(name: PropertyName, text: &[u8], size: Size) -> Option<Coordinates> {
+    let colon = text.iter().position(|&byte| byte == b':');
+    match (name, colon) {
+        (B | W, _) | (LABEL, None) => parse_point(text, size).map(Coordinates::Point),
+        (LABEL, Some(colon)) => parse_point(&text[..colon], size).map(Coordinates::Point),
+        (ARROW | LINE, Some(_)) => parse_corners(text, size).map(Coordinates::Ends),
+        (SZ, Some(colon)) => {
+            Some(Coordinates::Size { columns_length: colon, rows_length: text.len() - colon - 1 })
+        }
+        _ => {
+            if !name.is_among(POINT_LISTS) {
+                None
+            } else if colon.is_some() {
+                parse_corners(text, size).map(Coordinates::Rectangle)
+            } else {
+                parse_point(text, size).map(Coordinates::Point)
+            }
+        }
+    }
 }

@@ -1,63 +1,87 @@
-//! `convert --to sgf`: the whole tree, in UTF-8 and with the grammar mended.
+//! `convert --to sgf`: writing the whole tree in UTF-8, with any missing `(` and `;` put in.
 
 use std::fmt::Write;
 
-use super::charset;
-use super::record::Record;
-use super::token::{Name, Token};
-use super::tree::Tree;
-use crate::rules::{Line, Size};
+use encoding_rs::Encoding;
 use kifuset_core::Color;
 
-const OPENING: &str = "(;CA[UTF-8]";
+use super::charset;
+use super::property::{PropertyName, color_letter};
+use super::record::GoRecord;
+use super::token::Token;
+use super::tree::SgfTree;
+use crate::rules::GoLine;
 
-pub(super) fn text(record: &Record) -> String {
-    record.tree.map_or_else(|| of_row(&record.line), |tree| of_tree(&tree, record)) + "\n"
+/// The start of every tree that is written. It replaces the record's own `CA`.
+const OPENING: &str = "(;CA[UTF-8]";
+/// The characters that stay escaped in a value.
+/// `:` is one of them, because without its `\` it would split the value in two.
+const KEPT_ESCAPES: [char; 3] = ['\\', ']', ':'];
+
+/// The record as SGF. It ends in a line break.
+pub(super) fn sgf_text(record: &GoRecord) -> String {
+    let text = match &record.tree {
+        Some(tree) => tree_text(tree, record.encoding),
+        None => row_text(&record.line),
+    };
+    text + "\n"
 }
 
-fn of_tree(tree: &Tree, record: &Record) -> String {
-    let (mut out, mut tokens) = (OPENING.to_owned(), tree.tokens());
-    // Whether the node that `(` starts still waits for its `;`, and whether values are left out.
-    let (mut is_open, mut is_dropped) = (true, false);
+fn tree_text(tree: &SgfTree, encoding: &'static Encoding) -> String {
+    let mut out = OPENING.to_owned();
+    let mut tokens = tree.tokens();
+    // Each `(` is written together with a `;`, so the record's own `;` after it is left out.
+    let mut is_after_open = true;
+    let mut is_in_charset_property = false;
     while let Some(token) = tokens.next() {
-        let was_open = std::mem::replace(&mut is_open, token == Token::Open);
+        let is_open = token == Token::Open;
         match token {
-            Token::Open if !was_open => out += "\n(;",
-            Token::Node if !was_open => out += "\n;",
+            Token::Open if !is_after_open => out += "\n(;",
+            Token::Node if !is_after_open => out += "\n;",
             Token::Close => out.push(')'),
             Token::Name(name) => {
-                is_dropped = name == Name::of("CA");
-                let letters = tree.bytes[tokens.start..tokens.end].iter().filter(|_| !is_dropped);
-                let is_kept = |letter: &&u8| letter.is_ascii_uppercase() || name == Name::NONE;
-                out.extend(letters.filter(is_kept).map(|&letter| char::from(letter)));
+                is_in_charset_property = name == PropertyName::of("CA");
+                if !is_in_charset_property {
+                    push_name(name, &tree.bytes[tokens.start..tokens.end], &mut out);
+                }
             }
-            Token::Value(span) if !is_dropped => {
-                // An escaped colon is text where a bare one would part a value in two.
-                let text =
-                    charset::unescaped(&tree.bytes[span], record.encoding, &['\\', ']', ':']);
+            Token::Value(span) if !is_in_charset_property => {
+                let text = charset::unescaped(&tree.bytes[span], encoding, &KEPT_ESCAPES);
                 _ = write!(out, "[{text}]");
             }
             _ => {}
         }
+        is_after_open = is_open;
     }
     out
 }
 
-/// A dataset's row: its stones, then its move.
-fn of_row(line: &Line) -> String {
-    let (start, Size { rows, .. }) = (line.position(0), line.size);
-    let letter = |color: Color| ['B', 'W'][color.index()];
-    let mut out = format!("{OPENING}GM[1]FF[4]SZ[{rows}]PL[{}]", letter(start.turn));
+/// Appends the capitals of a property's name. A name without capitals is appended as it is.
+fn push_name(name: PropertyName, letters: &[u8], out: &mut String) {
+    for &letter in letters {
+        if letter.is_ascii_uppercase() || name == PropertyName::EMPTY {
+            out.push(char::from(letter));
+        }
+    }
+}
+
+/// A dataset's row as SGF: its stones as a setup, and then its move.
+fn row_text(line: &GoLine) -> String {
+    let start = line.position(0);
+    let side = line.size.rows;
+    let mut out = format!("{OPENING}GM[1]FF[4]SZ[{side}]PL[{}]", color_letter(start.turn));
     for color in Color::BOTH {
-        for (count, stone) in start.board.stones().filter(|stone| stone.color == color).enumerate()
-        {
-            out.extend((count == 0).then(|| format!("A{}", letter(color))));
+        let mut stones = start.board.stones().filter(|stone| stone.color == color).peekable();
+        if stones.peek().is_some() {
+            _ = write!(out, "A{}", color_letter(color));
+        }
+        for stone in stones {
             _ = write!(out, "[{}]", stone.point);
         }
     }
     for mv in &line.moves {
         let point = mv.point.map(|point| point.to_string()).unwrap_or_default();
-        _ = write!(out, ";{}[{point}]", letter(mv.color));
+        _ = write!(out, ";{}[{point}]", color_letter(mv.color));
     }
     out + ")"
 }

@@ -1,113 +1,155 @@
-//! A game as the stones that came and went, so that it can be walked again without the rules.
+//! A game as a list of the stones that were added and removed.
+//!
+//! Captures are found once, when the list is built. After that, no rules are needed to replay it.
 
-use super::{Board, Point, Position, Size, Toggle};
 use kifuset_core::Color;
 
+use super::{Board, Point, Position, Size, Toggle};
+
+/// One move of a [`GoLine`].
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Played {
+pub(crate) struct GoMove {
     pub color: Color,
-    /// `None` is a pass.
+    /// The point of the stone, or `None` for a pass.
     pub point: Option<Point>,
     /// How many of the line's toggles make the board before this move.
     toggles_before: u32,
-    /// Where a ko forbade this move's side to play.
+    /// The point at which the ko rule forbade this move's side to play.
     pub ko: Option<Point>,
-    /// Enemy stones taken.
+    /// How many enemy stones the move captured.
     pub captured: u16,
 }
 
+/// The moves of a game, with every change that they and the setup made to the board.
 #[derive(Clone, Debug)]
-pub(crate) struct Line {
+pub(crate) struct GoLine {
     pub size: Size,
-    pub moves: Vec<Played>,
+    pub moves: Vec<GoMove>,
     toggles: Vec<Toggle>,
-    /// The side to move at the end, and where a ko forbids it to play.
-    pub next: (Color, Option<Point>),
+    /// The side to move after the last move.
+    pub final_turn: Color,
+    /// The ko point after the last move.
+    final_ko: Option<Point>,
 }
 
-impl Line {
-    /// For each position, the last included: what changed since the one before, the side to move
-    /// and its ko.
-    pub fn steps(&self) -> impl Iterator<Item = (&[Toggle], Color, Option<Point>)> {
-        let moves = self.moves.iter().map(|mv| (mv.toggles_before as usize, mv.color, mv.ko));
-        let mut done = 0;
-        moves.chain([(self.toggles.len(), self.next.0, self.next.1)]).map(move |(end, turn, ko)| {
-            (&self.toggles[std::mem::replace(&mut done, end)..end], turn, ko)
+/// What leads from one position of a line to the next.
+pub(crate) struct PositionChange<'a> {
+    pub toggles: &'a [Toggle],
+    /// The side to move in the new position.
+    pub turn: Color,
+    /// The ko point in the new position.
+    pub ko: Option<Point>,
+}
+
+impl GoLine {
+    /// One change for each position, the last one included. The first starts from an empty board.
+    pub fn changes(&self) -> impl Iterator<Item = PositionChange<'_>> {
+        let before_moves =
+            self.moves.iter().map(|mv| (mv.toggles_before as usize, mv.color, mv.ko));
+        let at_end = (self.toggles.len(), self.final_turn, self.final_ko);
+        let mut start = 0;
+        before_moves.chain([at_end]).map(move |(end, turn, ko)| {
+            let toggles = &self.toggles[start..end];
+            start = end;
+            PositionChange { toggles, turn, ko }
         })
     }
 
-    /// After `ply` moves, or after all if there are fewer.
+    /// The position after `ply` moves, or the final position if the line is shorter.
     pub fn position(&self, ply: usize) -> Position {
         let mut position = Position::start(self.size);
-        for (toggles, turn, ko) in self.steps().take(ply.saturating_add(1)) {
-            toggles.iter().for_each(|&toggle| position.board.toggle(toggle));
-            (position.turn, position.ko) = (turn, ko);
+        for change in self.changes().take(ply.saturating_add(1)) {
+            for &toggle in change.toggles {
+                position.board.toggle(toggle);
+            }
+            position.turn = change.turn;
+            position.ko = change.ko;
         }
         position
     }
+
+    pub fn final_position(&self) -> Position {
+        self.position(usize::MAX)
+    }
 }
 
-/// Makes a [`Line`]. It replays what it is given, and referees neither ko, suicide nor turns.
-pub(crate) struct Replay {
+/// Builds a [`GoLine`] move by move. It does not check ko, suicide, or whose turn it is.
+pub(crate) struct GoLineBuilder {
     pub board: Board,
-    pub line: Line,
+    pub line: GoLine,
 }
 
-impl Replay {
+impl GoLineBuilder {
     pub fn new(size: Size) -> Self {
-        let line =
-            Line { size, moves: Vec::new(), toggles: Vec::new(), next: (Color::Black, None) };
+        let line = GoLine {
+            size,
+            moves: Vec::new(),
+            toggles: Vec::new(),
+            final_turn: Color::Black,
+            final_ko: None,
+        };
         Self { board: Board::new(size), line }
     }
 
-    pub fn from(position: &Position) -> Self {
-        let mut replay = Self::new(position.board.size());
-        position.board.stones().for_each(|stone| replay.set(stone.point, Some(stone.color)));
-        replay.line.next = (position.turn, position.ko);
-        replay
+    pub fn starting_at(position: &Position) -> Self {
+        let mut builder = Self::new(position.board.size());
+        for stone in position.board.stones() {
+            builder.set(stone.point, Some(stone.color));
+        }
+        builder.line.final_turn = position.turn;
+        builder.line.final_ko = position.ko;
+        builder
     }
 
+    /// Makes room for this many moves, and for about one captured stone in four moves.
     pub fn reserve(&mut self, moves: usize) {
         self.line.moves.reserve(moves);
         self.line.toggles.reserve(moves + moves / 4);
     }
 
-    /// Overwrites a point, and captures nothing.
+    /// Overwrites a point, as a setup does. It captures nothing.
     pub fn set(&mut self, point: Point, stone: Option<Color>) {
-        let old = self.board.get(point);
-        for color in old.into_iter().chain(stone).filter(|_| old != stone) {
+        let old_stone = self.board.get(point);
+        if old_stone == stone {
+            return;
+        }
+        // One toggle removes the old stone, and another adds the new one.
+        for color in old_stone.into_iter().chain(stone) {
             self.board.toggle(Toggle { point, color });
             self.line.toggles.push(Toggle { point, color });
-            self.line.next.1 = None;
         }
+        self.line.final_ko = None;
     }
 
-    /// The point must be empty. Returns what changed.
+    /// Plays a move, and returns its changes, with the new stone first. The point must be empty.
     #[inline]
     pub fn play(&mut self, color: Color, point: Option<Point>) -> &[Toggle] {
-        let Line { moves, toggles, next, .. } = &mut self.line;
-        let before = toggles.len();
+        let line = &mut self.line;
+        let toggles_before = line.toggles.len();
         if let Some(point) = point {
-            self.board.play(color, point, toggles);
+            self.board.play(color, point, &mut line.toggles);
         }
-        let changes = &toggles[before..];
-        moves.push(Played {
+        let changes = &line.toggles[toggles_before..];
+        line.moves.push(GoMove {
             color,
             point,
-            toggles_before: before as u32,
-            ko: next.1.filter(|_| next.0 == color),
+            toggles_before: toggles_before as u32,
+            // A side that moves twice in a row is not bound by the ko that it made.
+            ko: if line.final_turn == color { line.final_ko } else { None },
             captured: changes.iter().filter(|stone| stone.color != color).count() as u16,
         });
-        *next = (!color, self.board.ko_after(changes));
+        line.final_turn = !color;
+        line.final_ko = self.board.ko_after(changes);
         changes
     }
 
     /// Takes back the last move.
     pub fn undo(&mut self) {
-        if let Some(played) = self.line.moves.pop() {
-            let changes = self.line.toggles.drain(played.toggles_before as usize..);
-            changes.for_each(|toggle| self.board.toggle(toggle));
-            self.line.next = (played.color, played.ko);
+        let Some(mv) = self.line.moves.pop() else { return };
+        for toggle in self.line.toggles.drain(mv.toggles_before as usize..) {
+            self.board.toggle(toggle);
         }
+        self.line.final_turn = mv.color;
+        self.line.final_ko = mv.ko;
     }
 }

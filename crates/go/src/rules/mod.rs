@@ -1,19 +1,23 @@
-//! The rules of Go. Imports no other module of this crate.
+//! The rules of Go: boards, positions, games and symmetries. Imports no other module of this crate.
 //!
-//! Records are replayed on a [`Board`] of any size. Only what a dataset holds, [`Packed`], has its
-//! size fixed at compile time.
+//! Records are replayed on a [`Board`] of any size. Only [`Packed`], the form that a dataset holds,
+//! has its size fixed at compile time.
 
 mod board;
 mod line;
 mod packed;
+mod parse;
 mod point;
 mod position;
 mod symmetry;
+mod unpack;
 
 pub(crate) use board::{Board, Toggle};
-pub(crate) use line::{Line, Replay};
-pub(crate) use packed::{BOARDS, Packed, packed_words, unpack};
+pub(crate) use line::{GoLine, GoLineBuilder};
+pub(crate) use packed::{BOARDS, Packed, packed_words};
+pub use parse::is_position;
+pub(crate) use parse::parse_line;
 pub(crate) use point::{Point, Size, move_name};
-pub use position::is_position;
-pub(crate) use position::{Position, parse_line};
+pub(crate) use position::Position;
 pub(crate) use symmetry::Dihedral;
+pub(crate) use unpack::unpack;

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-/// SGF has no letters for more.
+/// The longest side of a board. SGF has letters for only 52 rows and columns.
 pub(crate) const MAX_SIDE: usize = 52;
 const LETTERS: &[u8; MAX_SIDE] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-/// A column and a row, from the top left.
+/// A point of the board: a column and a row, counted from 0 at the top left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Point {
     pub x: u8,
@@ -14,7 +14,7 @@ pub(crate) struct Point {
 }
 
 impl Point {
-    /// From SGF's two letters.
+    /// Parses SGF's two letters for a point, such as `pd`. The column comes first.
     #[inline]
     pub fn parse(letters: &[u8]) -> Option<Self> {
         let number = |letter| match letter {
@@ -26,6 +26,7 @@ impl Point {
         Some(Self { x: number(x)?, y: number(y)? })
     }
 
+    /// SGF's two letters for the point.
     pub fn letters(self) -> [u8; 2] {
         [self.x, self.y].map(|number| LETTERS[usize::from(number)])
     }
@@ -38,11 +39,12 @@ impl fmt::Display for Point {
     }
 }
 
-/// A move's point, or `pass`.
+/// The text of a move: the letters of its point, or `pass`.
 pub(crate) fn move_name(point: Option<Point>) -> String {
     point.map_or("pass".into(), |point| point.to_string())
 }
 
+/// The size of a board, which need not be square.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Size {
     pub columns: u8,
@@ -56,9 +58,13 @@ impl Size {
         Self { columns: side as u8, rows: side as u8 }
     }
 
+    /// The size with these sides. `None` if a side is 0 or too long.
     pub fn new(columns: usize, rows: usize) -> Option<Self> {
         let fits = |side| (1..=MAX_SIDE).contains(&side);
-        (fits(columns) && fits(rows)).then_some(Self { columns: columns as u8, rows: rows as u8 })
+        if !fits(columns) || !fits(rows) {
+            return None;
+        }
+        Some(Self { columns: columns as u8, rows: rows as u8 })
     }
 
     pub const fn area(self) -> usize {
@@ -70,33 +76,42 @@ impl Size {
         point.x < self.columns && point.y < self.rows
     }
 
-    /// Row-major.
+    /// The row-major index of a point.
     #[inline]
     pub const fn index(self, point: Point) -> usize {
         point.y as usize * self.columns as usize + point.x as usize
     }
 
+    /// The point with this row-major index.
     #[inline]
     pub const fn point(self, index: usize) -> Point {
         let columns = self.columns as usize;
         Point { x: (index % columns) as u8, y: (index / columns) as u8 }
     }
 
+    /// Every point, in row-major order.
     pub fn points(self) -> impl Iterator<Item = Point> {
         (0..self.rows).flat_map(move |y| (0..self.columns).map(move |x| Point { x, y }))
     }
 
-    /// The entry of the `move` array. A pass comes after the last point.
+    /// The code of a move in the `move` array: 1 plus the index of its point.
+    /// A pass, which is `None`, comes after the last point.
     #[inline]
     pub fn move_code(self, point: Option<Point>) -> u16 {
         1 + point.map_or(self.area(), |point| self.index(point)) as u16
     }
 
-    /// `None` if the code is no move, and `Some(None)` for a pass.
+    /// The move that a code stands for. `None` if it is no move, and `Some(None)` for a pass.
     #[inline]
     pub fn move_of(self, code: u16) -> Option<Option<Point>> {
-        let index = usize::from(code).checked_sub(1).filter(|&index| index <= self.area())?;
-        Some((index < self.area()).then(|| self.point(index)))
+        let index = usize::from(code).checked_sub(1)?;
+        if index < self.area() {
+            Some(Some(self.point(index)))
+        } else if index == self.area() {
+            Some(None)
+        } else {
+            None
+        }
     }
 }
 

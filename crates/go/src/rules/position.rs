@@ -2,17 +2,25 @@
 
 use std::fmt;
 
-use super::{Board, Dihedral, Line, Point, Replay, Size, Toggle};
 use kifuset_core::Color;
 
-const FORM: &str = "a Go position is rows of X, O and . joined by /, then b or w";
+use super::{Board, Dihedral, Point, Size};
 
+/// A board, the side to move and the ko.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Position {
     pub board: Board,
     pub turn: Color,
-    /// Where the side to move may not take back at once.
+    /// The point at which the ko rule forbids the side to move to play.
     pub ko: Option<Point>,
+}
+
+/// The character for a stone in the text of a position.
+fn stone_sign(color: Color) -> char {
+    match color {
+        Color::Black => 'X',
+        Color::White => 'O',
+    }
 }
 
 impl Position {
@@ -30,21 +38,28 @@ impl Position {
         point.is_none_or(|point| self.board.get(point).is_none())
     }
 
-    /// The empty points that are neither suicide nor the ko, then the pass.
+    /// Visits each empty point that is neither a suicide nor the ko, and then the pass.
     pub fn for_each_legal_move(&self, mut visit: impl FnMut(Option<Point>)) {
-        let (mut board, mut changes) = (self.board.clone(), Vec::new());
+        let mut board = self.board.clone();
+        let mut changes = Vec::new();
         for point in board.size().points() {
             if board.get(point).is_none() && self.ko != Some(point) {
                 board.play(self.turn, point, &mut changes);
-                if board.get(point).is_some() {
+                let is_suicide = board.get(point).is_none();
+                if !is_suicide {
                     visit(Some(point));
                 }
-                changes.drain(..).for_each(|toggle| board.toggle(toggle));
+                // Take the move back.
+                for &toggle in &changes {
+                    board.toggle(toggle);
+                }
+                changes.clear();
             }
         }
         visit(None);
     }
 
+    /// Whether a move at `point` captures an enemy stone.
     pub fn captures(mut self, point: Point) -> bool {
         let mut changes = Vec::new();
         if self.board.get(point).is_none() {
@@ -53,84 +68,43 @@ impl Position {
         changes.iter().any(|stone| stone.color != self.turn)
     }
 
-    /// From the top, of `X`, `O` and `.`.
+    /// The rows of the board from the top, as text: `X` is Black, `O` is White and `.` is empty.
     pub fn rows(&self) -> Vec<String> {
         let Size { columns, rows } = self.board.size();
-        let sign =
-            |x, y| self.board.get(Point { x, y }).map_or('.', |color| ['X', 'O'][color.index()]);
+        let sign = |x, y| self.board.get(Point { x, y }).map_or('.', stone_sign);
         (0..rows).map(|y| (0..columns).map(|x| sign(x, y)).collect()).collect()
     }
 
-    /// A text board with SGF's letters, ending in a line break.
-    pub fn draw(&self) -> String {
+    /// The board as lines of text, labelled with SGF's letters. It ends in a line break.
+    pub fn diagram(&self) -> String {
         let letter = |x| char::from(Point { x, y: 0 }.letters()[0]);
-        let line = |label: char, signs: &str| {
-            signs.chars().fold(label.to_string(), |line, sign| format!("{line} {sign}")) + "\n"
-        };
-        let mut text = line(' ', &(0..self.board.size().columns).map(letter).collect::<String>());
-        text.extend((0..).zip(self.rows()).map(|(y, row)| line(letter(y), &row)));
+        let column_letters: String = (0..self.board.size().columns).map(letter).collect();
+        let mut text = String::new();
+        push_diagram_line(' ', &column_letters, &mut text);
+        for (y, row) in (0..).zip(self.rows()) {
+            push_diagram_line(letter(y), &row, &mut text);
+        }
         let ko = self.ko.map(|point| format!(", ko at {point}")).unwrap_or_default();
-        text + &format!("{} ({}) to move{ko}\n", self.turn, ['X', 'O'][self.turn.index()])
+        text + &format!("{} ({}) to move{ko}\n", self.turn, stone_sign(self.turn))
     }
+}
+
+fn push_diagram_line(label: char, signs: &str, out: &mut String) {
+    out.push(label);
+    for sign in signs.chars() {
+        out.push(' ');
+        out.push(sign);
+    }
+    out.push('\n');
 }
 
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.rows().join("/"), ['b', 'w'][self.turn.index()])?;
-        self.ko.map_or(Ok(()), |point| write!(f, " {point}"))
-    }
-}
-
-/// Whether `text` starts with a Go board, and not with an SFEN.
-pub fn is_position(text: &str) -> bool {
-    let first = text.split_whitespace().next();
-    first.is_some_and(|board| {
-        board.contains('/') && board.bytes().all(|sign| b"XO./".contains(&sign))
-    })
-}
-
-/// Reads `(startpos | ROWS SIDE [KO]) [moves ...]`. A move is `pd` or `pass`, perhaps after `B:` or
-/// `W:`. `size` is that of `startpos`.
-pub(crate) fn parse_line(text: &str, size: Size) -> Result<Line, String> {
-    let mut words = text.split_whitespace();
-    let head: Vec<&str> = words.by_ref().take_while(|&word| word != "moves").collect();
-    let mut replay = match head[..] {
-        ["startpos"] => Replay::new(size),
-        [rows, side] => Replay::from(&parse_position(rows, side, None)?),
-        [rows, side, ko] => Replay::from(&parse_position(rows, side, Some(ko))?),
-        _ => return Err(FORM.into()),
-    };
-    for word in words {
-        let (color, name) = match word.split_once(':') {
-            Some(("B", name)) => (Color::Black, name),
-            Some(("W", name)) => (Color::White, name),
-            _ => (replay.line.next.0, word),
-        };
-        let point = (name != "pass").then(|| empty_point(&replay.board, name)).transpose()?;
-        replay.play(color, point);
-    }
-    Ok(replay.line)
-}
-
-fn empty_point(board: &Board, name: &str) -> Result<Point, String> {
-    Point::parse(name.as_bytes())
-        .filter(|&point| board.size().contains(point) && board.get(point).is_none())
-        .ok_or_else(|| format!("`{name}` is not an empty point of the {} board", board.size()))
-}
-
-fn parse_position(rows: &str, side: &str, ko: Option<&str>) -> Result<Position, String> {
-    let rows: Vec<&str> = rows.split('/').collect();
-    let size = Size::new(rows[0].len(), rows.len())
-        .filter(|_| rows.iter().all(|row| row.len() == rows[0].len()))
-        .ok_or("a Go board has up to 52 rows of the same length, up to 52")?;
-    let mut board = Board::new(size);
-    for (point, sign) in size.points().zip(rows.concat().bytes()) {
-        match sign {
-            b'X' | b'O' => board.toggle(Toggle { point, color: Color::white_if(sign == b'O') }),
-            b'.' => {}
-            _ => return Err(FORM.into()),
+        let turn = if self.turn == Color::Black { 'b' } else { 'w' };
+        write!(f, "{} {turn}", self.rows().join("/"))?;
+        if let Some(point) = self.ko {
+            write!(f, " {point}")?;
         }
+        Ok(())
     }
-    let turn = Color::white_if(["b", "w"].iter().position(|&name| name == side).ok_or(FORM)? == 1);
-    Ok(Position { ko: ko.map(|name| empty_point(&board, name)).transpose()?, board, turn })
 }

@@ -1,10 +1,12 @@
-//! The eight maps that keep the rules of Go.
+//! The eight symmetries of a Go board.
+
+use kifuset_core::{Error, Result, Symmetry, SymmetryChoice};
 
 use super::{Point, Size};
-use kifuset_core::{Error, Result};
-use kifuset_core::{Symmetry, SymmetryChoice};
 
-/// Turns are counter-clockwise, and come after the left-right mirror.
+/// A rotation or a reflection of the board.
+///
+/// Rotations are counter-clockwise. A `Mirror...` swaps left and right first, and then rotates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dihedral {
     Identity,
@@ -13,7 +15,7 @@ pub(crate) enum Dihedral {
     Rot270,
     Mirror,
     MirrorRot90,
-    /// Top to bottom.
+    /// This one swaps top and bottom.
     MirrorRot180,
     MirrorRot270,
 }
@@ -37,6 +39,7 @@ impl Dihedral {
         }
     }
 
+    /// The symmetry that `--symmetry` stands for. It is an error if there are several.
     pub fn one_chosen(choice: SymmetryChoice) -> Result<Self> {
         match Self::chosen(choice) {
             &[symmetry] => Ok(symmetry),
@@ -53,29 +56,31 @@ impl Dihedral {
     }
 
     /// Whether columns become rows.
-    pub fn is_quarter(self) -> bool {
+    pub fn swaps_axes(self) -> bool {
+        // The rotations by 90 and 270 degrees have the odd numbers.
         self as u8 % 2 == 1
     }
 
+    /// The size of a board after the symmetry.
     pub fn size(self, size: Size) -> Size {
-        if self.is_quarter() { Size { columns: size.rows, rows: size.columns } } else { size }
+        if self.swaps_axes() { Size { columns: size.rows, rows: size.columns } } else { size }
     }
 
-    /// Where a point of a board of `size` goes.
+    /// The point to which the symmetry moves a point of a board of `size`.
     #[inline]
     pub const fn point(self, Point { x, y }: Point, size: Size) -> Point {
-        let (from_right, from_bottom) = (size.columns - 1 - x, size.rows - 1 - y);
-        let (x, y) = match self {
-            Identity => (x, y),
-            Rot90 => (y, from_right),
-            Rot180 => (from_right, from_bottom),
-            Rot270 => (from_bottom, x),
-            Mirror => (from_right, y),
-            MirrorRot90 => (y, x),
-            MirrorRot180 => (x, from_bottom),
-            MirrorRot270 => (from_bottom, from_right),
-        };
-        Point { x, y }
+        let from_right = size.columns - 1 - x;
+        let from_bottom = size.rows - 1 - y;
+        match self {
+            Identity => Point { x, y },
+            Rot90 => Point { x: y, y: from_right },
+            Rot180 => Point { x: from_right, y: from_bottom },
+            Rot270 => Point { x: from_bottom, y: x },
+            Mirror => Point { x: from_right, y },
+            MirrorRot90 => Point { x: y, y: x },
+            MirrorRot180 => Point { x, y: from_bottom },
+            MirrorRot270 => Point { x: from_bottom, y: from_right },
+        }
     }
 }
 
@@ -95,7 +100,7 @@ impl Symmetry for Dihedral {
         }
     }
 
-    /// Komi belongs to White.
+    /// No symmetry of Go swaps the colours, because only White gets komi.
     fn swaps_colors(self) -> bool {
         false
     }
