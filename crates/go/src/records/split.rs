@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::scan::best_scan;
-use super::tree_start::{first_tree_start, is_root, possible_starts};
+use super::tree_start::{first_tree_start, has_possible_start, is_root, possible_starts};
 
 /// Scanning stops when it has read this many times the length of the file. Without a limit, each of
 /// many broken trees could be scanned to the end of the file.
@@ -16,11 +16,15 @@ pub fn split(bytes: &[u8]) -> Vec<Range<usize>> {
     let mut records = Vec::new();
     let Some(mut tree_start) = first_tree_start(bytes) else { return records };
     let mut record_start = 0;
-    let mut bytes_scanned = 0;
-    while let Some(next_start) = next_tree_start(bytes, tree_start, &mut bytes_scanned) {
-        records.push(record_start..next_start);
-        record_start = next_start;
-        tree_start = next_start;
+    // Most files hold one game without variations. No other tree can start in such a file, so it
+    // needs no scan.
+    if has_possible_start(bytes, tree_start + 1) {
+        let mut bytes_scanned = 0;
+        while let Some(next_start) = next_tree_start(bytes, tree_start, &mut bytes_scanned) {
+            records.push(record_start..next_start);
+            record_start = next_start;
+            tree_start = next_start;
+        }
     }
     records.push(record_start..bytes.len());
     records

@@ -1,6 +1,7 @@
 //! Finding the places where a tree may start, without reading the trees.
 
 use kifuset_core::text::leading_padding;
+use memchr::memmem;
 
 use super::property::PropertyName;
 use super::token::{Stepping, Token, Tokens};
@@ -42,7 +43,21 @@ pub(super) fn possible_starts(bytes: &[u8], from: usize) -> impl Iterator<Item =
     candidates.filter(|&at| is_possible_start(bytes, at))
 }
 
+/// Whether [`possible_starts`] would find anything.
+///
+/// This is faster, because it does not stop at the `;` of every move.
+pub(super) fn has_possible_start(bytes: &[u8], from: usize) -> bool {
+    let rest = &bytes[from..];
+    let parentheses = memchr::memchr_iter(b'(', rest);
+    // A `;` can start a tree only if `GM[` follows it, so the byte before each `GM[` is tried.
+    let before_gm = memmem::find_iter(rest, b"GM[")
+        .filter_map(|at| rest[..at].trim_ascii_end().len().checked_sub(1));
+    parentheses.chain(before_gm).any(|at| is_possible_start(bytes, from + at))
+}
+
 /// Whether the text at `at` is like `(;`, like `(GM[` without a `;`, or `;GM[` without a `(`.
+///
+/// [`has_possible_start`] relies on these three forms.
 #[inline]
 fn is_possible_start(bytes: &[u8], at: usize) -> bool {
     match (bytes[at], bytes[at + 1..].trim_ascii_start()) {
