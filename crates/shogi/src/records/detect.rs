@@ -6,7 +6,7 @@ use kifuset_core::{Format, FormatFamily, text};
 
 use super::{csa, jkf, kif, teacher, usi};
 
-/// Where each record of a file lies. The bytes are in any charset but UTF-16.
+/// Finds the bytes of each record of a file. The file may be in any charset except UTF-16.
 pub fn split(format: Format, bytes: &[u8]) -> Vec<Range<usize>> {
     match format.family() {
         FormatFamily::Csa => csa::split(bytes),
@@ -18,38 +18,59 @@ pub fn split(format: Format, bytes: &[u8]) -> Vec<Range<usize>> {
     }
 }
 
-/// The text format of a file that starts with `head`.
+/// Guesses the text format of a file that starts with `head`.
 pub fn sniff(head: &[u8]) -> Option<Format> {
     if jkf::is_jkf(head) {
         return Some(Format::Jkf);
     }
-    // Only the first two lines count, because prose that quotes a record is not a record.
+    let is_comment_or_field = |line: &[u8]| matches!(line, [b'\'' | b'#' | b'$', ..]);
     let lines = text::lines(head).map(|line| &head[line]);
-    let mut first_lines = lines.filter(|line| !matches!(line, [b'\'' | b'#' | b'$', ..])).take(2);
-    first_lines.find_map(format_of_line).or_else(|| kif::sniff(head))
+    // Only the first two lines count, because prose that quotes a record is not a record.
+    for line in lines.filter(|line| !is_comment_or_field(line)).take(2) {
+        if is_csa_line(line) {
+            return Some(Format::Csa);
+        }
+        if is_usi_line(line) {
+            return Some(Format::Usi);
+        }
+    }
+    kif::sniff(head)
 }
 
-/// The format of a line that only CSA or only USI can have.
-fn format_of_line(line: &[u8]) -> Option<Format> {
-    let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-    let is_board = |word: &[u8]| {
-        word.iter().filter(|&&byte| byte == b'/').count() >= 4
-            && word.iter().all(|byte| b"/+123456789PLNSGBRKplnsgbrk".contains(byte))
-    };
+/// Whether only a CSA file can have this line.
+fn is_csa_line(line: &[u8]) -> bool {
+    // An SFEN can start with `N+`, `P+` or `P1` too, but it has a `/`.
+    let is_sfen = || line.contains(&b'/');
     match line {
-        [b'V', b'0'..=b'9'] | [b'V', b'0'..=b'9', b'.' | b',', ..] => Some(Format::Csa),
-        [b'N' | b'P', b'+' | b'-', ..] | [b'P', b'I'] if !line.contains(&b'/') => Some(Format::Csa),
-        [b'P', b'I', b',' | b'1'..=b'9', ..] => Some(Format::Csa),
-        [b'P', b'1', b' ' | b'*' | b'+' | b'-', ..] if !line.contains(&b'/') => Some(Format::Csa),
-        [b'+' | b'-', b'0'..=b'9', _, _, b'1'..=b'9', b'A'..=b'Z', b'A'..=b'Z', ..] => {
-            Some(Format::Csa)
-        }
-        _ => match [words.next()?, words.next().unwrap_or_default()] {
-            [b"position", b"startpos" | b"sfen"] | [b"startpos", b"moves" | b""] => {
-                Some(Format::Usi)
-            }
-            [b"sfen" | b"position", board] | [board, _] if is_board(board) => Some(Format::Usi),
-            _ => None,
-        },
+        // The version.
+        [b'V', b'0'..=b'9'] | [b'V', b'0'..=b'9', b'.' | b',', ..] => true,
+        // The even start, or a handicap.
+        [b'P', b'I'] | [b'P', b'I', b',' | b'1'..=b'9', ..] => true,
+        // A player's name, or the pieces of one side.
+        [b'N' | b'P', b'+' | b'-', ..] => !is_sfen(),
+        // The first rank of the board.
+        [b'P', b'1', b' ' | b'*' | b'+' | b'-', ..] => !is_sfen(),
+        // A move, such as `+7776FU`.
+        [b'+' | b'-', b'0'..=b'9', _, _, b'1'..=b'9', b'A'..=b'Z', b'A'..=b'Z', ..] => true,
+        _ => false,
     }
+}
+
+/// Whether a line starts like a USI command or an SFEN.
+fn is_usi_line(line: &[u8]) -> bool {
+    let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    let first = words.next().unwrap_or_default();
+    let second = words.next().unwrap_or_default();
+    match first {
+        b"position" => matches!(second, b"startpos" | b"sfen") || is_sfen_board(second),
+        b"startpos" => matches!(second, b"moves" | b""),
+        b"sfen" => is_sfen_board(second),
+        _ => is_sfen_board(first),
+    }
+}
+
+/// Whether a word looks like the board of an SFEN. The smallest variant has five ranks.
+fn is_sfen_board(word: &[u8]) -> bool {
+    word.iter().filter(|&&byte| byte == b'/').count() >= 4
+        && word.iter().all(|byte| b"/+123456789PLNSGBRKplnsgbrk".contains(byte))
 }

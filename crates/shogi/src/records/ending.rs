@@ -1,127 +1,155 @@
-//! The special moves that close a record, and what they mean.
+//! The words that end a record, such as "resigns", and the results that they stand for.
 
 use kifuset_core::{Color, Outcome, Reason};
 
-/// A closing word. The names follow CSA's.
+/// The word that ends a line of moves. Most markers speak of the side to move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Special {
-    Toryo,
-    Tsumi,
+pub(crate) enum EndMarker {
+    /// The side to move resigns.
+    Resignation,
+    /// The side to move is checkmated.
+    Mate,
+    /// The side to move has run out of time.
     TimeUp,
+    /// The side to move has made an illegal move.
     IllegalMove,
-    /// A foul by this side, whoever is to move.
+    /// This side has committed a foul, whoever is to move.
     IllegalAction(Color),
-    Kachi,
-    Sennichite,
-    Jishogi,
-    Hikiwake,
-    MaxMoves,
-    Chudan,
-    Fuzumi,
-    Matta,
+    /// The side to move wins by declaring that its king has entered the enemy camp.
+    Declaration,
+    Repetition,
+    /// Both kings have entered the enemy camps, and the game is a draw.
+    Impasse,
+    Draw,
+    MoveLimit,
+    Suspended,
+    /// A mating problem has no solution.
+    NoMate,
+    /// A move was taken back.
+    Takeback,
     Error,
-    /// These two are KIF's alone.
-    DefaultWin,
-    DefaultLoss,
+    /// The side to move wins by forfeit. Of the formats, only KIF defines this marker.
+    ForfeitWin,
+    /// The side to move loses by forfeit. Of the formats, only KIF defines this marker.
+    ForfeitLoss,
 }
 
-const CODES: [(&str, Special); 17] = [
-    ("TORYO", Special::Toryo),
-    ("TSUMI", Special::Tsumi),
-    ("TIME_UP", Special::TimeUp),
-    ("ILLEGAL_MOVE", Special::IllegalMove),
-    ("+ILLEGAL_ACTION", Special::IllegalAction(Color::Black)),
-    ("-ILLEGAL_ACTION", Special::IllegalAction(Color::White)),
-    ("KACHI", Special::Kachi),
-    ("SENNICHITE", Special::Sennichite),
-    ("JISHOGI", Special::Jishogi),
-    ("HIKIWAKE", Special::Hikiwake),
-    ("MAX_MOVES", Special::MaxMoves),
-    ("CHUDAN", Special::Chudan),
-    ("FUZUMI", Special::Fuzumi),
-    ("MATTA", Special::Matta),
-    ("ERROR", Special::Error),
-    ("FUSENSHO", Special::DefaultWin),
-    ("FUSENPAI", Special::DefaultLoss),
+/// The code of each marker in CSA and JKF. Most are Japanese words in Latin letters.
+const CODES: [(&str, EndMarker); 17] = [
+    ("TORYO", EndMarker::Resignation),
+    ("TSUMI", EndMarker::Mate),
+    ("TIME_UP", EndMarker::TimeUp),
+    ("ILLEGAL_MOVE", EndMarker::IllegalMove),
+    ("+ILLEGAL_ACTION", EndMarker::IllegalAction(Color::Black)),
+    ("-ILLEGAL_ACTION", EndMarker::IllegalAction(Color::White)),
+    ("KACHI", EndMarker::Declaration),
+    ("SENNICHITE", EndMarker::Repetition),
+    ("JISHOGI", EndMarker::Impasse),
+    ("HIKIWAKE", EndMarker::Draw),
+    ("MAX_MOVES", EndMarker::MoveLimit),
+    ("CHUDAN", EndMarker::Suspended),
+    ("FUZUMI", EndMarker::NoMate),
+    ("MATTA", EndMarker::Takeback),
+    ("ERROR", EndMarker::Error),
+    ("FUSENSHO", EndMarker::ForfeitWin),
+    ("FUSENPAI", EndMarker::ForfeitLoss),
 ];
 
-impl Special {
+impl EndMarker {
     pub fn from_code(code: &str) -> Option<Self> {
-        CODES.iter().find(|entry| entry.0 == code).map(|entry| entry.1)
+        Self::from_word(&CODES, code)
     }
 
-    /// The CSA word, without its `%`.
+    /// The marker's code in CSA, without the `%`.
     pub fn code(self) -> &'static str {
-        CODES.iter().find(|entry| entry.1 == self).map_or("ERROR", |entry| entry.0)
+        self.word_in(&CODES).unwrap_or("ERROR")
     }
 
-    /// `mover` is the side to move after the last move.
+    /// Looks a word up in a format's table of markers.
+    pub fn from_word(table: &[(&str, Self)], word: &str) -> Option<Self> {
+        table.iter().find(|&&(known, _)| known == word).map(|&(_, marker)| marker)
+    }
+
+    /// The first word for this marker in a format's table of markers.
+    pub fn word_in(self, table: &[(&'static str, Self)]) -> Option<&'static str> {
+        table.iter().find(|&&(_, marker)| marker == self).map(|&(word, _)| word)
+    }
+
+    /// The result that the marker stands for. `mover` is the side to move after the last move.
     pub fn meaning(self, mover: Color) -> (Reason, Option<Outcome>) {
         let win = |color| Some(Outcome::win_for(color));
         match self {
-            Self::Toryo => (Reason::Resignation, win(!mover)),
-            Self::Tsumi => (Reason::Mate, win(!mover)),
+            Self::Resignation => (Reason::Resignation, win(!mover)),
+            Self::Mate => (Reason::Mate, win(!mover)),
             Self::TimeUp => (Reason::Time, win(!mover)),
             Self::IllegalMove => (Reason::Foul, win(!mover)),
             Self::IllegalAction(offender) => (Reason::Foul, win(!offender)),
-            Self::Kachi => (Reason::Declaration, win(mover)),
-            Self::DefaultWin => (Reason::Forfeit, win(mover)),
-            Self::DefaultLoss => (Reason::Forfeit, win(!mover)),
-            Self::Sennichite => (Reason::Repetition, Some(Outcome::Draw)),
-            Self::Jishogi => (Reason::Impasse, Some(Outcome::Draw)),
-            Self::Hikiwake => (Reason::Agreement, Some(Outcome::Draw)),
-            Self::MaxMoves => (Reason::MoveLimit, Some(Outcome::Draw)),
-            Self::Chudan => (Reason::Suspended, None),
-            Self::Fuzumi => (Reason::NoMate, None),
-            Self::Matta | Self::Error => (Reason::Unfinished, None),
+            Self::Declaration => (Reason::Declaration, win(mover)),
+            Self::ForfeitWin => (Reason::Forfeit, win(mover)),
+            Self::ForfeitLoss => (Reason::Forfeit, win(!mover)),
+            Self::Repetition => (Reason::Repetition, Some(Outcome::Draw)),
+            Self::Impasse => (Reason::Impasse, Some(Outcome::Draw)),
+            Self::Draw => (Reason::Agreement, Some(Outcome::Draw)),
+            Self::MoveLimit => (Reason::MoveLimit, Some(Outcome::Draw)),
+            Self::Suspended => (Reason::Suspended, None),
+            Self::NoMate => (Reason::NoMate, None),
+            Self::Takeback | Self::Error => (Reason::Unfinished, None),
         }
     }
 
-    /// The word that means exactly this or, failing that, at least gives the same result.
+    /// The marker for exactly this reason and outcome, or else one that has the same outcome.
     pub fn nearest(reason: Reason, outcome: Option<Outcome>, mover: Color) -> Self {
-        let exact =
-            CODES.iter().map(|entry| entry.1).find(|word| word.meaning(mover) == (reason, outcome));
-        exact.unwrap_or(match outcome.map(Outcome::winner) {
-            Some(Some(winner)) if winner == mover => Self::IllegalAction(!winner),
-            Some(Some(_)) if reason.is_decided_by_play() => Self::Toryo,
-            Some(Some(_)) => Self::IllegalMove,
-            Some(None) => Self::Hikiwake,
-            None => Self::Chudan,
-        })
+        let mut markers = CODES.iter().map(|&(_, marker)| marker);
+        if let Some(exact) = markers.find(|marker| marker.meaning(mover) == (reason, outcome)) {
+            return exact;
+        }
+        let Some(outcome) = outcome else { return Self::Suspended };
+        let Some(winner) = outcome.winner() else { return Self::Draw };
+        if winner == mover {
+            Self::IllegalAction(!winner)
+        } else if reason.is_decided_by_play() {
+            Self::Resignation
+        } else {
+            Self::IllegalMove
+        }
     }
 }
 
-/// How a line ends. `reason` and `outcome` can overrule the word, as floodgate's summary does.
+/// How a line ends.
+///
+/// `reason` and `outcome` are usually what the marker means. They differ from it when another part
+/// of the record knows better, as the summary of a floodgate game does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Ending {
-    pub special: Special,
+    pub marker: EndMarker,
     pub reason: Reason,
     pub outcome: Option<Outcome>,
     pub millis: Option<u32>,
-    /// The reason in floodgate's summary, if there was one.
-    pub summary: Option<&'static str>,
+    /// The word for the reason in floodgate's summary, if the record has one.
+    pub summary_word: Option<&'static str>,
 }
 
 impl Ending {
-    pub fn new(special: Special, mover: Color) -> Self {
-        let (reason, outcome) = special.meaning(mover);
-        Self { special, reason, outcome, millis: None, summary: None }
+    pub fn new(marker: EndMarker, mover: Color) -> Self {
+        let (reason, outcome) = marker.meaning(mover);
+        Self { marker, reason, outcome, millis: None, summary_word: None }
     }
 
-    /// [`Ending::plain_word`] for CSA and JKF, to which a forfeit is a foul.
-    pub fn standard_word(&self, mover: Color) -> Special {
-        match self.plain_word(mover) {
-            Special::DefaultWin => Special::IllegalAction(!mover),
-            Special::DefaultLoss => Special::IllegalAction(mover),
-            word => word,
+    /// The marker to write when nothing else in the file will state the result.
+    pub fn marker_for_result(&self, mover: Color) -> EndMarker {
+        if self.marker.meaning(mover) == (self.reason, self.outcome) {
+            self.marker
+        } else {
+            EndMarker::nearest(self.reason, self.outcome, mover)
         }
     }
 
-    /// The word for a format that has no way to overrule it.
-    pub fn plain_word(&self, mover: Color) -> Special {
-        match self.special.meaning(mover) == (self.reason, self.outcome) {
-            true => self.special,
-            false => Special::nearest(self.reason, self.outcome, mover),
+    /// [`Ending::marker_for_result`] for CSA and JKF, which have to write a forfeit as a foul.
+    pub fn csa_marker(&self, mover: Color) -> EndMarker {
+        match self.marker_for_result(mover) {
+            EndMarker::ForfeitWin => EndMarker::IllegalAction(!mover),
+            EndMarker::ForfeitLoss => EndMarker::IllegalAction(mover),
+            marker => marker,
         }
     }
 }

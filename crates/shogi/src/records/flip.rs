@@ -1,67 +1,76 @@
-//! A whole record under a symmetry.
+//! Making a symmetric copy of a whole record.
 
-use super::ending::{Ending, Special};
-use super::record::{Branch, Comment, Line, Played, Record, Variation};
-use super::remark;
-use crate::rules::{Flip, Variant};
 use kifuset_core::{Outcome, Symmetry};
 
-impl<'a, V: Variant> Record<'a, V> {
-    /// The labels of training data are not kept.
+use super::ending::{EndMarker, Ending};
+use super::engine_comment;
+use super::record::{Branch, Comment, Line, ShogiRecord, TimedMove, Variation};
+use crate::rules::{Flip, Variant};
+
+impl<V: Variant> ShogiRecord<'_, V> {
+    /// The record under a symmetry. The copy does not have the labels of training data.
     pub fn flipped(&self, flip: Flip) -> Self {
-        let variation = |Variation { branch, line }: &Variation<'a, V>| Variation {
-            branch: Branch {
-                position: branch.position.flipped(flip),
-                previous: branch.previous.map(|square| square.flipped(flip)),
-                ..*branch
-            },
-            line: line.flipped(flip),
+        let header = if flip.swaps_colors() {
+            self.header.with_sides_swapped()
+        } else {
+            self.header.clone()
         };
         Self {
-            header: if flip.swaps_colors() {
-                self.header.with_sides_swapped()
-            } else {
-                self.header.clone()
-            },
+            header,
             start: self.start.flipped(flip),
             main: self.main.flipped(flip),
-            variations: self.variations.iter().map(variation).collect(),
+            variations: self.variations.iter().map(|variation| variation.flipped(flip)).collect(),
             given_rows: None,
             ..*self
         }
     }
 }
 
+impl<V: Variant> Variation<'_, V> {
+    fn flipped(&self, flip: Flip) -> Self {
+        let branch = Branch {
+            position: self.branch.position.flipped(flip),
+            last_destination: self.branch.last_destination.map(|square| square.flipped(flip)),
+            ..self.branch
+        };
+        Self { branch, line: self.line.flipped(flip) }
+    }
+}
+
 impl<'a, V: Variant> Line<'a, V> {
     fn flipped(&self, flip: Flip) -> Self {
-        let comment = |comment: &Comment<'a>| Comment {
-            text: remark::flipped::<V>(comment, flip)
-                .map_or_else(|| comment.text.clone(), Into::into),
-            ..*comment
+        let flip_move =
+            |played: &TimedMove<V>| TimedMove { mv: played.mv.flipped(flip), ..*played };
+        let flip_comment = |comment: &Comment<'a>| match engine_comment::flipped::<V>(comment, flip)
+        {
+            Some(text) => Comment { text: text.into(), ..*comment },
+            None => comment.clone(),
+        };
+        let ending = if flip.swaps_colors() {
+            self.ending.map(Ending::with_sides_swapped)
+        } else {
+            self.ending
         };
         Self {
-            moves: self
-                .moves
-                .iter()
-                .map(|played| Played { mv: played.mv.flipped(flip), ..*played })
-                .collect(),
-            comments: self.comments.iter().map(comment).collect(),
-            ending: self.ending.map(|ending| {
-                if flip.swaps_colors() { ending.with_sides_swapped() } else { ending }
-            }),
+            moves: self.moves.iter().map(flip_move).collect(),
+            comments: self.comments.iter().map(flip_comment).collect(),
+            ending,
         }
     }
 }
 
 impl Ending {
-    /// Words that go by the side to move stay as they are.
     fn with_sides_swapped(self) -> Self {
-        let special = match self.special {
-            Special::IllegalAction(offender) => Special::IllegalAction(!offender),
-            special => special,
+        // The other markers speak of the side to move, so they stay as they are.
+        let marker = match self.marker {
+            EndMarker::IllegalAction(offender) => EndMarker::IllegalAction(!offender),
+            marker => marker,
         };
-        let swap =
-            |outcome: Outcome| outcome.winner().map_or(outcome, |winner| Outcome::win_for(!winner));
-        Self { special, outcome: self.outcome.map(swap), ..self }
+        let outcome = match self.outcome {
+            Some(Outcome::Black) => Some(Outcome::White),
+            Some(Outcome::White) => Some(Outcome::Black),
+            Some(Outcome::Draw) | None => self.outcome,
+        };
+        Self { marker, outcome, ..self }
     }
 }

@@ -1,8 +1,21 @@
-//! The start positions that have names.
+//! The start positions that have names in KIF and JKF.
 
 use crate::rules::{Position, Setup, Sfen, Shogi, Variant};
 
-/// The KIF name, the JKF name, and White's two back ranks.
+/// The names of a start position.
+#[derive(Clone, Copy)]
+pub(super) struct StartNames {
+    pub kif: &'static str,
+    pub jkf: &'static str,
+}
+
+/// The names of the even game, which has no handicap.
+pub(super) const EVEN_GAME: StartNames = StartNames { kif: "平手", jkf: "HIRATE" };
+
+/// For each handicap: its KIF name, its JKF name, and White's two back ranks as SFEN.
+///
+/// A KIF name says what White plays without. 香落ち is "without a lance", and 二枚落ち is "without
+/// two pieces".
 const HANDICAPS: [(&str, &str, &str); 15] = [
     ("香落ち", "KY", "lnsgkgsn1/1r5b1"),
     ("右香落ち", "KY_R", "1nsgkgsnl/1r5b1"),
@@ -20,22 +33,27 @@ const HANDICAPS: [(&str, &str, &str); 15] = [
     ("八枚落ち", "8", "3gkg3/9"),
     ("十枚落ち", "10", "4k4/9"),
 ];
-const OTHER_RANKS: &str = "/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL w - 1";
+/// The rest of the SFEN, which is the same for every handicap.
+const SFEN_AFTER_BACK_RANKS: &str = "/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL w - 1";
 
-/// The position of a handicap, by either of its names.
-pub(super) fn setup_named(name: &str) -> Option<Setup> {
+/// The start of the handicap that has this name in KIF or in JKF.
+pub(super) fn handicap_setup(name: &str) -> Option<Setup> {
+    // The ち at the end of a KIF name may be left out.
     let name = name.trim_end_matches('ち');
-    let found =
-        HANDICAPS.iter().find(|entry| entry.0.trim_end_matches('ち') == name || entry.1 == name)?;
-    format!("{}{OTHER_RANKS}", found.2).parse::<Sfen>().ok().map(|sfen| sfen.setup)
+    let (_, _, back_ranks) = HANDICAPS
+        .iter()
+        .find(|&&(kif, jkf, _)| kif.trim_end_matches('ち') == name || jkf == name)?;
+    let sfen: Sfen = format!("{back_ranks}{SFEN_AFTER_BACK_RANKS}").parse().ok()?;
+    Some(sfen.setup)
 }
 
-/// The KIF and JKF names of a position, if it has them.
-pub(super) fn names_of<V: Variant>(start: &Position<V>) -> Option<(&'static str, &'static str)> {
+/// The names of a start position, if it has any.
+pub(super) fn start_names<V: Variant>(start: &Position<V>) -> Option<StartNames> {
     if start.setup() == Position::<Shogi>::start().setup() {
-        return Some(("平手", "HIRATE"));
+        return Some(EVEN_GAME);
     }
     let sfen = start.to_string();
-    let back_ranks = sfen.strip_suffix(OTHER_RANKS)?;
-    HANDICAPS.iter().find(|entry| entry.2 == back_ranks).map(|entry| (entry.0, entry.1))
+    let back_ranks = sfen.strip_suffix(SFEN_AFTER_BACK_RANKS)?;
+    let &(kif, jkf, _) = HANDICAPS.iter().find(|&&(_, _, ranks)| ranks == back_ranks)?;
+    Some(StartNames { kif, jkf })
 }

@@ -1,19 +1,25 @@
-//! What a record says about its game, under names that no format owns.
+//! What a record says about its game, such as the players and the date.
+//!
+//! Each reader translates its format's keys to *common keys*, such as `black` and `start_time`.
+//! A key without a common form is kept as it is.
 
 use std::borrow::Cow;
 
-use super::japanese::swapped_mark;
 use kifuset_core::Color;
 
-pub(super) const PLAYER: [&str; 2] = ["black", "white"];
-pub(super) const RATING: [&str; 2] = ["black_rating", "white_rating"];
-/// Floodgate's name for a rated player.
-pub(super) const PLAYER_ID: [&str; 2] = ["black_id", "white_id"];
+use super::japanese::swapped_side_mark;
 
-/// Black and White in an even game, and in a handicap game.
-pub(super) const SIDE_NAMES: [[&str; 2]; 2] = [["先手", "後手"], ["下手", "上手"]];
+// Each of these arrays has Black's entry first, and White's second.
+pub(super) const PLAYER_KEYS: [&str; 2] = ["black", "white"];
+pub(super) const RATING_KEYS: [&str; 2] = ["black_rating", "white_rating"];
+/// The keys for the identifier that the floodgate server gives to a rated player.
+pub(super) const PLAYER_ID_KEYS: [&str; 2] = ["black_id", "white_id"];
+/// The Japanese names of the sides in an even game: sente and gote.
+pub(super) const EVEN_SIDE_NAMES: [&str; 2] = ["先手", "後手"];
+/// The Japanese names of the sides in a handicap game: shitate and uwate, who gives the handicap.
+pub(super) const HANDICAP_SIDE_NAMES: [&str; 2] = ["下手", "上手"];
 
-/// The keys of KIF, KI2 and JKF that have a common name, the players apart.
+/// The keys of KIF, KI2 and JKF, each with its common key. The players' keys are the side names.
 const JAPANESE_KEYS: [(&str, &str); 9] = [
     ("開始日時", "start_time"),
     ("終了日時", "end_time"),
@@ -26,22 +32,40 @@ const JAPANESE_KEYS: [(&str, &str); 9] = [
     ("後手レーティング", "white_rating"),
 ];
 
+/// Both Japanese names of a side.
+pub(super) fn side_names(color: Color) -> [&'static str; 2] {
+    [EVEN_SIDE_NAMES[color.index()], HANDICAP_SIDE_NAMES[color.index()]]
+}
+
+/// Translates a common key to Japanese. `sides` are the names to use for Black and White.
 pub(super) fn japanese_key<'k>(key: &'k str, sides: [&'static str; 2]) -> &'k str {
-    let mut known = JAPANESE_KEYS.into_iter().chain(sides.into_iter().zip(PLAYER));
-    known.find(|entry| entry.1 == key).map_or(key, |entry| entry.0)
+    let mut known = JAPANESE_KEYS.into_iter().chain(sides.into_iter().zip(PLAYER_KEYS));
+    known.find(|&(_, common)| common == key).map_or(key, |(japanese, _)| japanese)
 }
 
-/// Text that cannot break out of its line.
+/// The common key for a Japanese key, if there is one.
+fn common_key(key: &str) -> Option<&'static str> {
+    if let Some(color) = side_named(key) {
+        return Some(PLAYER_KEYS[color.index()]);
+    }
+    JAPANESE_KEYS.iter().find(|&&(japanese, _)| japanese == key).map(|&(_, common)| common)
+}
+
+/// The side that has this Japanese name.
+fn side_named(name: &str) -> Option<Color> {
+    Color::BOTH.into_iter().find(|&color| side_names(color).contains(&name))
+}
+
+/// Replaces line breaks and other control characters by spaces, so that the text stays on one line.
 pub(super) fn one_line(text: &str) -> String {
-    text.replace(
-        |letter: char| {
-            (letter.is_control() && letter != '\t') || matches!(letter, '\u{2028}' | '\u{2029}')
-        },
-        " ",
-    )
+    let could_break_line = |letter: char| {
+        // These two are Unicode's line separator and paragraph separator.
+        (letter.is_control() && letter != '\t') || matches!(letter, '\u{2028}' | '\u{2029}')
+    };
+    text.replace(could_break_line, " ")
 }
 
-/// Keys and values in the order of the file. Of equal keys, the last counts.
+/// Keys and values, in the order of the file. If a key is repeated, its last value counts.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Header<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
@@ -50,40 +74,31 @@ impl<'a> Header<'a> {
         self.0.push((key.into(), value.into()));
     }
 
+    /// Adds a field of KIF, KI2 or JKF under its common key.
     pub fn add_japanese(&mut self, key: Cow<'a, str>, value: Cow<'a, str>) {
-        let players = SIDE_NAMES.into_iter().flat_map(|sides| sides.into_iter().zip(PLAYER));
-        match players.chain(JAPANESE_KEYS).find(|entry| entry.0 == key) {
-            Some((_, "note")) => self.add("note", value.replace(r"\n", "\n").trim().to_owned()),
-            Some((_, common)) => self.add(common, value),
+        match common_key(&key) {
+            Some("note") => self.add("note", value.replace(r"\n", "\n").trim().to_owned()),
+            Some(common) => self.add(common, value),
             None => self.add(key, value),
         }
     }
 
-    /// Whether a Japanese key stands for a player who has a name already.
-    pub fn names_player(&self, key: &str) -> bool {
-        (0..2).any(|side| {
-            SIDE_NAMES.iter().any(|names| names[side] == key) && self.get(PLAYER[side]).is_some()
-        })
+    /// Whether a Japanese key stands for a player whose name is in the header already.
+    pub fn has_player(&self, japanese_key: &str) -> bool {
+        side_named(japanese_key).is_some_and(|color| self.get(PLAYER_KEYS[color.index()]).is_some())
     }
 
-    /// What was said of Black is said of White, and the other way round.
+    /// A copy that says about White what this header says about Black, and the other way round.
     pub fn with_sides_swapped(&self) -> Self {
-        let pairs = [PLAYER, SIDE_NAMES[0], SIDE_NAMES[1]]
-            .into_iter()
-            .flat_map(|[black, white]| [(black, white), (white, black)]);
-        let swap = |(key, value): &(Cow<'a, str>, Cow<'a, str>)| {
-            let swapped = pairs
-                .clone()
-                .find_map(|(old, new)| Some(format!("{new}{}", key.strip_prefix(old)?)));
-            // `消費時間：117▲268△283` marks each side's time.
-            let value = match pairs.clone().find(|(old, _)| key == "勝者" && value == old) {
-                Some((_, other_side)) => other_side.into(),
-                None if key.contains("消費時間") => value.chars().map(swapped_mark).collect(),
-                None => value.clone(),
+        let mut swapped = Self(Vec::with_capacity(self.0.len()));
+        for (key, value) in &self.0 {
+            let new_key = match split_side_name(key) {
+                Some((other_side, rest)) => format!("{other_side}{rest}").into(),
+                None => key.clone(),
             };
-            (swapped.map_or_else(|| key.clone(), Cow::from), value)
-        };
-        Self(self.0.iter().map(swap).collect())
+            swapped.add(new_key, swapped_value(key, value).unwrap_or_else(|| value.clone()));
+        }
+        swapped
     }
 
     pub fn fields(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
@@ -91,30 +106,65 @@ impl<'a> Header<'a> {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.fields().rfind(|field| field.0 == key).map(|field| field.1)
+        self.fields().rfind(|&(field_key, _)| field_key == key).map(|(_, value)| value)
     }
 
-    /// Without the rating that may trail the name.
+    /// A player's name, without the rating that may follow it.
     pub fn player(&self, color: Color) -> Option<&str> {
-        self.get(PLAYER[color.index()])
-            .map(|name| split_rating(name).0)
-            .filter(|name| !name.is_empty())
+        let (name, _) = split_rating(self.get(PLAYER_KEYS[color.index()])?);
+        if name.is_empty() { None } else { Some(name) }
     }
 
+    /// A player's rating, from its own field or else from the end of the player's name.
     pub fn rating(&self, color: Color) -> Option<f64> {
-        let text = self
-            .get(RATING[color.index()])
-            .or_else(|| split_rating(self.get(PLAYER[color.index()])?).1);
-        text?.parse().ok().filter(|rating: &f64| rating.is_finite())
+        let rating_in_name = || {
+            let (_, rating) = split_rating(self.get(PLAYER_KEYS[color.index()])?);
+            rating
+        };
+        let text = self.get(RATING_KEYS[color.index()]).or_else(rating_in_name)?;
+        text.parse().ok().filter(|rating: &f64| rating.is_finite())
+    }
+
+    /// The date of the game, as the record spells it. 対局日 means "day of the game".
+    pub fn date(&self) -> Option<&str> {
+        ["start_time", "対局日", "end_time"].into_iter().find_map(|key| self.get(key))
     }
 }
 
-/// `name(1500)`
-fn split_rating(name: &str) -> (&str, Option<&str>) {
+/// If `text` starts with the name of a side, returns the name of the *other* side and the rest.
+fn split_side_name(text: &str) -> Option<(&'static str, &str)> {
+    for [black, white] in [PLAYER_KEYS, EVEN_SIDE_NAMES, HANDICAP_SIDE_NAMES] {
+        if let Some(rest) = text.strip_prefix(black) {
+            return Some((white, rest));
+        }
+        if let Some(rest) = text.strip_prefix(white) {
+            return Some((black, rest));
+        }
+    }
+    None
+}
+
+/// The value of a field after the sides are swapped. `None` if it stays as it is.
+fn swapped_value(key: &str, value: &str) -> Option<Cow<'static, str>> {
+    // 勝者 means "winner".
+    if key == "勝者"
+        && let Some((other_side, "")) = split_side_name(value)
+    {
+        return Some(other_side.into());
+    }
+    // 消費時間 means "time used". A value such as `117▲268△283` marks each side's time.
+    if key.contains("消費時間") {
+        return Some(value.chars().map(swapped_side_mark).collect());
+    }
+    None
+}
+
+/// Splits a player such as `name(1500)` into the name and the rating.
+fn split_rating(player: &str) -> (&str, Option<&str>) {
     let is_rating =
         |text: &str| matches!(text.len(), 3 | 4) && text.bytes().all(|byte| byte.is_ascii_digit());
-    match name.strip_suffix(')').and_then(|name| name.rsplit_once('(')) {
+    match player.strip_suffix(')').and_then(|player| player.rsplit_once('(')) {
         Some((name, rating)) if is_rating(rating) => (name.trim_end(), Some(rating)),
-        _ => (name, None),
+        _ => (player, None),
     }
 }

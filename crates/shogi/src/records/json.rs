@@ -1,16 +1,15 @@
-//! `convert --to json`: a game as one line, with all that is known of each move.
+//! `convert --to json`: writing a game as one line of JSON, with all that is known of each move.
 
+use kifuset_core::{GameName, Outcome, RawRecord, Reason, push_json_line};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::record::{Comment, Played, Record, Variation};
-use super::remark::{Remark, Subject, read_variation};
+use super::engine_comment::{EngineComment, ScoredPosition, read_pv};
+use super::record::{Comment, ShogiRecord, TimedMove, Variation};
 use crate::rules::{Kind, Move, Origin, Position, Variant};
-use kifuset_core::RawRecord;
-use kifuset_core::{GameName, Outcome, Reason};
 
 #[derive(Serialize)]
-struct GameLine<'a> {
+struct ShogiGameJson<'a> {
     file: &'a str,
     game: u64,
     variant: GameName,
@@ -21,13 +20,13 @@ struct GameLine<'a> {
     reason: Option<Reason>,
     header: Map<String, Value>,
     comments: Vec<&'a str>,
-    moves: Vec<MoveEntry<'a>>,
+    moves: Vec<ShogiMoveJson<'a>>,
     closing_comments: Vec<&'a str>,
-    variations: Vec<VariationEntry>,
+    variations: Vec<VariationJson>,
 }
 
 #[derive(Serialize)]
-struct VariationEntry {
+struct VariationJson {
     parent: Option<usize>,
     ply: usize,
     moves: Vec<String>,
@@ -35,7 +34,7 @@ struct VariationEntry {
 }
 
 #[derive(Serialize)]
-struct MoveEntry<'a> {
+struct ShogiMoveJson<'a> {
     usi: String,
     color: &'static str,
     from: Option<String>,
@@ -43,7 +42,7 @@ struct MoveEntry<'a> {
     piece: Option<&'static str>,
     time: Option<f64>,
     eval: Option<i64>,
-    eval_of: Option<Subject>,
+    eval_of: Option<ScoredPosition>,
     pv: Vec<String>,
     capture: bool,
     captured: Option<&'static str>,
@@ -56,65 +55,60 @@ struct MoveEntry<'a> {
     comments: Vec<&'a str>,
 }
 
-pub(super) fn write<V: Variant>(record: &Record<V>, raw: &RawRecord, out: &mut Vec<u8>) {
-    let (line, mut position) = (&record.main, record.start.clone());
+pub(super) fn write<V: Variant>(record: &ShogiRecord<V>, raw: &RawRecord, out: &mut Vec<u8>) {
+    let line = &record.main;
+    let mut position = record.start.clone();
     let mut moves = Vec::with_capacity(line.moves.len());
     for (index, played) in line.moves.iter().enumerate() {
-        moves.push(describe(&position, played, line.comments_after(index + 1)));
+        moves.push(move_json(&position, played, line.comments_after(index + 1)));
         position.play_unchecked(played.mv);
     }
-    let game = GameLine {
+    let stated_ending = line.ending.filter(|ending| ending.reason != Reason::Unstated);
+    let game = ShogiGameJson {
         file: &raw.file.name,
         game: raw.game,
         variant: V::RULES.name,
         start: record.sfen(&record.start, 0).to_string(),
         r#final: record.sfen(&position, moves.len()).to_string(),
         winner: line.ending.and_then(|ending| ending.outcome),
-        ending: line
-            .ending
-            .filter(|ending| ending.reason != Reason::Unstated)
-            .map(|ending| ending.special.code()),
+        ending: stated_ending.map(|ending| ending.marker.code()),
         reason: line.ending.map(|ending| ending.reason),
         header: record.header.fields().map(|(key, value)| (key.to_owned(), value.into())).collect(),
         comments: texts(line.comments_after(0)),
         closing_comments: texts(line.comments_after(moves.len() + 1)),
         moves,
-        variations: record
-            .variations
-            .iter()
-            .map(|Variation { branch, line }| VariationEntry {
-                parent: branch.parent,
-                ply: branch.ply,
-                moves: line.moves.iter().map(|played| played.mv.to_string()).collect(),
-                ending: line.ending.map(|ending| ending.special.code()),
-            })
-            .collect(),
+        variations: record.variations.iter().map(variation_json).collect(),
     };
-    kifuset_core::push_json_line(&game, out);
+    push_json_line(&game, out);
 }
 
 fn texts<'a>(comments: &'a [Comment]) -> Vec<&'a str> {
     comments.iter().map(|comment| &*comment.text).collect()
 }
 
-fn describe<'a, V: Variant>(
+fn variation_json<V: Variant>(Variation { branch, line }: &Variation<V>) -> VariationJson {
+    VariationJson {
+        parent: branch.parent,
+        ply: branch.ply,
+        moves: line.moves.iter().map(|played| played.mv.to_string()).collect(),
+        ending: line.ending.map(|ending| ending.marker.code()),
+    }
+}
+
+/// Describes a move. `position` is the position before it.
+fn move_json<'a, V: Variant>(
     position: &Position<V>,
-    played: &Played<V>,
+    played: &TimedMove<V>,
     comments: &'a [Comment],
-) -> MoveEntry<'a> {
-    let (mv, properties) = (played.mv, position.properties(played.mv));
-    let remarks: Vec<Remark> =
-        comments.iter().filter_map(Remark::parse).filter(|remark| remark.is_best).collect();
-    let about = |subject| remarks.iter().filter(move |remark| remark.subject == subject);
-    let scored =
-        about(Subject::Before).chain(about(Subject::After)).find(|remark| remark.score.is_some());
-    let subject = scored.or(remarks.first()).map_or(Subject::Before, |remark| remark.subject);
-    let variation = about(subject).find_map(|remark| remark.variation).unwrap_or_default();
+) -> ShogiMoveJson<'a> {
+    let mv = played.mv;
+    let properties = position.properties(mv);
+    let analysis = Analysis::of(comments);
     let from = match mv.origin() {
         Origin::Board(from) => Some(from.to_string()),
         Origin::Hand(_) => None,
     };
-    MoveEntry {
+    ShogiMoveJson {
         usi: mv.to_string(),
         color: position.turn().key(),
         drop: from.is_none(),
@@ -122,9 +116,9 @@ fn describe<'a, V: Variant>(
         to: mv.to().to_string(),
         piece: position.moving_kind(mv).map(Kind::symbol),
         time: played.millis.map(|millis| f64::from(millis) / 1000.0),
-        eval: scored.and_then(|remark| remark.score).map(|(score, _)| score.0),
-        eval_of: scored.map(|remark| remark.subject),
-        pv: read_variation(variation, position, mv).iter().map(Move::to_string).collect(),
+        eval: analysis.eval,
+        eval_of: analysis.eval_of,
+        pv: read_pv(analysis.pv, position, mv).iter().map(Move::to_string).collect(),
         capture: properties.captured.is_some(),
         captured: properties.captured.map(Kind::symbol),
         promotion: mv.promotes(),
@@ -133,5 +127,34 @@ fn describe<'a, V: Variant>(
         interposition: properties.interposition,
         mate: properties.mate,
         comments: texts(comments),
+    }
+}
+
+/// The one score and the one principal variation that are shown for a move.
+struct Analysis<'a> {
+    eval: Option<i64>,
+    eval_of: Option<ScoredPosition>,
+    pv: &'a str,
+}
+
+impl<'a> Analysis<'a> {
+    /// Chooses among the comments on a move.
+    ///
+    /// The score of the search that chose the move is preferred to that of a later analysis. The
+    /// principal variation is one for the same position as the score.
+    fn of(comments: &'a [Comment]) -> Self {
+        let parsed = comments.iter().filter_map(EngineComment::parse);
+        let parsed: Vec<EngineComment> = parsed.filter(|comment| comment.is_best_move).collect();
+        let about = |position| parsed.iter().filter(move |comment| comment.position == position);
+
+        let mut by_preference = about(ScoredPosition::Before).chain(about(ScoredPosition::After));
+        let with_score = by_preference.find(|comment| comment.score.is_some());
+        let chosen = with_score.or(parsed.first());
+        let pv = chosen.and_then(|chosen| about(chosen.position).find_map(|comment| comment.pv));
+        Self {
+            eval: with_score.and_then(|comment| comment.score).map(|(score, _)| score.0),
+            eval_of: with_score.map(|comment| comment.position),
+            pv: pv.unwrap_or_default(),
+        }
     }
 }

@@ -1,93 +1,101 @@
-//! A shogi game as any format records it. Its text is borrowed from the file where it can be.
+//! A shogi game as any format records it. Its text is borrowed from the file where possible.
 
 use std::borrow::Cow;
+
+use kifuset_core::{
+    Color, Labels, PackedPosition, ParseError, RejectKind, Rows, SoftMove, StoredRow, UNKNOWN_PLY,
+};
 
 use super::ending::Ending;
 use super::header::Header;
 use crate::rules::{Move, Packed, Position, Sfen, Square, Variant};
-use kifuset_core::{Labels, PackedPosition, Rows, SoftMove, UNKNOWN_PLY};
-use kifuset_core::{ParseError, RejectKind, StoredRow};
 
-pub(super) const MAX_VARIATIONS: usize = 50_000;
-/// Readers and writers recurse on variations of variations.
-pub(super) const MAX_DEPTH: usize = 200;
-
-pub(crate) struct Record<'a, V: Variant> {
+/// A game or a single position, read from any format. All of its moves are legal.
+pub(crate) struct ShogiRecord<'a, V: Variant> {
     pub header: Header<'a>,
     pub start: Position<V>,
-    /// The number of the first move, where an SFEN gives it.
+    /// The number of the first move, if the record gives it, as an SFEN does.
     pub move_number: Option<u32>,
-    /// It stands for its start alone, as a line of a position list does, and is not a game.
+    /// Whether the record is only its start position and not a game, like a line in a list of
+    /// SFENs.
     pub is_bare_position: bool,
     pub main: Line<'a, V>,
-    /// Each comes after the one that it leaves.
+    /// The variations. Each comes after the variation that it branches from.
     pub variations: Vec<Variation<'a, V>>,
-    /// Training data states its labels outright. Those of a game are worked out from its moves.
+    /// The rows of training data, which states its labels. A game's rows are made from its moves.
     pub given_rows: Option<Rows>,
 }
 
+/// A line of moves that replaces the rest of another line.
 #[derive(Clone, Debug)]
 pub(crate) struct Variation<'a, V: Variant> {
     pub branch: Branch<V>,
     pub line: Line<'a, V>,
 }
 
-/// Where a variation leaves another line.
+/// The point at which a variation leaves its parent line.
 #[derive(Clone, Debug)]
 pub(crate) struct Branch<V: Variant> {
-    /// An index into the variations, or `None` for the main line.
+    /// The parent's index in the record's variations, or `None` for the main line.
     pub parent: Option<usize>,
-    /// 1 for a variation of the main line.
+    /// How deeply the variation is nested. A variation of the main line has depth 1.
     pub depth: usize,
-    /// The moves from the start of the record to `position`.
+    /// The number of moves from the start of the record to `position`.
     pub ply: usize,
     pub position: Position<V>,
-    /// Where the move before went, which 同 refers to.
-    pub previous: Option<Square<V>>,
+    /// The square that the move before went to. Japanese notation calls it 同, "the same".
+    pub last_destination: Option<Square<V>>,
 }
 
 impl<V: Variant> Branch<V> {
+    /// The branch at the start of the record.
     pub fn root(start: Position<V>) -> Self {
-        Self { parent: None, depth: 1, ply: 0, position: start, previous: None }
+        Self { parent: None, depth: 1, ply: 0, position: start, last_destination: None }
     }
 }
 
-/// A run of legal moves.
+/// A sequence of legal moves: the main line, or one variation.
 #[derive(Clone, Debug)]
 pub(crate) struct Line<'a, V: Variant> {
-    pub moves: Vec<Played<V>>,
-    /// In the order of the file.
+    pub moves: Vec<TimedMove<V>>,
+    /// The comments, in the order of the file.
     pub comments: Vec<Comment<'a>>,
     pub ending: Option<Ending>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Played<V: Variant> {
+pub(crate) struct TimedMove<V: Variant> {
     pub mv: Move<V>,
-    /// The time that the move took.
+    /// The time that the move took, in milliseconds.
     pub millis: Option<u32>,
 }
 
-/// One line of comment. Evaluations and principal variations are comments too: see `remark`.
+/// One text line of a comment. An engine's score is a comment too: see `engine_comment`.
 #[derive(Clone, Debug)]
 pub(crate) struct Comment<'a> {
-    /// How many of the line's moves come before it. The ending counts as one more.
-    pub after: usize,
+    /// How many moves of its [`Line`] come before the comment. The ending counts as one more.
+    pub moves_before: usize,
     pub text: Cow<'a, str>,
-    pub style: Style,
+    pub style: CommentStyle,
+}
+
+impl<'a> Comment<'a> {
+    pub fn before_first_move(text: &'a str, style: CommentStyle) -> Self {
+        Self { moves_before: 0, text: text.into(), style }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Style {
-    /// Meant for whoever views the game: `'*` in CSA.
+pub(crate) enum CommentStyle {
+    /// A comment that a viewer shows with the game. CSA starts it with `'*`.
     Shown,
-    /// A note in the file: a plain `'` in CSA.
-    Aside,
-    /// KIF's `&`, which only KIF and KI2 can hold.
+    /// A comment that is only for readers of the file. CSA starts it with a plain `'`.
+    Hidden,
+    /// A bookmark, which starts with `&`. Only KIF and KI2 can hold one.
     Bookmark,
 }
 
-impl<'a, V: Variant> Record<'a, V> {
+impl<'a, V: Variant> ShogiRecord<'a, V> {
     pub fn new(header: Header<'a>, start: Position<V>, main: Line<'a, V>) -> Self {
         Self {
             header,
@@ -100,49 +108,53 @@ impl<'a, V: Variant> Record<'a, V> {
         }
     }
 
-    /// One position of training data. Its move, if it has one, must be legal.
+    /// Makes a record of one position of training data. Its move, if it has one, must be legal.
     pub fn of_row(start: Position<V>, labels: Labels, soft: &[SoftMove]) -> Self {
-        let moves = Move::from_code(labels.move_code)
-            .map(|mv| Played { mv, millis: None })
-            .into_iter()
-            .collect();
+        let mut main = Line::default();
+        if let Some(mv) = Move::from_code(labels.move_code) {
+            main.moves = vec![TimedMove { mv, millis: None }];
+        }
         let packed = Packed::new(&start);
         let mut rows = Rows::new(packed.bytes().len());
         rows.push(packed.bytes(), labels, soft);
+        let move_number =
+            if labels.ply == UNKNOWN_PLY { None } else { Some(u32::from(labels.ply) + 1) };
         Self {
-            move_number: (labels.ply != UNKNOWN_PLY).then(|| u32::from(labels.ply) + 1),
+            move_number,
             is_bare_position: true,
             given_rows: Some(rows),
-            ..Self::new(Header::default(), start, Line { moves, ..Line::default() })
+            ..Self::new(Header::default(), start, main)
         }
     }
 
+    /// Checks a row of a dataset, and makes a record of it.
     pub fn of_stored_row(packed: &[u8], row: &StoredRow) -> Result<Self, ParseError> {
         if row.game != V::RULES.name {
             return Err(ParseError::wrong_game(0..0, row.game, V::RULES.name));
         }
         let position = Packed::checked_position(packed)
             .map_err(|why| ParseError::new(RejectKind::BadPosition, 0..0, why))?;
-        let codes = row
-            .soft
-            .iter()
-            .map(|mv| mv.code)
-            .chain(Some(row.labels.move_code).filter(|&code| code != 0));
-        if !codes.map(Move::from_code).all(|mv| mv.is_some_and(|mv| position.is_legal(mv))) {
-            return Err(ParseError::new(
-                RejectKind::IllegalMove,
-                0..0,
-                "the row has an illegal move",
-            ));
+        let is_legal = |code| Move::from_code(code).is_some_and(|mv| position.is_legal(mv));
+        let has_legal_moves = row.soft.iter().all(|soft| is_legal(soft.code))
+            && (row.labels.move_code == 0 || is_legal(row.labels.move_code));
+        if !has_legal_moves {
+            let why = "the row has an illegal move";
+            return Err(ParseError::new(RejectKind::IllegalMove, 0..0, why));
         }
         Ok(Self::of_row(position, row.labels, row.soft))
     }
 
+    /// How many moves were played before the record's start, if the record says so.
     pub fn moves_before_start(&self) -> Option<usize> {
         self.move_number.and_then(|number| (number as usize).checked_sub(1))
     }
 
-    /// The start, then the position after each move of the main line.
+    /// The side to move after `ply` moves of the record.
+    pub fn turn_after(&self, ply: usize) -> Color {
+        self.start.turn().swapped_if(ply % 2 == 1)
+    }
+
+    /// The start, and then the position after each move of the main line.
     pub fn positions(&self) -> impl Iterator<Item = Position<V>> {
         let mut moves = self.main.moves.iter();
         std::iter::successors(Some(self.start.clone()), move |position| {
@@ -150,10 +162,10 @@ impl<'a, V: Variant> Record<'a, V> {
         })
     }
 
-    /// The SFEN of a position that stands after `played` moves of this record.
-    pub fn sfen(&self, position: &Position<V>, played: usize) -> Sfen {
-        let first = self.move_number.unwrap_or(1).max(1);
-        Sfen::new(position.setup(), first.saturating_add(played as u32))
+    /// The SFEN of `position`, with the move number that it has after `ply` moves of the record.
+    pub fn sfen(&self, position: &Position<V>, ply: usize) -> Sfen {
+        let first_number = self.move_number.unwrap_or(1).max(1);
+        Sfen::new(position.setup(), first_number.saturating_add(ply as u32))
     }
 }
 
@@ -164,10 +176,15 @@ impl<V: Variant> Default for Line<'_, V> {
 }
 
 impl<'a, V: Variant> Line<'a, V> {
-    /// The comments that follow the first `moves` moves and come before the next.
+    /// The comments that follow the first `moves` moves and come before the next move.
     pub fn comments_after(&self, moves: usize) -> &[Comment<'a>] {
-        let start = self.comments.partition_point(|comment| comment.after < moves);
-        let end = self.comments.partition_point(|comment| comment.after <= moves);
+        let start = self.comments.partition_point(|comment| comment.moves_before < moves);
+        let end = self.comments.partition_point(|comment| comment.moves_before <= moves);
         &self.comments[start..end]
+    }
+
+    /// The time that the ending took, such as the thinking before a resignation.
+    pub fn ending_millis(&self) -> Option<u32> {
+        self.ending?.millis
     }
 }

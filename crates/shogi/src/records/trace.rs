@@ -1,24 +1,28 @@
-//! Finding a position in shogi games.
+//! Finding a position in shogi games, for `search`.
 
 use std::any::Any;
 
 use kifuset_core::{Match, Query, Symmetry, Trace};
 
-use super::record::Record;
+use super::record::ShogiRecord;
 use crate::rules::{Flip, Move, Packed, Setup, Sfen, Variant};
 
+/// A position to look for.
 struct ShogiQuery {
     /// The position under each symmetry that counts.
     copies: Vec<(Flip, Setup)>,
+    /// Whether a match must have the same side to move.
     same_turn: bool,
 }
 
-/// The query for an SFEN and its half turn. With `mirror`, their mirror images count too.
+/// Parses an SFEN into a query that also matches the position rotated by 180 degrees.
+/// With `mirror`, it matches the mirror images of both too.
 pub fn parse_query(text: &str, mirror: bool, same_turn: bool) -> Result<Box<dyn Query>, String> {
     let setup = Sfen::from_argument(text, None)?.setup;
-    let fault = |turn| Setup { turn, ..setup.clone() }.fault(None);
-    if let Some(why) = fault(setup.turn)
-        && (same_turn || fault(!setup.turn).is_some())
+    let why_unplayable = |turn| Setup { turn, ..setup.clone() }.fault(None);
+    // If the side to move need not match, it is enough that the other side could be to move.
+    if let Some(why) = why_unplayable(setup.turn)
+        && (same_turn || why_unplayable(!setup.turn).is_some())
     {
         return Err(format!("the position is not playable: {why}"));
     }
@@ -34,44 +38,59 @@ impl Query for ShogiQuery {
 }
 
 impl ShogiQuery {
-    /// A symmetric position matches in several ways. One with the right side to move is preferred.
-    fn symmetry_of(&self, found: &Setup) -> Option<Flip> {
-        let has_same_pieces = |copy: &Setup| *copy == Setup { turn: copy.turn, ..found.clone() };
-        let mut equal = self.copies.iter().filter(|(_, copy)| has_same_pieces(copy));
-        let exact = equal.clone().find(|(_, copy)| copy.turn == found.turn);
-        let best = if self.same_turn { exact } else { exact.or_else(|| equal.next()) };
-        best.map(|(flip, _)| *flip)
+    /// The symmetry under which the query matches `found`.
+    ///
+    /// A symmetric position matches in several ways. One with the same side to move is preferred.
+    fn matching_flip(&self, found: &Setup) -> Option<Flip> {
+        let mut with_other_turn = None;
+        for (flip, copy) in &self.copies {
+            let has_same_pieces = *copy == Setup { turn: copy.turn, ..found.clone() };
+            if !has_same_pieces {
+                continue;
+            }
+            if copy.turn == found.turn {
+                return Some(*flip);
+            }
+            with_other_turn.get_or_insert(*flip);
+        }
+        if self.same_turn { None } else { with_other_turn }
     }
 }
 
-struct Moves<V: Variant> {
+/// The main line of a game, in little memory.
+struct ShogiTrace<V: Variant> {
     start: Packed<V>,
     moves: Box<[Move<V>]>,
 }
 
-pub(super) fn trace<V: Variant>(record: &Record<V>, keys: &mut Vec<u32>) -> Box<dyn Trace> {
+/// Appends the search key of each position of the main line, and returns that line to search in.
+pub(super) fn trace<V: Variant>(record: &ShogiRecord<V>, keys: &mut Vec<u32>) -> Box<dyn Trace> {
     let mut position = record.start.clone();
     keys.push(position.search_key());
+    // `extend` checks the capacity of `keys` once, and not for each move.
     keys.extend(record.main.moves.iter().map(|played| {
         position.play_unchecked(played.mv);
         position.search_key()
     }));
-    Box::new(Moves {
+    Box::new(ShogiTrace {
         start: Packed::new(&record.start),
         moves: record.main.moves.iter().map(|played| played.mv).collect(),
     })
 }
 
-impl<V: Variant> Trace for Moves<V> {
+impl<V: Variant> Trace for ShogiTrace<V> {
     fn find(&self, ply: usize, query: &dyn Query) -> Option<Match> {
         let query = (query as &dyn Any).downcast_ref::<ShogiQuery>()?;
         let mut position = self.start.position();
-        self.moves[..ply].iter().for_each(|&mv| position.play_unchecked(mv));
-        let (flip, turn) = (query.symmetry_of(&position.setup())?, position.turn());
+        for &mv in &self.moves[..ply] {
+            position.play_unchecked(mv);
+        }
+        let flip = query.matching_flip(&position.setup())?;
+        let mover = position.turn();
         Some(Match {
             symmetry: flip.name(),
-            mover: turn,
-            mover_in_query: turn.swapped_if(flip.swaps_colors()),
+            mover,
+            mover_in_query: mover.swapped_if(flip.swaps_colors()),
             next_move: self.moves.get(ply).map(|mv| mv.flipped(flip).to_string()),
         })
     }

@@ -1,89 +1,122 @@
-//! Going through a record's lines for a writer, with the position, the clocks and the forks at hand.
+//! Going through the lines of a record move by move, for the writers that keep variations.
 
 use std::collections::HashMap;
 
-use super::record::{Branch, Comment, Line, Record};
+use super::record::{Branch, Comment, Line, ShogiRecord};
 use crate::rules::{Kind, Move, Position, Square, Variant};
 
-/// Milliseconds used by each side.
-pub(super) type Clocks = [u64; 2];
-
-pub(super) struct Walk<'r, V: Variant> {
-    record: &'r Record<'r, V>,
-    /// The variations that leave a line at a ply, in the order of the file.
-    forks: HashMap<(Option<usize>, usize), Vec<usize>>,
+/// Gives a writer the [`Step`]s of each line of a record.
+pub(super) struct RecordWalker<'r, V: Variant> {
+    record: &'r ShogiRecord<'r, V>,
+    /// For a parent line and a ply, the variations that branch there, in the order of the file.
+    variations_at: HashMap<(Option<usize>, usize), Vec<usize>>,
 }
 
-/// A line, and the clocks at its start. `variation` is `None` for the main line.
+/// Names a line of the record, and holds the clocks at its start.
 #[derive(Clone, Copy)]
-pub(super) struct Path {
+pub(super) struct LineStart {
+    /// The line's index in the record's variations, or `None` for the main line.
     pub variation: Option<usize>,
-    clocks: Clocks,
+    /// The milliseconds that each side has used.
+    clocks: [u64; 2],
 }
 
-/// The state before a move, or before the end of a line.
-pub(super) struct Step<'r, V: Variant> {
-    pub position: Position<V>,
-    pub previous: Option<Square<V>>,
-    pub ply: usize,
-    /// With the piece that moves. `None` at the end.
-    pub mv: Option<(Move<V>, Kind)>,
-    pub is_last_move: bool,
-    /// The move's or the ending's own time, and its side's total, in seconds.
-    pub time: Option<(u64, u64)>,
-    pub comments: &'r [Comment<'r>],
-    /// The variations that replace this step.
-    pub forks: Vec<Path>,
-}
-
-impl Path {
+impl LineStart {
     pub const MAIN: Self = Self { variation: None, clocks: [0; 2] };
 }
 
-impl<'r, V: Variant> Walk<'r, V> {
-    pub fn new(record: &'r Record<'r, V>) -> Self {
-        let mut forks: HashMap<_, Vec<usize>> = HashMap::new();
+/// A move or the end of a line, with all that a writer needs to know about it.
+pub(super) struct Step<'r, V: Variant> {
+    /// The position before the step.
+    pub position: Position<V>,
+    /// The square that the move before went to.
+    pub last_destination: Option<Square<V>>,
+    /// The number of moves from the start of the record to `position`.
+    pub ply: usize,
+    /// The move, and the kind of piece that moves. `None` at the end of the line.
+    pub mv: Option<(Move<V>, Kind)>,
+    pub is_last_move: bool,
+    pub time: Option<StepTime>,
+    /// The comments that follow the step.
+    pub comments: &'r [Comment<'r>],
+    /// The variations that replace this step.
+    pub variations: Vec<LineStart>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct StepTime {
+    /// The time that the move or the ending took.
+    pub seconds: u64,
+    /// The time that the same side has used so far, this step included.
+    pub total_seconds: u64,
+}
+
+impl<'r, V: Variant> RecordWalker<'r, V> {
+    pub fn new(record: &'r ShogiRecord<'r, V>) -> Self {
+        let mut variations_at: HashMap<_, Vec<usize>> = HashMap::new();
         for (index, variation) in record.variations.iter().enumerate() {
-            forks.entry((variation.branch.parent, variation.branch.ply)).or_default().push(index);
+            let Branch { parent, ply, .. } = variation.branch;
+            variations_at.entry((parent, ply)).or_default().push(index);
         }
-        Self { record, forks }
+        Self { record, variations_at }
     }
 
-    pub fn line(&self, path: Path) -> &'r Line<'r, V> {
-        path.variation.map_or(&self.record.main, |index| &self.record.variations[index].line)
+    pub fn line(&self, start: LineStart) -> &'r Line<'r, V> {
+        match start.variation {
+            Some(index) => &self.record.variations[index].line,
+            None => &self.record.main,
+        }
     }
 
-    /// One step for each move, and one more for the end of the line.
-    pub fn steps(&self, path: Path) -> impl Iterator<Item = Step<'r, V>> {
-        let own = path.variation.map(|index| self.record.variations[index].branch.clone());
-        let Branch { mut position, mut previous, ply: first, .. } =
-            own.unwrap_or_else(|| Branch::root(self.record.start.clone()));
-        let (line, mut clocks) = (self.line(path), path.clocks);
+    /// One step for each move of a line, and one more for its end.
+    pub fn steps(&self, start: LineStart) -> impl Iterator<Item = Step<'r, V>> {
+        let branch = match start.variation {
+            Some(index) => self.record.variations[index].branch.clone(),
+            None => Branch::root(self.record.start.clone()),
+        };
+        let Branch { mut position, mut last_destination, ply: first_ply, .. } = branch;
+        let line = self.line(start);
+        let mut clocks = start.clocks;
         (0..=line.moves.len()).map(move |index| {
-            let (played, ply) = (line.moves.get(index), first + index);
-            let forks = self.forks.get(&(path.variation, ply)).into_iter().flatten();
-            let forks =
-                forks.map(|&variation| Path { variation: Some(variation), clocks }).collect();
-            let millis = played
-                .map_or(line.ending.and_then(|ending| ending.millis), |played| played.millis)
-                .map(u64::from);
-            let mover = position.turn();
-            clocks[mover.index()] += millis.unwrap_or(0);
+            let played = line.moves.get(index);
+            let ply = first_ply + index;
+            // A variation replaces this step, so its clocks do not include this step's time.
+            let variations = self.variations_from(start, ply, clocks);
+
+            let millis = match played {
+                Some(played) => played.millis,
+                None => line.ending_millis(),
+            };
+            let clock = &mut clocks[position.turn().index()];
+            *clock += u64::from(millis.unwrap_or(0));
+            let time = millis.map(|millis| StepTime {
+                seconds: u64::from(millis) / 1000,
+                total_seconds: *clock / 1000,
+            });
+
             let step = Step {
-                mv: played.and_then(|played| Some((played.mv, position.moving_kind(played.mv)?))),
-                time: millis.map(|millis| (millis / 1000, clocks[mover.index()] / 1000)),
-                is_last_move: index + 1 == line.moves.len(),
                 position: position.clone(),
-                previous,
+                last_destination,
                 ply,
+                mv: played.and_then(|played| Some((played.mv, position.moving_kind(played.mv)?))),
+                is_last_move: index + 1 == line.moves.len(),
+                time,
                 comments: line.comments_after(index + 1),
-                forks,
+                variations,
             };
             if let Some(played) = played {
                 position.play_unchecked(played.mv);
-                previous = Some(played.mv.to());
+                last_destination = Some(played.mv.to());
             }
             step
         })
+    }
+
+    /// The variations that leave the line `parent` at `ply`, when the clocks show `clocks`.
+    fn variations_from(&self, parent: LineStart, ply: usize, clocks: [u64; 2]) -> Vec<LineStart> {
+        let Some(indices) = self.variations_at.get(&(parent.variation, ply)) else {
+            return Vec::new();
+        };
+        indices.iter().map(|&index| LineStart { variation: Some(index), clocks }).collect()
     }
 }

@@ -1,31 +1,20 @@
-//! CSA, from V1 to V3, with floodgate's comments.
+//! CSA, the format of the Computer Shogi Association, in its versions 1 to 3. The comments that the
+//! floodgate server adds are read too. Imports `rules` and the record model.
+//!
+//! A record is a list of *statements*, which line breaks or commas separate. The first character of
+//! a statement tells its kind: `V` a version, `N` a name, `$` a header field, `P` the start
+//! position, `+` or `-` a move of Black or White, `T` a time, `%` an ending, and `'` a comment.
 
+mod cursor;
 mod floodgate;
+mod header;
 mod notation;
 mod read;
 mod split;
 mod start;
 mod write;
 
-pub(super) use notation::{CsaMove, kind_named, name_of};
+pub(super) use notation::{CsaMove, csa_name, kind_of_csa_name};
 pub(super) use read::read;
-pub(crate) use split::split;
+pub(super) use split::split;
 pub(super) use write::write;
-
-/// The `$` keys that have a common name.
-const KEYS: [(&str, &str); 14] = [
-    ("EVENT", "event"),
-    ("SITE", "site"),
-    ("START_TIME", "start_time"),
-    ("END_TIME", "end_time"),
-    ("OPENING", "opening"),
-    ("TIME_LIMIT", "time_limit"),
-    ("TIME", "time"),
-    ("TIME+", "black_time"),
-    ("TIME-", "white_time"),
-    ("TIMET+", "black_time"),
-    ("TIMET-", "white_time"),
-    ("MAX_MOVES", "max_moves"),
-    ("JISHOGI", "jishogi"),
-    ("NOTE", "note"),
-];

@@ -1,120 +1,133 @@
-//! CSA's names for pieces and moves.
+//! CSA's notation for sides, pieces and moves.
 
 use std::fmt;
 
-use crate::rules::{Flip, Kind, Move, Origin, Position, Square, Variant};
 use kifuset_core::{Color, Symmetry};
 
-/// By [`Kind::index`], from 1.
-const NAMES: [&str; 14] =
+use crate::rules::{Flip, Kind, Move, Origin, Position, Square, Variant};
+
+/// The name of each kind of piece, in the order of [`Kind::index`], which counts from 1.
+const PIECE_NAMES: [&str; 14] =
     ["FU", "KY", "KE", "GI", "KA", "HI", "KI", "OU", "TO", "NY", "NK", "NG", "UM", "RY"];
 
-pub(super) const SIGNS: [char; 2] = ['+', '-'];
+/// The signs of Black and White.
+pub(super) const SIDE_SIGNS: [char; 2] = ['+', '-'];
 
-pub(crate) fn name_of(kind: Kind) -> &'static str {
-    NAMES[kind.index() - 1]
+pub(crate) fn csa_name(kind: Kind) -> &'static str {
+    PIECE_NAMES[kind.index() - 1]
 }
 
-const fn name_slot(name: [u8; 2]) -> usize {
-    (name[0] as usize % 32) << 5 | (name[1] as usize % 32)
+/// The index of a name in [`KIND_BY_NAME`]. The low five bits of a capital tell which one it is.
+const fn name_index(name: [u8; 2]) -> usize {
+    ((name[0] as usize % 32) << 5) | (name[1] as usize % 32)
 }
 
-/// A table, because a `match` on the name would mispredict on most moves.
-static KINDS: [Option<Kind>; 1024] = {
-    let (mut kinds, mut index) = ([None; 1024], 0);
-    while index < NAMES.len() {
-        let name = NAMES[index].as_bytes();
-        kinds[name_slot([name[0], name[1]])] = Kind::from_index(index + 1);
+/// The kind for each name. It is a table because a `match` would mispredict on most moves.
+static KIND_BY_NAME: [Option<Kind>; 32 * 32] = {
+    let mut kinds = [None; 32 * 32];
+    let mut index = 0;
+    while index < PIECE_NAMES.len() {
+        let name = PIECE_NAMES[index].as_bytes();
+        kinds[name_index([name[0], name[1]])] = Kind::from_index(index + 1);
         index += 1;
     }
     kinds
 };
 
 #[inline]
-pub(crate) fn kind_named(name: [u8; 2]) -> Option<Kind> {
-    KINDS[name_slot(name)].filter(|_| name[0].is_ascii_uppercase() && name[1].is_ascii_uppercase())
+pub(crate) fn kind_of_csa_name(name: [u8; 2]) -> Option<Kind> {
+    let kind = KIND_BY_NAME[name_index(name)];
+    if name[0].is_ascii_uppercase() && name[1].is_ascii_uppercase() { kind } else { None }
 }
 
 #[inline]
-pub(super) fn side_signed(sign: u8) -> Option<Color> {
-    matches!(sign, b'+' | b'-').then(|| Color::white_if(sign == b'-'))
+pub(super) fn side_of_sign(sign: u8) -> Option<Color> {
+    if matches!(sign, b'+' | b'-') { Some(Color::white_if(sign == b'-')) } else { None }
 }
 
-/// `+7776FU`, not yet held against a position.
+/// A move as its text gives it, such as `+7776FU`. It has not been checked against a position yet.
 #[derive(Clone, Copy)]
 pub(crate) struct CsaMove<V> {
     pub side: Color,
+    /// The origin. `None` for a drop, whose origin is written `00`.
     pub from: Option<Square<V>>,
     pub to: Square<V>,
-    /// The piece after the move.
+    /// The kind of the piece after the move.
     pub kind: Kind,
 }
 
 impl<V: Variant> CsaMove<V> {
+    /// The length of a move's text.
     pub const LENGTH: usize = 7;
 
     #[inline(always)]
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let &[sign, a, b, c, d, first, second] = text else { return None };
+        let &[sign, from_file, from_rank, to_file, to_rank, letter_1, letter_2] = text else {
+            return None;
+        };
+        // A byte that is not a digit gives a number that is off the board.
         let square =
             |file: u8, rank: u8| Square::at(file.wrapping_sub(b'0'), rank.wrapping_sub(b'0'));
-        let from = if [a, b] == *b"00" { None } else { Some(square(a, b)?) };
+        let is_drop = [from_file, from_rank] == *b"00";
+        let from = if is_drop { None } else { Some(square(from_file, from_rank)?) };
         Some(Self {
-            side: side_signed(sign)?,
+            side: side_of_sign(sign)?,
             from,
-            to: square(c, d)?,
-            kind: kind_named([first, second])?,
+            to: square(to_file, to_rank)?,
+            kind: kind_of_csa_name([letter_1, letter_2])?,
         })
     }
 
-    /// `None` if there is no piece to move.
+    /// The notation for a move in a position. `None` if there is no piece to move.
     pub fn of(mv: Move<V>, position: &Position<V>) -> Option<Self> {
         let from = match mv.origin() {
             Origin::Board(from) => Some(from),
             Origin::Hand(_) => None,
         };
-        let kind = position
-            .moving_kind(mv)
-            .map(|kind| if mv.promotes() { kind.promoted() } else { kind })?;
+        let moving_kind = position.moving_kind(mv)?;
+        let kind = if mv.promotes() { moving_kind.promoted() } else { moving_kind };
         Some(Self { side: position.turn(), from, to: mv.to(), kind })
     }
 
     pub fn flipped(self, flip: Flip) -> Self {
-        let (from, to) = (self.from.map(|from| from.flipped(flip)), self.to.flipped(flip));
-        Self { side: self.side.swapped_if(flip.swaps_colors()), from, to, ..self }
+        Self {
+            side: self.side.swapped_if(flip.swaps_colors()),
+            from: self.from.map(|from| from.flipped(flip)),
+            to: self.to.flipped(flip),
+            kind: self.kind,
+        }
     }
 
-    /// The move, legal or not, if the piece named is the one that is there.
+    /// Finds the move that is meant in a position. That move may still be illegal.
+    ///
+    /// It is an error if the text names a piece that cannot be the one that moves.
     #[inline(always)]
     pub fn resolve(self, position: &Position<V>) -> Result<Move<V>, String> {
         let Some(from) = self.from else {
-            return match self.kind.can_be_held() {
-                true => Ok(Move::drop(self.kind, self.to)),
-                false => Err(format!("a {} cannot be dropped", self.kind.name())),
-            };
+            if !self.kind.can_be_held() {
+                return Err(format!("a {} cannot be dropped", self.kind.name()));
+            }
+            return Ok(Move::drop(self.kind, self.to));
         };
+        // An empty origin passes here. The rules refuse that move later.
         let found = position.piece_on(from).map_or(self.kind, |piece| piece.kind());
-        match (found == self.kind) | (found.promoted() == self.kind) {
-            true => Ok(Move::step(from, self.to, found != self.kind)),
-            false => Err(format!(
-                "the piece on {from} is a {}, not a {}",
-                found.name(),
-                self.kind.name()
-            )),
+        // `|` is used for `||` so that no branch depends on whether the move promotes.
+        let is_right_piece = (found == self.kind) | (found.promoted() == self.kind);
+        if !is_right_piece {
+            let named = self.kind.name();
+            return Err(format!("the piece on {from} is a {}, not a {named}", found.name()));
         }
+        let promotes = found != self.kind;
+        Ok(Move::step(from, self.to, promotes))
     }
 }
 
 impl<V: Variant> fmt::Display for CsaMove<V> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let number = |square: Square<V>| 10 * square.file() + square.rank();
-        write!(
-            f,
-            "{}{:02}{}{}",
-            SIGNS[self.side.index()],
-            self.from.map_or(0, number),
-            number(self.to),
-            name_of(self.kind)
-        )
+        let sign = SIDE_SIGNS[self.side.index()];
+        let from = self.from.map_or(0, number);
+        let to = number(self.to);
+        write!(f, "{sign}{from:02}{to}{}", csa_name(self.kind))
     }
 }

@@ -4,37 +4,50 @@ use std::ops::Range;
 
 use kifuset_core::text::{leading_padding, line_end, lines};
 
-/// Games end at a line `/`. A second version line starts a game too, so `cat *.csa` is readable.
+/// Finds the bytes of each game. A line that is only `/` separates two games.
+///
+/// A version line after a position starts a new game too, so the output of `cat *.csa` can be read.
 pub(crate) fn split(bytes: &[u8]) -> Vec<Range<usize>> {
     let mut games = Vec::new();
-    let mut close = |range: Range<usize>| {
-        let part = &bytes[range.clone()];
-        if lines(part).any(|line| part[line.start] != b'\'') {
-            games.push(range);
+    let mut push_game = |game: Range<usize>| {
+        if has_statement(&bytes[game.clone()]) {
+            games.push(game);
         }
     };
-    let (mut start, mut at) = (0, 0);
-    // Up to here, the game that is open has no position.
-    let mut only_header = 0;
-    while let Some(found) = memchr::memchr2(b'/', b'V', &bytes[at..]).map(|offset| at + offset) {
+    let mut game_start = 0;
+    // The current game has no position before this byte, so that part is not searched again.
+    let mut searched_to = 0;
+    let mut at = 0;
+    while let Some(offset) = memchr::memchr2(b'/', b'V', &bytes[at..]) {
+        let found = at + offset;
         let line_start = memchr::memrchr2(b'\n', b'\r', &bytes[..found]).map_or(0, |end| end + 1);
         at = line_end(bytes, found);
-        if line_start + leading_padding(&bytes[line_start..]) != found {
+        let starts_line = line_start + leading_padding(&bytes[line_start..]) == found;
+        if !starts_line {
             continue;
         }
-        let rest = &bytes[found + 1..at];
-        if bytes[found] == b'/' && leading_padding(rest) == rest.len() {
-            close(start..line_start);
-            (start, only_header) = (at, at);
-        } else if bytes[found] == b'V' && rest.first().is_some_and(u8::is_ascii_digit) {
-            let passed = &bytes[only_header..line_start];
-            if lines(passed).any(|line| matches!(passed[line.start], b'P' | b'+' | b'-')) {
-                close(start..line_start);
-                start = line_start;
+        let rest_of_line = &bytes[found + 1..at];
+        if bytes[found] == b'/' && leading_padding(rest_of_line) == rest_of_line.len() {
+            push_game(game_start..line_start);
+            game_start = at;
+            searched_to = at;
+        } else if bytes[found] == b'V' && rest_of_line.first().is_some_and(u8::is_ascii_digit) {
+            if has_position_or_move(&bytes[searched_to..line_start]) {
+                push_game(game_start..line_start);
+                game_start = line_start;
             }
-            only_header = line_start;
+            searched_to = line_start;
         }
     }
-    close(start..bytes.len());
+    push_game(game_start..bytes.len());
     games
+}
+
+/// Whether the text has a line that is neither blank nor a comment.
+fn has_statement(text: &[u8]) -> bool {
+    lines(text).any(|line| text[line.start] != b'\'')
+}
+
+fn has_position_or_move(text: &[u8]) -> bool {
+    lines(text).any(|line| matches!(text[line.start], b'P' | b'+' | b'-'))
 }

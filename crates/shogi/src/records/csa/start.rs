@@ -1,64 +1,70 @@
-//! The `P` statements that set up the board.
+//! Reading the `P` statements, which set up the start position.
 
 use std::ops::Range;
 
-use super::notation::{kind_named, side_signed};
-use crate::records::replayer::{checked_start, even_setup, even_start};
-use crate::rules::{Piece, Position, Setup, Variant};
-use kifuset_core::Color;
+use arrayvec::ArrayVec;
 use kifuset_core::text::is_padding;
-use kifuset_core::{GameChoice, ParseError, RejectKind};
+use kifuset_core::{Color, GameChoice, ParseError, RejectKind};
 
+use super::notation::{kind_of_csa_name, side_of_sign};
+use crate::records::start::{checked_start, even_setup, even_start};
+use crate::rules::{Piece, Position, Setup, Variant};
+
+const SET_UP_TWICE: &str = "the board is set up twice";
+/// The length of a square and a piece, such as `82HI`.
+const PLACEMENT_LENGTH: usize = 4;
+
+/// What the statements so far have said about the board.
 #[derive(Default)]
-enum Board {
+enum BoardState {
     #[default]
-    Unsaid,
+    Missing,
+    /// `PI` has named the even start.
     Even,
-    /// `ranks` counts the rows so far.
-    Rows(Setup),
+    /// `P1`, `P2` and so on are giving the board rank by rank. `Setup::ranks` counts them.
+    Ranks(Setup),
+    /// Single pieces have been removed or placed.
     Edited(Setup),
 }
 
+/// Collects the `P` statements of a record, and makes the start position from them.
 #[derive(Default)]
-pub(super) struct StartReader {
-    board: Board,
-    /// The side that gets `00AL`.
+pub(super) struct CsaStartReader {
+    board: BoardState,
+    /// The side that has `00AL`, which puts all the remaining pieces in its hand.
     takes_rest: Option<Color>,
     first_statement: Option<Range<usize>>,
 }
 
-impl StartReader {
-    pub fn statement<V: Variant>(
+impl CsaStartReader {
+    pub fn read_statement<V: Variant>(
         &mut self,
         text: &str,
         span: Range<usize>,
         choice: GameChoice,
     ) -> Result<(), ParseError> {
         self.first_statement.get_or_insert(span.clone());
-        if text == "PI" && matches!(self.board, Board::Unsaid) {
-            self.board = Board::Even;
+        if text == "PI" && !self.has_board() {
+            self.board = BoardState::Even;
             return Ok(());
         }
-        let packed: Vec<u8> = match text.is_ascii() {
-            true => text.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect(),
-            false => text.replace(is_padding, "").into_bytes(),
-        };
-        let outcome = match (packed.get(1), &packed[2.min(packed.len())..]) {
-            (Some(b'I'), list) => self.remove(list, even_setup::<V>(choice)),
-            (Some(&digit @ b'1'..=b'9'), cells) => self.row(usize::from(digit - b'0'), cells),
-            (Some(&sign @ (b'+' | b'-')), list) => {
-                self.place(Color::white_if(sign == b'-'), list, || even_setup::<V>(choice))
+        let result = match &without_spaces(text)[..] {
+            [_, b'I', list @ ..] => self.remove_pieces(list, even_setup::<V>(choice)),
+            [_, digit @ b'1'..=b'9', cells @ ..] => self.add_rank(usize::from(digit - b'0'), cells),
+            [_, sign @ (b'+' | b'-'), list @ ..] => {
+                self.place_pieces(Color::white_if(*sign == b'-'), list, || even_setup::<V>(choice))
             }
             _ => Err("P must be followed by I, a rank, + or -".into()),
         };
-        outcome.map_err(|message| ParseError::new(RejectKind::BadPosition, span, message))
+        result.map_err(|why| ParseError::new(RejectKind::BadPosition, span, why))
     }
 
-    pub fn is_unsaid(&self) -> bool {
-        matches!(self.board, Board::Unsaid)
+    pub fn has_board(&self) -> bool {
+        !matches!(self.board, BoardState::Missing)
     }
 
-    /// `span` is blamed if no statement set up a board.
+    /// Makes the position. An error points at the first `P` statement, or at `span` if there is
+    /// none.
     pub fn finish<V: Variant>(
         self,
         turn: Color,
@@ -67,57 +73,42 @@ impl StartReader {
     ) -> Result<Position<V>, ParseError> {
         let span = self.first_statement.unwrap_or(span);
         let mut setup = match self.board {
-            Board::Unsaid | Board::Even if turn == Color::Black => {
-                return even_start(choice, span);
+            BoardState::Missing | BoardState::Even => {
+                if turn == Color::Black {
+                    return even_start(choice, span);
+                }
+                even_setup::<V>(choice)
             }
-            Board::Unsaid | Board::Even => even_setup::<V>(choice),
-            Board::Rows(setup) | Board::Edited(setup) => setup,
+            BoardState::Ranks(setup) | BoardState::Edited(setup) => setup,
         };
         setup.turn = turn;
         checked_start(setup, self.takes_rest, choice, span)
     }
 
-    /// `PI82HI22KA`
-    fn remove(&mut self, list: &[u8], mut setup: Setup) -> Result<(), String> {
-        if !self.is_unsaid() {
-            return Err("the board is set up twice".into());
+    /// Reads the list in `PI82HI22KA`: the pieces to remove from `setup`, the even start.
+    fn remove_pieces(&mut self, list: &[u8], mut setup: Setup) -> Result<(), String> {
+        if self.has_board() {
+            return Err(SET_UP_TWICE.into());
         }
-        for item in list.chunks(4) {
-            let (file, rank, name) = placement(item)?;
+        for item in list.chunks(PLACEMENT_LENGTH) {
+            let Placement { file, rank, name } = Placement::parse(item)?;
             let removed = setup.cell(file, rank).and_then(Option::take);
-            if removed.is_none() || removed.map(Piece::kind) != kind_named(name) {
+            if removed.is_none_or(|piece| Some(piece.kind()) != kind_of_csa_name(name)) {
                 return Err(format!("the even position has no {}", String::from_utf8_lossy(item)));
             }
         }
-        self.board = Board::Edited(setup);
+        self.board = BoardState::Edited(setup);
         Ok(())
     }
 
-    /// `P2*-HI*****-KA*`
-    fn row(&mut self, rank: usize, text: &[u8]) -> Result<(), String> {
-        let mut cells = arrayvec::ArrayVec::<_, { Setup::MAX_SIDE }>::new();
-        // Some writers guard the last space of a row with a full stop.
-        let mut rest = text.strip_suffix(b".").unwrap_or(text);
-        while !rest.is_empty() {
-            let (cell, length) = match *rest {
-                [b'*', ..] => (Some(None), 1),
-                [sign, first, second, ..] => {
-                    let piece = side_signed(sign).zip(kind_named([first, second]));
-                    (piece.map(|(color, kind)| Some(Piece::new(color, kind))), 3)
-                }
-                _ => (None, 0),
-            };
-            let cell = cell.ok_or_else(|| {
-                format!("square {} of the row is not a piece or *", cells.len() + 1)
-            })?;
-            cells.try_push(cell).map_err(|_| "the row has more than 9 squares")?;
-            rest = &rest[length..];
+    /// Reads the squares in `P2*-HI*****-KA*`, and adds them to the board as its next rank.
+    fn add_rank(&mut self, rank: usize, text: &[u8]) -> Result<(), String> {
+        let cells = parse_rank(text)?;
+        if !self.has_board() {
+            self.board = BoardState::Ranks(Setup::empty(0, 0));
         }
-        if self.is_unsaid() {
-            self.board = Board::Rows(Setup::empty(0, 0));
-        }
-        let Board::Rows(setup) = &mut self.board else {
-            return Err("the board is set up twice".into());
+        let BoardState::Ranks(setup) = &mut self.board else {
+            return Err(SET_UP_TWICE.into());
         };
         if rank != setup.ranks + 1 {
             return Err(format!("P{rank} stands where P{} belongs", setup.ranks + 1));
@@ -125,44 +116,106 @@ impl StartReader {
         setup.push_rank(&cells)
     }
 
-    /// `P+33FU00KI`
-    fn place(&mut self, color: Color, list: &[u8], even: impl Fn() -> Setup) -> Result<(), String> {
+    /// Reads the list in `P+33FU00KI`: pieces to put on the board or, with `00`, in the hand.
+    fn place_pieces(
+        &mut self,
+        color: Color,
+        list: &[u8],
+        even_setup: impl Fn() -> Setup,
+    ) -> Result<(), String> {
         if list.is_empty() {
             return Ok(());
         }
         let mut setup = match std::mem::take(&mut self.board) {
-            Board::Unsaid => Setup::empty(even().files, even().ranks),
-            Board::Even => even(),
-            Board::Rows(setup) | Board::Edited(setup) => setup,
+            BoardState::Missing => {
+                let even = even_setup();
+                Setup::empty(even.files, even.ranks)
+            }
+            BoardState::Even => even_setup(),
+            BoardState::Ranks(setup) | BoardState::Edited(setup) => setup,
         };
-        for item in list.chunks(4) {
-            let (file, rank, name) = placement(item)?;
-            let item = String::from_utf8_lossy(item);
-            match (file, rank, kind_named(name), setup.cell(file, rank)) {
-                (0, 0, ..) if name == *b"AL" => _ = self.takes_rest.get_or_insert(color),
-                (_, _, None, _) => return Err(format!("{item:?} names no piece")),
-                (0, 0, Some(kind), _) if kind.can_be_held() => setup.give(color, kind, 1),
-                (0, 0, Some(kind), _) => {
-                    return Err(format!("a {} cannot be in hand", kind.name()));
-                }
-                (_, _, Some(kind), Some(cell @ None)) => *cell = Some(Piece::new(color, kind)),
-                (_, _, _, Some(_)) => return Err(format!("the square of {item} is taken")),
-                (_, _, _, None) => return Err(format!("{item} is off the board")),
+        for item in list.chunks(PLACEMENT_LENGTH) {
+            if item == b"00AL" {
+                self.takes_rest.get_or_insert(color);
+            } else {
+                place_piece(item, color, &mut setup)?;
             }
         }
-        self.board = Board::Edited(setup);
+        self.board = BoardState::Edited(setup);
         Ok(())
     }
 }
 
-fn placement(item: &[u8]) -> Result<(u8, u8, [u8; 2]), String> {
-    match *item {
-        [file @ b'0'..=b'9', rank @ b'0'..=b'9', first, second] => {
-            Ok((file - b'0', rank - b'0', [first, second]))
+fn without_spaces(text: &str) -> Vec<u8> {
+    if text.is_ascii() {
+        text.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect()
+    } else {
+        text.replace(is_padding, "").into_bytes()
+    }
+}
+
+/// Parses the squares of a rank. Each is `*` if it is empty, or else a piece such as `-HI`.
+#[inline]
+fn parse_rank(text: &[u8]) -> Result<ArrayVec<Option<Piece>, { Setup::MAX_SIDE }>, String> {
+    let mut cells = ArrayVec::new();
+    // Some writers end a rank with a full stop, so that its last space is not trimmed away.
+    let mut rest = text.strip_suffix(b".").unwrap_or(text);
+    while !rest.is_empty() {
+        let cell = if let [b'*', after @ ..] = rest {
+            rest = after;
+            None
+        } else if let [sign, letter_1, letter_2, after @ ..] = rest
+            && let Some(color) = side_of_sign(*sign)
+            && let Some(kind) = kind_of_csa_name([*letter_1, *letter_2])
+        {
+            rest = after;
+            Some(Piece::new(color, kind))
+        } else {
+            return Err(format!("square {} of the row is not a piece or *", cells.len() + 1));
+        };
+        cells.try_push(cell).map_err(|_| "the row has more than 9 squares")?;
+    }
+    Ok(cells)
+}
+
+/// Adds one piece, such as `33FU` or `00KI`, to a setup.
+fn place_piece(item: &[u8], color: Color, setup: &mut Setup) -> Result<(), String> {
+    let Placement { file, rank, name } = Placement::parse(item)?;
+    let item = String::from_utf8_lossy(item);
+    let Some(kind) = kind_of_csa_name(name) else {
+        return Err(format!("{item:?} names no piece"));
+    };
+    let is_in_hand = file == 0 && rank == 0;
+    if is_in_hand {
+        if !kind.can_be_held() {
+            return Err(format!("a {} cannot be in hand", kind.name()));
         }
-        _ => Err(format!(
-            "{:?} is not a square and a piece, like 82HI",
-            String::from_utf8_lossy(item)
-        )),
+        setup.give(color, kind, 1);
+        return Ok(());
+    }
+    let Some(cell) = setup.cell(file, rank) else {
+        return Err(format!("{item} is off the board"));
+    };
+    if cell.is_some() {
+        return Err(format!("the square of {item} is taken"));
+    }
+    *cell = Some(Piece::new(color, kind));
+    Ok(())
+}
+
+/// A square and the name of a piece, such as `82HI`. Neither has been checked yet.
+struct Placement {
+    file: u8,
+    rank: u8,
+    name: [u8; 2],
+}
+
+impl Placement {
+    fn parse(item: &[u8]) -> Result<Self, String> {
+        let [file @ b'0'..=b'9', rank @ b'0'..=b'9', letter_1, letter_2] = *item else {
+            let item = String::from_utf8_lossy(item);
+            return Err(format!("{item:?} is not a square and a piece, like 82HI"));
+        };
+        Ok(Self { file: file - b'0', rank: rank - b'0', name: [letter_1, letter_2] })
     }
 }

@@ -1,60 +1,40 @@
-//! Writing CSA. It has no variations, so only the main line is written.
+//! Writing CSA. The format has no variations, so only the main line is written.
 
 use std::fmt::{self, Write};
 
-use super::notation::{CsaMove, SIGNS, name_of};
-use super::{KEYS, floodgate};
-use crate::records::header::{PLAYER, PLAYER_ID, RATING, one_line};
-use crate::records::record::{Comment, Record, Style};
-use crate::rules::{Position, Setup, Shogi, Variant};
 use kifuset_core::Color;
 
-pub(crate) fn write<V: Variant>(record: &Record<V>, out: &mut String) -> fmt::Result {
-    let (header, line) = (&record.header, &record.main);
-    let mut times = line
-        .moves
-        .iter()
-        .map(|played| played.millis)
-        .chain([line.ending.and_then(|ending| ending.millis)]);
-    // More programs read V2.2, and only V3 has fractions of a second.
-    out.push_str(if times.any(|millis| millis.unwrap_or(0) % 1000 != 0) {
-        "V3.0\n"
-    } else {
-        "V2.2\n"
-    });
-    for (key, sign) in PLAYER.into_iter().zip(SIGNS) {
-        header.get(key).map_or(Ok(()), |name| writeln!(out, "N{sign}{}", one_line(name)))?;
-    }
-    for (key, value) in
-        header.fields().filter(|(key, _)| ![PLAYER, RATING, PLAYER_ID].as_flattened().contains(key))
-    {
-        let value = if key == "note" {
-            value.replace('\\', r"\\").replace('\n', r"\n")
-        } else {
-            value.into()
-        };
-        let key = KEYS.iter().find(|entry| entry.1 == key).map_or(key, |entry| entry.0);
-        writeln!(out, "${}:{}", one_line(key).replace(':', "_"), one_line(&value))?;
-    }
+use super::floodgate;
+use super::header::write_header;
+use super::notation::{CsaMove, SIDE_SIGNS, csa_name};
+use crate::records::record::{Comment, CommentStyle, Line, ShogiRecord};
+use crate::rules::{Position, Setup, Shogi, Variant};
+
+pub(crate) fn write<V: Variant>(record: &ShogiRecord<V>, out: &mut String) -> fmt::Result {
+    let header = &record.header;
+    let line = &record.main;
+    // More programs read version 2.2, but only version 3 has fractions of a second.
+    out.push_str(if has_fractional_times(line) { "V3.0\n" } else { "V2.2\n" });
+    write_header(header, out)?;
     write_start(&record.start.setup(), out)?;
     floodgate::write_ratings(header, out)?;
     write_comments(line.comments_after(0), out)?;
 
     let mut position = record.start.clone();
     for (index, played) in line.moves.iter().enumerate() {
-        CsaMove::of(played.mv, &position).map_or(Ok(()), |written| writeln!(out, "{written}"))?;
+        if let Some(csa) = CsaMove::of(played.mv, &position) {
+            writeln!(out, "{csa}")?;
+        }
         write_time(played.millis, out)?;
         write_comments(line.comments_after(index + 1), out)?;
         position.play_unchecked(played.mv);
     }
     if let Some(ending) = &line.ending {
-        // Beside a summary, `%TORYO` may stand for a lost connection. Alone, the word must be true.
-        let word = if ending.summary.is_some() {
-            ending.special
-        } else {
-            ending.standard_word(position.turn())
-        };
-        writeln!(out, "%{}", word.code())?;
+        // With a summary, the marker need not be true: floodgate's `%TORYO` (resignation) may stand
+        // for a lost connection. Without one, the marker alone has to give the result.
+        let has_summary = ending.summary_word.is_some();
+        let marker = if has_summary { ending.marker } else { ending.csa_marker(position.turn()) };
+        writeln!(out, "%{}", marker.code())?;
         write_time(ending.millis, out)?;
         write_comments(line.comments_after(line.moves.len() + 1), out)?;
         floodgate::write_summary(ending, header, out)?;
@@ -62,46 +42,68 @@ pub(crate) fn write<V: Variant>(record: &Record<V>, out: &mut String) -> fmt::Re
     Ok(())
 }
 
+fn has_fractional_times<V: Variant>(line: &Line<V>) -> bool {
+    let has_fraction = |millis: Option<u32>| millis.is_some_and(|millis| millis % 1000 != 0);
+    line.moves.iter().any(|played| has_fraction(played.millis))
+        || has_fraction(line.ending_millis())
+}
+
 fn write_start(setup: &Setup, out: &mut String) -> fmt::Result {
-    if *setup == (Setup { turn: setup.turn, ..Position::<Shogi>::start().setup() }) {
-        return writeln!(out, "PI\n{}", SIGNS[setup.turn.index()]);
+    let even_setup = Setup { turn: setup.turn, ..Position::<Shogi>::start().setup() };
+    if *setup == even_setup {
+        out.push_str("PI\n");
+    } else {
+        write_ranks(setup, out)?;
+        write_hands(setup, out)?;
     }
+    writeln!(out, "{}", SIDE_SIGNS[setup.turn.index()])
+}
+
+fn write_ranks(setup: &Setup, out: &mut String) -> fmt::Result {
     for (rank, cells) in (1..).zip(setup.rows()) {
         write!(out, "P{rank}")?;
         for cell in cells {
-            match cell {
-                Some(piece) => {
-                    write!(out, "{}{}", SIGNS[piece.color().index()], name_of(piece.kind()))?
-                }
-                None => out.push_str(" * "),
+            if let Some(piece) = cell {
+                out.push(SIDE_SIGNS[piece.color().index()]);
+                out.push_str(csa_name(piece.kind()));
+            } else {
+                out.push_str(" * ");
             }
         }
         out.push('\n');
     }
+    Ok(())
+}
+
+fn write_hands(setup: &Setup, out: &mut String) -> fmt::Result {
     for color in Color::BOTH {
-        let held: String = setup
-            .hand(color)
-            .map(|(kind, count)| format!("00{}", name_of(kind)).repeat(count.into()))
-            .collect();
+        let mut held = String::new();
+        for (kind, count) in setup.hand(color) {
+            held += &format!("00{}", csa_name(kind)).repeat(count.into());
+        }
         if !held.is_empty() {
-            writeln!(out, "P{}{held}", SIGNS[color.index()])?;
+            writeln!(out, "P{}{held}", SIDE_SIGNS[color.index()])?;
         }
     }
-    writeln!(out, "{}", SIGNS[setup.turn.index()])
+    Ok(())
 }
 
 fn write_time(millis: Option<u32>, out: &mut String) -> fmt::Result {
-    match millis {
-        None => Ok(()),
-        Some(millis) if millis % 1000 == 0 => writeln!(out, "T{}", millis / 1000),
-        Some(millis) => writeln!(out, "T{}.{:03}", millis / 1000, millis % 1000),
+    let Some(millis) = millis else { return Ok(()) };
+    if millis % 1000 == 0 {
+        writeln!(out, "T{}", millis / 1000)
+    } else {
+        writeln!(out, "T{}.{:03}", millis / 1000, millis % 1000)
     }
 }
 
 fn write_comments(comments: &[Comment], out: &mut String) -> fmt::Result {
-    comments.iter().try_for_each(|comment| match comment.style {
-        Style::Shown => writeln!(out, "'*{}", comment.text),
-        Style::Aside => writeln!(out, "'{}", comment.text),
-        Style::Bookmark => Ok(()),
-    })
+    for comment in comments {
+        match comment.style {
+            CommentStyle::Shown => writeln!(out, "'*{}", comment.text)?,
+            CommentStyle::Hidden => writeln!(out, "'{}", comment.text)?,
+            CommentStyle::Bookmark => {}
+        }
+    }
+    Ok(())
 }

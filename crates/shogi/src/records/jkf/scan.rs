@@ -1,49 +1,58 @@
-//! What can be told of JKF from its brackets, without parsing it.
+//! Recognising JKF and finding its games, without parsing the JSON.
 
 use std::ops::Range;
 
+use kifuset_core::text::leading_padding;
 use memchr::memmem;
 
-use kifuset_core::text::leading_padding;
-
+/// Whether a file that starts with `head` is JKF.
 pub(crate) fn is_jkf(head: &[u8]) -> bool {
     let text = &head[leading_padding(head)..];
     let has = |key: &str| memmem::find(text, key.as_bytes()).is_some();
-    // What `convert --to json` prints has a header and moves too.
+    // The output of `convert --to json` has a header and moves too, but it starts with `file`.
     text.starts_with(b"{")
         && !text.starts_with(br#"{"file":"#)
         && has(r#""moves""#)
         && (has(r#""header""#) || has(r#""piece""#))
 }
 
-/// Each bracket outside a string, with the depth after it.
+/// The index of each bracket that is not inside a string, with the depth of nesting after it.
 pub(super) fn brackets(bytes: &[u8]) -> impl Iterator<Item = (usize, usize)> {
-    // In Shift_JIS the second byte of a character can look like a backslash.
     let is_utf8 = simdutf8::basic::from_utf8(bytes).is_ok();
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+    let mut depth: usize = 0;
+    let mut is_in_string = false;
+    let mut is_escaped = false;
     bytes.iter().enumerate().filter_map(move |(at, &byte)| {
-        match byte {
-            _ if escaped => escaped = false,
-            b'"' => in_string = !in_string,
-            _ if in_string => escaped = byte == b'\\' && (is_utf8 || bytes[at - 1].is_ascii()),
-            b'{' | b'[' | b'}' | b']' => {
-                depth =
-                    if matches!(byte, b'{' | b'[') { depth + 1 } else { depth.saturating_sub(1) };
-                return Some((at, depth));
-            }
-            _ => {}
+        if is_escaped {
+            is_escaped = false;
+        } else if byte == b'"' {
+            is_in_string = !is_in_string;
+        } else if is_in_string {
+            // In Shift_JIS the second byte of a character can look like a backslash.
+            is_escaped = byte == b'\\' && (is_utf8 || bytes[at - 1].is_ascii());
+        } else if matches!(byte, b'{' | b'[') {
+            depth += 1;
+            return Some((at, depth));
+        } else if matches!(byte, b'}' | b']') {
+            depth = depth.saturating_sub(1);
+            return Some((at, depth));
         }
         None
     })
 }
 
-/// Each object at the top is a game.
+/// Finds the bytes of each game. Each JSON object at the top level is one.
 pub(crate) fn split(bytes: &[u8]) -> Vec<Range<usize>> {
-    let ends = brackets(bytes).filter(|&(_, depth)| depth == 0).map(|(at, _)| at + 1);
-    let mut start = 0;
-    let game = |end| {
-        let from = std::mem::replace(&mut start, end);
-        from + leading_padding(&bytes[from..end])..end
-    };
-    ends.chain([bytes.len()]).map(game).filter(|game| !game.is_empty()).collect()
+    let object_ends = brackets(bytes).filter(|&(_, depth)| depth == 0).map(|(at, _)| at + 1);
+    let mut games = Vec::new();
+    let mut previous_end = 0;
+    // Text after the last object is a record too, so that the reader reports it.
+    for end in object_ends.chain([bytes.len()]) {
+        let start = previous_end + leading_padding(&bytes[previous_end..end]);
+        if start < end {
+            games.push(start..end);
+        }
+        previous_end = end;
+    }
+    games
 }

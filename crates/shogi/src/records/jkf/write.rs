@@ -1,121 +1,79 @@
 //! Writing JKF.
 
+use kifuset_core::push_json_line;
 use serde_json::{Map, Value, json};
 
-use super::{DROP, MOTIONS, MoveFields, PLACES, Place};
-use crate::records::csa::name_of;
-use crate::records::handicap::names_of;
-use crate::records::header::{SIDE_NAMES, japanese_key};
-use crate::records::japanese::Relative;
-use crate::records::record::{Comment, Record, Style};
-use crate::records::walk::{Path, Step, Walk};
-use crate::rules::{Kind, Move, Origin, Position, Square, Variant};
-use kifuset_core::Color;
-use kifuset_core::push_json_line;
+use super::schema::MoveFields;
+use super::start::start_json;
+use crate::records::header::{EVEN_SIDE_NAMES, japanese_key};
+use crate::records::record::{Comment, CommentStyle, ShogiRecord};
+use crate::records::walk::{LineStart, RecordWalker, StepTime};
+use crate::rules::Variant;
 
-pub(crate) fn write<V: Variant>(record: &Record<V>, out: &mut Vec<u8>) {
-    let fields = record
-        .header
-        .fields()
-        .map(|(key, value)| (japanese_key(key, SIDE_NAMES[0]).to_owned(), value.into()));
-    let initial = match names_of(&record.start) {
-        Some((_, preset)) => json!({ "preset": preset }),
-        None => json!({ "preset": "OTHER", "data": board(&record.start) }),
-    };
-    let document = [
-        ("header", Value::Object(fields.collect())),
-        ("initial", initial),
-        ("moves", line(&Walk::new(record), Path::MAIN)),
-    ];
-    push_json_line(&document.into_iter().collect::<Value>(), out);
-}
-
-fn board<V: Variant>(start: &Position<V>) -> Value {
-    let cell = |file: usize, rank: usize| match Square::at(file as u8, rank as u8)
-        .and_then(|square| start.piece_on(square))
-    {
-        Some(piece) => json!({ "color": piece.color().index(), "kind": name_of(piece.kind()) }),
-        None => json!({}),
-    };
-    let board: Value = (1..=V::FILES)
-        .map(|file| (1..=V::RANKS).map(|rank| cell(file, rank)).collect::<Value>())
-        .collect();
-    let hand = |color| {
-        Kind::IN_HAND
-            .into_iter()
-            .map(|kind| (name_of(kind), start.held(color, kind)))
-            .collect::<Value>()
-    };
-    json!({ "color": start.turn().index(), "board": board, "hands": Color::BOTH.map(hand) })
-}
-
-fn line<V: Variant>(walk: &Walk<V>, path: Path) -> Value {
-    let line = walk.line(path);
-    let mut opening = texts(line.comments_after(0));
-    let mut entries = Vec::new();
-    // Only the main line has an entry before its first move.
-    if path.variation.is_none() {
-        entries.push(if opening.is_empty() {
-            json!({})
-        } else {
-            json!({ "comments": std::mem::take(&mut opening) })
-        });
+/// Writes a record with all its variations, as one line of JSON.
+pub(crate) fn write<V: Variant>(record: &ShogiRecord<V>, out: &mut Vec<u8>) {
+    let mut header = Map::new();
+    for (key, value) in record.header.fields() {
+        header.insert(japanese_key(key, EVEN_SIDE_NAMES).to_owned(), value.into());
     }
-    for step in walk.steps(path) {
+    let mut document = Map::new();
+    document.insert("header".into(), header.into());
+    document.insert("initial".into(), start_json(&record.start));
+    document.insert("moves".into(), line_json(&RecordWalker::new(record), LineStart::MAIN));
+    push_json_line(&document, out);
+}
+
+/// The list of a line's entries, with the variations nested inside them.
+fn line_json<V: Variant>(walker: &RecordWalker<V>, start: LineStart) -> Value {
+    let line = walker.line(start);
+    let mut entries = Vec::new();
+    let mut unwritten_comments = comment_texts(line.comments_after(0));
+    // Only the main line has an entry for the comments before its first move. A variation has to
+    // put them on that move.
+    if start.variation.is_none() {
         let mut entry = Map::new();
-        match (step.mv, line.ending) {
-            (Some((mv, kind)), _) => entry.insert("move".into(), json!(fields(&step, mv, kind))),
-            (None, Some(ending)) => entry
-                .insert("special".into(), ending.standard_word(step.position.turn()).code().into()),
-            (None, None) => None,
-        };
-        if let Some((own, total)) = step.time {
-            let total = json!({ "h": total / 3600, "m": total / 60 % 60, "s": total % 60 });
-            entry.insert(
-                "time".into(),
-                json!({ "now": { "m": own / 60, "s": own % 60 }, "total": total }),
-            );
+        flush_comments(&mut unwritten_comments, &mut entry);
+        entries.push(Value::Object(entry));
+    }
+    for step in walker.steps(start) {
+        let mut entry = Map::new();
+        if let Some((mv, kind)) = step.mv {
+            entry.insert("move".into(), json!(MoveFields::of(&step, mv, kind)));
+        } else if let Some(ending) = line.ending {
+            entry.insert("special".into(), ending.csa_marker(step.position.turn()).code().into());
         }
-        let comments = [std::mem::take(&mut opening), texts(step.comments)].concat();
-        if !comments.is_empty() {
-            entry.insert("comments".into(), comments.into());
+        if let Some(time) = step.time {
+            entry.insert("time".into(), time_json(time));
         }
-        if !step.forks.is_empty() {
-            entry.insert(
-                "forks".into(),
-                step.forks.iter().map(|&fork| self::line(walk, fork)).collect(),
-            );
+        unwritten_comments.extend(comment_texts(step.comments));
+        flush_comments(&mut unwritten_comments, &mut entry);
+        if !step.variations.is_empty() {
+            let forks = step.variations.iter().map(|&variation| line_json(walker, variation));
+            entry.insert("forks".into(), forks.collect());
         }
         if !entry.is_empty() {
-            entries.push(entry.into());
+            entries.push(Value::Object(entry));
         }
     }
     entries.into()
 }
 
-fn texts<'a>(comments: &'a [Comment]) -> Vec<&'a str> {
-    comments
-        .iter()
-        .filter(|comment| comment.style != Style::Bookmark)
-        .map(|comment| &*comment.text)
-        .collect()
+fn time_json(StepTime { seconds, total_seconds: total }: StepTime) -> Value {
+    json!({
+        "now": { "m": seconds / 60, "s": seconds % 60 },
+        "total": { "h": total / 3600, "m": total / 60 % 60, "s": total % 60 },
+    })
 }
 
-fn fields<V: Variant>(step: &Step<V>, mv: Move<V>, kind: Kind) -> MoveFields {
-    let place = |square: Square<V>| Place { x: square.file(), y: square.rank() };
-    let relative: String =
-        Relative::of(mv, kind, &step.position).letters(PLACES, MOTIONS, DROP).collect();
-    MoveFields {
-        color: Some(step.position.turn() as u8),
-        from: match mv.origin() {
-            Origin::Board(from) => Some(place(from)),
-            Origin::Hand(_) => None,
-        },
-        to: Some(place(mv.to())),
-        piece: name_of(kind).into(),
-        same: (step.previous == Some(mv.to())).then_some(true),
-        promote: step.position.promotion_choice(mv),
-        capture: step.position.piece_on(mv.to()).map(|piece| name_of(piece.kind()).into()),
-        relative: Some(relative).filter(|letters| !letters.is_empty()),
+/// The texts of the comments that JKF can hold, which are all but bookmarks.
+fn comment_texts<'a>(comments: &'a [Comment]) -> Vec<&'a str> {
+    let kept = comments.iter().filter(|comment| comment.style != CommentStyle::Bookmark);
+    kept.map(|comment| &*comment.text).collect()
+}
+
+/// Moves `comments` into an entry, if there are any.
+fn flush_comments(comments: &mut Vec<&str>, entry: &mut Map<String, Value>) {
+    if !comments.is_empty() {
+        entry.insert("comments".into(), std::mem::take(comments).into());
     }
 }

@@ -1,88 +1,108 @@
-//! KIF's closing words, and the `まで` line.
+//! The two ways in which KIF gives a result: a word in the place of a move, and the result line.
 
-use crate::records::ending::{Ending, Special};
-use crate::records::header::SIDE_NAMES;
 use kifuset_core::{Color, Outcome, Reason};
 
-/// When writing, the first word for an ending is taken.
-const WORDS: [(&str, Special); 21] = [
-    ("投了", Special::Toryo),
-    ("詰み", Special::Tsumi),
-    ("詰", Special::Tsumi),
-    ("切れ負け", Special::TimeUp),
-    ("時間切れ", Special::TimeUp),
-    ("Time-up", Special::TimeUp),
-    ("反則負け", Special::IllegalMove),
-    ("入玉勝ち", Special::Kachi),
-    ("宣言勝ち", Special::Kachi),
-    ("不戦勝", Special::DefaultWin),
-    ("不戦敗", Special::DefaultLoss),
-    ("千日手", Special::Sennichite),
-    ("持将棋", Special::Jishogi),
-    // Other programs do not read 引き分け and 最大手数.
-    ("持将棋", Special::Hikiwake),
-    ("持将棋", Special::MaxMoves),
-    ("引き分け", Special::Hikiwake),
-    ("最大手数", Special::MaxMoves),
-    ("中断", Special::Chudan),
-    ("封じ手", Special::Chudan),
-    ("不詰", Special::Fuzumi),
-    ("不詰み", Special::Fuzumi),
+use crate::records::ending::{EndMarker, Ending};
+use crate::records::header::side_names;
+
+/// The words for the end markers. Both the reader and the writer take the first entry that fits.
+const END_WORDS: [(&str, EndMarker); 21] = [
+    ("投了", EndMarker::Resignation),
+    ("詰み", EndMarker::Mate),
+    ("詰", EndMarker::Mate),
+    ("切れ負け", EndMarker::TimeUp),
+    ("時間切れ", EndMarker::TimeUp),
+    ("Time-up", EndMarker::TimeUp),
+    ("反則負け", EndMarker::IllegalMove),
+    ("入玉勝ち", EndMarker::Declaration),
+    ("宣言勝ち", EndMarker::Declaration),
+    ("不戦勝", EndMarker::ForfeitWin),
+    ("不戦敗", EndMarker::ForfeitLoss),
+    ("千日手", EndMarker::Repetition),
+    ("持将棋", EndMarker::Impasse),
+    // Other programs do not read 引き分け and 最大手数, so these draws are written as an impasse.
+    ("持将棋", EndMarker::Draw),
+    ("持将棋", EndMarker::MoveLimit),
+    ("引き分け", EndMarker::Draw),
+    ("最大手数", EndMarker::MoveLimit),
+    ("中断", EndMarker::Suspended),
+    ("封じ手", EndMarker::Suspended), // a sealed move
+    ("不詰", EndMarker::NoMate),
+    ("不詰み", EndMarker::NoMate),
 ];
 
-pub(super) fn special_named(word: &str, mover: Color) -> Option<Special> {
+/// Parses the word of an ending. `mover` is the side to move after the last move.
+pub(super) fn parse_end_word(word: &str, mover: Color) -> Option<EndMarker> {
     match word {
-        "反則勝ち" | "反則手" => Some(Special::IllegalAction(!mover)),
-        _ => WORDS.iter().find(|entry| entry.0 == word).map(|entry| entry.1),
+        // "Wins by a foul" and "illegal move" both say that the last move was a foul.
+        "反則勝ち" | "反則手" => Some(EndMarker::IllegalAction(!mover)),
+        _ => EndMarker::from_word(&END_WORDS, word),
     }
 }
 
-pub(super) fn word(ending: &Ending, mover: Color) -> &'static str {
-    match ending.plain_word(mover) {
-        Special::IllegalAction(offender) if offender == mover => "反則負け",
-        Special::IllegalAction(_) => "反則勝ち",
-        special => WORDS.iter().find(|entry| entry.1 == special).map_or("中断", |entry| entry.0),
+/// The word to write for an ending.
+pub(super) fn end_word(ending: &Ending, mover: Color) -> &'static str {
+    match ending.marker_for_result(mover) {
+        // The side to move "loses by a foul", or "wins by a foul".
+        EndMarker::IllegalAction(offender) if offender == mover => "反則負け",
+        EndMarker::IllegalAction(_) => "反則勝ち",
+        // A marker without a word is written as "suspended".
+        marker => marker.word_in(&END_WORDS).unwrap_or("中断"),
     }
 }
 
-/// The result in what follows `まで N手`, such as `で時間切れにより先手の勝ち`.
-pub(super) fn read_closing(text: &str, mover: Color) -> Option<Ending> {
+/// Parses what follows `まで84手` in a result line.
+///
+/// An example is `で時間切れにより先手の勝ち`, which means "Black wins on time".
+pub(super) fn parse_result(text: &str, mover: Color) -> Option<Ending> {
     let text = text.strip_prefix('で').unwrap_or(text);
-    let is_named =
-        |color: &Color| SIDE_NAMES.iter().any(|names| text.contains(names[color.index()]));
-    let Some(named) = Color::BOTH.into_iter().find(is_named) else {
-        return special_named(text, mover).map(|special| Ending::new(special, mover));
+    let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let Some(named_side) = Color::BOTH.into_iter().find(|&color| has_any(&side_names(color)))
+    else {
+        return parse_end_word(text, mover).map(|marker| Ending::new(marker, mover));
     };
-    let says = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    let wins = says(&["勝"]);
-    let winner = Some(named.swapped_if(!wins)).filter(|_| wins != says(&["負", "敗"]))?;
-    let reason = match () {
-        _ if says(&["反則"]) => Reason::Foul,
-        _ if says(&["切れ"]) => Reason::Time,
-        _ if says(&["入玉", "宣言"]) => Reason::Declaration,
-        _ if says(&["不戦"]) => Reason::Forfeit,
-        _ if winner != mover => Reason::Resignation,
+    let says_win = has_any(&["勝"]);
+    let says_loss = has_any(&["負", "敗"]);
+    if says_win == says_loss {
+        return None;
+    }
+    let winner = named_side.swapped_if(says_loss);
+    let reason = if has_any(&["反則"]) {
+        Reason::Foul
+    } else if has_any(&["切れ"]) {
+        Reason::Time
+    } else if has_any(&["入玉", "宣言"]) {
+        Reason::Declaration
+    } else if has_any(&["不戦"]) {
+        Reason::Forfeit
+    } else if winner != mover {
+        Reason::Resignation
+    } else {
         // The side to move won, and the record does not say how.
-        _ => Reason::Unstated,
+        Reason::Unstated
     };
     let outcome = Some(Outcome::win_for(winner));
-    Some(Ending { reason, outcome, ..Ending::new(Special::nearest(reason, outcome, mover), mover) })
+    let marker = EndMarker::nearest(reason, outcome, mover);
+    Some(Ending { reason, outcome, ..Ending::new(marker, mover) })
 }
 
-/// What follows `まで N手で`. `sides` are the names of Black and White.
-pub(super) fn closing(ending: &Ending, mover: Color, sides: [&str; 2]) -> String {
-    let (ours, theirs) = (sides[mover.index()], sides[(!mover).index()]);
-    match word(ending, mover) {
-        _ if ending.reason == Reason::Unstated
-            && ending.outcome == Some(Outcome::win_for(mover)) =>
-        {
-            format!("{ours}の勝ち")
+/// The text to write after `まで84手で` in a result line. `sides` are the names of Black and White.
+pub(super) fn result_text(ending: &Ending, mover: Color, sides: [&str; 2]) -> String {
+    let mover_name = sides[mover.index()];
+    let opponent_name = sides[(!mover).index()];
+    // `Xの勝ち` means "X wins".
+    if ending.reason == Reason::Unstated && ending.outcome == Some(Outcome::win_for(mover)) {
+        return format!("{mover_name}の勝ち");
+    }
+    let word = end_word(ending, mover);
+    match word {
+        // A resignation and a loss on time name the winner.
+        "投了" => format!("{opponent_name}の勝ち"),
+        "切れ負け" => format!("時間切れにより{opponent_name}の勝ち"),
+        // A foul, a declaration and a forfeit name the side to move.
+        "反則負け" | "反則勝ち" | "入玉勝ち" | "不戦勝" | "不戦敗" => {
+            format!("{mover_name}の{word}")
         }
-        "投了" => format!("{theirs}の勝ち"),
-        "切れ負け" => format!("時間切れにより{theirs}の勝ち"),
-        word @ ("反則負け" | "反則勝ち" | "入玉勝ち" | "不戦勝" | "不戦敗") => {
-            format!("{ours}の{word}")
-        }
-        word => word.into(),
+        _ => word.into(),
     }
 }

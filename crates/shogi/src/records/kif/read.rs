@@ -2,302 +2,251 @@
 
 use std::ops::Range;
 
-use super::diagram::StartReader;
-use super::endings::{read_closing, special_named};
-use crate::records::header::Header;
-use crate::records::japanese::{Written, side_marked};
-use crate::records::record::{Comment, Record, Style};
-use crate::records::replayer::Replayer;
-use crate::records::tree::Tree;
-use crate::rules::Variant;
-use kifuset_core::text::{is_padding, lines, span_of, trim, trim_end};
+use kifuset_core::text::{is_padding, lines, span_of, trim};
 use kifuset_core::{GameChoice, ParseError};
+
+use super::endings::{parse_end_word, parse_result};
+use super::preamble::{Preamble, ends_preamble};
+use super::start::is_start_key;
+use super::syntax::{
+    MoveSuffix, is_comment, is_decoration, leading_number, parse_comment, parse_field,
+    without_comment,
+};
+use crate::records::header::Header;
+use crate::records::japanese::{JapaneseMove, side_of_mark};
+use crate::records::line_builder::LineBuilder;
+use crate::records::record::ShogiRecord;
+use crate::records::variations::VariationTree;
+use crate::rules::Variant;
 
 pub(crate) fn read<V: Variant>(
     text: &str,
     choice: GameChoice,
-) -> Result<Record<'_, V>, ParseError> {
-    let mut lines = lines(text.as_bytes())
-        .map(|span| trim(&text[span]))
-        .filter(|line| !line.is_empty())
-        .peekable();
-    let (mut header, mut start, mut comments) =
-        (Header::default(), StartReader::default(), Vec::new());
-    let (mut skipped, mut last_span) = (0, None);
-    while let Some(line) = lines.next_if(|line| !opens_play(line)) {
-        let span = span_of(line, text);
-        if let Some(comment) = comment(line) {
-            comments.extend(comment.map(|(text, style)| Comment {
-                after: 0,
-                text: text.into(),
-                style,
-            }));
-            continue;
-        }
-        if let Some(count) = line.strip_prefix("手数＝").or_else(|| line.strip_prefix("手数="))
-        {
-            skipped = number(count).map_or(0, |(count, _)| count);
-        } else if !start.line(line, span.clone())? && !is_decoration(line) {
-            let (key, value) =
-                field(line).ok_or_else(|| ParseError::syntax(span.clone(), NOT_KIF))?;
-            if key == "手合割" && start.has_handicap() {
-                return Err(ParseError::syntax(
-                    span,
-                    "this is a second 手合割; a line #KIF version=2.0 separates games",
-                ));
-            }
-            if !start.header(key, value, span.clone()) {
-                header.add_japanese(key.into(), value.into());
-            }
-        }
-        last_span = Some(span);
+) -> Result<ShogiRecord<'_, V>, ParseError> {
+    let lines = lines(text.as_bytes()).map(|span| trim(&text[span]));
+    let mut lines = lines.filter(|line| !line.is_empty()).peekable();
+
+    let mut preamble = Preamble::default();
+    while let Some(line) = lines.next_if(|line| !ends_preamble(line)) {
+        preamble.read_line(line, span_of(line, text))?;
     }
-    let span = last_span.or(lines.peek().map(|line| span_of(line, text)));
-    let span =
-        span.ok_or_else(|| ParseError::syntax(0..0, "the record has nothing but comments"))?;
+    let Preamble { header, start, comments, moves_before_start, last_span } = preamble;
+    let next_span = lines.peek().map(|line| span_of(line, text));
+    let Some(start_span) = last_span.or(next_span) else {
+        return Err(ParseError::syntax(0..0, "the record has nothing but comments"));
+    };
+    let start = start.finish::<V>(start_span, choice)?;
 
-    let start = start.finish::<V>(span, choice)?;
-
-    let replayer = Replayer::new(start.clone(), comments, text.len() / 16);
-    let mut reader = Reader {
+    let mut reader = KifReader {
         text,
         header,
-        tree: Tree::new(start),
-        replayer,
-        skipped,
-        next_number: skipped + 1,
+        // A move takes about sixteen bytes or more.
+        builder: LineBuilder::new(start.clone(), comments, text.len() / 16),
+        tree: VariationTree::new(start),
+        number_offset: moves_before_start,
+        next_number: moves_before_start + 1,
     };
-    lines.try_for_each(|line| reader.line(line))?;
-    let record = reader.tree.finish(reader.header, reader.replayer)?;
-    Ok(Record { move_number: (skipped > 0).then(|| skipped as u32 + 1), ..record })
+    for line in lines {
+        reader.read_line(line)?;
+    }
+    let mut record = reader.tree.finish(reader.header, reader.builder)?;
+    if moves_before_start > 0 {
+        record.move_number = Some(moves_before_start as u32 + 1);
+    }
+    Ok(record)
 }
 
-const NOT_KIF: &str = "this is not a header, a move or a comment";
-
-struct Reader<'a, V: Variant> {
+/// Reads the lines from the first move on.
+struct KifReader<'a, V: Variant> {
+    /// The whole record, of which every line is a slice.
     text: &'a str,
     header: Header<'a>,
-    tree: Tree<'a, V>,
-    replayer: Replayer<'a, V>,
-    /// The moves before the diagram that the numbering counts.
-    skipped: usize,
+    builder: LineBuilder<'a, V>,
+    tree: VariationTree<'a, V>,
+    /// How many moves before the diagram the move numbers count.
+    number_offset: usize,
+    /// The number that the next move must have.
     next_number: usize,
 }
 
-impl<'a, V: Variant> Reader<'a, V> {
+impl<'a, V: Variant> KifReader<'a, V> {
     #[inline]
-    fn line(&mut self, line: &'a str) -> Result<(), ParseError> {
+    fn read_line(&mut self, line: &'a str) -> Result<(), ParseError> {
         let span = span_of(line, self.text);
-        if let Some((number, rest)) = number(line) {
-            return self.numbered(number, rest, span);
-        }
-        if let Some(comment) = comment(line) {
-            if let Some((text, style)) = comment {
-                if text.starts_with("反則手にて終局") {
-                    self.replayer.admit_foul();
-                }
-                self.replayer.comment(text, style);
-            }
-        } else if line.starts_with(|mark| side_marked(mark).is_some()) {
-            self.marked_moves(line)?;
+        if let Some((number, rest)) = leading_number(line) {
+            self.check_move_number(number, span)?;
+            self.read_numbered_move(rest)
+        } else if is_comment(line) {
+            self.read_comment(line);
+            Ok(())
+        } else if line.starts_with(|mark| side_of_mark(mark).is_some()) {
+            self.read_marked_moves(line)
         } else if let Some(rest) = line.strip_prefix("まで") {
-            self.closing(rest, span)?;
-        } else if !is_decoration(line) {
-            match field(line).ok_or_else(|| ParseError::syntax(span.clone(), NOT_KIF))? {
-                ("変化", value) => self.variation(value, span)?,
-                (key, value) if StartReader::default().header(key, value, 0..0) => {
-                    return Err(ParseError::syntax(span, "this belongs before the moves"));
-                }
-                (key, _) if self.header.names_player(key) => {
-                    return Err(ParseError::syntax(
-                        span,
-                        "this player is named again, but no new game follows",
-                    ));
-                }
-                (key, value) => self.header.add_japanese(key.into(), value.into()),
-            }
+            self.read_result_line(rest, span)
+        } else if is_decoration(line) {
+            Ok(())
+        } else {
+            self.read_field(line, span)
         }
-        Ok(())
     }
 
-    /// `12 ７六歩(77) ( 0:03/00:01:10)+`
     #[inline]
-    fn numbered(
-        &mut self,
-        number: usize,
-        text: &str,
-        line: Range<usize>,
-    ) -> Result<(), ParseError> {
-        if number == 1 && self.next_number == self.skipped + 1 {
-            (self.skipped, self.next_number) = (0, 1);
+    fn check_move_number(&mut self, number: usize, span: Range<usize>) -> Result<(), ParseError> {
+        // The numbers may start at 1, although moves were played before the diagram.
+        if number == 1 && self.next_number == self.number_offset + 1 {
+            self.number_offset = 0;
+            self.next_number = 1;
         }
-        // A repeated number loses nothing. In the main line it is still too doubtful.
-        let is_repeat = number + 1 == self.next_number && self.tree.is_in_variation();
-        if number != self.next_number && !is_repeat {
-            return Err(ParseError::syntax(
-                line,
-                format!("move {} belongs here, not move {number}", self.next_number),
-            ));
+        // A repeated number does not mean that a move was lost, so a variation may have one. In the
+        // main line it is still too doubtful.
+        let is_allowed_repeat = number + 1 == self.next_number && self.tree.is_in_variation();
+        if number != self.next_number && !is_allowed_repeat {
+            let why = format!("move {} belongs here, not move {number}", self.next_number);
+            return Err(ParseError::syntax(span, why));
         }
         self.next_number = number + 1;
+        Ok(())
+    }
+
+    /// Reads what follows the number in a KIF line, such as `12 ７六歩(77) ( 0:03/00:01:10)+`.
+    /// An ending can stand in the place of the move.
+    #[inline]
+    fn read_numbered_move(&mut self, text: &str) -> Result<(), ParseError> {
         let text = text.trim_start_matches(is_padding);
-        let rest = match Written::parse(text) {
-            Some((written, rest)) => {
-                self.replayer
-                    .play_written(&written, span_of(&text[..text.len() - rest.len()], self.text))?;
+        let rest = match JapaneseMove::parse(text) {
+            Some((japanese, rest)) => {
+                self.builder.play_japanese(&japanese, self.span_before(rest, text))?;
                 rest
             }
-            None => {
-                let (word, rest) = text.split_at(
-                    text.find(|c| is_padding(c) || "(+#".contains(c)).unwrap_or(text.len()),
-                );
-                let unreadable = || {
-                    ParseError::syntax(
-                        span_of(word, self.text),
-                        format!("this is not a move of {} or an ending", V::RULES.name),
-                    )
-                };
-                self.replayer.end(
-                    special_named(word, self.replayer.position.turn()).ok_or_else(unreadable)?,
-                );
-                rest
-            }
+            None => self.read_end_word(text)?,
         };
-        match trailer(rest) {
-            Some(millis) => millis.into_iter().for_each(|millis| _ = self.replayer.time(millis)),
-            None => {
-                return Err(ParseError::syntax(
-                    span_of(trim(rest), self.text),
-                    "this is not a time, like ( 0:03/00:01:10)",
-                ));
-            }
+        let Some(suffix) = MoveSuffix::parse(rest) else {
+            let why = "this is not a time, like ( 0:03/00:01:10)";
+            return Err(ParseError::syntax(span_of(trim(rest), self.text), why));
+        };
+        if let Some(millis) = suffix.millis {
+            self.builder.set_time(millis);
         }
         Ok(())
     }
 
-    /// `▲７六歩　△３四歩`
-    fn marked_moves(&mut self, mut text: &str) -> Result<(), ParseError> {
+    /// Reads the ending that `text` starts with, and returns the rest of the text.
+    fn read_end_word<'t>(&mut self, text: &'t str) -> Result<&'t str, ParseError> {
+        let ends_word = |letter| is_padding(letter) || matches!(letter, '(' | '+' | '#');
+        let (word, rest) = text.split_at(text.find(ends_word).unwrap_or(text.len()));
+        let Some(marker) = parse_end_word(word, self.builder.position.turn()) else {
+            let why = format!("this is not a move of {} or an ending", V::RULES.name);
+            return Err(ParseError::syntax(span_of(word, self.text), why));
+        };
+        self.builder.end(marker);
+        Ok(rest)
+    }
+
+    /// Reads a line of KI2 moves, such as `▲７六歩　△３四歩`.
+    fn read_marked_moves(&mut self, mut text: &str) -> Result<(), ParseError> {
         while !text.is_empty() && !text.starts_with('#') {
-            let ends_cleanly = |rest: &str| {
-                rest.chars()
-                    .next()
-                    .is_none_or(|c| is_padding(c) || c == '#' || side_marked(c).is_some())
-            };
-            let Some((written, rest)) = Written::parse(text)
-                .filter(|(written, rest)| written.side.is_some() && ends_cleanly(rest))
-            else {
+            let parsed = JapaneseMove::parse(text);
+            let parsed =
+                parsed.filter(|(japanese, rest)| japanese.side.is_some() && can_follow_move(rest));
+            let Some((japanese, rest)) = parsed else {
                 let word = text.split(is_padding).next().unwrap_or(text);
-                return Err(ParseError::syntax(
-                    span_of(word, self.text),
-                    format!("this is not a move of {}", V::RULES.name),
-                ));
+                let why = format!("this is not a move of {}", V::RULES.name);
+                return Err(ParseError::syntax(span_of(word, self.text), why));
             };
-            self.replayer
-                .play_written(&written, span_of(&text[..text.len() - rest.len()], self.text))?;
+            self.builder.play_japanese(&japanese, self.span_before(rest, text))?;
             self.next_number += 1;
             text = rest.trim_start_matches(is_padding);
         }
         Ok(())
     }
 
-    /// `まで84手で後手の勝ち`, without its first word.
-    fn closing(&mut self, text: &str, span: Range<usize>) -> Result<(), ParseError> {
-        let text = trim(text.split('#').next().unwrap_or_default());
-        if text.contains("反則") {
-            self.replayer.admit_foul();
+    /// The span of the part of `text` that comes before `rest`, which is the end of `text`.
+    #[inline]
+    fn span_before(&self, rest: &str, text: &str) -> Range<usize> {
+        span_of(&text[..text.len() - rest.len()], self.text)
+    }
+
+    #[inline]
+    fn read_comment(&mut self, line: &'a str) {
+        let Some((text, style)) = parse_comment(line) else { return };
+        // This comment means "the game ended with an illegal move".
+        if text.starts_with("反則手にて終局") {
+            self.builder.accept_foul();
         }
-        if self.replayer.line.ending.is_some() {
+        self.builder.add_comment(text, style);
+    }
+
+    /// Reads what follows `まで` in a result line, such as `まで84手で後手の勝ち`.
+    fn read_result_line(&mut self, text: &str, span: Range<usize>) -> Result<(), ParseError> {
+        let text = without_comment(text);
+        // 反則 means "foul".
+        if text.contains("反則") {
+            self.builder.accept_foul();
+        }
+        if self.builder.line.ending.is_some() {
             return Ok(());
         }
-        // KI2 has no move numbers, so only this count can show that a line of moves was lost.
-        let played = self.next_number - 1;
-        // Writers differ on whether a foul or a sealed move counts.
-        let slack = usize::from(["反則", "中断", "封じ手"].iter().any(|word| text.contains(word)));
-        let is_right = |count: usize| {
-            count.abs_diff(played).min(count.abs_diff(played - self.skipped)) <= slack
+        self.check_move_count(text, span.clone())?;
+        let result = match text.split_once('手') {
+            Some((_, after_count)) if text.starts_with(char::is_numeric) => after_count,
+            _ => text,
         };
-        if let Some((count, _)) = number(text).filter(|&(count, _)| !is_right(count)) {
-            return Err(ParseError::syntax(
-                span,
-                format!("the game has {played} moves, not {count}"),
-            ));
-        }
-        let result = text
-            .split_once('手')
-            .filter(|_| text.starts_with(char::is_numeric))
-            .map_or(text, |parts| parts.1);
-        let ending = read_closing(trim(result), self.replayer.position.turn());
-        self.replayer.line.ending = Some(ending.ok_or_else(|| {
-            ParseError::syntax(span, "this line gives no result that kifuset knows")
-        })?);
+        let Some(ending) = parse_result(trim(result), self.builder.position.turn()) else {
+            return Err(ParseError::syntax(span, "this line gives no result that kifuset knows"));
+        };
+        self.builder.line.ending = Some(ending);
         Ok(())
     }
 
-    /// `変化：5手` opens a line that replaces move 5.
-    fn variation(&mut self, text: &str, span: Range<usize>) -> Result<(), ParseError> {
-        let number = number(text).map(|(number, _)| number).filter(|&number| number > self.skipped);
-        let number = number.ok_or_else(|| {
-            ParseError::syntax(span.clone(), "a variation needs the number of its first move")
-        })?;
-        self.tree.branch(&mut self.replayer, number - 1 - self.skipped, span)?;
+    /// Checks the number of moves that the `text` of a result line starts with.
+    ///
+    /// KI2 has no move numbers, so only this count can show that a line of moves was lost.
+    fn check_move_count(&self, text: &str, span: Range<usize>) -> Result<(), ParseError> {
+        let Some((count, _)) = leading_number(text) else { return Ok(()) };
+        let played = self.next_number - 1;
+        // The count may include the moves before the diagram, or not.
+        let difference = count.abs_diff(played).min(count.abs_diff(played - self.number_offset));
+        // Writers differ on whether a foul (反則) counts as a move. They also differ on the sealed
+        // move (封じ手) of a suspended game (中断).
+        let may_differ = ["反則", "中断", "封じ手"].iter().any(|word| text.contains(word));
+        if difference == 0 || (difference == 1 && may_differ) {
+            return Ok(());
+        }
+        Err(ParseError::syntax(span, format!("the game has {played} moves, not {count}")))
+    }
+
+    /// Reads a `key：value` line that comes after the first move.
+    fn read_field(&mut self, line: &'a str, span: Range<usize>) -> Result<(), ParseError> {
+        let (key, value) = parse_field(line, span.clone())?;
+        if key == "変化" {
+            return self.start_variation(value, span);
+        }
+        if is_start_key(key) {
+            return Err(ParseError::syntax(span, "this belongs before the moves"));
+        }
+        if self.header.has_player(key) {
+            let why = "this player is named again, but no new game follows";
+            return Err(ParseError::syntax(span, why));
+        }
+        self.header.add_japanese(key.into(), value.into());
+        Ok(())
+    }
+
+    /// Reads the value of `変化：5手`, which starts a variation that replaces move 5.
+    fn start_variation(&mut self, value: &str, span: Range<usize>) -> Result<(), ParseError> {
+        let number = leading_number(value).map(|(number, _)| number);
+        let Some(number) = number.filter(|&number| number > self.number_offset) else {
+            return Err(ParseError::syntax(span, "a variation needs the number of its first move"));
+        };
+        let ply = number - 1 - self.number_offset;
+        self.tree.start_variation(&mut self.builder, ply, span)?;
         self.next_number = number;
         Ok(())
     }
 }
 
-fn opens_play(line: &str) -> bool {
-    let is_ruler =
-        || line.bytes().all(|byte| byte.is_ascii_digit() || byte == b' ') && line.len() > 8;
-    line.starts_with(|first: char| {
-        (first.is_ascii_digit() && !is_ruler()) || side_marked(first).is_some()
-    }) || ["まで", "変化：", "変化:"].iter().any(|word| line.starts_with(word))
-}
-
-fn is_decoration(line: &str) -> bool {
-    line.starts_with("手数--") || line.starts_with("盤面反転") || line.starts_with("盤面回転")
-}
-
-/// `Some(None)` for a `#` line, which the format says to ignore.
-fn comment(line: &str) -> Option<Option<(&str, Style)>> {
-    match line.as_bytes().first()? {
-        b'*' => Some(Some((&line[1..], Style::Shown))),
-        b'&' => Some(Some((&line[1..], Style::Bookmark))),
-        b'#' => Some(None),
-        _ => None,
-    }
-}
-
-fn field(line: &str) -> Option<(&str, &str)> {
-    let (key, value) = line.split_once(['：', ':'])?;
-    // The colon of a time, after a move that has lost its number, makes no header.
-    (!super::has_open_bracket(key)).then(|| (trim_end(key), trim(value)))
-}
-
-/// The number that `text` starts with, and the rest.
-#[inline]
-fn number(text: &str) -> Option<(usize, &str)> {
-    let digits = text.bytes().take(8).take_while(u8::is_ascii_digit);
-    let (length, value) = digits.fold((0, 0), |(length, value), digit| {
-        (length + 1, 10 * value + usize::from(digit - b'0'))
-    });
-    (length > 0).then(|| (value, &text[length..]))
-}
-
-/// What may follow a move: times in brackets, `+` and a `#` comment. Gives the move's own time.
-#[inline]
-fn trailer(mut text: &str) -> Option<Option<u32>> {
-    let mut millis = None;
-    loop {
-        text = text.trim_start_matches(|letter| is_padding(letter) || letter == '+');
-        if text.is_empty() || text.starts_with('#') {
-            return Some(millis);
-        }
-        let (times, rest) = text.strip_prefix('(')?.split_once(')')?;
-        let own = times.split('/').next().filter(|own| own.contains(':'))?;
-        let add = |seconds: u32, part: &str| {
-            Some(seconds.saturating_mul(60).saturating_add(part.trim_ascii().parse().ok()?))
-        };
-        (millis, text) =
-            (millis.or(Some(own.split(':').try_fold(0, add)?.saturating_mul(1000))), rest);
-    }
+/// Whether `rest` may follow a KI2 move: it is empty, or starts with a space, a comment or a move.
+fn can_follow_move(rest: &str) -> bool {
+    let Some(next) = rest.chars().next() else { return true };
+    is_padding(next) || next == '#' || side_of_mark(next).is_some()
 }

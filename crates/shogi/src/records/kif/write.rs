@@ -2,182 +2,233 @@
 
 use std::fmt::{self, Write};
 
-use super::{diagram, endings};
-use crate::records::handicap::names_of;
-use crate::records::header::{PLAYER, SIDE_NAMES, japanese_key, one_line};
-use crate::records::japanese::{MARKS, NUMERALS, Relative, WIDE_DIGITS, push_kind};
-use crate::records::record::{Comment, Record, Style};
-use crate::records::walk::{Path, Step, Walk};
+use kifuset_core::{Color, Format, Reason};
+
+use super::diagram::write_diagram;
+use super::endings::{end_word, result_text};
+use super::syntax::has_open_bracket;
+use crate::records::ending::Ending;
+use crate::records::handicap::start_names;
+use crate::records::header::{
+    EVEN_SIDE_NAMES, HANDICAP_SIDE_NAMES, PLAYER_KEYS, japanese_key, one_line,
+};
+use crate::records::japanese::{
+    KANJI_DIGITS, RelativeLetters, RelativeWords, SIDE_MARKS, WIDE_DIGITS, push_kind,
+};
+use crate::records::record::{Comment, CommentStyle, ShogiRecord};
+use crate::records::walk::{LineStart, RecordWalker, Step, StepTime};
 use crate::rules::{Kind, Move, Origin, Variant};
-use kifuset_core::Format;
-use kifuset_core::{Color, Reason};
 
-const KI2_MOVES_PER_LINE: usize = 6;
+const KI2_MOVES_PER_ROW: usize = 6;
+// The number of columns to which a move is padded with spaces.
+const KI2_MOVE_WIDTH: usize = 12;
+const KIF_MOVE_WIDTH: usize = 13;
 
+/// A line that starts with one of these words has a meaning of its own, so no header key may.
+const RESERVED_PREFIXES: [&str; 7] =
+    ["まで", "変化", "手合割", "手数--", "手数＝", "手数=", "盤面"];
+
+/// Writes a record with all its variations. `format` is KIF or KI2.
 pub(crate) fn write<V: Variant>(
-    record: &Record<V>,
+    record: &ShogiRecord<V>,
     format: Format,
     out: &mut String,
 ) -> fmt::Result {
-    let name = names_of(&record.start).map(|names| names.0);
-    let sides = SIDE_NAMES[usize::from(name.is_some() && record.start.turn() == Color::White)];
-    for (key, value) in record.header.fields().filter(|field| !PLAYER.contains(&field.0)) {
+    let start_names = start_names(&record.start);
+    let is_handicap = start_names.is_some() && record.start.turn() == Color::White;
+    let sides = if is_handicap { HANDICAP_SIDE_NAMES } else { EVEN_SIDE_NAMES };
+
+    for (key, value) in record.header.fields().filter(|(key, _)| !PLAYER_KEYS.contains(key)) {
         let value = if key == "note" { value.replace('\n', r"\n") } else { value.into() };
-        writeln!(out, "{}：{}", inert_key(japanese_key(key, sides)), one_line(&value))?;
+        writeln!(out, "{}：{}", safe_key(japanese_key(key, sides)), one_line(&value))?;
     }
-    match name {
-        Some(name) => writeln!(out, "手合割：{name}")?,
-        None => diagram::write(&record.start.setup(), out)?,
+    match start_names {
+        Some(names) => writeln!(out, "手合割：{}", names.kif)?,
+        None => write_diagram(&record.start.setup(), out)?,
     }
-    for (key, side) in PLAYER.into_iter().zip(sides) {
-        record
-            .header
-            .get(key)
-            .map_or(Ok(()), |player| writeln!(out, "{side}：{}", one_line(player)))?;
+    for (key, side) in PLAYER_KEYS.into_iter().zip(sides) {
+        if let Some(player) = record.header.get(key) {
+            writeln!(out, "{side}：{}", one_line(player))?;
+        }
     }
-    out.push_str(if format == Format::Kif {
-        "手数----指手---------消費時間--\n"
-    } else {
-        "\n"
-    });
-    Writer { walk: Walk::new(record), is_kif: format == Format::Kif, sides, out }.line(Path::MAIN)
+
+    let is_kif = format == Format::Kif;
+    if is_kif {
+        out.push_str("手数----指手---------消費時間--");
+    }
+    out.push('\n');
+    let mut writer = KifWriter { walker: RecordWalker::new(record), is_kif, sides, out };
+    writer.write_line(LineStart::MAIN)
 }
 
-/// A key that a reader would take for a move, a comment or the start gets a `_` before it.
-fn inert_key(key: &str) -> String {
+/// Changes a header key so that a reader takes it for a key.
+/// A key that looks like a move, a comment or a part of the start position gets a `_` before it.
+fn safe_key(key: &str) -> String {
     let mut key = one_line(key).replace([':', '：'], "_");
-    if super::has_open_bracket(&key) {
+    if has_open_bracket(&key) {
         key.push(')');
     }
     let is_safe = key.starts_with(char::is_alphabetic)
-        && !["まで", "変化", "手合割", "手数--", "手数＝", "手数=", "盤面"]
-            .iter()
-            .any(|word| key.starts_with(word))
+        && !RESERVED_PREFIXES.iter().any(|word| key.starts_with(word))
         && !key.ends_with("の持駒");
     if is_safe || key.starts_with('_') { key } else { format!("_{key}") }
 }
 
-struct Writer<'r, V: Variant> {
-    walk: Walk<'r, V>,
+/// Writes the moves of a record.
+struct KifWriter<'r, V: Variant> {
+    walker: RecordWalker<'r, V>,
+    /// False for KI2.
     is_kif: bool,
+    /// The names of Black and White.
     sides: [&'static str; 2],
     out: &'r mut String,
 }
 
-impl<V: Variant> Writer<'_, V> {
-    /// A line, then its variations from the last move back, which is how a reader finds their place.
-    fn line(&mut self, path: Path) -> fmt::Result {
-        let (line, mut forks) = (self.walk.line(path), Vec::new());
+impl<V: Variant> KifWriter<'_, V> {
+    /// Writes a line of moves, and then its variations.
+    ///
+    /// The variations of later moves come first, because a reader relies on that to find each
+    /// parent.
+    fn write_line(&mut self, start: LineStart) -> fmt::Result {
+        let line = self.walker.line(start);
         write_comments(line.comments_after(0), self.out)?;
-        let mut on_this_line = 0;
-        for step in self.walk.steps(path) {
-            let mover = step.position.turn();
-            match (step.mv, &line.ending) {
-                (Some((mv, kind)), _) if self.is_kif => {
-                    write_numbered(&step, &kif_move(&step, mv, kind), self.out)?
+        let mut variations_by_ply = Vec::new();
+        let mut moves_in_row = 0;
+        for step in self.walker.steps(start) {
+            if let Some((mv, kind)) = step.mv {
+                if self.is_kif {
+                    write_numbered(&step, &kif_move(&step, mv, kind), self.out)?;
+                } else {
+                    push_to_ki2_row(&step, &ki2_move(&step, mv, kind), &mut moves_in_row, self.out);
                 }
-                (None, Some(ending)) if self.is_kif && ending.reason != Reason::Unstated => {
-                    write_numbered(&step, endings::word(ending, mover), self.out)?
-                }
-                (Some((mv, kind)), _) => {
-                    on_this_line = if step.comments.is_empty() {
-                        (on_this_line + 1) % KI2_MOVES_PER_LINE
-                    } else {
-                        0
-                    };
-                    let text = ki2_move(&step, mv, kind);
-                    let is_last = on_this_line == 0 || step.is_last_move;
-                    let gap = if is_last {
-                        "\n".into()
-                    } else {
-                        " ".repeat(12_usize.saturating_sub(width(&text)))
-                    };
-                    write!(self.out, "{text}{gap}")?;
-                }
-                (None, _) => {}
+                write_comments(step.comments, self.out)?;
+            } else if let Some(ending) = &line.ending {
+                write_ending(&step, ending, self.is_kif, self.sides, self.out)?;
+            } else {
+                write_comments(step.comments, self.out)?;
             }
-            let closing = line.ending.filter(|_| step.mv.is_none());
-            let closing = closing.map(|ending| {
-                format!("まで{}手で{}\n", step.ply, endings::closing(&ending, mover, self.sides))
-            });
-            // Where this line is the only ending, the ending's comments follow it.
-            let is_numbered =
-                self.is_kif && line.ending.is_some_and(|ending| ending.reason != Reason::Unstated);
-            self.out.extend(closing.as_deref().filter(|_| !is_numbered));
-            write_comments(step.comments, self.out)?;
-            self.out.extend(closing.filter(|_| is_numbered));
-            forks.extend(step.forks.into_iter().rev().map(|fork| (step.ply, fork)));
+            if !step.variations.is_empty() {
+                variations_by_ply.push((step.ply, step.variations));
+            }
         }
-        for (ply, fork) in forks.into_iter().rev() {
-            writeln!(self.out, "\n変化：{}手", ply + 1)?;
-            self.line(fork)?;
+        for (ply, variations) in variations_by_ply.into_iter().rev() {
+            for variation in variations {
+                writeln!(self.out, "\n変化：{}手", ply + 1)?;
+                self.write_line(variation)?;
+            }
         }
         Ok(())
     }
 }
 
-fn write_comments(comments: &[Comment], out: &mut String) -> fmt::Result {
-    let marker = |comment: &Comment| if comment.style == Style::Bookmark { '&' } else { '*' };
-    comments.iter().try_for_each(|comment| writeln!(out, "{}{}", marker(comment), comment.text))
+/// Writes an ending with its comments, which follow the first text line that states it.
+fn write_ending<V: Variant>(
+    step: &Step<V>,
+    ending: &Ending,
+    is_kif: bool,
+    sides: [&str; 2],
+    out: &mut String,
+) -> fmt::Result {
+    let mover = step.position.turn();
+    let result_line = format!("まで{}手で{}\n", step.ply, result_text(ending, mover, sides));
+    // KIF gives the ending a number as if it were a move, unless there is no word for it.
+    if is_kif && ending.reason != Reason::Unstated {
+        write_numbered(step, end_word(ending, mover), out)?;
+        write_comments(step.comments, out)?;
+        out.push_str(&result_line);
+    } else {
+        out.push_str(&result_line);
+        write_comments(step.comments, out)?;
+    }
+    Ok(())
 }
 
+fn write_comments(comments: &[Comment], out: &mut String) -> fmt::Result {
+    for comment in comments {
+        let prefix = if comment.style == CommentStyle::Bookmark { '&' } else { '*' };
+        writeln!(out, "{prefix}{}", comment.text)?;
+    }
+    Ok(())
+}
+
+/// Writes a KIF line: the number, `text`, the times, and a `+` if a variation replaces the step.
 fn write_numbered<V: Variant>(step: &Step<V>, text: &str, out: &mut String) -> fmt::Result {
     write!(out, "{:4} {text}", step.ply + 1)?;
-    if let Some((own, total)) = step.time {
-        let gap = " ".repeat(13_usize.saturating_sub(width(text)).max(1));
-        write!(
-            out,
-            "{gap}({:2}:{:02}/{:02}:{:02}:{:02})",
-            own / 60,
-            own % 60,
-            total / 3600,
-            total / 60 % 60,
-            total % 60
-        )?;
+    if let Some(StepTime { seconds, total_seconds: total }) = step.time {
+        let gap = " ".repeat(KIF_MOVE_WIDTH.saturating_sub(display_width(text)).max(1));
+        write!(out, "{gap}({:2}:{:02}/", seconds / 60, seconds % 60)?;
+        write!(out, "{:02}:{:02}:{:02})", total / 3600, total / 60 % 60, total % 60)?;
     }
-    writeln!(out, "{}", if step.forks.is_empty() { "" } else { "+" })
+    if !step.variations.is_empty() {
+        out.push('+');
+    }
+    out.push('\n');
+    Ok(())
 }
 
-fn width(text: &str) -> usize {
+/// Appends the `text` of a KI2 move. The row ends when it is full, or when no move follows
+/// directly.
+fn push_to_ki2_row<V: Variant>(
+    step: &Step<V>,
+    text: &str,
+    moves_in_row: &mut usize,
+    out: &mut String,
+) {
+    out.push_str(text);
+    *moves_in_row += 1;
+    if *moves_in_row == KI2_MOVES_PER_ROW || step.is_last_move || !step.comments.is_empty() {
+        out.push('\n');
+        *moves_in_row = 0;
+    } else {
+        out.push_str(&" ".repeat(KI2_MOVE_WIDTH.saturating_sub(display_width(text))));
+    }
+}
+
+/// The number of columns that `text` takes. A Japanese character takes two.
+fn display_width(text: &str) -> usize {
     text.chars().map(|letter| if letter.is_ascii() { 1 } else { 2 }).sum()
 }
 
-fn destination_and_piece<V: Variant>(step: &Step<V>, mv: Move<V>, kind: Kind) -> String {
+/// Appends the part of a move that KIF and KI2 share, such as `７六歩` or `同　銀`.
+fn push_destination_and_piece<V: Variant>(
+    step: &Step<V>,
+    mv: Move<V>,
+    kind: Kind,
+    out: &mut String,
+) {
     let to = mv.to();
-    let mut text = match step.previous == Some(to) {
-        true => String::from("同\u{3000}"),
-        false => [WIDE_DIGITS[usize::from(to.file()) - 1], NUMERALS[to.row()]].iter().collect(),
-    };
-    push_kind(kind, &mut text);
-    text
+    if step.last_destination == Some(to) {
+        out.push_str("同\u{3000}");
+    } else {
+        out.push(WIDE_DIGITS[usize::from(to.file()) - 1]);
+        out.push(KANJI_DIGITS[to.row()]);
+    }
+    push_kind(kind, out);
 }
 
+/// The text of a move in KIF, such as `７六歩(77)`.
 fn kif_move<V: Variant>(step: &Step<V>, mv: Move<V>, kind: Kind) -> String {
-    let text = destination_and_piece(step, mv, kind);
+    let mut text = String::new();
+    push_destination_and_piece(step, mv, kind, &mut text);
     match mv.origin() {
         Origin::Hand(_) => text + "打",
-        Origin::Board(from) => format!(
-            "{text}{}({}{})",
-            if mv.promotes() { "成" } else { "" },
-            from.file(),
-            from.rank()
-        ),
+        Origin::Board(from) => {
+            let promotion = if mv.promotes() { "成" } else { "" };
+            format!("{text}{promotion}({}{})", from.file(), from.rank())
+        }
     }
 }
 
+/// The text of a move in KI2, such as `▲５八金右`.
 fn ki2_move<V: Variant>(step: &Step<V>, mv: Move<V>, kind: Kind) -> String {
-    let mut text =
-        format!("{}{}", MARKS[step.position.turn().index()], destination_and_piece(step, mv, kind));
-    text.extend(Relative::of(mv, kind, &step.position).letters(
-        ['左', '直', '右'],
-        ['上', '寄', '引'],
-        '打',
-    ));
+    let mut text = String::from(SIDE_MARKS[step.position.turn().index()]);
+    push_destination_and_piece(step, mv, kind, &mut text);
+    RelativeWords::of(mv, kind, &step.position).push_to(&RelativeLetters::KANJI, &mut text);
     text += match step.position.promotion_choice(mv) {
         Some(true) => "成",
         Some(false) => "不成",
         None => "",
     };
-    // The space after 同 only fills out a short move.
+    // The wide space after 同 is only there to pad a short move.
     if text.chars().count() > 4 { text.replace('\u{3000}', "") } else { text }
 }

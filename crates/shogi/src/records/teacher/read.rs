@@ -1,149 +1,203 @@
-//! Reading one HCPE or PSV position, or one HCPE3 game.
+//! Reading one HCPE or PSV position, or one HCPE3 game. `layout.rs` lists their fields.
 
-use super::{
-    DECLARATION, Family, HCPE_BYTES, HCPE3_HEAD_BYTES, MOVE_LIMIT, PSV_BYTES, REPETITION, huffman,
-    word_at,
+use kifuset_core::{
+    Color, Format, GameChoice, Labels, Outcome, PackedPosition, ParseError, Reason, RejectKind,
+    Rows, SoftMove, UNKNOWN_PLY,
 };
+
+use super::family::Family;
+use super::huffman;
+use super::layout::{
+    HCPE_BYTES, HCPE3_HEAD_BYTES, POSITION_BYTES, PSV_BYTES, REASON_BITS, WINNER_BITS, word_at,
+};
+use crate::records::engine_comment::Score;
 use crate::records::header::Header;
-use crate::records::record::Record;
-use crate::records::remark::Score;
-use crate::records::replayer::{Replayer, checked_start};
+use crate::records::line_builder::LineBuilder;
+use crate::records::record::ShogiRecord;
+use crate::records::start::checked_start;
 use crate::rules::packed::length;
 use crate::rules::{Move, Packed, Position, Variant};
-use kifuset_core::{Color, Labels, Outcome, PackedPosition, Reason, Rows, SoftMove, UNKNOWN_PLY};
-use kifuset_core::{Format, GameChoice, ParseError, RejectKind};
+
+/// Reads the words of a record one after another.
+struct WordReader<'a> {
+    bytes: &'a [u8],
+    at: usize,
+}
+
+impl WordReader<'_> {
+    #[inline]
+    fn read(&mut self) -> Result<u16, ParseError> {
+        let word = word_at(self.bytes, self.at).ok_or_else(cut_short_error)?;
+        self.at += 2;
+        Ok(word)
+    }
+}
 
 pub(crate) fn read<V: Variant>(
     format: Format,
     bytes: &[u8],
     choice: GameChoice,
-) -> Result<Record<'static, V>, ParseError> {
-    let (family, length) = match format {
+) -> Result<ShogiRecord<'static, V>, ParseError> {
+    let (family, min_length) = match format {
         Format::Psv => (Family::YaneuraOu, PSV_BYTES),
         Format::Hcpe3 => (Family::Apery, HCPE3_HEAD_BYTES),
         _ => (Family::Apery, HCPE_BYTES),
     };
-    let (packed, tail) =
-        bytes.split_first_chunk().filter(|_| bytes.len() >= length).ok_or_else(cut_short)?;
-    let setup = huffman::decode(packed, family).ok_or_else(|| {
-        ParseError::new(RejectKind::BadPosition, 0..0, "these bits are not a position")
-    })?;
-    let start = checked_start::<V>(setup, None, choice, 0..0)?;
-    if format == Format::Hcpe3 {
-        return read_game(start, tail);
-    }
-    let word = |at| word_at(tail, at).ok_or_else(cut_short);
-    let (value, ply) = match (family, tail[length - 34]) {
-        (Family::Apery, result) => {
-            (Outcome::value(Some(outcome(result)?), start.turn()), UNKNOWN_PLY)
-        }
-        // The move number counts from 1, and 0 stands for unknown.
-        (Family::YaneuraOu, result @ (0 | 1 | 255)) => {
-            (f32::from(result as i8), word(4)?.wrapping_sub(1))
-        }
-        (Family::YaneuraOu, result) => return Err(unknown_result(result)),
+    let (position_bytes, rest) = match bytes.split_first_chunk::<POSITION_BYTES>() {
+        Some(parts) if bytes.len() >= min_length => parts,
+        _ => return Err(cut_short_error()),
     };
-    let move_code = legal_move(word(2)?, family, &start)?.map_or(0, Move::code);
-    let labels = Labels { value, ply, move_code, eval: eval(word(0)?), ..Labels::UNKNOWN };
-    Ok(Record::of_row(start, labels, &[]))
+    let Some(setup) = huffman::decode(position_bytes, family) else {
+        let why = "these bits are not a position";
+        return Err(ParseError::new(RejectKind::BadPosition, 0..0, why));
+    };
+    let start = checked_start::<V>(setup, None, choice, 0..0)?;
+    let words = WordReader { bytes: rest, at: 0 };
+    if format == Format::Hcpe3 {
+        return read_game(start, words);
+    }
+    let labels = read_labels(&start, family, words)?;
+    Ok(ShogiRecord::of_row(start, labels, &[]))
 }
 
+/// Reads the labels of an HCPE or PSV position.
+#[inline]
+fn read_labels<V: Variant>(
+    position: &Position<V>,
+    family: Family,
+    mut words: WordReader,
+) -> Result<Labels, ParseError> {
+    let mut labels = Labels { eval: parse_eval(words.read()?), ..Labels::UNKNOWN };
+    let packed_move = words.read()?;
+    match family {
+        Family::Apery => {
+            let outcome = parse_outcome(words.read()? as u8)?;
+            labels.value = Outcome::value(Some(outcome), position.turn());
+        }
+        Family::YaneuraOu => {
+            // The move number counts from 1. A 0 means unknown, and wraps round to `UNKNOWN_PLY`.
+            labels.ply = words.read()?.wrapping_sub(1);
+            labels.value = parse_psv_result(words.read()? as u8)?;
+        }
+    }
+    labels.move_code = legal_move(packed_move, family, position)?.map_or(0, Move::code);
+    Ok(labels)
+}
+
+/// Reads what follows the start position of an HCPE3 game.
 fn read_game<V: Variant>(
     start: Position<V>,
-    bytes: &[u8],
-) -> Result<Record<'static, V>, ParseError> {
-    let (result, mut at) = (bytes[2], 0);
-    let mut word = || {
-        at += 2;
-        word_at(bytes, at - 2).ok_or_else(cut_short)
-    };
-    let (moves, outcome) =
-        (word().and_then(|moves| word().map(|_| moves))?, Some(outcome(result & 3)?));
-    let (mut replayer, mut rows) =
-        (Replayer::new(start.clone(), Vec::new(), moves.into()), Rows::new(length(V::RULES)));
-    // Only a game from the even start says how many moves came before.
-    let first_ply = (start == Position::start()).then_some(0);
-    let mut soft = Vec::new();
-    for index in 0..moves {
-        replayer.expect_move(0..0)?;
-        let position = &replayer.position;
-        let real_move = |move16| {
-            legal_move(move16, Family::Apery, position)?
-                .ok_or_else(|| ParseError::syntax(0..0, "a move is missing"))
-        };
-        let (mv, eval, soft_moves) = (real_move(word()?)?, eval(word()?), word()?);
-        soft.clear();
-        for _ in 0..soft_moves {
-            soft.push(SoftMove { code: real_move(word()?)?.code(), weight: word()?.into() });
+    mut words: WordReader,
+) -> Result<ShogiRecord<'static, V>, ParseError> {
+    let move_count = words.read()?;
+    let result = words.read()? as u8;
+    let outcome = parse_outcome(result & WINNER_BITS)?;
+    // Only in a game from the even start is it known how many moves came before a position.
+    let knows_ply = start == Position::start();
+
+    let mut builder = LineBuilder::new(start.clone(), Vec::new(), move_count.into());
+    let mut rows = Rows::new(length(V::RULES));
+    let mut candidates = Vec::new();
+    for ply in 0..move_count {
+        builder.check_can_continue(0..0)?;
+        let position = &builder.position;
+        let mv = required_move(words.read()?, position)?;
+        let eval = parse_eval(words.read()?);
+        let candidate_count = words.read()?;
+        candidates.clear();
+        for _ in 0..candidate_count {
+            let code = required_move(words.read()?, position)?.code();
+            let visits = words.read()?;
+            candidates.push(SoftMove { code, weight: visits.into() });
         }
-        // A move with no candidates is replayed, but not trained on.
-        if soft_moves > 0 {
-            let (value, ply) = (
-                Outcome::value(outcome, position.turn()),
-                first_ply.map_or(UNKNOWN_PLY, |first| first + index),
-            );
-            let labels = Labels { value, eval, move_code: mv.code(), ply, ..Labels::UNKNOWN };
-            rows.push(Packed::new(position).bytes(), labels, &soft);
+        // A move without candidates is replayed, but it is not for training.
+        if candidate_count > 0 {
+            let labels = Labels {
+                value: Outcome::value(Some(outcome), position.turn()),
+                eval,
+                move_code: mv.code(),
+                ply: if knows_ply { ply } else { UNKNOWN_PLY },
+                ..Labels::UNKNOWN
+            };
+            rows.push(Packed::new(position).bytes(), labels, &candidates);
         }
-        replayer.play(mv, 0..0);
+        builder.play(mv, 0..0);
     }
-    let flagged = [
-        (REPETITION, Reason::Repetition),
-        (DECLARATION, Reason::Declaration),
-        (MOVE_LIMIT, Reason::MoveLimit),
-    ];
-    let unflagged = match outcome.and_then(Outcome::winner) {
-        None => Reason::Agreement,
-        Some(winner) if winner != replayer.position.turn() => Reason::Resignation,
-        Some(_) => Reason::Unstated,
-    };
-    let reason = flagged
-        .into_iter()
-        .find(|(flag, _)| result & flag != 0)
-        .map_or(unflagged, |(_, reason)| reason);
-    replayer.overrule(reason, outcome);
-    let swappable = replayer.position.result_survives_swap(reason);
+
+    let reason = end_reason(result, outcome, builder.position.turn());
+    builder.set_result(reason, Some(outcome));
+    let swappable = builder.position.result_survives_swap(reason);
     for labels in rows.labels_mut() {
         labels.swappable = swappable;
     }
-    Ok(Record {
-        given_rows: Some(rows),
-        ..Record::new(Header::default(), start, replayer.finish()?)
-    })
+    let record = ShogiRecord::new(Header::default(), start, builder.finish()?);
+    Ok(ShogiRecord { given_rows: Some(rows), ..record })
 }
 
+/// Why an HCPE3 game ended. `mover` is the side to move after the last move.
+fn end_reason(result: u8, outcome: Outcome, mover: Color) -> Reason {
+    for (bit, reason) in REASON_BITS {
+        if result & bit != 0 {
+            return reason;
+        }
+    }
+    match outcome.winner() {
+        None => Reason::Agreement,
+        Some(winner) if winner != mover => Reason::Resignation,
+        Some(_) => Reason::Unstated,
+    }
+}
+
+/// Unpacks a move, and checks that it is legal. `None` if the bits say "no move".
 fn legal_move<V: Variant>(
-    move16: u16,
+    packed: u16,
     family: Family,
     position: &Position<V>,
 ) -> Result<Option<Move<V>>, ParseError> {
-    let mv = family
-        .parse_move16(move16)
-        .ok_or_else(|| ParseError::syntax(0..0, format!("{move16:#06x} is not a move")))?;
-    let judge = |mv| {
-        position
-            .judge(mv)
-            .map_err(|why| ParseError::new(RejectKind::IllegalMove, 0..0, format!("{mv}: {why}")))
+    let Some(mv) = family.unpack_move(packed) else {
+        return Err(ParseError::syntax(0..0, format!("{packed:#06x} is not a move")));
     };
-    mv.map_or(Ok(()), judge).map(|()| mv)
+    if let Some(mv) = mv
+        && let Err(why) = position.judge(mv)
+    {
+        return Err(ParseError::new(RejectKind::IllegalMove, 0..0, format!("{mv}: {why}")));
+    }
+    Ok(mv)
 }
 
-/// It is the mover's already.
-fn eval(word: u16) -> f32 {
+/// [`legal_move`] for HCPE3, in which "no move" is an error.
+fn required_move<V: Variant>(packed: u16, position: &Position<V>) -> Result<Move<V>, ParseError> {
+    let mv = legal_move(packed, Family::Apery, position)?;
+    mv.ok_or_else(|| ParseError::syntax(0..0, "a move is missing"))
+}
+
+fn parse_eval(word: u16) -> f32 {
+    // The score is from the mover's point of view already. Asking for Black's keeps its sign.
     Score((word as i16).into()).eval_for(Color::Black)
 }
 
-fn outcome(result: u8) -> Result<Outcome, ParseError> {
-    [Outcome::Draw, Outcome::Black, Outcome::White]
-        .get(usize::from(result))
-        .copied()
-        .ok_or_else(|| unknown_result(result))
+/// Parses the result of HCPE or HCPE3.
+fn parse_outcome(result: u8) -> Result<Outcome, ParseError> {
+    match result {
+        0 => Ok(Outcome::Draw),
+        1 => Ok(Outcome::Black),
+        2 => Ok(Outcome::White),
+        _ => Err(unknown_result_error(result)),
+    }
 }
 
-fn unknown_result(result: u8) -> ParseError {
+/// Parses the result of PSV into a `value` label. It is 1 if the mover wins, and -1 if it loses.
+fn parse_psv_result(result: u8) -> Result<f32, ParseError> {
+    match result as i8 {
+        value @ -1..=1 => Ok(f32::from(value)),
+        _ => Err(unknown_result_error(result)),
+    }
+}
+
+fn unknown_result_error(result: u8) -> ParseError {
     ParseError::syntax(0..0, format!("{result} is not a result"))
 }
 
-fn cut_short() -> ParseError {
+fn cut_short_error() -> ParseError {
     ParseError::syntax(0..0, "the file ends inside this record")
 }

@@ -1,116 +1,127 @@
-//! Writing rows as HCPE, HCPE3 or PSV.
+//! Writing rows as HCPE, HCPE3 or PSV. `layout.rs` lists their fields.
 
-use super::huffman::Coder;
-use super::{DECLARATION, Family, MOVE_LIMIT, REPETITION};
+use kifuset_core::{Color, Labels, PackedPosition, Reason, Row, RowsView, SoftMove, Target};
+
+use super::family::Family;
+use super::huffman::HuffmanEncoder;
+use super::layout::{PSV_BYTES, REASON_BITS};
 use crate::rules::{Move, Packed, Shogi};
-use kifuset_core::Target;
-use kifuset_core::{Color, PackedPosition, Reason, Row, RowsView, SoftMove};
 
-/// dlshogi's loader takes no longer game.
+/// The longest HCPE3 game that dlshogi's loader accepts.
 const MAX_HCPE3_MOVES: usize = 513;
-/// Weights that are shares of 1 become about this many visits.
-const VISITS: f32 = 10_000.0;
+/// HCPE3 stores whole numbers of visits. Weights that are shares of 1 are multiplied by this.
+const TOTAL_VISITS: f32 = 10_000.0;
 
-/// Writes the rows of one game, and returns how many of them the format can hold: those with a
-/// result and both kings. An unknown eval becomes 0, as in dlshogi's own converters.
-/// With `is_line`, each row is the one before it after that row's move.
+/// Writes the rows of one game, and returns how many of them the format could hold.
+///
+/// A row needs a result and both kings. If the rows `are_consecutive`, each position is the one
+/// before it after that row's move.
 pub(crate) fn write(
     rows: RowsView,
-    is_line: bool,
+    are_consecutive: bool,
     reason: Option<Reason>,
     target: Target,
     out: &mut Vec<u8>,
 ) -> usize {
     if target == Target::Hcpe3 {
-        return write_games(rows, reason, out);
+        return write_hcpe3(rows, reason, out);
     }
     let family = if target == Target::Psv { Family::YaneuraOu } else { Family::Apery };
+    out.reserve(PSV_BYTES * rows.len());
     let mut written = 0;
-    out.reserve(40 * rows.len());
-    let mut next = None;
+    // For consecutive rows, the encoder follows the moves, which is faster than starting again.
+    let mut encoder = None;
     for row in rows.iter() {
         let labels = row.labels;
-        if next.is_none() || !is_line {
-            next = Coder::new(&packed(&row), family);
+        if encoder.is_none() || !are_consecutive {
+            encoder = HuffmanEncoder::new(&position_of(&row), family);
         }
-        let Some(coder) = &mut next else { continue };
-        let coded = coder.bytes();
-        Move::from_code(labels.move_code).filter(|_| is_line).inspect(|&mv| coder.play(mv));
+        let Some(encoder) = &mut encoder else { continue };
+        let position_bytes = encoder.bytes();
+        if are_consecutive && let Some(mv) = Move::from_code(labels.move_code) {
+            encoder.play(mv);
+        }
         if labels.value.is_nan() {
             continue;
         }
-        out.extend_from_slice(&coded);
-        push_words([labels.eval as i16 as u16, family.move16::<Shogi>(labels.move_code)], out);
+        out.extend_from_slice(&position_bytes);
+        push_words([eval_word(labels), family.pack_move::<Shogi>(labels.move_code)], out);
         match family {
-            Family::Apery => push_words([result(&row).into()], out),
-            Family::YaneuraOu => push_words(
-                [labels.ply.wrapping_add(1), (labels.value.round() as i8 as u8).into()],
-                out,
-            ),
+            Family::Apery => push_words([hcpe_result(&row).into()], out),
+            Family::YaneuraOu => {
+                // An unknown ply wraps round to 0, which PSV has for an unknown move number.
+                let move_number = labels.ply.wrapping_add(1);
+                let result = labels.value.round() as i8 as u8;
+                push_words([move_number, result.into()], out);
+            }
         }
         written += 1;
     }
     written
 }
 
-/// Rows that follow from one another make one entry.
-fn write_games(rows: RowsView, reason: Option<Reason>, out: &mut Vec<u8>) -> usize {
+/// Writes each sequence of rows that follow from one another as one HCPE3 game.
+fn write_hcpe3(rows: RowsView, reason: Option<Reason>, out: &mut Vec<u8>) -> usize {
     let is_usable = |row: &Row| !row.labels.value.is_nan() && row.labels.move_code != 0;
-    let rows: Vec<_> = rows.iter().filter(is_usable).collect();
-    let next = |row: &Row| {
-        Move::from_code(row.labels.move_code)
-            .map(|mv| Packed::new(&packed(row).position().after(mv)))
-    };
-    let runs = rows.chunk_by(|before, after| next(before) == Some(packed(after)));
-    let flag = match reason {
-        Some(Reason::Repetition) => REPETITION,
-        Some(Reason::Declaration) => DECLARATION,
-        Some(Reason::MoveLimit) => MOVE_LIMIT,
-        _ => 0,
-    };
+    let rows: Vec<Row> = rows.iter().filter(is_usable).collect();
+    let reason_entry = REASON_BITS.iter().find(|&&(_, known)| Some(known) == reason);
+    let reason_bit = reason_entry.map_or(0, |&(bit, _)| bit);
+
     let mut written = 0;
-    for game in runs.flat_map(|run| run.chunks(MAX_HCPE3_MOVES)) {
-        let Some(start) = Coder::new(&packed(&game[0]), Family::Apery) else { continue };
-        out.extend_from_slice(&start.bytes());
-        push_words([game.len() as u16, (result(&game[0]) | flag).into()], out);
-        for &Row { labels, soft, .. } in game {
-            let only = [SoftMove { code: labels.move_code, weight: 1.0 }];
-            let soft = if soft.is_empty() { &only[..] } else { soft };
-            let scale = if soft.iter().all(|candidate| candidate.weight.fract() == 0.0) {
-                1.0
-            } else {
-                VISITS
+    for sequence in rows.chunk_by(leads_to) {
+        for game in sequence.chunks(MAX_HCPE3_MOVES) {
+            let first = &game[0];
+            let Some(start) = HuffmanEncoder::new(&position_of(first), Family::Apery) else {
+                continue;
             };
-            push_words(
-                [
-                    Family::Apery.move16::<Shogi>(labels.move_code),
-                    labels.eval as i16 as u16,
-                    soft.len() as u16,
-                ],
-                out,
-            );
-            for candidate in soft {
-                push_words(
-                    [
-                        Family::Apery.move16::<Shogi>(candidate.code),
-                        (candidate.weight * scale).round() as u16,
-                    ],
-                    out,
-                );
+            out.extend_from_slice(&start.bytes());
+            push_words([game.len() as u16, (hcpe_result(first) | reason_bit).into()], out);
+            for row in game {
+                push_hcpe3_move(row, out);
             }
+            written += game.len();
         }
-        written += game.len();
     }
     written
 }
 
-/// 0 for a draw, 1 if Black won and 2 if White did. A mean of results counts as the nearest one.
-fn result(row: &Row) -> u8 {
-    let winner: Color = packed(row).turn().swapped_if(row.labels.value < 0.0);
+/// Whether the move of `row` leads to the position of `next`.
+fn leads_to(row: &Row, next: &Row) -> bool {
+    let Some(mv) = Move::from_code(row.labels.move_code) else { return false };
+    Packed::new(&position_of(row).position().after(mv)) == position_of(next)
+}
+
+/// Appends a move with its candidates. Without a soft policy, the move is its own only candidate.
+#[inline]
+fn push_hcpe3_move(row: &Row, out: &mut Vec<u8>) {
+    let labels = row.labels;
+    let only_candidate = [SoftMove { code: labels.move_code, weight: 1.0 }];
+    let candidates = if row.soft.is_empty() { &only_candidate[..] } else { row.soft };
+    let are_visits = candidates.iter().all(|candidate| candidate.weight.fract() == 0.0);
+    let scale = if are_visits { 1.0 } else { TOTAL_VISITS };
+
+    let packed_move = Family::Apery.pack_move::<Shogi>(labels.move_code);
+    push_words([packed_move, eval_word(labels), candidates.len() as u16], out);
+    for candidate in candidates {
+        let visits = (candidate.weight * scale).round() as u16;
+        push_words([Family::Apery.pack_move::<Shogi>(candidate.code), visits], out);
+    }
+}
+
+/// The word for a row's eval. An unknown eval becomes 0, as in dlshogi's own converters.
+#[inline]
+fn eval_word(labels: &Labels) -> u16 {
+    labels.eval as i16 as u16
+}
+
+/// The result in HCPE and HCPE3: 0 for a draw, 1 if Black won, and 2 if White won.
+/// An averaged result is rounded to the nearest of the three.
+fn hcpe_result(row: &Row) -> u8 {
+    let winner: Color = position_of(row).turn().swapped_if(row.labels.value < 0.0);
     if row.labels.value.round() == 0.0 { 0 } else { 1 + winner as u8 }
 }
 
-fn packed(row: &Row) -> Packed<Shogi> {
+fn position_of(row: &Row) -> Packed<Shogi> {
     Packed::from_row(row.position)
 }
 

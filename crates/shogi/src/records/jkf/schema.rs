@@ -1,0 +1,148 @@
+//! The JSON objects of JKF as serde reads them. The fields have JKF's names.
+//!
+//! The messages of serde name these types, so a user sees their names.
+
+use std::collections::HashMap;
+
+use kifuset_core::text::span_of;
+use kifuset_core::{Color, ParseError};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::records::csa::kind_of_csa_name;
+use crate::rules::Kind;
+
+/// A whole game.
+///
+/// Some parts stay raw text and are parsed later, so that an error can point at their line.
+#[derive(Deserialize)]
+pub(super) struct Document<'a> {
+    #[serde(default)]
+    pub header: Map<String, Value>,
+    /// The text of an [`Initial`].
+    #[serde(borrow)]
+    pub initial: Option<&'a RawValue>,
+    pub moves: Vec<Entry<'a>>,
+}
+
+/// One element of a list of moves: a move, an ending, or only comments.
+#[derive(Deserialize)]
+pub(super) struct Entry<'a> {
+    /// The text of a [`MoveFields`].
+    #[serde(borrow)]
+    pub r#move: Option<&'a RawValue>,
+    /// The code of an end marker, as a JSON string.
+    pub special: Option<&'a RawValue>,
+    pub time: Option<Times>,
+    pub comments: Option<Vec<String>>,
+    /// The variations that replace this entry.
+    pub forks: Option<Vec<Vec<Entry<'a>>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct MoveFields {
+    pub color: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<Place>,
+    pub to: Option<Place>,
+    /// The CSA name of the piece before the move.
+    pub piece: String,
+    /// Whether the move goes to the same square as the move before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub same: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub promote: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capture: Option<String>,
+    /// The letters that tell the piece from the others of its kind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relative: Option<String>,
+}
+
+/// A square: `x` is its file and `y` is its rank.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Place {
+    pub x: u8,
+    pub y: u8,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Times {
+    /// The time that this move took. The side's total time is not read.
+    pub now: Time,
+}
+
+/// A duration in hours, minutes and seconds.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Time {
+    h: f32,
+    m: f32,
+    s: f32,
+}
+
+impl Time {
+    pub fn millis(&self) -> u32 {
+        let seconds = 3600.0 * self.h + 60.0 * self.m + self.s;
+        (1000.0 * f64::from(seconds)).round() as u32
+    }
+}
+
+/// The start position, by name or piece by piece.
+#[derive(Deserialize)]
+pub(super) struct Initial {
+    pub preset: Option<String>,
+    pub data: Option<Board>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Board {
+    /// The side to move.
+    pub color: u8,
+    /// The squares, indexed by file and then by rank.
+    pub board: Vec<Vec<Option<Cell>>>,
+    /// For each side, the number of pieces in hand by their CSA name.
+    pub hands: [HashMap<String, u8>; 2],
+}
+
+/// What stands on a square. An empty square has no `kind`.
+#[derive(Deserialize)]
+pub(super) struct Cell {
+    pub color: Option<u8>,
+    pub kind: Option<String>,
+}
+
+/// The side with this number: 0 is Black and 1 is White.
+pub(super) fn parse_color(number: u8) -> Option<Color> {
+    Color::BOTH.get(usize::from(number)).copied()
+}
+
+pub(super) fn parse_kind(name: &str) -> Option<Kind> {
+    kind_of_csa_name(name.as_bytes().try_into().ok()?)
+}
+
+/// Parses `json`, which is a slice of the record's `text`. An error points into `text`.
+pub(super) fn parse_json<'a, T: Deserialize<'a>>(
+    json: &'a str,
+    text: &str,
+) -> Result<T, ParseError> {
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    // Variations nest more deeply than serde allows. The reader has checked the depth already.
+    deserializer.disable_recursion_limit();
+    let convert = |error| to_parse_error(&error, json, text);
+    let value = T::deserialize(&mut deserializer).map_err(convert)?;
+    deserializer.end().map_err(convert)?;
+    Ok(value)
+}
+
+#[cold]
+fn to_parse_error(error: &serde_json::Error, json: &str, text: &str) -> ParseError {
+    let earlier_lines = json.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let line_start: usize = earlier_lines.map(str::len).sum();
+    let at = span_of(json, text).start + line_start + error.column().saturating_sub(1);
+    // The line number in serde's message counts from the start of `json`, so it is cut off.
+    let message = error.to_string();
+    let why = message.split(" at line ").next().unwrap_or_default();
+    ParseError::syntax(at..at + 1, format!("this is not JKF: {why}"))
+}

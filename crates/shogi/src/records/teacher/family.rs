@@ -1,0 +1,78 @@
+//! The two families of formats, and how each packs a move into 16 bits.
+//!
+//! Bits 0 to 6 of a packed move are its destination, and bits 7 to 13 are its origin.
+//!
+//! | Family | A promotion | A drop |
+//! |---|---|---|
+//! | Apery | Bit 14 is set | The origin is 80 plus the kind of the piece |
+//! | YaneuraOu | Bit 15 is set | Bit 14 is set, and the origin is the kind of the piece |
+
+use crate::rules::{Kind, Move, Origin, Square, Variant};
+
+/// The highest index of a square.
+pub(super) const LAST_SQUARE: usize = 80;
+const BIT_14: usize = 1 << 14;
+const BIT_15: usize = 1 << 15;
+
+/// The engine whose codes for pieces and moves a format uses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Family {
+    /// HCPE and HCPE3.
+    Apery,
+    /// PSV.
+    YaneuraOu,
+}
+
+/// The index of a square in both families. They count file by file: 1a is 0, 1b is 1, and 2a is 9.
+pub(super) fn file_major_index<V: Variant>(square: Square<V>) -> usize {
+    9 * (usize::from(square.file()) - 1) + square.row()
+}
+
+/// The inverse of [`file_major_index`].
+pub(super) fn square_of_index<V: Variant>(index: usize) -> Option<Square<V>> {
+    Square::at((index / 9 + 1) as u8, (index % 9 + 1) as u8)
+}
+
+impl Family {
+    /// Packs the move that has this code in kifuset. No move becomes 0.
+    pub fn pack_move<V: Variant>(self, code: u16) -> u16 {
+        let Some(mv) = Move::<V>::from_code(code) else { return 0 };
+        let promotes = usize::from(mv.promotes());
+        let high_bits = match (mv.origin(), self) {
+            (Origin::Board(from), Self::Apery) => (file_major_index(from) << 7) | (promotes << 14),
+            (Origin::Board(from), Self::YaneuraOu) => {
+                (file_major_index(from) << 7) | (promotes << 15)
+            }
+            (Origin::Hand(kind), Self::Apery) => (LAST_SQUARE + kind.index()) << 7,
+            (Origin::Hand(kind), Self::YaneuraOu) => (kind.index() << 7) | BIT_14,
+        };
+        (high_bits | file_major_index(mv.to())) as u16
+    }
+
+    /// Unpacks a move. `None` if the bits are not valid, and `Some(None)` if they say "no move".
+    ///
+    /// Engines write no move, a resignation and a declaration as a move from a square to itself.
+    pub fn unpack_move<V: Variant>(self, packed: u16) -> Option<Option<Move<V>>> {
+        let packed = usize::from(packed);
+        let to = packed & 0x7f;
+        let from = (packed >> 7) & 0x7f;
+        let flags = packed & (BIT_14 | BIT_15);
+        if flags == 0 && from == to {
+            return Some(None);
+        }
+        let to = square_of_index(to)?;
+        let held_kind = |index| Kind::from_index(index).filter(|kind| kind.can_be_held());
+        let mv = match (self, flags) {
+            (Self::Apery, 0) if from > LAST_SQUARE => {
+                Move::drop(held_kind(from - LAST_SQUARE)?, to)
+            }
+            (Self::YaneuraOu, BIT_14) => Move::drop(held_kind(from)?, to),
+            (_, 0) | (Self::Apery, BIT_14) | (Self::YaneuraOu, BIT_15) => {
+                let promotes = flags != 0;
+                Move::step(square_of_index(from)?, to, promotes)
+            }
+            _ => return None,
+        };
+        Some(Some(mv))
+    }
+}
