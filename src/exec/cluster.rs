@@ -57,7 +57,8 @@ impl<'a> ClusterClient<'a> {
     pub fn pop<R: DeserializeOwned>(&mut self) -> Option<Result<R>> {
         self.pending = self.pending.checked_sub(1)?;
         let parse = |json: String| {
-            serde_json::from_str::<Result<R, String>>(&json).map_err(|why| why.to_string())?
+            serde_json::from_slice::<Result<R, String>>(json.as_bytes())
+                .map_err(|why| why.to_string())?
         };
         Some(self.cluster.next_result().and_then(parse).map_err(failure))
     }

@@ -11,6 +11,8 @@ use crate::{encode, generate, records};
 
 /// Returns Go on the board that `id` names. `None` for another game, or for a size that no dataset
 /// can have.
+// If this were inlined, every caller's crate would compile all sizes again.
+#[inline(never)]
 pub fn game(id: GameId) -> Option<&'static dyn Game> {
     match (id.name, id.size) {
         (GameName::Go, Some(9)) => Some(&Go::<9, { packed_words(9) }>),

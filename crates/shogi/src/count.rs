@@ -39,6 +39,7 @@ impl Verdicts {
 }
 
 /// The judge for a variant. `None` for a game that is not shogi.
+#[inline(never)]
 pub fn candidate_judge(game: GameName) -> Option<Arc<dyn CandidateJudge>> {
     with_variant!(game, V => Arc::new(Candidates::<V>::default()) as Arc<dyn CandidateJudge>)
 }

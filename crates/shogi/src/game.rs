@@ -15,6 +15,8 @@ use crate::rules::{
 use crate::{encode, generate, records};
 
 /// The variant with this name. `None` for a game that is not shogi.
+// If this were inlined, every caller's crate would compile all variants again.
+#[inline(never)]
 pub fn game(name: GameName) -> Option<&'static dyn Game> {
     with_variant!(name, V => &ShogiGame::<V>(PhantomData) as &dyn Game)
 }

@@ -16,7 +16,7 @@ pub fn perft_tasks(
     depth: u8,
 ) -> Result<Vec<PerftTask>> {
     let sfen = sfen.map(|text| Sfen::from_argument(text, game)).transpose().map_err(Error::data)?;
-    let guessed_rules = sfen.as_ref().and_then(|sfen| sfen.setup.natural_rules());
+    let guessed_rules = sfen.as_ref().and_then(|sfen| sfen.setup.guess_rules());
     let guessed_game = guessed_rules.map_or(GameName::Shogi, |rules| rules.name);
     let game = game.unwrap_or(guessed_game);
     with_variant!(game, V => tasks::<V>(sfen.as_ref(), depth))

@@ -19,8 +19,8 @@ pub fn show_position(
         sfen.setup = sfen.setup.flipped(flip);
     }
     let setup = &sfen.setup;
-    let rules = game.and_then(Rules::of).or_else(|| setup.natural_rules());
-    let fault = setup.fault(rules).map(|why| why.to_string());
+    let rules = game.and_then(Rules::of).or_else(|| setup.guess_rules());
+    let fault = setup.why_unplayable(rules).map(|why| why.to_string());
     let numbers = rules.and_then(|rules| plane_numbers(setup, rules));
     let index = numbers.map(|numbers| numbers.chunks(setup.files).map(<[usize]>::to_vec).collect());
     Ok(ShownPosition {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use kifuset_core::{ArrayName, Error, GameId, IoContext, Result, Rows};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::row::{read_row, write_row};
 use super::task::TaskResult;
@@ -28,8 +29,8 @@ pub(in crate::build) struct JobSpec {
     version: String,
     kind: JobKind,
     game: GameId,
-    /// Its paths are absolute, because the workers have other working folders.
-    config: Config,
+    /// The config's keys. Its paths are absolute, because the workers have other working folders.
+    config: Map<String, Value>,
     input_arrays: Vec<ArrayName>,
     task_memory: usize,
 }
@@ -55,7 +56,7 @@ impl JobSpec {
             version: VERSION.into(),
             kind: pipeline.options.kind,
             game: pipeline.game.spec().id,
-            config,
+            config: config.keys()?,
             input_arrays: input_arrays.to_vec(),
             task_memory,
         })
@@ -80,10 +81,11 @@ pub(super) fn worker_context(work: WorkDir) -> Result<TaskContext> {
     if spec.version != VERSION {
         return Err(Error::usage(format!("a worker has kifuset {VERSION}, not {}", spec.version)));
     }
-    let options = BuildOptions::new(&spec.config, spec.kind)?;
+    let config = Config::default().with_keys(spec.config)?;
+    let options = BuildOptions::new(&config, spec.kind)?;
     let pipeline = Pipeline::new(options, spec.game, &spec.input_arrays, true)?;
-    let dataset = spec.config.output.unwrap_or_default();
-    let target = ShardTarget { dataset, work, fsync: spec.config.fsync };
+    let dataset = config.output.unwrap_or_default();
+    let target = ShardTarget { dataset, work, fsync: config.fsync };
     Ok(TaskContext::new(Arc::new(pipeline), target, spec.task_memory))
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{BIG5, Encoding, GB18030, GBK, SHIFT_JIS, UTF_8};
 
-use super::token::Stepping;
+use super::token::LeadBytes;
 
 /// How much of a record is searched for `CA`, and how much text is weighed without it.
 const EVIDENCE: usize = 4096;
@@ -38,21 +38,21 @@ fn of_code_page(label: &[u8]) -> Option<&'static Encoding> {
     }
 }
 
-pub(super) fn stepping(encoding: &'static Encoding) -> Stepping {
+pub(super) fn lead_bytes(encoding: &'static Encoding) -> LeadBytes {
     match encoding {
-        _ if encoding == SHIFT_JIS => Stepping::ShiftJis,
-        _ if [GBK, GB18030, BIG5].contains(&encoding) => Stepping::Chinese,
-        _ => Stepping::Plain,
+        _ if encoding == SHIFT_JIS => LeadBytes::ShiftJis,
+        _ if [GBK, GB18030, BIG5].contains(&encoding) => LeadBytes::Chinese,
+        _ => LeadBytes::Plain,
     }
 }
 
 /// Whether `text` is flawless in a charset that is stepped through in this way.
-pub(super) fn fits(stepping: Stepping, text: &[u8]) -> bool {
-    match stepping {
-        Stepping::Plain => is_valid(UTF_8, text),
+pub(super) fn fits(lead_bytes: LeadBytes, text: &[u8]) -> bool {
+    match lead_bytes {
+        LeadBytes::Plain => is_valid(UTF_8, text),
         _ if is_valid(UTF_8, text) => false,
-        Stepping::ShiftJis => is_valid(SHIFT_JIS, text),
-        Stepping::Chinese => is_valid(GB18030, text) || is_valid(BIG5, text),
+        LeadBytes::ShiftJis => is_valid(SHIFT_JIS, text),
+        LeadBytes::Chinese => is_valid(GB18030, text) || is_valid(BIG5, text),
     }
 }
 
@@ -62,11 +62,11 @@ fn is_valid(encoding: &'static Encoding, text: &[u8]) -> bool {
 
 /// The charset in which to quote a record that may be broken.
 pub fn charset_of(record: &[u8]) -> &'static Encoding {
-    encoding(record, Stepping::Plain)
+    encoding(record, LeadBytes::Plain)
 }
 
 /// The charset in which a record's text is shown. It has no bearing on the moves.
-pub(super) fn encoding(record: &[u8], stepping: Stepping) -> &'static Encoding {
+pub(super) fn encoding(record: &[u8], lead_bytes: LeadBytes) -> &'static Encoding {
     if simdutf8::basic::from_utf8(record).is_ok() {
         return UTF_8;
     }
@@ -83,9 +83,9 @@ pub(super) fn encoding(record: &[u8], stepping: Stepping) -> &'static Encoding {
             detector.feed(evidence, false);
             let guess = |domain| detector.guess(domain, chardetng::Utf8Detection::Deny);
             // A country's domain is how the detector takes a hint, and it follows it a long way.
-            match (guess(None), stepping) {
-                (found, Stepping::ShiftJis) if found.is_single_byte() => guess(Some(b"jp")),
-                (found, Stepping::Chinese) if found.is_single_byte() => guess(Some(b"cn")),
+            match (guess(None), lead_bytes) {
+                (found, LeadBytes::ShiftJis) if found.is_single_byte() => guess(Some(b"jp")),
+                (found, LeadBytes::Chinese) if found.is_single_byte() => guess(Some(b"cn")),
                 (found, _) => found,
             }
         }

@@ -48,7 +48,7 @@ impl<'a> GoRecord<'a> {
         }
         let size = board_size(&tree, values.iter().cloned())?;
         let line = replay(&tree, &values, size)?;
-        let encoding = charset::encoding(bytes, tree.stepping);
+        let encoding = charset::encoding(bytes, tree.lead_bytes);
         let header = SgfHeader::new(&tree, &values, encoding);
         Ok(Self { tree: Some(tree), stored_labels: None, encoding, header, line })
     }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::charset;
 use super::grammar::{GrammarError, check_grammar};
-use super::token::{Stepping, Tokens};
+use super::token::{LeadBytes, Tokens};
 use super::tree_start::possible_starts;
 
 /// The result of reading a tree with one choice of lead bytes.
 pub(super) struct Scan {
-    pub stepping: Stepping,
+    pub lead_bytes: LeadBytes,
     /// Where the tree ends, or where an error in it stopped the reading.
     pub end: usize,
     /// Where the next tree starts.
@@ -24,29 +24,29 @@ pub(super) struct Scan {
 /// The `CA` property, which names the charset, is often absent or wrong. So if the first scan fails
 /// or is ambiguous, the other choices of lead bytes are tried too, and the best scan is returned.
 pub(super) fn best_scan(bytes: &[u8], start: usize, bytes_scanned: &mut usize) -> Scan {
-    let mut scan_with = |stepping| {
-        let scan = scan(bytes, start, stepping);
+    let mut scan_with = |lead_bytes| {
+        let scan = scan(bytes, start, lead_bytes);
         *bytes_scanned += scan.next_start.unwrap_or(scan.end) - start;
         scan
     };
-    let fits_charset = |scan: &Scan| charset::fits(scan.stepping, &bytes[start..scan.end]);
+    let fits_charset = |scan: &Scan| charset::fits(scan.lead_bytes, &bytes[start..scan.end]);
 
-    let declared = charset::declared(&bytes[start..]).map_or(Stepping::Plain, charset::stepping);
+    let declared = charset::declared(&bytes[start..]).map_or(LeadBytes::Plain, charset::lead_bytes);
     let mut best = scan_with(declared);
-    for stepping in [Stepping::Plain, Stepping::ShiftJis, Stepping::Chinese] {
+    for lead_bytes in [LeadBytes::Plain, LeadBytes::ShiftJis, LeadBytes::Chinese] {
         if best.error.is_none() && (best.ambiguous_brackets == 0 || fits_charset(&best)) {
             break;
         }
-        if stepping == declared {
+        if lead_bytes == declared {
             continue;
         }
-        let other = scan_with(stepping);
+        let other = scan_with(lead_bytes);
         if other.error.is_some() {
             continue;
         }
         let is_clearer = best.error.is_some() || other.ambiguous_brackets < best.ambiguous_brackets;
         // A plain scan needs only one of the two signs. A two-byte charset needs both.
-        let is_better = if stepping == Stepping::Plain {
+        let is_better = if lead_bytes == LeadBytes::Plain {
             is_clearer || fits_charset(&other)
         } else {
             is_clearer && fits_charset(&other)
@@ -58,8 +58,8 @@ pub(super) fn best_scan(bytes: &[u8], start: usize, bytes_scanned: &mut usize) -
     best
 }
 
-fn scan(bytes: &[u8], start: usize, stepping: Stepping) -> Scan {
-    let mut tokens = Tokens::new(bytes, start, stepping);
+fn scan(bytes: &[u8], start: usize, lead_bytes: LeadBytes) -> Scan {
+    let mut tokens = Tokens::new(bytes, start, lead_bytes);
     let mut error = check_grammar(&mut tokens, bytes).err();
     let end = tokens.end;
     let mut next_start = None;
@@ -69,7 +69,7 @@ fn scan(bytes: &[u8], start: usize, stepping: Stepping) -> Scan {
             error = Some(GrammarError::new(at, "this move comes after the game's last `)`"));
         }
     }
-    Scan { stepping, end, next_start, ambiguous_brackets: tokens.ambiguous_brackets, error }
+    Scan { lead_bytes, end, next_start, ambiguous_brackets: tokens.ambiguous_brackets, error }
 }
 
 /// Finds a move such as `;B[pd]` in the part of `bytes` that is `outside` any tree.

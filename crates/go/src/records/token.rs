@@ -11,7 +11,7 @@ use super::property::PropertyName;
 /// A lead byte starts a two-byte character whose second byte can look like `\` or `]`. The
 /// tokenizer has to step over such a character as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stepping {
+pub(super) enum LeadBytes {
     /// UTF-8, EUC and the one-byte charsets, which have no such characters.
     Plain,
     ShiftJis,
@@ -19,7 +19,7 @@ pub(super) enum Stepping {
     Chinese,
 }
 
-impl Stepping {
+impl LeadBytes {
     #[inline]
     fn is_lead(self, byte: u8) -> bool {
         match self {
@@ -50,7 +50,7 @@ pub(super) enum Token {
 /// An iterator over the tokens of SGF text. It skips white space.
 pub(super) struct Tokens<'a> {
     bytes: &'a [u8],
-    stepping: Stepping,
+    lead_bytes: LeadBytes,
     /// Where the last token starts.
     pub start: usize,
     /// Where the last token ends.
@@ -61,8 +61,8 @@ pub(super) struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(bytes: &'a [u8], from: usize, stepping: Stepping) -> Self {
-        Self { bytes, stepping, start: from, end: from, ambiguous_brackets: 0 }
+    pub fn new(bytes: &'a [u8], from: usize, lead_bytes: LeadBytes) -> Self {
+        Self { bytes, lead_bytes, start: from, end: from, ambiguous_brackets: 0 }
     }
 
     /// Reads the rest of a property's name.
@@ -98,7 +98,7 @@ impl<'a> Tokens<'a> {
         let bytes = self.bytes;
         let mut at = self.end;
         loop {
-            if self.stepping == Stepping::Plain {
+            if self.lead_bytes == LeadBytes::Plain {
                 at += memchr::memchr2(b'\\', b']', bytes.get(at..)?)?;
             }
             let byte = *bytes.get(at)?;
@@ -106,10 +106,10 @@ impl<'a> Tokens<'a> {
             if byte == b']' {
                 return Some(at);
             }
-            if byte == b'\\' && self.stepping.is_lead(next) {
+            if byte == b'\\' && self.lead_bytes.is_lead(next) {
                 // A two-byte character is escaped. The next round steps over it.
                 at += 1;
-            } else if byte == b'\\' || self.stepping.is_lead(byte) {
+            } else if byte == b'\\' || self.lead_bytes.is_lead(byte) {
                 if next == b']' && self.is_ambiguous(at) && could_follow_value(&bytes[at + 2..]) {
                     self.ambiguous_brackets += 1;
                 }
@@ -125,7 +125,7 @@ impl<'a> Tokens<'a> {
     fn is_ambiguous(&self, at: usize) -> bool {
         let is_lead_byte = self.bytes[at] != b'\\';
         // A `\` after a byte that is not ASCII could be the second byte of a character.
-        is_lead_byte || (self.stepping == Stepping::Plain && self.bytes[at - 1] > 0x80)
+        is_lead_byte || (self.lead_bytes == LeadBytes::Plain && self.bytes[at - 1] > 0x80)
     }
 }
 

@@ -7,7 +7,7 @@ use kifuset_core::ParseError;
 use super::grammar::GrammarError;
 use super::property::PropertyName;
 use super::scan::{best_scan, find_move};
-use super::token::{Stepping, Token, Tokens};
+use super::token::{LeadBytes, Token, Tokens};
 use super::tree_start::first_tree_start;
 
 const OUTSIDE_TREE: &str = "this stands outside the game's parentheses";
@@ -29,7 +29,7 @@ pub(super) struct SgfTree<'a> {
     pub bytes: &'a [u8],
     pub start: usize,
     pub end: usize,
-    pub stepping: Stepping,
+    pub lead_bytes: LeadBytes,
 }
 
 impl<'a> SgfTree<'a> {
@@ -46,11 +46,11 @@ impl<'a> SgfTree<'a> {
         if let Some(at) = scan.next_start {
             return Err(GrammarError::new(at, OUTSIDE_TREE).into());
         }
-        Ok(Self { bytes, start, end: scan.end, stepping: scan.stepping })
+        Ok(Self { bytes, start, end: scan.end, lead_bytes: scan.lead_bytes })
     }
 
     pub fn tokens(&self) -> Tokens<'a> {
-        Tokens::new(&self.bytes[..self.end], self.start, self.stepping)
+        Tokens::new(&self.bytes[..self.end], self.start, self.lead_bytes)
     }
 
     /// Every value, in the order of the file.

@@ -4,7 +4,7 @@ use kifuset_core::text::leading_padding;
 use memchr::memmem;
 
 use super::property::PropertyName;
-use super::token::{Stepping, Token, Tokens};
+use super::token::{LeadBytes, Token, Tokens};
 
 /// How many bytes of a node are searched for a property that only a root node has.
 const ROOT_SEARCH_BYTES: usize = 256;
@@ -20,7 +20,7 @@ pub fn starts_with_tree(head: &[u8]) -> bool {
 /// Whether a tree starts anywhere in `head`, which is the start of a file.
 pub fn has_tree(head: &[u8]) -> bool {
     let Some(start) = first_tree_start(head) else { return false };
-    let mut tokens = Tokens::new(head, start, Stepping::Plain);
+    let mut tokens = Tokens::new(head, start, LeadBytes::Plain);
     let after_opening =
         tokens.find(|token| !matches!(token, Token::Open | Token::Node | Token::Name(_)));
     after_opening.is_some_and(|token| token != Token::Unexpected)
@@ -29,7 +29,7 @@ pub fn has_tree(head: &[u8]) -> bool {
 /// Where the first tree starts. Other text may come before it.
 pub(super) fn first_tree_start(bytes: &[u8]) -> Option<usize> {
     let text_start = leading_padding(bytes);
-    let mut tokens = Tokens::new(bytes, text_start, Stepping::Plain);
+    let mut tokens = Tokens::new(bytes, text_start, LeadBytes::Plain);
     // Some files of the Fox server lack their first `(`, and start like `;GM[`.
     let lacks_parenthesis = tokens.next() == Some(Token::Node)
         && matches!(tokens.next(), Some(Token::Name(_)))
@@ -72,7 +72,7 @@ fn is_possible_start(bytes: &[u8], at: usize) -> bool {
 pub(super) fn is_root(bytes: &[u8], start: usize) -> bool {
     let head = &bytes[..bytes.len().min(start + ROOT_SEARCH_BYTES)];
     let mut name = PropertyName::EMPTY;
-    for (index, token) in Tokens::new(head, start, Stepping::Plain).enumerate() {
+    for (index, token) in Tokens::new(head, start, LeadBytes::Plain).enumerate() {
         match token {
             Token::Open | Token::Node if index < 2 => {}
             Token::Name(next_name) => name = next_name,

@@ -36,8 +36,8 @@ pub(super) fn checked_start<V: Variant>(
     choice: GameChoice,
     span: Range<usize>,
 ) -> Result<Position<V>, ParseError> {
-    let Some(rules_of_setup) = setup.natural_rules() else {
-        let why = setup.fault(None).map(|why| why.to_string()).unwrap_or_default();
+    let Some(rules_of_setup) = setup.guess_rules() else {
+        let why = setup.why_unplayable(None).map(|why| why.to_string()).unwrap_or_default();
         return Err(ParseError::new(RejectKind::BadPosition, span, why));
     };
     let is_right_game = match choice {

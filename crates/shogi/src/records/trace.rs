@@ -19,7 +19,7 @@ struct ShogiQuery {
 /// With `mirror`, it matches the mirror images of both too.
 pub fn parse_query(text: &str, mirror: bool, same_turn: bool) -> Result<Box<dyn Query>, String> {
     let setup = Sfen::from_argument(text, None)?.setup;
-    let why_unplayable = |turn| Setup { turn, ..setup.clone() }.fault(None);
+    let why_unplayable = |turn| Setup { turn, ..setup.clone() }.why_unplayable(None);
     // If the side to move need not match, it is enough that the other side could be to move.
     if let Some(why) = why_unplayable(setup.turn)
         && (same_turn || why_unplayable(!setup.turn).is_some())

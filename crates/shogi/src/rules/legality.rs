@@ -42,7 +42,7 @@ impl<V: Variant> Position<V> {
     /// # Ok::<(), kifuset::Error>(())
     /// ```
     pub fn is_legal(&self, mv: Move<V>) -> bool {
-        self.judge(mv).is_ok()
+        self.validate(mv).is_ok()
     }
 
     /// Plays a move. An illegal move changes nothing, and the error names the rule that it breaks.
@@ -53,14 +53,14 @@ impl<V: Variant> Position<V> {
     /// Plays a move, or returns the rule that it breaks.
     #[inline(always)]
     pub(crate) fn try_play(&mut self, mv: Move<V>) -> Result<(), IllegalMove<V>> {
-        self.judge(mv)?;
+        self.validate(mv)?;
         self.play_unchecked(mv);
         Ok(())
     }
 
     /// Checks a move, and returns the first rule that it breaks.
     #[inline(always)]
-    pub(crate) fn judge(&self, mv: Move<V>) -> Result<(), IllegalMove<V>> {
+    pub(crate) fn validate(&self, mv: Move<V>) -> Result<(), IllegalMove<V>> {
         let us = self.turn();
         let to = mv.to();
         // These two describe the board after the move.

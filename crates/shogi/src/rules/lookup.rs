@@ -17,7 +17,7 @@ impl Setup {
     ///
     /// If there is none, the result is any variant with this board, so that an error message can
     /// name the wrong piece.
-    pub fn natural_rules(&self) -> Option<&'static Rules> {
+    pub fn guess_rules(&self) -> Option<&'static Rules> {
         let material = self.material();
         let has_every_kind = |rules: &&Rules| {
             material.iter().zip(rules.set).all(|(&used, copies)| used == 0 || copies > 0)
@@ -28,9 +28,9 @@ impl Setup {
 
     /// The reason why this is not a playable position, or `None` if it is playable.
     ///
-    /// Without `rules`, the setup is checked against its [`Setup::natural_rules`].
-    pub fn fault(&self, rules: Option<&Rules>) -> Option<Unplayable> {
-        let Some(rules) = rules.or_else(|| self.natural_rules()) else {
+    /// Without `rules`, the setup is checked against its [`Setup::guess_rules`].
+    pub fn why_unplayable(&self, rules: Option<&Rules>) -> Option<Unplayable> {
+        let Some(rules) = rules.or_else(|| self.guess_rules()) else {
             return Some(Unplayable::NoGame { files: self.files, ranks: self.ranks });
         };
         with_variant!(rules.name, V => Position::<V>::from_setup(self).err()).flatten()

@@ -61,6 +61,6 @@ pub(crate) use setup::Setup;
 pub(crate) use sfen::Sfen;
 pub(crate) use square::Square;
 pub(crate) use symmetry::Flip;
-pub(crate) use variant::Geometry;
+pub(crate) use variant::VariantData;
 pub(crate) use variant_rules::Rules;
 pub(crate) use variants::with_variant;

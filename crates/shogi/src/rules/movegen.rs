@@ -32,7 +32,7 @@ impl<V: Variant> MoveGroup<V> {
     /// The moves of the piece on `from`.
     #[inline(always)]
     fn of_piece(from: Square<V>, promotes: bool, pattern: MovePattern, targets: V::Bits) -> Self {
-        let base = Move::step(from, Square::new(0), promotes).code();
+        let base = Move::on_board(from, Square::new(0), promotes).code();
         Self { targets, pattern, base, stride: 1 }
     }
 
@@ -50,11 +50,11 @@ impl<V: Variant> MoveGroup<V> {
         let zero = Square::<V>::new(0);
         let one = Square::<V>::new(1);
         // `stride * to` is the code of a move from `to` to `to`.
-        let stride = Move::step(one, one, false).code();
+        let stride = Move::on_board(one, one, false).code();
         // `base` then moves the origin one rank back, and adds the promotion bit.
-        let rank_down = Move::step(Square::new(V::FILES), zero, false).code();
+        let rank_down = Move::on_board(Square::new(V::FILES), zero, false).code();
         let rank_back = if color == Color::Black { rank_down } else { rank_down.wrapping_neg() };
-        let base = Move::step(zero, zero, promotes).code().wrapping_add(rank_back);
+        let base = Move::on_board(zero, zero, promotes).code().wrapping_add(rank_back);
         Self { targets, pattern, base, stride }
     }
 

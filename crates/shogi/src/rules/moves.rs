@@ -37,7 +37,7 @@ pub(crate) enum Origin<V> {
 impl<V: Variant> Move<V> {
     /// A move of a piece on the board, over any distance.
     #[inline]
-    pub(crate) fn step(from: Square<V>, to: Square<V>, promotes: bool) -> Self {
+    pub(crate) fn on_board(from: Square<V>, to: Square<V>, promotes: bool) -> Self {
         let squares = ((from.index() << ORIGIN_SHIFT) | to.index()) as u16;
         Self(squares | (u16::from(promotes) * PROMOTION), PhantomData)
     }
@@ -99,7 +99,7 @@ impl<V: Variant> Move<V> {
     pub(crate) fn flipped(self, flip: Flip) -> Self {
         let to = self.to().flipped(flip);
         match self.origin() {
-            Origin::Board(from) => Self::step(from.flipped(flip), to, self.promotes()),
+            Origin::Board(from) => Self::on_board(from.flipped(flip), to, self.promotes()),
             Origin::Hand(kind) => Self::drop(kind, to),
         }
     }
@@ -118,7 +118,7 @@ impl<V: Variant> Move<V> {
                 let from = square(from_file, from_rank)?;
                 let to = square(to_file, to_rank)?;
                 let promotes = text.len() == 5;
-                Some(Self::step(from, to, promotes))
+                Some(Self::on_board(from, to, promotes))
             }
             _ => None,
         }

@@ -43,7 +43,7 @@ impl Setup {
     }
 
     /// Adds pieces to a hand. A count that overflows stays at 255, which no variant allows.
-    pub fn give(&mut self, color: Color, kind: Kind, count: u8) {
+    pub fn add_to_hand(&mut self, color: Color, kind: Kind, count: u8) {
         let held = &mut self.hands[color.index()][kind.slot()];
         *held = held.saturating_add(count);
     }
@@ -73,7 +73,7 @@ impl Setup {
         let material = self.material();
         for kind in Kind::IN_HAND {
             let rest = usize::from(rules.copies(kind)).saturating_sub(material[kind.slot()]);
-            self.give(color, kind, rest as u8);
+            self.add_to_hand(color, kind, rest as u8);
         }
     }
 

@@ -123,7 +123,7 @@ fn parse_hands(text: &str, setup: &mut Setup) -> Result<(), String> {
         if !piece.kind().can_be_held() {
             return Err("a king cannot be in hand".into());
         }
-        setup.give(piece.color(), piece.kind(), count);
+        setup.add_to_hand(piece.color(), piece.kind(), count);
         rest = letters.as_str();
     }
     Ok(())

@@ -14,11 +14,11 @@ use super::{Bits, Piece, Position, Rules};
 /// [`GorogoroPlus`]: crate::GorogoroPlus
 /// [`Minishogi`]: crate::Minishogi
 /// [`Judkins`]: crate::Judkins
-pub trait Variant: Geometry {}
+pub trait Variant: VariantData {}
 
 /// The private part of [`Variant`]: its rules, and the types whose size depends on them.
 #[doc(hidden)]
-pub trait Geometry: Copy + Eq + Hash + Debug + Send + Sync + 'static {
+pub trait VariantData: Copy + Eq + Hash + Debug + Send + Sync + 'static {
     const RULES: &'static Rules;
     const FILES: usize = Self::RULES.files;
     const RANKS: usize = Self::RULES.ranks;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use kifuset_core::GameName;
 
 use super::tables::Tables;
-use super::{Geometry, Piece, Position, Rules, Variant, packed};
+use super::{Piece, Position, Rules, Variant, VariantData, packed};
 
 /// Declares a type for each variant, from its bitboard type and the fields of its [`Rules`].
 macro_rules! variants {
@@ -17,7 +17,7 @@ macro_rules! variants {
 
             impl Variant for $name {}
 
-            impl Geometry for $name {
+            impl VariantData for $name {
                 const RULES: &'static Rules = &Rules { name: GameName::$name, $($field: $value,)* };
                 const EMPTY_BOARD: Self::Board = [None; _];
                 const ZERO_BYTES: Self::Bytes = [0; _];

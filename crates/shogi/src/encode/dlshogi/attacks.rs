@@ -1,7 +1,7 @@
 //! dlshogi's planes of attacked squares.
 
 use super::plane::Plane;
-use crate::rules::{Bits, Geometry, Kind, Piece, Shogi, Square};
+use crate::rules::{Bits, Kind, Piece, Shogi, Square, VariantData};
 
 // In dlshogi each side has 14 planes of pieces, then 14 planes of the squares that each kind
 // attacks, and then 3 planes of the squares that are attacked at least 1, 2 and 3 times.

@@ -3,7 +3,7 @@
 use kifuset_core::{Color, EncoderSpec};
 
 use crate::encode::policy::MOVE_KINDS;
-use crate::rules::{Geometry, Kind, Piece, Shogi, Square};
+use crate::rules::{Kind, Piece, Shogi, Square, VariantData};
 
 /// The names of the sides. In the mover's view, the mover is Black.
 const SIDES: [&str; 2] = ["mover", "opponent"];

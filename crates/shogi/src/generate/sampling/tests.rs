@@ -25,7 +25,7 @@ mod tiny {
 
     impl Variant for Tiny {}
 
-    impl Geometry for Tiny {
+    impl VariantData for Tiny {
         const RULES: &'static Rules =
             &Rules { files: 2, ranks: 3, set: [2, 2, 1, 0, 0, 0, 0, 0], ..*Minishogi::RULES };
         const EMPTY_BOARD: Self::Board = [None; _];
@@ -73,7 +73,7 @@ mod tiny {
                 }
                 if piece.kind().can_be_held() {
                     let mut in_hand = setup.clone();
-                    in_hand.give(piece.color(), piece.kind(), 1);
+                    in_hand.add_to_hand(piece.color(), piece.kind(), 1);
                     results.push(in_hand);
                 }
             }

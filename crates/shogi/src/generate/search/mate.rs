@@ -73,14 +73,14 @@ impl<V: Variant> Solver<V> {
 
         // A capture of the checker leaves the fewest further checks, so one is tried first.
         let capturers = position.stepping_attackers(checker, us).indices().map(Square::new);
-        let mut captures = capturers.map(|from| Move::step(from, checker, false));
+        let mut captures = capturers.map(|from| Move::on_board(from, checker, false));
         let first_capture = captures.find(|&mv| position.is_legal(mv));
         if first_capture.is_some_and(&mut avoids_mate) {
             return false;
         }
         // The king's moves are the next most likely to work.
         for to in position.safe_king_steps(king, us, all_squares).indices() {
-            let mv = Move::step(king, Square::new(to), false);
+            let mv = Move::on_board(king, Square::new(to), false);
             if Some(mv) != first_capture && avoids_mate(mv) {
                 return false;
             }

@@ -105,7 +105,7 @@ impl<'a, V: Variant> MateInOne<'a, V> {
         for from in (attackers & !self.openers).indices().map(Square::new) {
             let kind = position.piece_on(from)?.kind();
             for promotes in [true, false] {
-                let mv = Move::step(from, to, promotes);
+                let mv = Move::on_board(from, to, promotes);
                 let kind_after = if promotes { kind.promoted() } else { kind };
                 if is_goal_for(kind_after)
                     && (!promotes || position.may_promote(kind, from, to))

@@ -77,7 +77,7 @@ impl<'a, V: Variant> AnswerReader<'a, V> {
         // A variation may begin with a word that is not a move, such as `resign` or `rep_draw`.
         let first_move = first_word.and_then(|word| Move::from_usi(word.as_bytes()));
         if let Some(mv) = first_move
-            && let Err(why) = self.position.judge(mv)
+            && let Err(why) = self.position.validate(mv)
         {
             // Fairy-Stockfish lists a mate by a pawn drop as a move that loses.
             if why == IllegalMove::PawnDropMate && eval < 0.0 {
@@ -104,7 +104,7 @@ impl<'a, V: Variant> AnswerReader<'a, V> {
             _ => {
                 let mv = Move::from_usi(word.as_bytes());
                 let mv = mv.ok_or_else(|| format!("that is no move of {}", V::RULES.name))?;
-                self.position.judge(mv).map_err(|why| why.to_string())?;
+                self.position.validate(mv).map_err(|why| why.to_string())?;
                 Some(mv)
             }
         };

@@ -118,7 +118,7 @@ impl<V: Variant> CsaMove<V> {
             return Err(format!("the piece on {from} is a {}, not a {named}", found.name()));
         }
         let promotes = found != self.kind;
-        Ok(Move::step(from, self.to, promotes))
+        Ok(Move::on_board(from, self.to, promotes))
     }
 }
 

@@ -190,7 +190,7 @@ fn place_piece(item: &[u8], color: Color, setup: &mut Setup) -> Result<(), Strin
         if !kind.can_be_held() {
             return Err(format!("a {} cannot be in hand", kind.name()));
         }
-        setup.give(color, kind, 1);
+        setup.add_to_hand(color, kind, 1);
         return Ok(());
     }
     let Some(cell) = setup.cell(file, rank) else {

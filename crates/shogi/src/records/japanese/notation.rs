@@ -104,7 +104,7 @@ impl<V: Variant> JapaneseMove<V> {
             let why = format!("the piece on {from} is a {found}, not a {}", self.kind.name());
             return Err(ResolveError::Illegal(why));
         }
-        Ok(Move::step(from, to, self.promotes))
+        Ok(Move::on_board(from, to, self.promotes))
     }
 
     #[inline]
@@ -136,7 +136,7 @@ impl<V: Variant> JapaneseMove<V> {
             return Ok(Move::drop(self.kind, to));
         }
         self.relative.keep_described(&mut sources, to, mover);
-        let move_from = |from| Move::step(from, to, self.promotes);
+        let move_from = |from| Move::on_board(from, to, self.promotes);
         let described = sources.len();
         // A text may leave out the words if only one of the moves is legal.
         if described > 1 {

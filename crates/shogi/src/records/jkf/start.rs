@@ -50,7 +50,7 @@ fn read_board(data: &Board) -> Option<Setup> {
         for (name, &count) in hand {
             if count > 0 {
                 let kind = parse_kind(name).filter(|kind| kind.can_be_held())?;
-                setup.give(color, kind, count);
+                setup.add_to_hand(color, kind, count);
             }
         }
     }

@@ -69,7 +69,7 @@ pub(super) fn parse_hand(text: &str, color: Color, setup: &mut Setup) -> Option<
         let kind = take_kind(&mut rest).filter(|kind| kind.can_be_held())?;
         let count_length = rest.find(|letter| !is_digit(letter)).unwrap_or(rest.len());
         let (count, after) = rest.split_at(count_length);
-        setup.give(color, kind, parse_count(count)?);
+        setup.add_to_hand(color, kind, parse_count(count)?);
         rest = after.trim_start_matches(is_padding);
     }
     Some(())

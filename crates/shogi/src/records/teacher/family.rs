@@ -69,7 +69,7 @@ impl Family {
             (Self::YaneuraOu, BIT_14) => Move::drop(held_kind(from)?, to),
             (_, 0) | (Self::Apery, BIT_14) | (Self::YaneuraOu, BIT_15) => {
                 let promotes = flags != 0;
-                Move::step(square_of_index(from)?, to, promotes)
+                Move::on_board(square_of_index(from)?, to, promotes)
             }
             _ => return None,
         };

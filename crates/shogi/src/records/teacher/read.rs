@@ -158,7 +158,7 @@ fn legal_move<V: Variant>(
         return Err(ParseError::syntax(0..0, format!("{packed:#06x} is not a move")));
     };
     if let Some(mv) = mv
-        && let Err(why) = position.judge(mv)
+        && let Err(why) = position.validate(mv)
     {
         return Err(ParseError::new(RejectKind::IllegalMove, 0..0, format!("{mv}: {why}")));
     }

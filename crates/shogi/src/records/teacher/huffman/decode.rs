@@ -38,7 +38,7 @@ pub(crate) fn decode(bytes: &[u8; 32], family: Family) -> Option<Setup> {
     while at < STREAM_BITS {
         let decoded = tables.off_board[eight_bits_at(bytes, at)]?;
         if decoded.location == Location::Hand {
-            setup.give(decoded.piece.color(), decoded.piece.kind(), 1);
+            setup.add_to_hand(decoded.piece.color(), decoded.piece.kind(), 1);
         }
         at += usize::from(decoded.length);
     }

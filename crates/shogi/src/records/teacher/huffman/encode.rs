@@ -9,7 +9,7 @@ use kifuset_core::{Color, PackedPosition};
 
 use super::codes::{CodeTables, HEAD_BITS, HuffmanCode, Location};
 use crate::records::teacher::family::{Family, file_major_index};
-use crate::rules::{Geometry, Kind, Move, Origin, Packed, Piece, Shogi, Square};
+use crate::rules::{Kind, Move, Origin, Packed, Piece, Shogi, Square, VariantData};
 
 const SQUARES: usize = 81;
 /// No code is longer than eight bits, so the codes of seven squares fit in a segment.
