@@ -34,7 +34,13 @@ pub trait PackedPosition: Copy + Send + Sync + 'static {
         self.bytes()
     }
 
-    fn turn(&self) -> Color;
+    /// The side to move in a row. This copies nothing, where `from_row` would copy a large position.
+    fn turn_in(row: &[u8]) -> Color;
+
+    #[inline]
+    fn turn(&self) -> Color {
+        Self::turn_in(self.bytes())
+    }
 
     fn transformed(&self, symmetry: Self::Symmetry) -> Self;
 
@@ -150,7 +156,7 @@ pub fn recorded_game_hash<P: PackedPosition>(rows: RowsView) -> u128 {
     // A move's code does not tell its colour, and in Go one side can move twice in a row.
     let mut previous = !start.turn();
     for (ply, position) in (0_u128..).zip(rows.positions()) {
-        let turn = P::from_row(position).turn();
+        let turn = P::turn_in(position);
         if turn == previous {
             hash = XxHash3_128::oneshot(&(hash ^ ply).to_le_bytes());
         }

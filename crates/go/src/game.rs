@@ -137,7 +137,7 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
     }
 
     fn turn(&self, position: &[u8]) -> Color {
-        Packed::<N, L>::from_row(position).turn()
+        Packed::<N, L>::turn_in(position)
     }
 
     fn legal_moves(&self, position: &[u8], out: &mut Vec<u16>) {

@@ -131,7 +131,7 @@ impl<V: Variant> Game for ShogiGame<V> {
     }
 
     fn turn(&self, position: &[u8]) -> Color {
-        Packed::<V>::from_row(position).turn()
+        Packed::<V>::turn_in(position)
     }
 
     fn in_check(&self, position: &[u8]) -> bool {

@@ -1,7 +1,8 @@
 //! The loops that all encodings of binary planes share.
 
 use crate::{
-    ArrayName, ArraySpec, Dtype, Encoder, EncoderSpec, PackedPosition, PlaneForm, RowsView, Storage,
+    ArrayName, ArraySpec, Color, Dtype, Encoder, EncoderSpec, PackedPosition, PlaneForm, RowsView,
+    Storage,
 };
 
 /// An encoding of binary planes, written for one position at a time. Each is an [`Encoder`].
@@ -17,7 +18,7 @@ pub trait PlaneEncoding: Send + Sync {
     fn encode_bits(&self, position: &Self::Position, row: &mut [u8]);
 
     /// The move's policy label. -1 if `move_code` is 0.
-    fn policy_label(&self, position: &Self::Position, move_code: u16) -> i16;
+    fn policy_label(&self, mover: Color, move_code: u16) -> i16;
 
     /// See [`Encoder::can_show`].
     fn has_room_for(&self, _position: &Self::Position) -> bool {
@@ -47,17 +48,18 @@ impl<E: PlaneEncoding> Encoder for E {
         if rows.is_empty() {
             return;
         }
-        let positions = rows.positions().map(E::Position::from_row);
         if *array == ArrayName::POLICY {
-            for ((position, labels), out) in positions.zip(rows.labels()).zip(out.as_chunks_mut().0)
-            {
-                *out = self.policy_label(&position, labels.move_code).to_ne_bytes();
+            let labelled = rows.positions().zip(rows.labels());
+            for ((position, labels), out) in labelled.zip(out.as_chunks_mut().0) {
+                let mover = E::Position::turn_in(position);
+                *out = self.policy_label(mover, labels.move_code).to_ne_bytes();
             }
             return;
         }
         let out_rows = out.chunks_exact_mut(out.len() / rows.len());
         let is_bits = storage.plane_form() == Some(PlaneForm::Bits);
-        for (position, row) in positions.zip(out_rows) {
+        for (position, row) in rows.positions().zip(out_rows) {
+            let position = E::Position::from_row(position);
             if is_bits {
                 self.encode_bits(&position, row);
             } else {
@@ -67,8 +69,8 @@ impl<E: PlaneEncoding> Encoder for E {
     }
 
     fn policy_labels(&self, position: &[u8], moves: &[u16], out: &mut Vec<i16>) {
-        let position = E::Position::from_row(position);
-        out.extend(moves.iter().map(|&code| self.policy_label(&position, code)));
+        let mover = E::Position::turn_in(position);
+        out.extend(moves.iter().map(|&code| self.policy_label(mover, code)));
     }
 
     fn can_show(&self, position: &[u8]) -> bool {

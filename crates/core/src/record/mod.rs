@@ -1,5 +1,6 @@
 //! Game records: their bytes, the errors in them, and what a parsed record can do.
 
+mod charset;
 mod parse_error;
 mod parsed;
 mod query;
@@ -7,8 +8,9 @@ mod raw;
 pub mod text;
 mod text_encoding;
 
+pub use charset::{Language, decode_text, detect_charset, is_damaged_utf8, utf16_encoding};
 pub use parse_error::{ParseError, RejectKind};
 pub use parsed::{GameChoice, GameInfo, MAX_MOVES, Record, RecordCopy};
 pub use query::{Match, Query, Trace};
 pub use raw::{RawRecord, RecordFile, StoredRow};
-pub use text_encoding::{TextEncoding, decode_text, utf16_encoding};
+pub use text_encoding::TextEncoding;

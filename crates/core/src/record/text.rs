@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
-
 /// The number of line breaks in `bytes`. LF, CRLF and CR each count as one.
 pub fn count_lines(bytes: &[u8]) -> u64 {
     let feeds = memchr::memchr_iter(b'\n', bytes).count();

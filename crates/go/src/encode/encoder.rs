@@ -66,7 +66,7 @@ impl<const N: usize, const L: usize> PlaneEncoding for GoEncoder<N, L> {
         }
     }
 
-    fn policy_label(&self, _: &Packed<N, L>, move_code: u16) -> i16 {
+    fn policy_label(&self, _mover: Color, move_code: u16) -> i16 {
         let symmetry =
             if self.layout == PlaneLayout::Leela { UPSIDE_DOWN } else { Dihedral::Identity };
         // Move codes count from 1, and policy labels from 0.

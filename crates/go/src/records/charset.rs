@@ -3,16 +3,17 @@
 use std::borrow::Cow;
 
 use encoding_rs::{BIG5, Encoding, GB18030, GBK, SHIFT_JIS, UTF_8};
+use kifuset_core::{Language, detect_charset, is_damaged_utf8};
 
 use super::token::LeadBytes;
 
-/// How much of a record is searched for `CA`, and how much text is weighed without it.
-const EVIDENCE: usize = 4096;
+/// How much of a record is searched for `CA`.
+const HEAD_BYTES: usize = 4096;
 
-/// What `CA` names. It may come after a name that cannot be read without it, so it is looked for
-/// in the bytes.
+/// The charset that the `CA` property names. `CA` may come after a player's name that cannot be
+/// parsed without it, so it is looked for in the raw bytes.
 pub(super) fn declared(tree: &[u8]) -> Option<&'static Encoding> {
-    let head = &tree[..tree.len().min(EVIDENCE)];
+    let head = &tree[..tree.len().min(HEAD_BYTES)];
     for at in memchr::memchr2_iter(b'(', b'A', head).filter(|&at| at > 1) {
         match &head[at - 2..] {
             [_, _, b'(', b';', ..] => break,
@@ -26,6 +27,7 @@ pub(super) fn declared(tree: &[u8]) -> Option<&'static Encoding> {
     None
 }
 
+/// The names that Go programs use, and that are not in the web's list of charsets.
 fn of_code_page(label: &[u8]) -> Option<&'static Encoding> {
     let mut label = label.to_ascii_lowercase();
     label.retain(u8::is_ascii_alphanumeric);
@@ -39,20 +41,22 @@ fn of_code_page(label: &[u8]) -> Option<&'static Encoding> {
 }
 
 pub(super) fn lead_bytes(encoding: &'static Encoding) -> LeadBytes {
-    match encoding {
-        _ if encoding == SHIFT_JIS => LeadBytes::ShiftJis,
-        _ if [GBK, GB18030, BIG5].contains(&encoding) => LeadBytes::Chinese,
-        _ => LeadBytes::Plain,
+    if encoding == SHIFT_JIS {
+        LeadBytes::ShiftJis
+    } else if [GBK, GB18030, BIG5].contains(&encoding) {
+        LeadBytes::Chinese
+    } else {
+        LeadBytes::Plain
     }
 }
 
-/// Whether `text` is flawless in a charset that is stepped through in this way.
+/// Whether `text` has no error in a charset that has these lead bytes.
 pub(super) fn fits(lead_bytes: LeadBytes, text: &[u8]) -> bool {
+    let is_utf8 = is_valid(UTF_8, text);
     match lead_bytes {
-        LeadBytes::Plain => is_valid(UTF_8, text),
-        _ if is_valid(UTF_8, text) => false,
-        LeadBytes::ShiftJis => is_valid(SHIFT_JIS, text),
-        LeadBytes::Chinese => is_valid(GB18030, text) || is_valid(BIG5, text),
+        LeadBytes::Plain => is_utf8,
+        LeadBytes::ShiftJis => !is_utf8 && is_valid(SHIFT_JIS, text),
+        LeadBytes::Chinese => !is_utf8 && (is_valid(GB18030, text) || is_valid(BIG5, text)),
     }
 }
 
@@ -65,48 +69,36 @@ pub fn charset_of(record: &[u8]) -> &'static Encoding {
     encoding(record, LeadBytes::Plain)
 }
 
-/// The charset in which a record's text is shown. It has no bearing on the moves.
+/// The charset in which a record's text is shown. It does not affect the moves.
 pub(super) fn encoding(record: &[u8], lead_bytes: LeadBytes) -> &'static Encoding {
     if simdutf8::basic::from_utf8(record).is_ok() {
         return UTF_8;
     }
-    let foreign = &record[Encoding::ascii_valid_up_to(record)..];
-    let evidence = &foreign[..foreign.len().min(EVIDENCE)];
-    let named = declared(record).filter(|named| named.is_ascii_compatible() && *named != UTF_8);
-    match named {
-        Some(named) if !named.is_single_byte() && is_valid(named, record) => named,
-        _ if is_damaged_utf8(evidence) => UTF_8,
-        Some(named) if named.is_single_byte() => named,
-        _ => {
-            let mut detector =
-                chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
-            detector.feed(evidence, false);
-            let guess = |domain| detector.guess(domain, chardetng::Utf8Detection::Deny);
-            // A country's domain is how the detector takes a hint, and it follows it a long way.
-            match (guess(None), lead_bytes) {
-                (found, LeadBytes::ShiftJis) if found.is_single_byte() => guess(Some(b"jp")),
-                (found, LeadBytes::Chinese) if found.is_single_byte() => guess(Some(b"cn")),
-                (found, _) => found,
-            }
+    if let Some(named) = declared(record)
+        && named.is_ascii_compatible()
+    {
+        // Any bytes are valid in a one-byte charset, so there validity proves nothing.
+        let is_credible =
+            if named.is_single_byte() { !is_damaged_utf8(record) } else { is_valid(named, record) };
+        if is_credible {
+            return named;
         }
     }
+    let language = match lead_bytes {
+        LeadBytes::Plain => Language::Unknown,
+        LeadBytes::ShiftJis => Language::Japanese,
+        LeadBytes::Chinese => Language::Chinese,
+    };
+    detect_charset(record, language)
 }
 
-/// Fox's files are UTF-8 with bytes lost. Other charsets seldom make a character of three bytes.
-fn is_damaged_utf8(text: &[u8]) -> bool {
-    let (mut whole, mut flaws) = (0, 0);
-    for chunk in text.utf8_chunks() {
-        whole += chunk.valid().bytes().filter(|&byte| byte >= 0xe0).count();
-        flaws += usize::from(!chunk.invalid().is_empty());
-    }
-    2 * whole >= flaws
-}
-
+/// The text of a property's value.
 pub(super) fn text<'a>(value: &'a [u8], encoding: &'static Encoding) -> Cow<'a, str> {
     unescaped(value, encoding, &[])
 }
 
-/// The letters `kept` stay escaped. Decoding comes first, as a second byte can look like `\`.
+/// The same, but the letters in `kept` stay escaped. The value is decoded first, because the second
+/// byte of a character can look like `\`.
 pub(super) fn unescaped<'a>(
     value: &'a [u8],
     encoding: &'static Encoding,
@@ -117,10 +109,12 @@ pub(super) fn unescaped<'a>(
         return text;
     }
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let (mut letters, mut plain) = (text.chars(), String::new());
+    let mut letters = text.chars();
+    let mut plain = String::new();
     while let Some(letter) = letters.next() {
         let is_escape = letter == '\\';
-        match if is_escape { letters.next() } else { Some(letter) } {
+        let meant = if is_escape { letters.next() } else { Some(letter) };
+        match meant {
             // An escaped line break is only there to wrap the file.
             Some('\n') if is_escape => {}
             Some(letter) if (is_escape || letter == ']') && kept.contains(&letter) => {

@@ -79,8 +79,8 @@ impl<const N: usize, const L: usize> PackedPosition for Packed<N, L> {
     }
 
     #[inline]
-    fn turn(&self) -> Color {
-        Color::white_if(self.0[0][STATE_START] & 1 == 1)
+    fn turn_in(row: &[u8]) -> Color {
+        Color::white_if(row[0] & 1 == 1)
     }
 
     #[inline]

@@ -162,9 +162,8 @@ impl<V: Variant> PlaneEncoding for PiecesEncoder<V> {
     }
 
     #[inline]
-    fn policy_label(&self, position: &Packed<V>, move_code: u16) -> i16 {
+    fn policy_label(&self, mover: Color, move_code: u16) -> i16 {
         let Some(mv) = Move::<V>::from_code(move_code) else { return -1 };
-        let mover = position.turn();
         let to =
             if self.layout.rotates_board(mover) { mv.to().flipped(Flip::Rotate) } else { mv.to() };
         (move_kind(mv, mover) * V::SQUARES + to.index()) as i16

@@ -7,7 +7,7 @@ use kifuset_core::{
     name_of,
 };
 
-use super::record::ShogiRecord;
+use super::record::{GivenLabels, ShogiRecord};
 use super::{csa, jkf, json, kif, teacher, trace, usi};
 use crate::rules::packed::length;
 use crate::rules::{Flip, Variant};
@@ -63,7 +63,7 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
     }
 
     fn count_rows(&self) -> usize {
-        if let Some(given) = &self.given_rows {
+        if let GivenLabels::Rows(given) = &self.given_labels {
             given.len()
         } else if self.is_bare_position {
             1
@@ -85,7 +85,7 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
         let mut rows = Rows::new(length(V::RULES));
         self.push_rows(all_results, &mut rows);
         let reason = self.main.ending.map(|ending| ending.reason);
-        let are_consecutive = self.given_rows.is_none();
+        let are_consecutive = matches!(self.given_labels, GivenLabels::None);
         Ok(teacher::write(rows.view(), are_consecutive, reason, target, out))
     }
 

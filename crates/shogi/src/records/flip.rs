@@ -4,7 +4,7 @@ use kifuset_core::{Outcome, Symmetry};
 
 use super::ending::{EndMarker, Ending};
 use super::engine_comment;
-use super::record::{Branch, Comment, Line, ShogiRecord, TimedMove, Variation};
+use super::record::{Branch, Comment, GivenLabels, Line, ShogiRecord, TimedMove, Variation};
 use crate::rules::{Flip, Variant};
 
 impl<V: Variant> ShogiRecord<'_, V> {
@@ -20,7 +20,7 @@ impl<V: Variant> ShogiRecord<'_, V> {
             start: self.start.flipped(flip),
             main: self.main.flipped(flip),
             variations: self.variations.iter().map(|variation| variation.flipped(flip)).collect(),
-            given_rows: None,
+            given_labels: GivenLabels::None,
             ..*self
         }
     }

@@ -22,8 +22,16 @@ pub(crate) struct ShogiRecord<'a, V: Variant> {
     pub main: Line<'a, V>,
     /// The variations. Each comes after the variation that it branches from.
     pub variations: Vec<Variation<'a, V>>,
-    /// The rows of training data, which states its labels. A game's rows are made from its moves.
-    pub given_rows: Option<Rows>,
+    pub given_labels: GivenLabels,
+}
+
+/// The labels that a record states itself, as training data does.
+pub(crate) enum GivenLabels {
+    /// The labels are made from the record's moves and result.
+    None,
+    /// The record is one position with these labels. This common case needs no allocation.
+    OfStart(Labels),
+    Rows(Rows),
 }
 
 /// A line of moves that replaces the rest of another line.
@@ -104,7 +112,7 @@ impl<'a, V: Variant> ShogiRecord<'a, V> {
             is_bare_position: false,
             main,
             variations: Vec::new(),
-            given_rows: None,
+            given_labels: GivenLabels::None,
         }
     }
 
@@ -114,15 +122,20 @@ impl<'a, V: Variant> ShogiRecord<'a, V> {
         if let Some(mv) = Move::from_code(labels.move_code) {
             main.moves = vec![TimedMove { mv, millis: None }];
         }
-        let packed = Packed::new(&start);
-        let mut rows = Rows::new(packed.bytes().len());
-        rows.push(packed.bytes(), labels, soft);
+        let given_labels = if soft.is_empty() {
+            GivenLabels::OfStart(labels)
+        } else {
+            let packed = Packed::new(&start);
+            let mut rows = Rows::new(packed.bytes().len());
+            rows.push(packed.bytes(), labels, soft);
+            GivenLabels::Rows(rows)
+        };
         let move_number =
             if labels.ply == UNKNOWN_PLY { None } else { Some(u32::from(labels.ply) + 1) };
         Self {
             move_number,
             is_bare_position: true,
-            given_rows: Some(rows),
+            given_labels,
             ..Self::new(Header::default(), start, main)
         }
     }

@@ -3,20 +3,21 @@
 use kifuset_core::{Color, Labels, Outcome, PackedPosition, Rows, UNKNOWN_PLY};
 
 use super::engine_comment;
-use super::record::ShogiRecord;
+use super::record::{GivenLabels, ShogiRecord};
 use crate::rules::{Packed, Packer, Variant};
 
 impl<V: Variant> ShogiRecord<'_, V> {
     /// Appends the record's rows. With `all_results`, a result that play did not decide counts too.
     pub(super) fn push_rows(&self, all_results: bool, rows: &mut Rows) {
-        if let Some(given) = &self.given_rows {
-            rows.extend(given.view());
-        } else if self.is_bare_position {
-            let knows_ply = self.moves_before_start().is_some();
-            let ply = if knows_ply { self.ply_label(0) } else { UNKNOWN_PLY };
-            Packed::new(&self.start).push_to(rows, Labels { ply, ..Labels::UNKNOWN });
-        } else {
-            self.push_main_line(all_results, rows);
+        match &self.given_labels {
+            GivenLabels::Rows(given) => rows.extend(given.view()),
+            GivenLabels::OfStart(labels) => Packed::new(&self.start).push_to(rows, *labels),
+            GivenLabels::None if self.is_bare_position => {
+                let knows_ply = self.moves_before_start().is_some();
+                let ply = if knows_ply { self.ply_label(0) } else { UNKNOWN_PLY };
+                Packed::new(&self.start).push_to(rows, Labels { ply, ..Labels::UNKNOWN });
+            }
+            GivenLabels::None => self.push_main_line(all_results, rows),
         }
     }
 

@@ -204,8 +204,8 @@ impl<V: Variant> PackedPosition for Packed<V> {
     }
 
     #[inline]
-    fn turn(&self) -> Color {
-        let byte = self.bytes()[V::SQUARES / 8];
+    fn turn_in(row: &[u8]) -> Color {
+        let byte = row[V::SQUARES / 8];
         Color::white_if((byte >> (V::SQUARES % 8)) & 1 == 1)
     }
 

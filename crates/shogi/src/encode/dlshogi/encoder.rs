@@ -141,9 +141,8 @@ impl PlaneEncoding for DlshogiEncoder {
         self.write_planes(position, row);
     }
 
-    fn policy_label(&self, position: &Packed<Shogi>, move_code: u16) -> i16 {
+    fn policy_label(&self, mover: Color, move_code: u16) -> i16 {
         let Some(mv) = Move::<Shogi>::from_code(move_code) else { return -1 };
-        let mover = position.turn();
         let kind = if let Origin::Hand(dropped) = mv.origin()
             && self.layout.project == Project::Dlshogi
         {

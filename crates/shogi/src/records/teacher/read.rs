@@ -13,7 +13,7 @@ use super::layout::{
 use crate::records::engine_comment::Score;
 use crate::records::header::Header;
 use crate::records::line_builder::LineBuilder;
-use crate::records::record::ShogiRecord;
+use crate::records::record::{GivenLabels, ShogiRecord};
 use crate::records::start::checked_start;
 use crate::rules::packed::length;
 use crate::rules::{Move, Packed, Position, Variant};
@@ -131,7 +131,7 @@ fn read_game<V: Variant>(
         labels.swappable = swappable;
     }
     let record = ShogiRecord::new(Header::default(), start, builder.finish()?);
-    Ok(ShogiRecord { given_rows: Some(rows), ..record })
+    Ok(ShogiRecord { given_labels: GivenLabels::Rows(rows), ..record })
 }
 
 /// Why an HCPE3 game ended. `mover` is the side to move after the last move.
