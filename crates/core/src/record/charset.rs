@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{EUC_JP, Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE};
 
 /// The language that a text is likely to be in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,30 +28,36 @@ pub fn decode_text(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
 pub fn detect_charset(bytes: &[u8], language: Language) -> &'static Encoding {
     // Detection is slow. Japanese has only two charsets, and a few words tell them apart.
     let (domain, length) = match language {
-        Language::Japanese => (Some(&b"jp"[..]), 64),
+        Language::Japanese => (Some(&b"jp"[..]), 32),
         Language::Chinese => (Some(&b"cn"[..]), 4096),
         Language::Unknown => (None, 4096),
     };
     let foreign = &bytes[Encoding::ascii_valid_up_to(bytes)..];
     let start = &foreign[..foreign.len().min(length)];
-    if is_damaged_utf8(start) {
+    if is_damaged_utf8(start, language) {
         return UTF_8;
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(start, false);
-    detector.guess(domain, Utf8Detection::Deny)
+    let charset = detector.guess(domain, Utf8Detection::Deny);
+    // One damaged character makes the detector rule out the true charset, and name a European one.
+    if language == Language::Japanese && charset != EUC_JP { SHIFT_JIS } else { charset }
 }
 
 /// Servers such as Fox cut names in the middle of a character, and the detector takes no text with
 /// an error for UTF-8. Other charsets seldom happen to form a UTF-8 character of three bytes.
-pub fn is_damaged_utf8(text: &[u8]) -> bool {
+pub fn is_damaged_utf8(text: &[u8], language: Language) -> bool {
     let mut characters = 0;
     let mut errors = 0;
     for chunk in text.utf8_chunks() {
         characters += chunk.valid().bytes().filter(|&byte| byte >= 0xe0).count();
         errors += usize::from(!chunk.invalid().is_empty());
     }
-    2 * characters >= errors
+    match language {
+        // A short name can form one by chance: 大山 in EUC-JP is one error and one character.
+        Language::Japanese => characters > errors,
+        Language::Chinese | Language::Unknown => 2 * characters >= errors,
+    }
 }
 
 /// The byte order of a file in UTF-16, or `None` for any other file.

@@ -74,21 +74,24 @@ pub(super) fn encoding(record: &[u8], lead_bytes: LeadBytes) -> &'static Encodin
     if simdutf8::basic::from_utf8(record).is_ok() {
         return UTF_8;
     }
-    if let Some(named) = declared(record)
-        && named.is_ascii_compatible()
-    {
-        // Any bytes are valid in a one-byte charset, so there validity proves nothing.
-        let is_credible =
-            if named.is_single_byte() { !is_damaged_utf8(record) } else { is_valid(named, record) };
-        if is_credible {
-            return named;
-        }
-    }
     let language = match lead_bytes {
         LeadBytes::Plain => Language::Unknown,
         LeadBytes::ShiftJis => Language::Japanese,
         LeadBytes::Chinese => Language::Chinese,
     };
+    if let Some(named) = declared(record)
+        && named.is_ascii_compatible()
+    {
+        // Any bytes are valid in a one-byte charset, so there validity proves nothing.
+        let is_credible = if named.is_single_byte() {
+            !is_damaged_utf8(record, language)
+        } else {
+            is_valid(named, record)
+        };
+        if is_credible {
+            return named;
+        }
+    }
     detect_charset(record, language)
 }
 
