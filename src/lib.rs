@@ -83,7 +83,8 @@ pub fn sample(config: &Config) -> Result<Summary, Error> {
 ///
 /// ```
 /// # let scratch = tempfile::tempdir()?;
-/// # let (games, folder) = (scratch.path().join("games.usi"), scratch.path().join("data"));
+/// # let games = scratch.path().join("games.usi");
+/// # let folder = scratch.path().join("data");
 /// std::fs::write(&games, "startpos moves 7g7f 3c3d resign\nstartpos moves 7g7e\n")?;
 /// let mut config = kifuset::Config::default();
 /// config.inputs = vec![games];

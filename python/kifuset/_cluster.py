@@ -12,19 +12,22 @@ def perform(work: str, task: str) -> str:
 
 
 class Cluster:
-    """Without a client or an address, it leaves the job to this process."""
+    """Sends a job's tasks to Dask. With no client and no address, the job runs in this process."""
 
     def __init__(self, client: Any = None) -> None:
-        self._client, self._is_own = client, False
+        self._client = client
+        self._owns_client = False
         self._futures: deque[Any] = deque()
 
     def connect(self, address: str | None) -> int | None:
+        """Returns the number of threads in the cluster, or None if there is no cluster."""
         if self._client is None and address is not None:
             try:
                 from distributed import Client
             except ImportError as error:
                 raise RuntimeError("Dask is missing: pip install 'kifuset[dask]'") from error
-            self._client, self._is_own = Client(address, set_as_default=False), True
+            self._client = Client(address, set_as_default=False)
+            self._owns_client = True
         return None if self._client is None else sum(self._client.nthreads().values())
 
     def submit(self, work: str, task: str) -> None:
@@ -41,5 +44,5 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         if self._futures and self._client.status == "running":
             self._client.cancel(list(self._futures))
-        if self._is_own:
+        if self._owns_client:
             self._client.close()

@@ -1,4 +1,4 @@
-"""Options on their way to the native module."""
+"""Converting Python arguments to the JSON that the native module takes."""
 
 import json
 import operator
@@ -9,7 +9,7 @@ Path = str | os.PathLike[str]
 
 
 def options(**given: object) -> str:
-    """None stands for the default."""
+    """Writes the options as JSON. One that is None is left out, so that it gets its default."""
 
     def plain(value: Any) -> object:
         return os.fspath(value) if isinstance(value, os.PathLike) else operator.index(value)
@@ -20,5 +20,5 @@ def options(**given: object) -> str:
 
 
 def names(given: object) -> object:
-    """Lets one name stand for a list of one."""
+    """Turns a single name or path into a list of one."""
     return [given] if isinstance(given, str | os.PathLike) else given

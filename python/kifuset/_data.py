@@ -13,6 +13,7 @@ from ._convert import Path
 
 Arrays = dict[str, NDArray[Any]]
 Index = SupportsIndex | slice | Sequence[int] | NDArray[Any]
+# These arrays hold a different number of entries for each row.
 RAGGED = ("soft_offsets", "soft_moves", "soft_labels", "soft_weights")
 
 
@@ -33,7 +34,10 @@ class Source:
         return Source, self._arguments
 
     def gather(self, index: Index, key: int = 0) -> Arrays:
-        """Always with a first axis, even for a single number."""
+        """Reads the rows at `index`. The arrays have an axis of rows, even for a single row.
+
+        `key` seeds the choice of symmetries, if the split was opened with `augment`.
+        """
         if isinstance(index, slice):
             index = np.arange(*index.indices(self.rows))
         rows = np.asarray(index)
@@ -41,7 +45,7 @@ class Source:
             rows = np.flatnonzero(rows)
         if rows.ndim > 1 or (rows.size and rows.dtype.kind not in "iu"):
             raise IndexError(
-                "an index is a number, a slice, or an array of numbers or of a bool a row"
+                "an index is a number, a slice, an array of numbers, or one bool for each row"
             )
         if rows.size and not -self.rows <= int(rows.min()) <= int(rows.max()) < self.rows:
             raise IndexError(f"the index is out of range for {self.rows} rows")
@@ -50,7 +54,7 @@ class Source:
 
 
 class Described:
-    """What a network needs to know of its data."""
+    """The properties that `Data`, `Loader` and `Dataset` share."""
 
     _source: Source
 
@@ -100,8 +104,8 @@ def open(
 ) -> Data:
     """Opens a split, or all of them for None.
 
-    `encoding`, `view` and `extra` default to the manifest's. With `verify`, a shard is held against
-    its checksums when it is first read.
+    `encoding`, `view` and `extra` default to the manifest's. With `verify`, a shard's checksums
+    are checked when it is first read.
     """
     options = _convert.options(
         split=split, encoding=encoding, view=view, extra=_convert.names(extra), verify=verify

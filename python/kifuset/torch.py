@@ -33,7 +33,7 @@ def _unpack(bits: torch.Tensor, count: int) -> torch.Tensor:
 
 
 def _add_targets(batch: Batch, source: Source) -> Batch:
-    """Turns what was sparse or packed for the journey into what a loss takes."""
+    """Expands the packed and sparse arrays of a batch to the tensors that a loss takes."""
     planes = batch["planes"]
     if source.encoding == "dlshogi" and planes.ndim == 4:
         batch["features1"], batch["features2"] = planes.tensor_split([_DLSHOGI_BOARD_PLANES], dim=1)
@@ -78,7 +78,8 @@ class Loader(Described):
         threads: int = 2,
         verify: bool = True,
     ) -> None:
-        self._device, self._dtype = torch.device(device), _type_name(dtype)
+        self._device = torch.device(device)
+        self._dtype = _type_name(dtype)
         if self._dtype not in ("float32", "float16", "uint8", "bits"):
             raise ValueError(f"dtype must be float32, float16, uint8 or bits, not {self._dtype}")
         self._channels_last = channels_last and self._dtype != "bits"
@@ -94,34 +95,43 @@ class Loader(Described):
             for_training=True,
         )
         self._source = Source(path, options)
-        group = torch.distributed.is_available() and torch.distributed.is_initialized()
+        has_group = torch.distributed.is_available() and torch.distributed.is_initialized()
         if world_size is None:
-            world_size = torch.distributed.get_world_size() if group else 1
+            world_size = torch.distributed.get_world_size() if has_group else 1
         if rank is None:
-            rank = torch.distributed.get_rank() if group and world_size > 1 else 0
+            rank = torch.distributed.get_rank() if has_group and world_size > 1 else 0
         if min(batch_size, threads) < 1 or not 0 <= rank < world_size:
             raise ValueError("batch_size and threads must be positive, and rank below world_size")
         if not 0 <= seed < 1 << 64:
             raise ValueError("seed must be from 0 to 2**64 - 1")
-        self._rank, self._threads, self._epoch, self._batch = rank, threads, 0, 0
+        self._rank = rank
+        self._threads = threads
         self._order = {
             "batch_size": batch_size,
             "shuffle": shuffle,
             "seed": seed,
             "world_size": world_size,
         }
+        # A saved state fits only a loader that agrees in these.
         self._identity = {**self._order, "rows": self._source.rows, "augment": augment}
-        self._is_resuming = self._has_begun = False
+        self._is_resuming = False
+        self._move_to(epoch=0)
+
+    def _move_to(self, epoch: int, batch: int = 0) -> None:
+        """Sets the place at which the next pass starts."""
+        self._epoch = epoch
+        self._batch = batch
+        self._has_begun = False
 
     def __len__(self) -> int:
-        """The batches of an epoch, which are as many on every rank."""
+        """The number of batches in an epoch. It is the same on every rank."""
         rows = math.ceil(self._source.rows / self._order["world_size"])
         return math.ceil(rows / self._order["batch_size"])
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the next pass's order. A loaded state keeps its place if it is in that epoch."""
         if not (self._is_resuming and epoch == self._epoch):
-            self._epoch, self._batch, self._has_begun = epoch, 0, False
+            self._move_to(epoch)
 
     def state_dict(self) -> dict[str, Any]:
         """The place after the last batch handed out. It is the same on every rank."""
@@ -132,13 +142,15 @@ class Loader(Described):
         for key, ours in self._identity.items():
             if state[key] != ours:
                 raise ValueError(f"the state was saved with {key}={state[key]!r}, not {ours!r}")
-        self._epoch, self._batch = state["epoch"], state["batch"]
-        self._is_resuming, self._has_begun = True, False
+        self._move_to(state["epoch"], state["batch"])
+        self._is_resuming = True
 
     def __iter__(self) -> Iterator[Batch]:
         if self._has_begun:
-            self._epoch, self._batch = self._epoch + 1, 0
-        self._is_resuming, self._has_begun = False, True
+            # The pass before this one was left early.
+            self._move_to(self._epoch + 1)
+        self._is_resuming = False
+        self._has_begun = True
         place = {"epoch": self._epoch, "first_batch": self._batch, "rank": self._rank}
         schedule = _convert.options(**self._order, **place, threads=self._threads)
         return self._batches(schedule, self._epoch, self._batch)
@@ -150,14 +162,15 @@ class Loader(Described):
                 batch = self._on_device(batch)
             elif self._channels_last:
                 batch["planes"] = batch["planes"].permute(0, 3, 1, 2)
+            # A pass that a later one has replaced must not change the place.
             if epoch == self._epoch:
                 self._batch = count
             yield _add_targets(batch, self._source)
         if epoch == self._epoch:
-            self._epoch, self._batch, self._has_begun = epoch + 1, 0, False
+            self._move_to(epoch + 1)
 
     def _on_device(self, batch: Batch) -> Batch:
-        """Sends bits, a thirty-second of float32's bytes, and unpacks them there."""
+        """Sends the planes as bits, which are 32 times smaller than float32, and unpacks them."""
         pin = self._device.type == "cuda"
         batch = {
             name: (tensor.pin_memory() if pin else tensor).to(self._device, non_blocking=pin)
@@ -200,7 +213,8 @@ class Dataset(Described, torch.utils.data.Dataset[Batch]):
             verify=verify,
             for_training=True,
         )
-        self._source, self._augments = Source(path, options), augment != "none"
+        self._source = Source(path, options)
+        self._augments = augment != "none"
 
     def __len__(self) -> int:
         return self._source.rows

@@ -27,8 +27,9 @@ impl PythonCluster {
         Python::attach(|py| {
             self.object.bind(py).call_method1(method, arguments).and_then(read).map_err(|error| {
                 let why = error.to_string();
-                self.interruption =
-                    Some(error).filter(|error| !error.is_instance_of::<PyException>(py));
+                if !error.is_instance_of::<PyException>(py) {
+                    self.interruption = Some(error);
+                }
                 why
             })
         })

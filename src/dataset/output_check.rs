@@ -56,18 +56,18 @@ impl OutputCheck {
             ));
         }
         let root = path.canonicalize().cannot("read", path)?;
-        let is_doomed = |input: &Path| {
+        let would_be_removed = |input: &Path| {
             input.strip_prefix(&root).is_ok_and(|inner| {
                 inner.as_os_str().is_empty() || check.old.contains(&path.join(inner))
             })
         };
-        match inputs.iter().find(|input| is_doomed(input)) {
+        match inputs.iter().find(|input| would_be_removed(input)) {
             Some(input) => refuse(format!("{} is an input", input.display())),
             None => Ok(check),
         }
     }
 
-    /// Lists what kifuset wrote in `old`. Returns what has a name that it needs, but is not its own.
+    /// Lists what kifuset wrote in `old`. Returns the user's files that are in the job's way.
     pub(super) fn list_old_files(&mut self, is_ours: bool) -> Result<Vec<PathBuf>> {
         let files = [MANIFEST].into_iter().chain(SIDE_FILES).map(|name| self.path.join(name));
         self.old = files.filter(|file| file.symlink_metadata().is_ok()).collect();

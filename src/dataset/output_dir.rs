@@ -15,11 +15,13 @@ const WORK: &str = ".kifuset-work";
 
 pub(crate) struct OutputDir {
     path: PathBuf,
-    /// An old dataset stays until the new one has a shard to put in its place.
-    uncleared: Option<OutputCheck>,
+    /// The old dataset. It stays until the new one has a shard to put in its place.
+    old_dataset: Option<OutputCheck>,
+    /// Whether this job made the folder.
     is_new: bool,
-    was_marked: bool,
-    /// Whether the work folder holds something that `--resume` can use, shards apart.
+    /// Whether the folder held an unfinished job before this one.
+    was_unfinished: bool,
+    /// Whether the work folder holds something that `--resume` can use. Shards do not count.
     pub has_progress: bool,
     /// `None` once the dataset is complete.
     lock: Option<File>,
@@ -27,9 +29,11 @@ pub(crate) struct OutputDir {
 
 impl OutputDir {
     pub fn lock(mut check: OutputCheck) -> Result<Self> {
-        let (path, was_empty) = (check.path.clone(), check.old.is_empty());
+        let path = check.path.clone();
+        let was_empty = check.old.is_empty();
         let marker = path.join(MARKER);
-        let (is_new, was_marked) = (!path.exists(), marker.exists());
+        let is_new = !path.exists();
+        let was_unfinished = marker.exists();
         fs::create_dir_all(&path).cannot("create", &path)?;
         let lock =
             File::options().create(true).append(true).open(&marker).cannot("write to", &path)?;
@@ -44,10 +48,10 @@ impl OutputDir {
         let error = busy();
         let folder = Self {
             path,
-            uncleared: Some(check),
+            old_dataset: Some(check),
             is_new,
-            was_marked,
-            has_progress: was_marked,
+            was_unfinished,
+            has_progress: was_unfinished,
             lock: Some(lock),
         };
         if was_overtaken { Err(error) } else { Ok(folder) }
@@ -63,7 +67,7 @@ impl OutputDir {
         Some(WorkDir::at(entry.path()))
     }
 
-    /// It has a new name, so that a cluster's late tasks of an earlier job cannot reach it.
+    /// Makes a work folder. Its name is new, so that a cluster's late tasks of an earlier job cannot reach it.
     pub fn new_work(&mut self) -> Result<WorkDir> {
         self.remove_work().cannot("remove", &self.path.join(WORK))?;
         self.has_progress = false;
@@ -74,33 +78,34 @@ impl OutputDir {
 
     /// The rename comes first, so that no job resumes from half a work folder.
     fn remove_work(&self) -> io::Result<()> {
-        let (work, doomed) = (self.path.join(WORK), self.path.join(format!("{WORK}.old")));
-        if doomed.exists() {
-            fs::remove_dir_all(&doomed)?;
+        let work = self.path.join(WORK);
+        let renamed = self.path.join(format!("{WORK}.old"));
+        if renamed.exists() {
+            fs::remove_dir_all(&renamed)?;
         }
         if work.exists() {
-            fs::rename(work, &doomed)?;
-            fs::remove_dir_all(&doomed)?;
+            fs::rename(work, &renamed)?;
+            fs::remove_dir_all(&renamed)?;
         }
         Ok(())
     }
 
-    /// Spares the shards at these paths when the folder is cleared.
+    /// Keeps the shards at these paths when the old dataset is removed.
     pub fn keep_shards<'a>(&mut self, shards: impl Iterator<Item = &'a str>) {
         let kept: std::collections::HashSet<_> =
             shards.map(|shard| self.path.join(shard)).collect();
-        if let Some(check) = &mut self.uncleared {
+        if let Some(check) = &mut self.old_dataset {
             check.old.retain(|old| !old.ancestors().take(2).any(|path| kept.contains(path)));
         }
     }
 
     /// Removes the old dataset.
     pub fn remove_old_dataset(&mut self) -> Result<()> {
-        self.uncleared.take().map_or(Ok(()), |check| check.remove_old())
+        self.old_dataset.take().map_or(Ok(()), |check| check.remove_old())
     }
 
     pub fn free_bytes(&self) -> Option<u64> {
-        self.uncleared.as_ref().map_or_else(|| free_bytes(&self.path), OutputCheck::free_bytes)
+        self.old_dataset.as_ref().map_or_else(|| free_bytes(&self.path), OutputCheck::free_bytes)
     }
 
     /// Writes the manifest, and returns its length. The files that it lists are in `work`.
@@ -136,7 +141,8 @@ impl OutputDir {
 
     /// Leaves a complete dataset with no trace of the job.
     pub fn unlock(mut self) -> Result<()> {
-        let (lock, marker) = (self.lock.take(), self.path.join(MARKER));
+        let lock = self.lock.take();
+        let marker = self.path.join(MARKER);
         self.remove_work().cannot("remove", &self.path.join(WORK))?;
         // Windows may not let go of the name of an open file.
         let _held = lock.filter(|_| cfg!(unix));
@@ -149,7 +155,7 @@ impl Drop for OutputDir {
     fn drop(&mut self) {
         let Some(lock) = self.lock.take().filter(|_| !self.has_progress) else { return };
         let mut written = OutputCheck { path: self.path.clone(), old: Vec::new() };
-        let is_cleared = self.uncleared.is_none();
+        let is_cleared = self.old_dataset.is_none();
         if is_cleared
             && (written.list_old_files(true).is_err()
                 || written.old.iter().any(|path| is_shard(path)))
@@ -157,7 +163,9 @@ impl Drop for OutputDir {
             return;
         }
         _ = self.remove_work();
-        if if is_cleared { written.remove_old().is_ok() } else { !self.was_marked } {
+        let is_as_before =
+            if is_cleared { written.remove_old().is_ok() } else { !self.was_unfinished };
+        if is_as_before {
             drop(lock);
             _ = fs::remove_file(self.path.join(MARKER));
             if self.is_new {

@@ -74,17 +74,12 @@ pub(super) fn encoding(record: &[u8], lead_bytes: LeadBytes) -> &'static Encodin
     if simdutf8::basic::from_utf8(record).is_ok() {
         return UTF_8;
     }
-    let language = match lead_bytes {
-        LeadBytes::Plain => Language::Unknown,
-        LeadBytes::ShiftJis => Language::Japanese,
-        LeadBytes::Chinese => Language::Chinese,
-    };
     if let Some(named) = declared(record)
         && named.is_ascii_compatible()
     {
         // Any bytes are valid in a one-byte charset, so there validity proves nothing.
         let is_credible = if named.is_single_byte() {
-            !is_damaged_utf8(record, language)
+            !is_damaged_utf8(record, Language::Unknown)
         } else {
             is_valid(named, record)
         };
@@ -92,7 +87,16 @@ pub(super) fn encoding(record: &[u8], lead_bytes: LeadBytes) -> &'static Encodin
             return named;
         }
     }
-    detect_charset(record, language)
+    // A short Asian name can look European. Only then do the lead bytes serve as a hint, because
+    // the detector follows a hint even against good evidence.
+    let charset = detect_charset(record, Language::Unknown);
+    match lead_bytes {
+        LeadBytes::ShiftJis if charset.is_single_byte() => {
+            detect_charset(record, Language::Japanese)
+        }
+        LeadBytes::Chinese if charset.is_single_byte() => detect_charset(record, Language::Chinese),
+        _ => charset,
+    }
 }
 
 /// The text of a property's value.
