@@ -1,4 +1,4 @@
-//! The one place that knows which crate implements which game.
+//! Finding the crate that implements a game, a record or a position.
 
 use kifuset_core::{
     Error, Game, GameChoice, GameId, GameName, ParseError, Query, RawRecord, Record, RejectKind,

@@ -23,14 +23,14 @@ pub(super) struct JobFingerprint {
     work_format: u32,
     config: Value,
     pub inputs: Vec<String>,
-    /// A hash of the names and sizes of the inputs, the excluded datasets and the engine.
+    /// A hash of the paths and sizes of the inputs, the excluded datasets and the engine.
     pub hash_of_sizes: String,
     /// The same with their times of change. `None` if an input is a pipe.
     hash_with_times: Option<u64>,
     /// When the newest of those files was changed, since 1970.
     #[serde(skip)]
     last_changed: Duration,
-    /// A sorted job leaves other checkpoints than a streaming job.
+    /// Sorted and streaming jobs write different checkpoints.
     pub is_sorted: bool,
 }
 
@@ -100,7 +100,8 @@ impl JobFingerprint {
         (!is_same).then(|| INPUTS_CHANGED.into())
     }
 
-    /// The summary of the complete dataset in `folder`. It is an error if this job would write another.
+    /// The summary of the complete dataset in `folder`. It is an error if this job would write a
+    /// different dataset.
     pub fn summary_of_complete(&self, folder: &Path) -> Result<Summary> {
         let dataset = Dataset::open(folder)?;
         let manifest = &dataset.manifest;
@@ -112,11 +113,15 @@ impl JobFingerprint {
             ..self.clone()
         };
         self.require_same_job(&earlier, folder)?;
-        // A manifest holds no times, so that its bytes depend only on the job. Its own time serves.
+        // A manifest holds no times, so that its bytes depend only on the job. So the inputs are
+        // compared with the time at which the manifest's file was written.
         let path = folder.join(MANIFEST);
         let written = fs::metadata(&path).and_then(|file| file.modified()).cannot("read", &path)?;
         if SystemTime::UNIX_EPOCH + self.last_changed > written {
-            return Err(cannot_resume(folder, INPUTS_CHANGED));
+            return Err(cannot_resume(
+                folder,
+                &format!("{INPUTS_CHANGED}: one is newer than the dataset"),
+            ));
         }
         for shard in &manifest.shards {
             dataset.check_headers(shard)?;

@@ -20,7 +20,7 @@ use crate::summary::Summary;
 
 /// The work file of [`SeenGame`]s.
 const SEEN: &str = "seen";
-/// Without `--unique-games`, only so many games are remembered for the warning about duplicates.
+/// Without `--unique-games`, only this many games are remembered for the warning about duplicates.
 /// They take 9 MB.
 const WATCHED_GAMES: usize = 450_000;
 

@@ -1,7 +1,8 @@
 //! Building a dataset, for `sample`, `replay` and `run`. Imports every module above it.
 //!
 //! [`build`] shows the whole job. A job either *streams* its rows straight into shards, or it is
-//! *sorted*: it first writes them to disk, because it must compare positions or shuffle them.
+//! *sorted*: it first writes them to disk, because it compares positions, shuffles them, uses an
+//! engine or runs on a cluster.
 
 mod chunk;
 mod context;

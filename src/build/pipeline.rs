@@ -95,7 +95,7 @@ impl Pipeline {
         self.options.arrays.extra.contains(&Extra::Soft)
     }
 
-    /// The number of rows that so many positions give.
+    /// The number of rows that this many positions give.
     pub fn rows_of(&self, positions: u64) -> u64 {
         positions.saturating_mul(self.symmetries.len() as u64)
     }

@@ -17,7 +17,8 @@ pub(crate) struct ConvertOptions<'a> {
     pub target: Target,
     /// `None` is standard output.
     pub path: Option<&'a Path>,
-    /// For the binary formats: keep results by time, a foul or a lost connection.
+    /// For the binary formats: keep the result of a game that ended by time, a foul or a lost
+    /// connection.
     pub all_results: bool,
     pub strict: bool,
     pub force: bool,
@@ -68,7 +69,7 @@ fn warnings_for(inputs: &Inputs, target: Target) -> Vec<String> {
     if target.is_binary() && inputs.manifests().any(|manifest| manifest.arrays.contains_key(&count))
     {
         warnings.push(
-            "the format has no means of results, so each became the nearest of win, draw and loss"
+            "the format cannot hold averaged results, so each was rounded to a win, draw or loss"
                 .into(),
         );
     }
@@ -194,8 +195,9 @@ impl<'a> GameWriter<'a> {
 
 /// Other programs read `.kif` and `.ki2` as Shift_JIS, and `.kifu` and `.ki2u` as UTF-8.
 fn save_game(mut file: OutputFile, extension: &str, text: &[u8]) -> Result<()> {
-    let is_shift_jis = ["kif", "ki2"].iter().any(|old| extension.eq_ignore_ascii_case(old));
+    let is_shift_jis = ["kif", "ki2"].iter().any(|known| extension.eq_ignore_ascii_case(known));
     let encoding = if is_shift_jis { TextEncoding::SHIFT_JIS } else { TextEncoding::PLAIN };
-    file.write(&encoding.encode(text, true))?;
+    let starts_file = true;
+    file.write(&encoding.encode(text, starts_file))?;
     file.finish()
 }

@@ -30,7 +30,7 @@ pub(crate) struct Manifest {
     pub symmetries: Vec<String>,
     pub arrays: BTreeMap<ArrayName, ArraySpec>,
     pub inputs: Vec<String>,
-    /// A hash of the names and sizes of all the files that the job read.
+    /// A hash of the paths and sizes of all the files that the job read.
     #[serde(default)]
     pub inputs_checksum: String,
     pub config: serde_json::Value,
@@ -39,6 +39,7 @@ pub(crate) struct Manifest {
     /// The job's summary, without its size and time.
     #[serde(default)]
     pub counts: serde_json::Value,
+    /// The name of the checksum algorithm.
     pub checksum: String,
     /// The checksums of the files beside the manifest.
     pub files: BTreeMap<String, String>,

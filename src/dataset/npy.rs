@@ -6,7 +6,7 @@ use kifuset_core::{ArraySpec, Dtype};
 use ndarray_npy::npy::header::{Header, Layout};
 use ndarray_npy::{WritableElement, WriteNpyError};
 
-/// The header of an array of so many rows, in this machine's byte order.
+/// The header of an array of this many rows, in this machine's byte order.
 pub(super) fn header(spec: &ArraySpec, rows: u64) -> Header {
     let type_descriptor = match spec.dtype {
         Dtype::Bool => bool::type_descriptor(),

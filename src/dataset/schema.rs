@@ -161,7 +161,7 @@ impl Schema {
         self.arrays.iter().map(|array| (array.name.clone(), array.spec.clone())).collect()
     }
 
-    /// The disk space that so many rows take.
+    /// The disk space that this many rows take.
     pub fn bytes(&self, rows: u64) -> u64 {
         let row_bytes: usize = self.arrays.iter().map(|array| array.spec.row_bytes()).sum();
         rows.saturating_mul(row_bytes as u64)

@@ -14,7 +14,7 @@ use super::opened::Dataset;
 /// How much of a stored row is checked against the rules of its game.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum RowCheck {
-    /// For rows that a checksum vouches for, where speed matters.
+    /// For rows whose checksum has been checked, where speed matters.
     Nothing,
     Position,
     PositionAndMoves,

@@ -98,7 +98,7 @@ impl LargeFile {
         reject
     }
 
-    /// Takes the first `end` bytes, which hold so many records.
+    /// Takes the first `end` bytes, which hold this many records.
     fn cut(&mut self, end: usize, records: usize) -> Vec<u8> {
         let mut rest = Vec::with_capacity(self.bytes.len() - end + READ_BYTES);
         rest.extend_from_slice(&self.bytes[end..]);

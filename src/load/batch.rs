@@ -12,8 +12,8 @@ const IGNORE_INDEX: i64 = -100;
 const FLOAT16_ONE: u16 = 0x3c00;
 /// A batch of up to this size is likely to be used while it is still in the cache.
 const CACHED_BYTES: usize = 4 << 20;
-/// Planes are encoded in blocks of so many rows, which stay in the processor's first cache.
-const BLOCK_ROWS: usize = 8;
+/// Planes are encoded in blocks of this many rows, which stay in the processor's first cache.
+const BLOCK_ROWS: usize = 4;
 
 pub(super) struct BatchEncoder {
     pub encoder: RowEncoder,

@@ -12,7 +12,7 @@ use super::order::mix;
 use crate::config::Extra;
 use crate::dataset::{Dataset, RowCheck, RowEncoder, ShardEntry, ShardReader};
 
-/// The cache misses of so many rows overlap. See [`ShardReader::prefetch`].
+/// How many rows are prefetched together. See [`ShardReader::prefetch`].
 const PREFETCH_ROWS: usize = 32;
 
 /// One split of a dataset, in one encoding.
@@ -62,7 +62,7 @@ impl SplitReader {
         description.to_string()
     }
 
-    /// The batch of these rows. `key` picks each row's symmetry, if there are several.
+    /// The batch of these rows. `key` is the seed that picks each row's symmetry.
     pub fn gather(&self, rows: &[u64], key: u64) -> Result<Vec<NamedArray>, Error> {
         self.gather_into(rows, key, &BufferPool::default())
     }
@@ -90,7 +90,7 @@ impl SplitReader {
     }
 
     fn read_rows(&self, numbers: &[u64]) -> Result<Rows> {
-        // Bytes that no checksum vouches for are checked against the rules.
+        // Without checksums, each position is checked against the rules.
         let check =
             if self.batches.options.verify { RowCheck::Nothing } else { RowCheck::Position };
         let places: Vec<_> = numbers.iter().map(|&row| self.locate(row)).collect::<Result<_>>()?;
@@ -132,7 +132,7 @@ fn with_defaults_of(dataset: &Dataset, mut options: LoadOptions) -> Result<LoadO
         ));
     }
     let extra = options.extra.get_or_insert_with(|| stored.extra.iter().copied().collect());
-    // A soft policy cannot be made from a position. It is given exactly if the dataset has one.
+    // A soft policy cannot be made from a position. `carry_over` adds it if the dataset has one.
     extra.retain(|&extra| extra != Extra::Soft);
     Ok(options)
 }

@@ -39,7 +39,7 @@ impl TaskContext {
         Ok(())
     }
 
-    /// A writer for a task that reads so many runs.
+    /// A writer for a task that reads this many runs.
     pub fn run_writer(&self, input_runs: usize) -> RunWriter<'_> {
         RunWriter {
             context: self,

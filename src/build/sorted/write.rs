@@ -14,7 +14,7 @@ use crate::exec::sort::{Merge, RANGES};
 const BLOCK_ROWS: u64 = 512;
 /// The top two bits of a key are its split, so each split has a quarter of the ranges.
 const RANGES_PER_SPLIT: usize = RANGES / 4;
-/// A task may have to pass over a whole range of rows before its own, so it takes at least so many.
+/// A task may have to pass over a whole range of rows before its own, so it takes at least this many.
 const MIN_RANGES_PER_TASK: u64 = 4;
 
 /// The tasks for all shards that are not `finished`. `rows_before` gives the number of rows before

@@ -10,7 +10,7 @@ use super::leaks::RowAddress;
 use crate::dataset::{DerivedArrays, RowCheck, SPLITS, ShardEntry, ShardReader};
 use crate::exec::sort::{Run, RunBuffer, run_bytes};
 
-/// Only so many bad rows of a shard are shown. More would bury the errors of the other shards.
+/// Only this many bad rows of a shard are shown. More would bury the errors of the other shards.
 const SHOWN_BAD_ROWS: usize = 10;
 const MAX_ROWS_PER_TASK: u64 = 4 << 20;
 

@@ -16,7 +16,7 @@ const NUMBER_MASK: u64 = (1 << NUMBER_BITS) - 1;
 /// A run of this size is well within what those numbers and the index can count.
 const MAX_RUN_BYTES: usize = 1 << 30;
 
-/// How large the next run may be, when a task has `memory` and there are so many `runs` already.
+/// How large the next run may be, when a task has `memory` and there are this many `runs` already.
 ///
 /// Merging needs a read buffer for each run anyway. Runs may grow to the size of those buffers,
 /// because with smaller runs the time would be quadratic.

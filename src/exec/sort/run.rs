@@ -68,7 +68,7 @@ pub(super) fn range_of(key: u64) -> usize {
     (key >> (64 - RANGES.ilog2())) as usize
 }
 
-/// Divides all ranges into so many spans, one for each task.
+/// Divides all ranges into this many spans, one for each task.
 pub(crate) fn share_out_ranges(tasks: usize) -> impl Iterator<Item = Range<usize>> {
     let tasks = tasks.clamp(1, RANGES);
     (0..tasks).map(move |task| task * RANGES / tasks..(task + 1) * RANGES / tasks)

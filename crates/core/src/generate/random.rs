@@ -23,7 +23,7 @@ pub fn random_stream(seed: u64, index: u64) -> Random {
     Random::from_seed(state)
 }
 
-/// Picks [`PLAYOUT_POSITIONS`] plies of a game of so many moves, each with the same chance, in order.
+/// Picks [`PLAYOUT_POSITIONS`] plies of a game of this many moves, each with the same chance, in order.
 ///
 /// The start is left out because every game has it, and the last position because it has no move.
 pub fn pick_playout_plies(moves: usize, random: &mut Random) -> Vec<usize> {

@@ -8,7 +8,7 @@ use crate::{Error, GameId, Outcome, Reason, Result, Rows, Sides, SymmetryChoice,
 /// The longest game. `ply` is 16 bits wide, and its highest value means "unknown".
 pub const MAX_MOVES: usize = 65_534;
 
-/// How the game was chosen that a record is read as.
+/// Whether the user named the game, or kifuset guessed it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GameChoice {
     /// The user named the game, so `startpos` and `PI` mean that game's start.

@@ -116,7 +116,7 @@ impl Rows {
         &mut self.labels
     }
 
-    /// Makes room for so many more rows.
+    /// Makes room for this many more rows.
     pub fn reserve(&mut self, rows: usize) {
         self.positions.reserve(rows * self.stride);
         self.labels.reserve(rows);

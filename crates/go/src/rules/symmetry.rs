@@ -34,6 +34,7 @@ impl Dihedral {
             SymmetryChoice::Rot270 => &[Rot270],
             SymmetryChoice::Rotate => &Self::ALL[1..4],
             SymmetryChoice::Mirror => &[Mirror],
+            // As in shogi, this is the half turn of the mirror image.
             SymmetryChoice::RotateMirror => &[MirrorRot180],
             SymmetryChoice::All => &Self::ALL[1..],
         }

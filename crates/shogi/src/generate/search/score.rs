@@ -32,8 +32,10 @@ impl<V: Variant> SearchResult<V> {
         if self.score.abs() >= PROVEN_MATE {
             labels.value = self.score.signum() as f32;
             labels.eval = labels.value * MATE_EVAL;
+            // A mate stays a mate when the colours are swapped.
             labels.swappable = true;
         } else if self.score.abs() == REPETITION_WIN && V::RULES.repetition_loses_for_black {
+            // Black loses a repetition whichever side has which pieces.
             labels.swappable = false;
         }
     }

@@ -113,7 +113,11 @@ impl<V: Variant> JapaneseMove<V> {
             return Err(ResolveError::Unclear("a drop cannot come from a square".into()));
         }
         if !self.can_be_drop() {
-            let why = "a promoted piece or a king cannot be dropped";
+            let why = if self.promotes {
+                "a piece cannot promote as it is dropped"
+            } else {
+                "a promoted piece or a king cannot be dropped"
+            };
             return Err(ResolveError::Illegal(why.into()));
         }
         Ok(Move::drop(self.kind, to))
@@ -138,7 +142,7 @@ impl<V: Variant> JapaneseMove<V> {
         self.relative.keep_described(&mut sources, to, mover);
         let move_from = |from| Move::on_board(from, to, self.promotes);
         let described = sources.len();
-        // A text may leave out the words if only one of the moves is legal.
+        // A text may leave out words such as 左 and 上 if only one of the moves is legal.
         if described > 1 {
             sources.retain(|from| position.is_legal(move_from(*from)));
         }
@@ -150,8 +154,9 @@ impl<V: Variant> JapaneseMove<V> {
                 Err(ResolveError::Illegal(why))
             }
             _ => {
-                let why =
-                    format!("{described} {name}s can reach {to}, and no word says which moves");
+                let why = format!(
+                    "{described} {name}s can reach {to}, and the move does not say which one"
+                );
                 Err(ResolveError::Unclear(why))
             }
         }
