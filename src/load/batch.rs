@@ -13,7 +13,7 @@ const FLOAT16_ONE: u16 = 0x3c00;
 /// A batch of up to this size is likely to be used while it is still in the cache.
 const CACHED_BYTES: usize = 4 << 20;
 /// Planes are encoded in blocks of this many rows, which stay in the processor's first cache.
-const BLOCK_ROWS: usize = 4;
+const BLOCK_ROWS: usize = 8;
 
 pub(super) struct BatchEncoder {
     pub encoder: RowEncoder,
@@ -117,7 +117,9 @@ impl BatchEncoder {
     }
 
     fn encode_bits(&self, rows: RowsView, out: &mut [u8]) {
-        out.fill(0);
+        for row in out.chunks_mut(self.bit_row_bytes()) {
+            row.fill(0);
+        }
         self.encoder.encoder.encode(&ArrayName::PLANES, Storage::Bits, rows, out);
     }
 
