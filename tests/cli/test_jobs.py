@@ -231,7 +231,10 @@ def test_show_decodes_a_row_and_notices_damage(kifuset):
     assert "has 6 rows" in kifuset("show", "out", "--row", 6, status=1).stderr
     planes = kifuset.folder / "out/train/00001/planes.npy"
     planes.write_bytes(planes.read_bytes()[:-1] + b"\1")
-    assert "its planes and its position or move disagree" in kifuset("show", "out", "--row", 3, status=1).stderr
+    assert (
+        "its planes and its position or move disagree"
+        in kifuset("show", "out", "--row", 3, status=1).stderr
+    )
     planes.write_bytes(planes.read_bytes()[:-1])
     assert "planes.npy is damaged" in kifuset("show", "out", "--row", 2, status=1).stderr
 
