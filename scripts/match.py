@@ -8,6 +8,7 @@ arguments in it.
 """
 
 import argparse
+import json
 import random
 import re
 import shlex
@@ -15,11 +16,13 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import kifuset
+from kifuset._native import MoveChooser
 
 MAX_MOVES = 512
 # The bit of a row's `flags` that is set when the move gives check.
@@ -32,8 +35,8 @@ STARTS = {
     "judkins": "rbnsgk/5p/6/6/P5/KGSNBR b - 1",
 }
 
-# A player takes a list of SFENs and returns a move for each. All games advance together, so one
-# kifuset job can choose the next move of every game.
+# A player takes a list of SFENs and returns a move for each. All games advance together, so a
+# network gets whole batches.
 Player = Callable[[list[str]], list[str]]
 
 
@@ -53,10 +56,13 @@ def random_player(game: str, dice: random.Random) -> Player:
     ]
 
 
-def labelling_player(game: str, **options: Any) -> Player:
+def labelling_player(game: str, threads: int, **options: Any) -> Player:
+    """An engine is started once for each thread, and lasts for the match."""
+    chooser = MoveChooser(json.dumps({"game": game, **options}))
+
     def play(sfens: list[str]) -> list[str]:
-        labels = replayed(game, sfens, **options)["policy"]
-        return [kifuset.decode_move(*pair, game) for pair in zip(sfens, labels, strict=True)]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(chooser.choose, sfens))
 
     return play
 

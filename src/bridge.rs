@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use kifuset_core::{Error, ErrorKind, Result};
 
+pub use crate::build::MoveChooser;
 use crate::build::{self, BuildContext, JobKind};
 use crate::config::Config;
 pub use crate::exec::Cluster;

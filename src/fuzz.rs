@@ -1,8 +1,8 @@
 //! What the targets in `fuzz/` call. It is compiled only for `scripts/fuzz`.
 
 use kifuset_core::{
-    Encoding, Format, Game, GameChoice, GameId, GameName, RawRecord, Record, RecordFile, Rows,
-    SymmetryChoice, Target, TextEncoding,
+    Encoding, ExportOptions, Format, Game, GameChoice, GameId, GameName, RawRecord, Record,
+    RecordFile, Rows, SymmetryChoice, Target, TextEncoding,
 };
 
 use crate::games;
@@ -14,7 +14,8 @@ pub fn records(format: Format, bytes: &[u8]) {
     let survive_writers = |record: &dyn Record, raw: &RawRecord| {
         written(record, raw, Target::Json);
         for target in [Target::Hcpe, Target::Hcpe3, Target::Psv] {
-            record.export(true, target, &mut Vec::new()).expect("this is shogi");
+            let options = ExportOptions { target, all_results: true, has_eval: false };
+            record.export(options, &mut Vec::new()).expect("this is shogi");
         }
         for other in [Format::Csa, Format::Usi, Format::Kif, Format::Ki2, Format::Jkf] {
             let text = written(record, raw, other.target());

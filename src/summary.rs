@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kifuset_core::{Event, Labels, name_of};
+use kifuset_core::{Event, Labels};
 use serde::{Deserialize, Serialize};
 
 /// What a job did.
@@ -20,6 +20,8 @@ pub struct Summary {
     pub duplicate_games: u64,
     /// Games removed, by filter.
     pub removed_games: BTreeMap<String, u64>,
+    /// Positions read or drawn. Each was either removed, or written with its symmetric copies.
+    pub positions: u64,
     /// Positions removed before augmentation: by each filter, `exclude`, `leak` and `dedup`.
     pub removed: BTreeMap<String, u64>,
     /// What samplers and engines ran into, by kind.
@@ -38,6 +40,8 @@ pub struct Summary {
     pub shards: u64,
     /// What may make the dataset worse than it looks.
     pub warnings: Vec<String>,
+    /// What is good to know before training, although nothing went wrong.
+    pub remarks: Vec<String>,
     /// The size of the dataset.
     pub bytes: u64,
     /// Wall-clock time.
@@ -60,13 +64,13 @@ impl Summary {
 
     pub(crate) fn count_events(&mut self, events: &[(usize, Event)]) {
         for (_, event) in events {
-            *self.notes.entry(name_of(event)).or_default() += 1;
+            *self.notes.entry(event.name().into()).or_default() += 1;
         }
     }
 
     /// How many positions the engine gave no label for.
     pub(crate) fn engine_failures(&self) -> u64 {
-        self.notes.get(&name_of(&Event::EngineFailed)).copied().unwrap_or(0)
+        self.notes.get(Event::ENGINE_FAILED).copied().unwrap_or(0)
     }
 
     /// Adds what one task of a sorted job has counted.
@@ -77,28 +81,6 @@ impl Summary {
         self.rows_with_eval += part.rows_with_eval;
         add_counts(&mut self.removed, &part.removed);
         add_counts(&mut self.notes, &part.notes);
-    }
-
-    /// Adds the warnings that follow from the final counts.
-    pub(crate) fn add_warnings(&mut self) {
-        for (split, rows) in &self.splits {
-            if *rows == 0 {
-                self.warnings.push(format!("{split} has no rows"));
-            }
-        }
-        if self.duplicate_games > 0 {
-            self.warnings.push(format!(
-                "{} of the games are duplicates of earlier ones, or symmetric copies; \
-                 --unique-games removes them",
-                self.duplicate_games
-            ));
-        }
-        let failures = self.engine_failures();
-        if failures > 0 {
-            self.warnings.push(format!(
-                "the engine failed {failures} times for good; those positions have no label from it"
-            ));
-        }
     }
 }
 

@@ -1,7 +1,9 @@
 """Reading rows of a dataset as NumPy arrays."""
 
+import hashlib
 import json
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, SupportsIndex
 
@@ -20,7 +22,8 @@ RAGGED = ("soft_offsets", "soft_moves", "soft_labels", "soft_weights")
 class Source:
     """An open split. It pickles as its path and options, so a spawned worker opens it anew."""
 
-    def __init__(self, path: Path, options: str) -> None:
+    def __init__(self, path: Path, options: str, checksum: str | None = None) -> None:
+        """`checksum` is that of the source of which this one is a copy."""
         self._arguments = os.path.abspath(path), options
         self.reader = _native.Reader(*self._arguments)
         about = json.loads(self.reader.description())
@@ -29,9 +32,15 @@ class Source:
         self.shape: tuple[int, int, int] = tuple(about["shape"])
         self.policy_size: int = about["policy_size"]
         self.encoding: str = about["encoding"]
+        self._checksum = hashlib.sha256(json.dumps(self.manifest["shards"]).encode()).hexdigest()
+        if checksum is None:
+            for message in about["warnings"]:
+                warnings.warn(message, stacklevel=3)
+        elif checksum != self._checksum:
+            raise _native.DataError(f"{path} was replaced while it was being read; open it again")
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Source, self._arguments
+        return Source, (*self._arguments, self._checksum)
 
     def gather(self, index: Index, key: int = 0) -> Arrays:
         """Reads the rows at `index`. The arrays have an axis of rows, even for a single row.
@@ -39,7 +48,9 @@ class Source:
         `key` seeds the choice of symmetries, if the split was opened with `augment`.
         """
         if isinstance(index, slice):
-            index = np.arange(*index.indices(self.rows))
+            bounds = index.indices(self.rows)
+            self.reader.require_memory(len(range(*bounds)))
+            index = np.arange(*bounds)
         rows = np.asarray(index)
         if rows.dtype == bool and rows.shape == (self.rows,):
             rows = np.flatnonzero(rows)
@@ -49,7 +60,7 @@ class Source:
             )
         if rows.size and not -self.rows <= int(rows.min()) <= int(rows.max()) < self.rows:
             raise IndexError(f"the index is out of range for {self.rows} rows")
-        wanted = (rows.astype(np.int64).reshape(-1) % self.rows).tolist()
+        wanted = (rows.astype(np.int64).reshape(-1) % self.rows).view(np.uint64)
         return self.reader.gather(wanted, key)
 
 

@@ -22,6 +22,7 @@ class Summary(TypedDict):
     ignored_files: int
     duplicate_games: int
     removed_games: dict[str, int]
+    positions: int
     removed: dict[str, int]
     notes: dict[str, int]
     rows: int
@@ -31,6 +32,7 @@ class Summary(TypedDict):
     rows_with_eval: int
     shards: int
     warnings: list[str]
+    remarks: list[str]
     bytes: int
     seconds: float
 
@@ -66,5 +68,8 @@ def replay(inputs: Path | Iterable[Path], output: Path, **flags: object) -> Summ
 
 
 def run(config: Config, **flags: object) -> Summary:
-    """Runs the job in a TOML file, or in a dict of its keys. `flags` override them."""
+    """Runs the job in a TOML file, or in a dict of its keys. `flags` override them.
+
+    `False` turns a key of the file off, as in `dedup=False`.
+    """
     return job("run", config, flags)

@@ -1,6 +1,7 @@
 """Datasets as PyTorch tensors that go straight into a loss."""
 
 import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, SupportsIndex
 
@@ -47,6 +48,10 @@ def _add_targets(batch: Batch, source: Source) -> Batch:
     return batch
 
 
+def _has_process_group() -> bool:
+    return torch.distributed.is_available() and torch.distributed.is_initialized()
+
+
 def _tensors(arrays: Arrays) -> Batch:
     return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
@@ -54,8 +59,9 @@ def _tensors(arrays: Arrays) -> Batch:
 class Loader(Described):
     """Batches made by background threads. Each pass over it is one epoch, in a new order.
 
-    `rank` and `world_size` default to those of `torch.distributed`. `encoding`, `view` and `extra`
-    default to the manifest's. A batch's memory is reused only once nothing refers to it.
+    `rank` and `world_size` default to those that `torch.distributed` has when a pass starts.
+    `encoding`, `view` and `extra` default to the manifest's. A batch's memory is reused only once
+    nothing refers to it.
     """
 
     def __init__(
@@ -82,6 +88,8 @@ class Loader(Described):
         self._dtype = _type_name(dtype)
         if self._dtype not in ("float32", "float16", "uint8", "bits"):
             raise ValueError(f"dtype must be float32, float16, uint8 or bits, not {self._dtype}")
+        if channels_last and self._dtype == "bits":
+            warnings.warn("channels_last has no effect: bits have no axis of planes", stacklevel=2)
         self._channels_last = channels_last and self._dtype != "bits"
         options = _convert.options(
             split=split,
@@ -95,64 +103,94 @@ class Loader(Described):
             for_training=True,
         )
         self._source = Source(path, options)
-        has_group = torch.distributed.is_available() and torch.distributed.is_initialized()
-        if world_size is None:
-            world_size = torch.distributed.get_world_size() if has_group else 1
-        if rank is None:
-            rank = torch.distributed.get_rank() if has_group and world_size > 1 else 0
-        if min(batch_size, threads) < 1 or not 0 <= rank < world_size:
-            raise ValueError("batch_size and threads must be positive, and rank below world_size")
+        if min(batch_size, threads) < 1:
+            raise ValueError("batch_size and threads must be positive")
         if not 0 <= seed < 1 << 64:
             raise ValueError("seed must be from 0 to 2**64 - 1")
-        self._rank = rank
+        self._given_rank = rank
+        self._given_world_size = world_size
+        if world_size is not None or _has_process_group():
+            # A bad rank is refused at once, if the number of ranks is known.
+            self._rank()
         self._threads = threads
-        self._order = {
-            "batch_size": batch_size,
-            "shuffle": shuffle,
-            "seed": seed,
-            "world_size": world_size,
-        }
-        # A saved state fits only a loader that agrees in these.
-        self._identity = {**self._order, "rows": self._source.rows, "augment": augment}
-        self._is_resuming = False
+        self._batch_size = batch_size
+        self._order = {"batch_size": batch_size, "shuffle": shuffle, "seed": seed}
+        self._augment = augment
+        self._loaded_state: dict[str, Any] | None = None
         self._move_to(epoch=0)
+
+    def _world_size(self) -> int:
+        if self._given_world_size is not None:
+            return self._given_world_size
+        return torch.distributed.get_world_size() if _has_process_group() else 1
+
+    def _rank(self) -> int:
+        world_size = self._world_size()
+        rank = self._given_rank
+        if rank is None:
+            rank = torch.distributed.get_rank() if _has_process_group() and world_size > 1 else 0
+        if not 0 <= rank < world_size:
+            raise ValueError(f"rank must be from 0 to below world_size, not {rank} of {world_size}")
+        return rank
+
+    def _identity(self) -> dict[str, object]:
+        """A saved state fits only a loader that agrees in these."""
+        return {
+            **self._order,
+            "world_size": self._world_size(),
+            "rows": self._source.rows,
+            "augment": self._augment,
+        }
+
+    def _require_fit(self, state: Mapping[str, Any]) -> None:
+        for key, ours in self._identity().items():
+            if state[key] != ours:
+                raise ValueError(f"the state was saved with {key}={state[key]!r}, not {ours!r}")
 
     def _move_to(self, epoch: int, batch: int = 0) -> None:
         """Sets the place at which the next pass starts."""
         self._epoch = epoch
         self._batch = batch
         self._has_begun = False
+        self._loaded_state = None
 
     def __len__(self) -> int:
         """The number of batches in an epoch. It is the same on every rank."""
-        rows = math.ceil(self._source.rows / self._order["world_size"])
-        return math.ceil(rows / self._order["batch_size"])
+        rows = math.ceil(self._source.rows / self._world_size())
+        return math.ceil(rows / self._batch_size)
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the next pass's order. A loaded state keeps its place if it is in that epoch."""
-        if not (self._is_resuming and epoch == self._epoch):
+        if self._loaded_state is None or epoch != self._epoch:
             self._move_to(epoch)
 
     def state_dict(self) -> dict[str, Any]:
         """The place after the last batch handed out. It is the same on every rank."""
-        return {"epoch": self._epoch, "batch": self._batch, **self._identity}
+        return {"epoch": self._epoch, "batch": self._batch, **self._identity()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next pass go on from `state`."""
-        for key, ours in self._identity.items():
-            if state[key] != ours:
-                raise ValueError(f"the state was saved with {key}={state[key]!r}, not {ours!r}")
+        self._require_fit(state)
         self._move_to(state["epoch"], state["batch"])
-        self._is_resuming = True
+        self._loaded_state = dict(state)
 
     def __iter__(self) -> Iterator[Batch]:
         if self._has_begun:
             # The pass before this one was left early.
             self._move_to(self._epoch + 1)
-        self._is_resuming = False
+        if self._loaded_state is not None:
+            # A process group may have started since the state was loaded.
+            self._require_fit(self._loaded_state)
+        schedule = _convert.options(
+            **self._order,
+            epoch=self._epoch,
+            first_batch=self._batch,
+            rank=self._rank(),
+            world_size=self._world_size(),
+            threads=self._threads,
+        )
+        self._loaded_state = None
         self._has_begun = True
-        place = {"epoch": self._epoch, "first_batch": self._batch, "rank": self._rank}
-        schedule = _convert.options(**self._order, **place, threads=self._threads)
         return self._batches(schedule, self._epoch, self._batch)
 
     def _batches(self, schedule: str, epoch: int, first: int) -> Iterator[Batch]:

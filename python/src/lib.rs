@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use kifuset::bridge::{self, NamedArray};
 use kifuset::{Error, ErrorKind};
-use numpy::PyArray1;
 use numpy::ndarray::ArrayViewMut1;
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -67,10 +67,15 @@ impl Reader {
     fn gather<'py>(
         &self,
         py: Python<'py>,
-        rows: Vec<u64>,
+        rows: PyReadonlyArray1<'py, u64>,
         key: u64,
     ) -> PyResult<Bound<'py, PyDict>> {
-        to_dict(py, py.detach(|| self.0.gather(&rows, key)))
+        let rows = rows.as_slice()?;
+        to_dict(py, py.detach(|| self.0.gather(rows, key)))
+    }
+
+    fn require_memory(&self, rows: usize) -> PyResult<()> {
+        self.0.require_memory(rows).map_err(exception)
     }
 
     fn epoch(&self, schedule: &str) -> PyResult<Epoch> {
@@ -108,6 +113,21 @@ impl Drop for Epoch {
         if self.process != std::process::id() {
             std::mem::forget(self.batches.get_mut().unwrap_or_else(PoisonError::into_inner).take());
         }
+    }
+}
+
+#[pyclass(frozen, module = "kifuset._native")]
+struct MoveChooser(bridge::MoveChooser);
+
+#[pymethods]
+impl MoveChooser {
+    #[new]
+    fn new(options: &str) -> PyResult<Self> {
+        bridge::MoveChooser::new(options).map(Self).map_err(exception)
+    }
+
+    fn choose(&self, py: Python, position: &str) -> PyResult<String> {
+        py.detach(|| self.0.choose(position)).map_err(exception)
     }
 }
 
@@ -162,7 +182,7 @@ fn main(py: Python, arguments: Vec<OsString>, cluster: Py<PyAny>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{DataError, Epoch, Reader, encode, job, legal_moves, main, perform};
+    use super::{DataError, Epoch, MoveChooser, Reader, encode, job, legal_moves, main, perform};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

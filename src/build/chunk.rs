@@ -29,8 +29,6 @@ pub(super) struct ChunkMeta {
     pub games: Vec<GameEntry>,
     /// Each event comes with the number of positions before it.
     pub events: Vec<(usize, Event)>,
-    /// Whether `games` are those of a dataset, whose rows come in later chunks.
-    pub has_stored_games: bool,
     /// For the rows of a dataset: how many games it has. A row's `game` is an index into those.
     pub dataset_games: Option<u64>,
     /// Whether it has positions from real games that the format does not tell apart, as in HCPE.
@@ -43,10 +41,22 @@ pub(super) struct GameEntry {
     /// 0 for a game that has no moves.
     pub hash: u128,
     pub drop_reason: Option<DropReason>,
+    pub origin: GameOrigin,
     /// The game's line of `games.jsonl`.
     pub line: Vec<u8>,
     /// The game's line of `records.usi`.
     pub record: Option<String>,
+}
+
+/// Where the rows of a game are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum GameOrigin {
+    /// In the chunk that has the game.
+    Chunk,
+    /// In a dataset among the inputs. They come in later chunks.
+    Dataset,
+    /// In a dataset, but all of them lie past `-n`.
+    UnusedInDataset,
 }
 
 impl Chunk {

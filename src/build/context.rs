@@ -7,7 +7,7 @@ use kifuset_core::{Error, Result};
 use crate::config::Config;
 use crate::dataset::OutputCheck;
 use crate::exec::{Cluster, Executor, Observer, Reporter, StopAt};
-use crate::input::{is_stdin, resolve};
+use crate::input::Inputs;
 
 pub(crate) struct BuildContext<'a> {
     pub config: &'a Config,
@@ -39,9 +39,9 @@ impl<'a> BuildContext<'a> {
 
     /// Refuses an output folder that the job must not write to.
     pub(super) fn check_output(&self) -> Result<OutputCheck> {
-        let Config { inputs, exclude, force, resume, .. } = self.config;
-        let read = inputs.iter().chain(exclude).filter(|path| !is_stdin(path));
-        let read: Vec<_> = read.map(|path| resolve(path)).collect();
-        OutputCheck::new(self.output_folder()?, *force, *resume, &read)
+        let read = [&self.config.inputs[..], &self.config.exclude].concat();
+        let folder = self.output_folder()?;
+        let inputs = Inputs::new(&read, None, Some(folder))?;
+        OutputCheck::new(folder, self.config, &|| inputs.real_paths().to_vec())
     }
 }

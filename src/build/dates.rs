@@ -33,7 +33,11 @@ impl DateRange {
 /// The days that the first date in `text` can mean, as numbers like 20240131.
 /// A date without a day means its whole month, and one without a month its whole year.
 fn days_of(text: &str) -> Option<IntRange> {
-    let [year, month, day] = year_month_day(text)?;
+    let ranges = readings(text)?.into_iter().filter_map(days_of_reading);
+    ranges.reduce(|a, b| IntRange { low: a.low.min(b.low), high: a.high.max(b.high) })
+}
+
+fn days_of_reading([year, month, day]: [i16; 3]) -> Option<IntRange> {
     let month_start = Date::new(year, month.max(1).try_into().ok()?, 1).ok()?;
     let (first, last) = match (month, day) {
         (0, _) => (month_start, month_start.last_of_year()),
@@ -51,21 +55,47 @@ fn days_of(text: &str) -> Option<IntRange> {
     Some(IntRange { low: number(first), high: number(last) })
 }
 
-/// The numbers of the first date in `text`, with 0 for one that is missing.
-fn year_month_day(text: &str) -> Option<[i16; 3]> {
+/// The year, month and day of the first date in `text`, with 0 for one that is missing.
+///
+/// A date that ends with its year has two readings, because `05/01/2023` may be in January or May.
+fn readings(text: &str) -> Option<Vec<[i16; 3]>> {
     let to_ascii = |letter| match letter {
         '０'..='９' => char::from(b'0' + (letter as u32 - '０' as u32) as u8),
         _ => letter,
     };
     let text: String = text.chars().take(64).map(to_ascii).collect();
-    let mut numbers =
-        text.split(|letter: char| !letter.is_ascii_digit()).filter(|digits| !digits.is_empty());
-    let parts = match numbers.find(|digits| digits.len() >= 4)? {
-        year if year.len() == 4 => [Some(year), numbers.next(), numbers.next()],
-        joined if joined.len() >= 8 => [&joined[..4], &joined[4..6], &joined[6..8]].map(Some),
-        _ => return None,
-    };
-    Some(parts.map(|part| part.map_or(0, |digits| digits.parse().unwrap_or(i16::MAX))))
+    let number = |digits: &str| digits.parse().unwrap_or(i16::MAX);
+    let first = numbers_in(&text).find(|digits| digits.len() >= 4)?;
+    if first.len() >= 8 {
+        return Some(vec![[&first[..4], &first[4..6], &first[6..8]].map(number)]);
+    }
+    if first.len() > 4 {
+        return None;
+    }
+    let year = number(first);
+    let (before, after) = text.split_once(first)?;
+    let word_before = before.rsplit(' ').next().unwrap_or_default();
+    if word_before.is_ascii() && word_before.ends_with(['/', '.', '-']) {
+        match numbers_in(word_before).map(number).collect::<Vec<i16>>()[..] {
+            [month] => return Some(vec![[year, month, 0]]),
+            [a, b] => return Some(vec![[year, a, b], [year, b, a]]),
+            _ => {}
+        }
+    }
+    // A time of day gives no month and no day.
+    let date_words = after.split(' ').take_while(|word| !is_time_of_day(word));
+    let mut later = date_words.flat_map(numbers_in).map(number);
+    Some(vec![[year, later.next().unwrap_or(0), later.next().unwrap_or(0)]])
+}
+
+fn numbers_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_ascii_digit()).filter(|digits| !digits.is_empty())
+}
+
+/// Whether a word is like `10:00` or `9時`.
+fn is_time_of_day(word: &str) -> bool {
+    let after_hour = word.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    after_hour.len() < word.len() && after_hour.starts_with([':', '時'])
 }
 
 #[cfg(test)]
@@ -79,6 +109,13 @@ mod tests {
             ("2023-01-05,06", Some((20230105, 20230105))),
             ("2023-02", Some((20230201, 20230228))),
             ("2024-02-31", Some((20240229, 20240229))),
+            ("05/01/2023 10:00:00", Some((20230105, 20230501))),
+            ("25.12.2023, 26.12.2023", Some((20231225, 20231225))),
+            ("12-25-2023", Some((20231225, 20231225))),
+            ("02/2023", Some((20230201, 20230228))),
+            ("Thu Jan 5 2023 10:11:12", Some((20230101, 20231231))),
+            ("2023-02 10:00", Some((20230201, 20230228))),
+            ("第3期 2023-01-05T10:00", Some((20230105, 20230105))),
             ("1846", Some((18460101, 18461231))),
             ("2023-13-01", None),
             ("yesterday", None),

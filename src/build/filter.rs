@@ -26,6 +26,7 @@ pub(super) enum DropReason {
     WinnerOnly,
     Fraction,
     NoCheck,
+    HasEval,
     MaxEval,
     OnlyMates,
     Exclude,
@@ -61,6 +62,7 @@ enum PositionFilter {
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 enum LabelFilter {
+    HasEval,
     MaxEval(f64),
     OnlyMates,
 }
@@ -114,6 +116,7 @@ impl Filters {
             config.no_check.then_some(PositionFilter::NoCheck),
         ];
         let labels = [
+            config.has_eval.then_some(LabelFilter::HasEval),
             config.max_eval.map(LabelFilter::MaxEval),
             config.only_mates.then_some(LabelFilter::OnlyMates),
         ];
@@ -201,7 +204,7 @@ impl GameFilter {
                 info.and_then(|info| info.date).is_some_and(|date| days.contains(date))
             }
             Self::NoHandicap => !info.is_some_and(|info| info.handicap),
-            // Only `GameIndex` can apply this one, because it sees all games in their order.
+            // Only `Placer` can apply this one, because it sees all games in their order.
             Self::UniqueGames => true,
         }
     }
@@ -232,6 +235,7 @@ impl PositionFilter {
 impl LabelFilter {
     fn reason(&self) -> DropReason {
         match self {
+            Self::HasEval => DropReason::HasEval,
             Self::MaxEval(_) => DropReason::MaxEval,
             Self::OnlyMates => DropReason::OnlyMates,
         }
@@ -240,6 +244,7 @@ impl LabelFilter {
     #[inline]
     fn keeps(&self, labels: &Labels) -> bool {
         match *self {
+            Self::HasEval => !labels.eval.is_nan(),
             Self::MaxEval(most) => labels.eval.is_nan() || f64::from(labels.eval.abs()) <= most,
             Self::OnlyMates => labels.mate != 0,
         }

@@ -2,7 +2,7 @@
 //!
 //! A streaming job does this to each chunk. A sorted job does it after it has dropped the duplicates.
 
-use kifuset_core::{Error, Event, Labeller, Result, Rows};
+use kifuset_core::{Event, Labeller, Result, Rows};
 
 use super::filter::DropReason;
 use super::pipeline::Pipeline;
@@ -42,12 +42,7 @@ fn label(
 ) -> Result<Vec<(usize, Event)>> {
     let mut events = Vec::new();
     labeller.label(rows, &mut events)?;
-    if pipeline.options.strict
-        && let Some(&(row, _)) = events.iter().find(|(_, event)| *event == Event::EngineFailed)
-    {
-        let position = pipeline.game.position_text(rows.position(row));
-        return Err(Error::data(format!("stopped: the engine gave no label for {position}")));
-    }
+    pipeline.check_events(&events)?;
     Ok(events)
 }
 

@@ -11,7 +11,8 @@ use super::output::Output;
 use super::pipeline::Pipeline;
 use super::sorted::{JobSpec, Spill};
 use super::stream::ShardStream;
-use crate::dataset::{Dataset, OutputCheck};
+use super::warnings;
+use crate::dataset::{Dataset, Manifest, OutputCheck};
 use crate::exec::Reporter;
 use crate::input::InputStats;
 
@@ -68,15 +69,26 @@ impl Job {
         manifest.inputs_checksum = fingerprint.hash_of_sizes.clone();
         check_exclusions(&pipeline)?;
 
-        let BuildContext { executor, reporter, .. } = context;
+        let reporter = &mut context.reporter;
         for reason in options.drop_reasons() {
             reporter.summary.removed.insert(name_of(&reason), 0);
         }
-        let opened =
-            Output::open_or_resume(check, manifest, &fingerprint, options, config, reporter)?;
+        report_engine_messages(&manifest, reporter);
+        for warning in warnings::of_options(config, &pipeline) {
+            reporter.warn(warning);
+        }
+        reporter.summary.remarks.extend(warnings::remark_on_values(options));
+        let opened = Output::open_or_resume(check, manifest, &fingerprint, options, context)?;
         let Some(output) = opened else { return Ok(None) };
+        let BuildContext { executor, reporter, .. } = context;
         if let Some(cluster) = &mut executor.cluster {
-            let spec = JobSpec::new(config, &pipeline, &preview.arrays, executor.task_memory)?;
+            let spec = JobSpec::new(
+                config,
+                &pipeline,
+                &output.target,
+                &preview.arrays,
+                executor.task_memory,
+            )?;
             cluster.work = spec.save(&output.target.work)?;
         }
         let sink = if pipeline.is_sorted {
@@ -124,14 +136,29 @@ impl Job {
 
 /// Refuses a job whose rows will not fit on the disk.
 fn require_room(pipeline: &Pipeline, preview: &Preview, check: &OutputCheck) -> Result<()> {
-    let (Some(most), Some(free)) = (preview.most_positions, check.free_bytes()) else {
+    let (Some(most), Some(space)) = (preview.most_positions, check.disk_space()) else {
         return Ok(());
     };
-    if pipeline.encoder.schema.bytes(pipeline.rows_of(most)) <= free {
+    if pipeline.encoder.schema.bytes(pipeline.rows_of(most)) <= space.free {
         return Ok(());
     }
     let rows = pipeline.rows_of((preview.count_positions)()?);
-    pipeline.encoder.require_room("all", rows, Some(free))
+    pipeline.encoder.require_room("all", rows, Some(space))
+}
+
+/// An engine that misses its weights may say so once, and then answer with zeros.
+fn report_engine_messages(manifest: &Manifest, reporter: &mut Reporter) {
+    const SIGNS_OF_TROUBLE: [&str; 8] =
+        ["fail", "error", "warning", "can't", "cannot", "could not", "not found", "missing"];
+    let messages = manifest.engine.as_ref().and_then(|engine| engine["messages"].as_array());
+    for message in messages.into_iter().flatten().filter_map(|message| message.as_str()) {
+        let text = format!("the engine said: {message}");
+        let is_trouble = SIGNS_OF_TROUBLE.iter().any(|sign| message.to_lowercase().contains(sign));
+        reporter.tell(&text, is_trouble);
+        if is_trouble {
+            reporter.warn(text);
+        }
+    }
 }
 
 /// Refuses a dataset that `--exclude` cannot use.

@@ -1,13 +1,13 @@
 //! The journal: a list of checkpoints, from the last of which a stopped job can continue.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
 use kifuset_core::{IoContext, Result, push_json_line};
 use serde::{Deserialize, Serialize};
 
-use super::games::IndexFiles;
+use super::side_files::SideFiles;
 use crate::dataset::{FileCheckpoint, WorkDir};
 use crate::exec::sort::Run;
 use crate::summary::Summary;
@@ -33,7 +33,7 @@ pub(super) struct Cursor {
 pub(super) struct Checkpoint {
     pub cursor: Cursor,
     pub summary: Summary,
-    pub files: IndexFiles<FileCheckpoint>,
+    pub files: SideFiles<FileCheckpoint>,
     /// For a sorted job: the rows since the checkpoint before.
     pub run: Option<Run>,
 }
@@ -45,10 +45,10 @@ pub(super) struct Journal {
 
 impl Journal {
     /// The checkpoints up to the first that was not written whole.
-    pub fn read(work: &WorkDir) -> Vec<Checkpoint> {
-        let bytes = fs::read(work.file(JOURNAL)).unwrap_or_default();
+    pub fn read(work: &WorkDir) -> Result<Vec<Checkpoint>> {
+        let bytes = work.load_bytes(JOURNAL)?;
         let lines = bytes.split(|&byte| byte == b'\n');
-        lines.map_while(|line| serde_json::from_slice(line).ok()).collect()
+        Ok(lines.map_while(|line| serde_json::from_slice(line).ok()).collect())
     }
 
     /// Replaces the journal with one that has these checkpoints.

@@ -11,23 +11,29 @@ mod drop_counts;
 mod filter;
 mod fingerprint;
 mod finish;
+mod game_set;
 mod games;
 mod job;
 mod journal;
+mod move_chooser;
 mod options;
 mod output;
 mod pipeline;
+mod placement;
 mod scan;
+mod side_files;
 mod sorted;
 mod source;
 mod split;
 mod stream;
+mod warnings;
 
 use kifuset_core::Result;
 
 use self::chunk::Chunk;
 pub(crate) use self::context::BuildContext;
 use self::job::{Job, Preview, Sink};
+pub use self::move_chooser::MoveChooser;
 use self::options::BuildOptions;
 pub(crate) use self::options::JobKind;
 use self::pipeline::Pipeline;
@@ -71,6 +77,7 @@ pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary>
         Sink::Stream(stream) => stream.finish(&mut job.output)?,
         Sink::Spill(spill) => {
             spill.finish(&mut job.output, &mut context.reporter)?;
+            source.require_unchanged().inspect_err(|_| job.output.give_up())?;
             let mut stages = Stages::new(&job.pipeline, &mut job.output, &mut context);
             let finished_rows = stages.dedup_and_label()?;
             stages.write_shards(&finished_rows)?
@@ -78,6 +85,7 @@ pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary>
     };
 
     // 5. The manifest makes the dataset complete.
+    source.require_unchanged().inspect_err(|_| job.output.give_up())?;
     job.output.commit(shards, &mut context.reporter)?;
     Ok(context.reporter.finish())
 }

@@ -2,18 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use kifuset_core::{Error, Result};
+use kifuset_core::{EngineFailure, Error, Result, push_json_line};
 
 use super::chunk::Chunk;
+use super::context::BuildContext;
 use super::drop_counts::DropCounts;
 use super::fingerprint::JobFingerprint;
 use super::games::GameIndex;
 use super::journal::{Checkpoint, Cursor, Journal};
 use super::options::BuildOptions;
+use super::side_files::SideFiles;
 use super::split::SplitRatios;
-use crate::config::Config;
+use super::warnings;
 use crate::dataset::{
-    FinishedShard, Manifest, OutputCheck, OutputDir, SCRATCH, ShardId, ShardTarget, WorkDir,
+    FinishedShard, Manifest, OutputCheck, OutputDir, RowEncoder, SCRATCH, ShardId, ShardTarget,
+    WorkDir,
 };
 use crate::exec::Reporter;
 use crate::exec::sort::{RUN_PREFIX, Run};
@@ -33,6 +36,8 @@ pub(super) struct Output {
     /// It still lacks its counts, files and shards.
     manifest: Manifest,
     games: GameIndex,
+    files: SideFiles,
+    saves_records: bool,
     journal: Journal,
     /// This is the last field, so that it tidies up only after the files above are closed.
     pub dir: OutputDir,
@@ -46,15 +51,15 @@ impl Output {
         manifest: Manifest,
         fingerprint: &JobFingerprint,
         options: &BuildOptions,
-        config: &Config,
-        reporter: &mut Reporter,
+        context: &mut BuildContext,
     ) -> Result<Option<Self>> {
+        let BuildContext { config, executor, reporter, .. } = context;
         let mut dir = OutputDir::lock(check)?;
-        let earlier = if config.resume { earlier_attempt(&dir) } else { None };
+        let earlier = if config.resume { earlier_attempt(&dir)? } else { None };
         let is_complete = match &earlier {
             Some((earlier, work)) => {
                 fingerprint.require_same_job(earlier, dir.path())?;
-                dir.publish(work)?
+                dir.finish_commit(work)?
             }
             None => config.resume && dir.has_manifest(),
         };
@@ -72,12 +77,14 @@ impl Output {
             Some((_, work)) => work,
             None => dir.new_work()?,
         };
-        let target =
-            ShardTarget { dataset: dir.path().into(), work: work.clone(), fsync: config.fsync };
-        let earlier_shards = target.finished_shards();
-        dir.keep_shards(earlier_shards.values().map(|shard| &*shard.entry.path));
+        let target = ShardTarget {
+            dataset: dir.shard_folder(&work)?,
+            work: work.clone(),
+            fsync: config.fsync,
+        };
+        let earlier_shards = target.recover_shards()?;
 
-        let mut checkpoints = if can_use_checkpoints { Journal::read(&work) } else { Vec::new() };
+        let mut checkpoints = if can_use_checkpoints { Journal::read(&work)? } else { Vec::new() };
         if !fingerprint.is_sorted {
             let rows = rows_without_gap(&earlier_shards);
             checkpoints.retain(|checkpoint| checkpoint.summary.rows <= rows);
@@ -87,9 +94,8 @@ impl Output {
         let last = checkpoints.pop();
         let cursor = last.as_ref().map(|last| last.cursor).unwrap_or_default();
         remove_stale_files(&work, cursor, &runs)?;
-        let games = GameIndex::open(&work, options, last.as_ref().map(|last| &last.files))?;
-        // This comes after the index has made its files. If a work folder has a fingerprint but no
-        // `games.jsonl`, that file has been published.
+        let files = SideFiles::open(&work, last.as_ref().map(|last| &last.files))?;
+        let games = GameIndex::open(&work, options, executor.task_memory)?;
         work.save(JobFingerprint::FILE, fingerprint)?;
         if let Some(last) = last {
             // The rejects before the first good record are in the checkpoint already.
@@ -104,16 +110,28 @@ impl Output {
             runs,
             manifest,
             games,
+            files,
+            saves_records: options.generate.sampler.save_records,
             journal,
             dir,
         }))
     }
 
+    /// Refuses rows that will not fit on the disk. See [`RowEncoder::require_room`].
+    pub fn require_room(&self, encoder: &RowEncoder, which: &str, rows: u64) -> Result<()> {
+        encoder.require_room(which, rows, self.dir.disk_space(encoder.schema.bytes(rows)))
+    }
+
+    /// See [`OutputDir::give_up`].
+    pub fn give_up(&mut self) {
+        self.dir.give_up(&self.target.work);
+    }
+
     /// Counts a chunk, and gives its rows their games' numbers and splits.
     pub fn assign_games(&mut self, chunk: &mut Chunk, reporter: &mut Reporter) -> Result<()> {
         reporter.add_rejects(&chunk.rejects)?;
-        self.games.write_rejects(reporter)?;
-        self.games.assign(chunk, &mut reporter.summary)?;
+        self.files.write_rejects(reporter)?;
+        self.games.assign(chunk, &mut self.files, &mut reporter.summary)?;
 
         let meta = &chunk.meta;
         let mut dropped = DropCounts::default();
@@ -122,17 +140,25 @@ impl Output {
         }
         dropped.add_to(&mut reporter.summary);
         reporter.summary.count_events(&meta.events);
+        for failure in meta.events.iter().filter_map(|(_, event)| event.failure()) {
+            self.list_engine_failure(failure)?;
+        }
+        reporter.summary.positions += meta.drop_reasons.len() as u64;
         self.cursor.next_in_source = meta.next_in_source;
         self.cursor.positions += meta.drop_reasons.len() as u64;
         self.cursor.has_loose_positions |= meta.has_loose_positions;
         Ok(())
     }
 
+    pub fn list_engine_failure(&mut self, failure: &EngineFailure) -> Result<()> {
+        self.files.engine_failures.append(|out| push_json_line(failure, out))
+    }
+
     /// The job's present state. It counts only once it is given to [`Output::save_checkpoint`].
     pub fn checkpoint(&mut self, reporter: &mut Reporter) -> Result<Checkpoint> {
-        self.games.write_rejects(reporter)?;
+        self.files.write_rejects(reporter)?;
         let summary = reporter.summary.clone();
-        Ok(Checkpoint { cursor: self.cursor, summary, files: self.games.checkpoint()?, run: None })
+        Ok(Checkpoint { cursor: self.cursor, summary, files: self.files.checkpoint()?, run: None })
     }
 
     pub fn save_checkpoint(&mut self, checkpoint: Checkpoint) -> Result<()> {
@@ -150,16 +176,17 @@ impl Output {
             self.dir.has_progress = false;
             return Err(reporter.nothing_usable());
         }
-        self.games.write_rejects(reporter)?;
+        self.files.write_rejects(reporter)?;
         let summary = &mut reporter.summary;
-        count_shards(&shards, self.games.ratios.as_ref(), self.cursor, summary);
+        count_shards(&shards, self.games.ratios(), self.cursor, summary);
 
         // Windows cannot remove a folder that has an open file.
         drop(self.journal);
+        drop(self.games);
         let ShardTarget { work, fsync, .. } = self.target;
         let mut manifest = self.manifest;
         manifest.counts = counts_of(summary)?;
-        for (name, file) in self.games.finish(&work, fsync)? {
+        for (name, file) in self.files.finish(self.saves_records, fsync)? {
             summary.bytes += file.length;
             manifest.files.insert(name, file.checksum);
         }
@@ -172,9 +199,9 @@ impl Output {
     }
 }
 
-fn earlier_attempt(dir: &OutputDir) -> Option<(JobFingerprint, WorkDir)> {
-    let work = dir.earlier_work()?;
-    Some((work.load(JobFingerprint::FILE)?, work))
+fn earlier_attempt(dir: &OutputDir) -> Result<Option<(JobFingerprint, WorkDir)>> {
+    let Some(work) = WorkDir::find_in(dir.path())? else { return Ok(None) };
+    Ok(work.load(JobFingerprint::FILE)?.map(|fingerprint| (fingerprint, work)))
 }
 
 /// The rows of a streaming job's shards, from the first up to one that is missing.
@@ -214,7 +241,7 @@ fn count_shards(
     for shard in shards {
         *summary.splits.entry(shard.entry.split.clone()).or_default() += shard.entry.rows;
     }
-    summary.add_warnings();
+    summary.warnings.extend(warnings::of_counts(summary));
     if ratios.is_some() && cursor.has_loose_positions {
         summary.warnings.push(
             "positions that name no game, as in HCPE and PSV, were split one by one, \

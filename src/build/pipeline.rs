@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use kifuset_core::{ArrayName, Error, Game, GameId, Label, Labeller, Result, Sampler};
+use kifuset_core::{
+    ArrayName, EngineFailure, Error, Event, Game, GameId, Label, Labeller, Result, Sampler,
+};
 
 use super::options::{BuildOptions, JobKind};
 use crate::config::Extra;
@@ -89,6 +91,16 @@ impl Pipeline {
     /// About how many microseconds it takes to label a position.
     pub fn labelling_cost(&self) -> Result<u64> {
         Ok(self.labeller()?.map_or(0, Labeller::cost))
+    }
+
+    /// With `--strict`, a position on which the engine failed ends the job.
+    pub fn check_events(&self, events: &[(usize, Event)]) -> Result<()> {
+        match events.iter().find_map(|(_, event)| event.failure()) {
+            Some(EngineFailure { position, cause }) if self.options.strict => Err(Error::data(
+                format!("stopped: the engine gave no label for {position}: {cause}"),
+            )),
+            _ => Ok(()),
+        }
     }
 
     pub fn has_soft_policy(&self) -> bool {

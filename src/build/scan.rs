@@ -9,26 +9,25 @@ use kifuset_core::{
 use serde::Serialize;
 use twox_hash::XxHash3_128;
 
-use super::chunk::{Chunk, ChunkMeta, GameEntry};
+use super::chunk::{Chunk, ChunkMeta, GameEntry, GameOrigin};
 use super::filter::{Candidate, DropReason};
 use super::finish::finish;
 use super::pipeline::Pipeline;
 use crate::dataset::{RowCheck, StoredGame};
-use crate::input::{Batch, Reject, StoredPart, StoredRows};
+use crate::input::{Batch, Reject, StoredGames, StoredPart, StoredRows};
 
-/// The chunk of one batch of the inputs. Batches are numbered from 0.
+/// The chunk of one batch of the inputs. Batches are numbered from 0. If the batch is from a dataset
+/// of which `-n` takes a part, `used_games` says for each of its games whether it is in that part.
 pub(super) fn replay_batch(
     pipeline: &Pipeline,
     batch: &Batch,
     number: u64,
     choice: GameChoice,
+    used_games: Option<&[bool]>,
 ) -> Result<Chunk> {
     let mut builder = ChunkBuilder::new(pipeline, Rows::new(pipeline.stride), number + 1);
     match batch.stored() {
-        Some(StoredPart::Games(game, lines)) => {
-            // The rows of another game's dataset are rejected when they come.
-            builder.add_stored_games(if *game == pipeline.game.spec().id { lines } else { &[] })?;
-        }
+        Some(StoredPart::Games(games)) => builder.add_stored_games(games, used_games)?,
         Some(StoredPart::Rows(rows)) => builder.add_stored_rows(rows)?,
         None => {
             builder.chunk.rejects = batch.read_records(&mut |raw| builder.add_record(raw, choice))
@@ -41,6 +40,7 @@ pub(super) fn replay_batch(
 pub(super) fn draw(pipeline: &Pipeline, numbers: Range<u64>) -> Result<Chunk> {
     let next = numbers.end;
     let drawn = pipeline.sampler()?.draw_block(pipeline.options.seed, numbers, pipeline.stride)?;
+    pipeline.check_events(&drawn.events)?;
     let mut builder = ChunkBuilder::new(pipeline, drawn.rows, next);
     builder.chunk.meta.events = drawn.events;
     for draw in drawn.draws {
@@ -107,15 +107,21 @@ impl<'a> ChunkBuilder<'a> {
         Ok(end)
     }
 
-    fn add_stored_games(&mut self, lines: &[u8]) -> Result<()> {
-        self.chunk.meta.has_stored_games = true;
-        for line in lines.split_inclusive(|&byte| byte == b'\n') {
+    fn add_stored_games(&mut self, games: &StoredGames, used: Option<&[bool]>) -> Result<()> {
+        // The rows of another game's dataset are rejected when they come.
+        if games.dataset.game().spec().id != self.pipeline.game.spec().id {
+            return Ok(());
+        }
+        let lines = games.lines.split_inclusive(|&byte| byte == b'\n');
+        for (index, line) in (games.first as usize..).zip(lines) {
+            let is_used = used.is_none_or(|used| used.get(index) == Some(&true));
             let game = StoredGame::parse(line)?;
             let hash = game.hash.as_deref().and_then(|hash| u128::from_str_radix(hash, 16).ok());
             self.chunk.meta.games.push(GameEntry {
                 positions_before: 0,
                 hash: hash.unwrap_or_else(|| XxHash3_128::oneshot(line)),
                 drop_reason: self.pipeline.options.filters.check_game(Some(&game.info())),
+                origin: if is_used { GameOrigin::Dataset } else { GameOrigin::UnusedInDataset },
                 line: line.to_vec(),
                 record: None,
             });
@@ -146,6 +152,7 @@ impl<'a> ChunkBuilder<'a> {
             }
             self.filter_rows(self.chunk.rows.len(), drop_reason, row as u64);
         }
+        stored.shard.release_memory();
         Ok(())
     }
 
@@ -172,7 +179,8 @@ impl<'a> ChunkBuilder<'a> {
         let mut line = Vec::with_capacity(320);
         push_json_line(&GameLine { info, hash: format!("{hash:032x}") }, &mut line);
         let drop_reason = self.pipeline.options.filters.check_game(Some(info));
-        meta.games.push(GameEntry { positions_before, hash, drop_reason, line, record });
+        let origin = GameOrigin::Chunk;
+        meta.games.push(GameEntry { positions_before, hash, drop_reason, origin, line, record });
         self.filter_rows(end, drop_reason, hash as u64);
     }
 

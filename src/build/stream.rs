@@ -121,12 +121,7 @@ impl ShardStream {
             self.wait_for_tasks()?;
         }
         let rows = std::mem::replace(&mut self.waiting, Rows::new(self.pipeline.stride));
-        self.pipeline.encoder.require_room(
-            "the next",
-            rows.len() as u64,
-            output.dir.free_bytes(),
-        )?;
-        output.dir.remove_old_dataset()?;
+        output.require_room(&self.pipeline.encoder, "the next", rows.len() as u64)?;
 
         let pipeline = self.pipeline.clone();
         let target = output.target.clone();

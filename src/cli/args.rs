@@ -53,7 +53,7 @@ pub(super) enum Command {
 
     /// Run a job from a TOML file: replay if it has inputs, else sample. Flags override its keys
     #[command(
-        after_help = "Example:\n  kifuset run configs/gorogoro.toml -n 1000 -o datasets/trial"
+        after_help = "--no-FLAG undoes a key of the file, like --no-shuffle or --no-dedup. --hands undoes no-hands.\n\nExample:\n  kifuset run configs/gorogoro.toml -n 1000 -o datasets/trial"
     )]
     Run {
         #[arg(value_name = "CONFIG.toml")]

@@ -72,6 +72,12 @@ impl Observer for Console {
         self.bar.suspend(|| io::stdout().write_all(text.as_bytes())).cannot_print()
     }
 
+    fn message(&mut self, text: &str, is_urgent: bool) {
+        if is_urgent || !self.quiet {
+            self.bar.suspend(|| say(text));
+        }
+    }
+
     fn progress(&mut self, progress: Progress, so_far: &Summary) -> Result<()> {
         if self.bar.is_hidden() {
             return Ok(());
@@ -116,12 +122,18 @@ fn render(reject: &Reject, note: Option<&str>, colored: bool) -> String {
     // The renderer works out the column, so the cut-off start of a long line is put back as spaces.
     let column = reject.column.unwrap_or(1);
     let cut = column.saturating_sub(1 + reject.text[..reject.mark.start].chars().count());
-    let text = " ".repeat(cut) + &reject.text;
+    let text = " ".repeat(cut) + &without_c1_controls(&reject.text);
     let mark = AnnotationKind::Primary.span(cut + reject.mark.start..cut + reject.mark.end);
     let file = print::escaped(&reject.file);
     group = group
         .element(Snippet::source(&text).path(&file).line_start(line as usize).annotation(mark));
     finish(group, note, colored)
+}
+
+/// The renderer makes ASCII's control characters visible, but not those from U+0080 to U+009F.
+/// Each becomes a sign that has as many bytes, so that the marks stay in their places.
+fn without_c1_controls(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && !letter.is_ascii(), "¿")
 }
 
 fn finish<'a>(mut group: Group<'a>, note: Option<&'a str>, colored: bool) -> String {

@@ -35,7 +35,8 @@ pub(super) fn run_job(config: &Config, kind: JobKind, json: bool, host: Host) ->
     drop(console);
     let summary = built.map_err(|error| match error.kind() {
         ErrorKind::Io(_) if is_unfinished(folder) => {
-            Error::new(error.kind(), format!("{error}\nnote: --resume goes on from here"))
+            let flag = if config.force { "--resume, in place of --force," } else { "--resume" };
+            Error::new(error.kind(), format!("{error}\nnote: {flag} goes on from here"))
         }
         _ => error,
     })?;
@@ -104,6 +105,7 @@ fn describe(summary: &Summary, folder: &Path) -> String {
         Some(format!("wrote {}", folder.display())),
         Some(print::games_line(summary, Some(folder))),
         listed("games removed", named(&summary.removed_games)),
+        (summary.positions > 0).then(|| counted(summary.positions, "position")),
         listed("positions removed", named(&summary.removed)),
         listed("noted", named(&summary.notes)),
         Some(format!(
@@ -114,6 +116,7 @@ fn describe(summary: &Summary, folder: &Path) -> String {
         )),
         listed("split", splits.collect()),
         Some(format!("labelled: policy {policy}%, value {value}%, eval {eval}%")),
+        listed("note", summary.remarks.clone()),
         Some(format!(
             "{:.2} s, {} rows a second",
             summary.seconds,

@@ -5,6 +5,7 @@ mod console;
 mod count;
 mod inspect;
 mod job;
+mod overrides;
 mod print;
 mod read;
 mod search;
@@ -15,12 +16,12 @@ use std::ffi::OsString;
 use std::io;
 
 use clap::error::{ContextKind, ContextValue};
-use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use kifuset_core::{ErrorKind, QUARTER_TURN_NOTE, Result};
 
 use self::args::{Cli, Command, JobArgs};
 use self::job::{Host, run_job};
+use self::overrides::{given_keys, with_opposites};
 use self::status::{BAD_USAGE, DONE, FAILED};
 use crate::build::JobKind;
 use crate::commands;
@@ -30,7 +31,7 @@ use crate::exec::{Cluster, ThreadPool};
 /// Runs the command line, program name first, and returns the exit status.
 /// Without a `cluster`, a job for one is handed to the Python package.
 pub fn main(arguments: Vec<OsString>, cluster: Option<&mut dyn Cluster>) -> u8 {
-    let matches = match Cli::command().try_get_matches_from(&arguments) {
+    let matches = match command_line().try_get_matches_from(&arguments) {
         Ok(matches) => matches,
         Err(error) => return print_clap_error(&error),
     };
@@ -49,6 +50,13 @@ pub fn main(arguments: Vec<OsString>, cluster: Option<&mut dyn Cluster>) -> u8 {
     }
 }
 
+fn command_line() -> clap::Command {
+    Cli::command().mut_subcommands(|command| match command.get_name() {
+        "sample" | "replay" | "run" => with_opposites(command),
+        _ => command,
+    })
+}
+
 /// Clap also reports `--help` and `--version` as errors.
 fn print_clap_error(error: &clap::Error) -> u8 {
     _ = error.print();
@@ -60,27 +68,13 @@ fn print_clap_error(error: &clap::Error) -> u8 {
     if error.use_stderr() { BAD_USAGE } else { DONE }
 }
 
-/// The keys of those flags that the user really gave.
-fn given_keys(
-    flags: &Config,
-    matches: &ArgMatches,
-) -> Result<serde_json::Map<String, serde_json::Value>> {
-    let is_given = |key: &str| {
-        let source =
-            matches.subcommand().and_then(|(_, flags)| flags.value_source(&key.replace('-', "_")));
-        source == Some(ValueSource::CommandLine)
-    };
-    let mut keys = flags.keys()?;
-    keys.retain(|key, _| is_given(key));
-    Ok(keys)
-}
-
 fn run(command: Command, matches: &ArgMatches, host: Host) -> Result<u8> {
     match command {
         Command::Sample(JobArgs { config, json }) => run_job(&config, JobKind::Sample, json, host),
         Command::Replay(JobArgs { config, json }) => run_job(&config, JobKind::Replay, json, host),
         Command::Run { file, job } => {
-            let config = Config::from_file(file)?.with_keys(given_keys(&job.config, matches)?)?;
+            let flags = matches.subcommand().map_or(matches, |(_, flags)| flags);
+            let config = Config::from_file(file)?.with_keys(given_keys(&job.config, flags)?)?;
             run_job(&config, JobKind::of(&config), job.json, host)
         }
         Command::Check(arguments) => read::check(arguments),

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use kifuset_core::{Format, GameName, Result, SymmetryChoice, Target};
+use kifuset_core::{ErrorKind, ExportOptions, Format, GameName, Result, SymmetryChoice, Target};
 
 use super::console::{self, Console, RejectOutput};
 use super::print;
@@ -53,11 +53,18 @@ pub(super) struct CheckArgs {
 pub(super) fn check(arguments: CheckArgs) -> Result<u8> {
     let CheckArgs { read, json } = arguments;
     let reject_output = if json { RejectOutput::ResultAsJson } else { RejectOutput::Result };
-    let summary = commands::check(
+    let checked = commands::check(
         &open_records(&read, None)?,
         read.strict,
         &mut Console::new(read.quiet, reject_output),
-    )?;
+    );
+    let summary = match checked {
+        // Only faults are printed, so a reader such as `head` that closes the pipe has seen one.
+        Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe) => {
+            return Ok(FAILED);
+        }
+        checked => checked?,
+    };
     if !read.quiet {
         console::say(&print::records_summary(&summary));
     }
@@ -80,28 +87,35 @@ pub(super) struct ConvertArgs {
     /// For hcpe, hcpe3 and psv: keep results that were decided by time, a foul or a lost connection
     #[arg(long)]
     all_results: bool,
+    /// For hcpe, hcpe3 and psv: skip positions without an eval, instead of writing 0 for it
+    #[arg(long)]
+    has_eval: bool,
     /// Replace files that exist, unless they are inputs
     #[arg(long)]
     force: bool,
 }
 
 pub(super) fn convert(arguments: ConvertArgs) -> Result<u8> {
-    let ConvertArgs { read, to, output, split, all_results, force } = arguments;
+    let ConvertArgs { read, to, output, split, all_results, has_eval, force } = arguments;
     let path = output.as_deref().filter(|path| !crate::input::is_stdin(path));
-    let options = ConvertOptions { target: to, path, all_results, strict: read.strict, force };
+    let export = ExportOptions { target: to, all_results, has_eval };
+    let options = ConvertOptions { export, path, strict: read.strict, force };
     let mut console = Console::new(read.quiet || path.is_none(), RejectOutput::Skipped);
     let mut records = open_records(&read, path)?;
     records.inputs.split = split;
     let stdout = &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    let (summary, left_out) = commands::convert(&records, &options, stdout, &mut console)?;
+    let (summary, counts) = commands::convert(&records, &options, stdout, &mut console)?;
     drop(console);
     for warning in &summary.warnings {
         console::say(&format!("warning: {warning}"));
     }
-    if left_out > 0 {
+    if let Some(skipped) = commands::describe_skipped(&counts) {
+        console::say(&skipped);
+    }
+    if counts.unknown_evals > 0 {
         console::say(&format!(
-            "skipped {}: the format needs a result and both kings",
-            print::counted(left_out, "position")
+            "warning: the unknown eval of {} was written as 0, which means an even position; --has-eval skips such positions",
+            print::counted(counts.unknown_evals, "position")
         ));
     }
     if !read.quiet && (path.is_some() || !summary.rejected.is_empty()) {

@@ -3,10 +3,13 @@
 use std::io::Write;
 use std::path::Path;
 
+use indicatif::HumanCount;
 use kifuset_core::{
-    Error, IoContext, LabelColumn, RawRecord, Record, Result, Target, TextEncoding, name_of,
+    Error, ExportCounts, ExportOptions, IoContext, LabelColumn, RawRecord, Record, Result, Target,
+    TextEncoding, name_of,
 };
 
+use super::csa_charset::{CsaStart, with_charset_line};
 use super::output::{CopyName, OutputFile, OutputTree};
 use crate::exec::{Observer, RecordScan, Reporter, StopAt};
 use crate::games::read_record;
@@ -14,62 +17,85 @@ use crate::input::Inputs;
 use crate::summary::Summary;
 
 pub(crate) struct ConvertOptions<'a> {
-    pub target: Target,
+    pub export: ExportOptions,
     /// `None` is standard output.
     pub path: Option<&'a Path>,
-    /// For the binary formats: keep the result of a game that ended by time, a foul or a lost
-    /// connection.
-    pub all_results: bool,
     pub strict: bool,
     pub force: bool,
 }
 
-/// Returns the summary, and how many rows a binary format could not hold.
+/// Returns the summary, and for a binary format what became of the rows.
 pub(crate) fn convert(
     records: &RecordScan,
     options: &ConvertOptions,
     stdout: &mut dyn Write,
     observer: &mut dyn Observer,
-) -> Result<(Summary, u64)> {
-    let ConvertOptions { target, all_results, .. } = *options;
+) -> Result<(Summary, ExportCounts)> {
+    let export = options.export;
     let inputs = &records.inputs;
-    if inputs.split.is_some() && !inputs.has_dataset() {
+    if inputs.split.is_some() && inputs.manifests().next().is_none() {
         return Err(Error::usage("--split picks a split of a dataset, and no input is one"));
     }
     let mut reporter = Reporter::new(observer, StopAt::when_skipping(options.strict));
-    reporter.summary.warnings = warnings_for(inputs, target);
+    reporter.summary.warnings = warnings_for(inputs, options);
     let mut writer = GameWriter::new(options, inputs, stdout)?;
-    let mut rows = 0;
-    let mut rows_left_out = 0;
-    let read = move |raw: &RawRecord, game| {
-        Ok(convert_game(raw, &*read_record(raw, game)?, target, all_results))
-    };
+    let mut counts = ExportCounts::default();
+    let read =
+        move |raw: &RawRecord, game| Ok(convert_game(raw, &*read_record(raw, game)?, export));
     records.for_each_game(read, &mut reporter, |game| {
         let game = game?;
-        rows += game.rows as u64;
-        rows_left_out += game.rows_left_out as u64;
+        counts += game.counts;
         writer.write(game)
     })?;
-    if target.is_binary() && rows == 0 {
-        return Err(Error::data(format!(
-            "none of the {rows_left_out} positions has a result and both kings, which the format needs"
-        )));
+    if export.target.is_binary() && counts.written == 0 {
+        let mut message = format!("no position can be written as {}", name_of(&export.target));
+        if let Some(skipped) = describe_skipped(&counts) {
+            message += &format!("; {skipped}");
+        }
+        return Err(Error::data(message));
     }
-    reporter.summary.rows = rows;
+    reporter.summary.rows = counts.written;
     writer.finish()?;
-    Ok((reporter.finish(), rows_left_out))
+    Ok((reporter.finish(), counts))
 }
 
-fn warnings_for(inputs: &Inputs, target: Target) -> Vec<String> {
+/// How many rows were skipped, and why. `None` if none was.
+pub(crate) fn describe_skipped(counts: &ExportCounts) -> Option<String> {
+    let causes = [
+        (counts.skipped_for_result, "a result"),
+        (counts.skipped_for_move, "a move"),
+        (counts.skipped_for_eval, "an eval"),
+        (counts.skipped_for_king, "both kings"),
+    ];
+    let total: u64 = causes.iter().map(|(count, _)| count).sum();
+    let parts: Vec<String> = causes
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, lacking)| format!("{} without {lacking}", HumanCount(*count)))
+        .collect();
+    let noun = if total == 1 { "position" } else { "positions" };
+    (total > 0).then(|| format!("skipped {} {noun}: {}", HumanCount(total), parts.join(", ")))
+}
+
+fn warnings_for(inputs: &Inputs, options: &ConvertOptions) -> Vec<String> {
+    let ExportOptions { target, all_results, has_eval } = options.export;
     let mut warnings = Vec::new();
     if inputs.split.is_none() && inputs.manifests().any(|manifest| manifest.has_splits()) {
         warnings.push("all splits of the dataset were written together; --split picks one".into());
+    }
+    for (flag, is_given) in [("--all-results", all_results), ("--has-eval", has_eval)] {
+        if is_given && !target.is_binary() {
+            warnings.push(format!("{flag} has no effect: it is for hcpe, hcpe3 and psv"));
+        }
+    }
+    if options.force && options.path.is_none() {
+        warnings.push("--force has no effect without -o".into());
     }
     let count = LabelColumn::Count.array();
     if target.is_binary() && inputs.manifests().any(|manifest| manifest.arrays.contains_key(&count))
     {
         warnings.push(
-            "the format cannot hold averaged results, so each was rounded to a win, draw or loss"
+            "the format cannot hold averaged results, so each became the nearest of win, draw and loss"
                 .into(),
         );
     }
@@ -81,24 +107,22 @@ struct ConvertedGame {
     bytes: Vec<u8>,
     /// Only for a format whose games may get files of their own.
     name: CopyName,
-    /// For a binary format: the rows that it holds, and those that it cannot hold.
-    rows: usize,
-    rows_left_out: usize,
+    /// Only for a binary format.
+    counts: ExportCounts,
 }
 
 fn convert_game(
     raw: &RawRecord,
     record: &dyn Record,
-    target: Target,
-    all_results: bool,
+    export: ExportOptions,
 ) -> Result<ConvertedGame> {
+    let target = export.target;
     let mut game = ConvertedGame::default();
     if target.may_fill_a_folder() {
         game.name = CopyName::of(raw.file);
     }
     if target.is_binary() {
-        game.rows = record.export(all_results, target, &mut game.bytes)?;
-        game.rows_left_out = record.count_rows() - game.rows;
+        game.counts = record.export(export, &mut game.bytes)?;
     } else {
         record.write(raw, target, &mut game.bytes)?;
     }
@@ -120,6 +144,8 @@ struct GameWriter<'a> {
     destination: Destination<'a>,
     /// The text to write before the next game.
     separator: &'static str,
+    /// Holds back the start of a CSA file that all games share.
+    csa_start: Option<CsaStart>,
 }
 
 impl<'a> GameWriter<'a> {
@@ -133,29 +159,33 @@ impl<'a> GameWriter<'a> {
         };
         let destination = match options.path {
             None => Destination::Stdout(stdout),
-            Some(path) if names_folder(path) && options.target.may_fill_a_folder() => {
+            Some(path) if names_folder(path) && options.export.target.may_fill_a_folder() => {
                 Destination::Folder(OutputTree::new(path, options.force, inputs))
             }
-            Some(path) if options.target.holds_one_game() => Destination::Undecided(path, None),
+            Some(path) if options.export.target.holds_one_game() => {
+                Destination::Undecided(path, None)
+            }
             Some(path) => Destination::File(OutputFile::create(path, options.force, Some(inputs))?),
         };
-        Ok(Self { options, inputs, destination, separator: "" })
+        let is_one_file = matches!(destination, Destination::Stdout(_) | Destination::File(_));
+        let is_csa = options.export.target == Target::Csa;
+        let csa_start = (is_csa && is_one_file).then(CsaStart::default);
+        Ok(Self { options, inputs, destination, separator: "", csa_start })
     }
 
     fn write(&mut self, game: ConvertedGame) -> Result<()> {
-        let separator = std::mem::replace(&mut self.separator, self.options.target.separator());
+        let separator =
+            std::mem::replace(&mut self.separator, self.options.export.target.separator());
         match &mut self.destination {
-            Destination::Stdout(stdout) => {
-                stdout.write_all(separator.as_bytes()).cannot_print()?;
-                stdout.write_all(&game.bytes).cannot_print()
-            }
-            Destination::File(file) => {
-                file.write(separator.as_bytes())?;
-                file.write(&game.bytes)
+            Destination::Stdout(_) | Destination::File(_) => {
+                self.append(separator.as_bytes())?;
+                self.append(&game.bytes)
             }
             Destination::Folder(tree) => {
-                let extension = name_of(&self.options.target);
-                save_game(tree.create(&game.name, &extension)?, &extension, &game.bytes)
+                let extension = name_of(&self.options.export.target);
+                let is_csa = self.options.export.target == Target::Csa;
+                let text = if is_csa { with_charset_line(game.bytes) } else { game.bytes };
+                save_game(tree.create(&game.name, &extension)?, &extension, &text)
             }
             Destination::Undecided(path, waiting) => {
                 let Some(first) = waiting.take() else {
@@ -176,7 +206,25 @@ impl<'a> GameWriter<'a> {
         }
     }
 
-    fn finish(self) -> Result<()> {
+    /// Adds to the file that all games share.
+    fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        if let Some(csa_start) = &mut self.csa_start {
+            csa_start.push(bytes);
+            return if csa_start.is_decided() { self.release_csa_start() } else { Ok(()) };
+        }
+        match &mut self.destination {
+            Destination::Stdout(stdout) => stdout.write_all(bytes).cannot_print(),
+            Destination::File(file) => file.write(bytes),
+            Destination::Folder(_) | Destination::Undecided(..) => Ok(()),
+        }
+    }
+
+    fn release_csa_start(&mut self) -> Result<()> {
+        self.csa_start.take().map_or(Ok(()), |csa_start| self.append(&csa_start.into_text()))
+    }
+
+    fn finish(mut self) -> Result<()> {
+        self.release_csa_start()?;
         match self.destination {
             Destination::Stdout(stdout) => stdout.flush().cannot_print(),
             Destination::File(file) => file.finish(),

@@ -5,6 +5,7 @@ mod augment;
 mod check;
 mod convert;
 mod count;
+mod csa_charset;
 mod output;
 mod perft;
 mod report;
@@ -14,7 +15,7 @@ mod verify;
 
 pub(crate) use augment::{AugmentOptions, augment};
 pub(crate) use check::check;
-pub(crate) use convert::{ConvertOptions, convert};
+pub(crate) use convert::{ConvertOptions, convert, describe_skipped};
 pub(crate) use count::{Estimate, count};
 pub(crate) use perft::perft;
 pub(crate) use report::{figures, save_report};

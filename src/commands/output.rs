@@ -1,25 +1,28 @@
 //! The files that commands write. Each appears whole, and replaces another only with `--force`.
 
 use std::collections::HashMap;
-use std::fs;
-use std::io::{BufWriter, Write};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use kifuset_core::{Error, IoContext, RecordFile, Result};
-use tempfile::NamedTempFile;
 
-use crate::input::{Inputs, PARTIAL_PREFIX};
+use crate::dataset::dataset_with_file;
+use crate::input::{ARCHIVE_EXTENSIONS, Inputs, PARTIAL_PREFIX, resolve};
 
-const PACKING_EXTENSIONS: [&str; 9] = ["gz", "tgz", "xz", "txz", "zst", "tzst", "tar", "zip", "7z"];
+/// File systems allow 255 bytes in a name. The rest is for a number, a symmetry and an extension.
+const MAX_NAME_BYTES: usize = 200;
+const MAX_EXTENSION_BYTES: usize = 16;
 
 pub(super) struct OutputFile {
     path: PathBuf,
-    partial: BufWriter<NamedTempFile>,
+    /// This file has no name until it is complete, so a process that is killed leaves nothing.
+    unnamed: BufWriter<File>,
     replaces: bool,
 }
 
 impl OutputFile {
-    /// `inputs`, if given, are never replaced.
+    /// `inputs`, if given, are never replaced. Neither is a file of a dataset.
     pub fn create(path: &Path, force: bool, inputs: Option<&Inputs>) -> Result<Self> {
         let found = path.symlink_metadata().ok();
         let obstacle = match &found {
@@ -27,43 +30,66 @@ impl OutputFile {
             Some(_) if inputs.is_some_and(|inputs| inputs.contains(path)) => {
                 Some("is among the inputs, so it is not replaced")
             }
+            Some(_) if dataset_with_file(&resolve(path)).is_some() => {
+                Some("is a part of a dataset, so it is not replaced, even with --force")
+            }
             Some(_) if !force => Some("exists; --force replaces it"),
             _ => None,
         };
         if let Some(why) = obstacle {
             return Err(Error::data(format!("{} {why}", path.display())));
         }
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         fs::create_dir_all(folder).cannot("create", folder)?;
-        // `create_new` gives the usual permissions, where tempfile's own would make the file private.
-        let partial = tempfile::Builder::new()
-            .prefix(PARTIAL_PREFIX)
-            .make_in(folder, |path| fs::File::create_new(path));
+        let unnamed = tempfile::tempfile_in(folder).cannot("create", path)?;
         Ok(Self {
             path: path.to_owned(),
-            partial: BufWriter::with_capacity(64 << 10, partial.cannot("create", path)?),
+            unnamed: BufWriter::with_capacity(64 << 10, unnamed),
             replaces: found.is_some(),
         })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.partial.write_all(bytes).cannot("write", &self.path)
+        self.unnamed.write_all(bytes).cannot("write", &self.path)
     }
 
     pub fn finish(self) -> Result<()> {
-        let partial = self
-            .partial
+        let mut unnamed = self
+            .unnamed
             .into_inner()
             .map_err(|failure| failure.into_error())
             .cannot("write", &self.path)?;
+        let named = tempfile::Builder::new()
+            .prefix(PARTIAL_PREFIX)
+            .make_in(folder_of(&self.path), |path| give_name(&mut unnamed, path))
+            .cannot("create", &self.path)?;
         let moved = if self.replaces {
-            partial.persist(&self.path)
+            named.persist(&self.path)
         } else {
-            partial.persist_noclobber(&self.path)
+            named.persist_noclobber(&self.path)
         };
-        moved.map(drop).map_err(|failure| Error::io("create", &self.path, failure.error))
+        moved.map_err(|failure| Error::io("create", &self.path, failure.error))
     }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Only Linux can link to a file that has no name, and not on every file system. Elsewhere the
+/// content is copied.
+fn give_name(unnamed: &mut File, path: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, linkat};
+        let link = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(unnamed));
+        if linkat(CWD, link, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok() {
+            return Ok(());
+        }
+    }
+    unnamed.rewind()?;
+    let copied = io::copy(unnamed, &mut File::create_new(path)?);
+    copied.map(drop).inspect_err(|_| _ = fs::remove_file(path))
 }
 
 /// Where the copies of a file go below an output folder. It can never lead out of that folder.
@@ -85,17 +111,24 @@ impl CopyName {
         // On Windows a colon would name a drive.
         let mut stem =
             parts.collect::<Vec<_>>().join("/").replace(|c: char| c == ':' || c.is_control(), "_");
-        let extension =
-            Path::new(&stem).extension().map(|extension| extension.to_string_lossy().into_owned());
+        let extension = Path::new(&stem)
+            .extension()
+            .filter(|extension| extension.len() <= MAX_EXTENSION_BYTES)
+            .map(|extension| extension.to_string_lossy().into_owned());
         stem.truncate(stem.len() - extension.as_ref().map_or(0, |extension| extension.len() + 1));
-        Self { stem: if stem.is_empty() { "game".into() } else { stem }, extension }
+        if stem.is_empty() {
+            return Self { stem: "game".into(), extension };
+        }
+        let short_parts: Vec<&str> =
+            stem.split('/').map(|part| &part[..part.floor_char_boundary(MAX_NAME_BYTES)]).collect();
+        Self { stem: short_parts.join("/"), extension }
     }
 }
 
 /// `games.tar.gz` becomes `games`, and `a.kif.gz` becomes `a.kif`.
 fn unpacked(mut name: &str) -> &str {
     while let Some((rest, extension)) = name.rsplit_once('.')
-        && PACKING_EXTENSIONS.iter().any(|packing| extension.eq_ignore_ascii_case(packing))
+        && ARCHIVE_EXTENSIONS.iter().any(|packing| extension.eq_ignore_ascii_case(packing))
     {
         name = rest;
     }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use kifuset_core::{Color, Error, GameName, Outcome, ParseError, Query, RawRecord, Result, Trace};
+use kifuset_core::{
+    Color, Error, GameName, Match, Outcome, ParseError, Query, RawRecord, Result, Trace,
+};
 use serde::Serialize;
 
 use crate::exec::{Observer, RecordScan, Reporter, StopAt};
@@ -41,14 +43,21 @@ struct IndexedGame {
 }
 
 impl IndexedGame {
-    fn hit(&self, ply: usize, query: &dyn Query) -> Option<Hit<'_>> {
-        let found = self.trace.find(ply, query)?;
+    /// `plies` are those whose key is one of the query's, in rising order.
+    fn hits(&self, plies: &[usize], query: &dyn Query) -> Vec<Hit<'_>> {
+        if plies.is_empty() {
+            return Vec::new();
+        }
+        self.trace.find(plies, query).into_iter().map(|found| self.hit(found)).collect()
+    }
+
+    fn hit(&self, found: Match) -> Hit<'_> {
         let [black, white] = self.name_starts.map(|start| start as usize);
         let players = [&self.names[black..white], &self.names[white..]];
-        Some(Hit {
+        Hit {
             file: &self.names[..black],
             game: self.game,
-            ply,
+            ply: found.ply,
             player: Some(players[found.mover.index()]).filter(|name| !name.is_empty()),
             color: found.mover.key(),
             r#move: found.next_move,
@@ -56,7 +65,7 @@ impl IndexedGame {
             winner: self.winner,
             mover: found.mover,
             mover_in_query: found.mover_in_query,
-        })
+        }
     }
 }
 
@@ -89,8 +98,9 @@ pub(crate) fn search_once(
     let mut reporter = Reporter::new(observer, StopAt::when_skipping(strict));
     let wanted = query.keys();
     records.for_each_game(trace, &mut reporter, |(game, keys)| {
-        let plies = (0..keys.len()).filter(|&ply| wanted.contains(&keys[ply]));
-        plies.filter_map(|ply| game.hit(ply, query)).try_for_each(|hit| found(&hit))
+        let plies: Vec<usize> =
+            (0..keys.len()).filter(|&ply| wanted.contains(&keys[ply])).collect();
+        game.hits(&plies, query).iter().try_for_each(&mut found)
     })?;
     Ok(reporter.finish())
 }
@@ -143,10 +153,18 @@ impl Collection {
         numbers.sort();
         // Several copies of a symmetric query can have the same key.
         numbers.dedup();
-        numbers.into_iter().filter_map(move |number| {
-            let game = self.starts.partition_point(|&start| start <= number) - 1;
-            self.games[game].hit((number - self.starts[game]) as usize, query)
-        })
+        let mut numbers = numbers.into_iter().peekable();
+        let hits_of_next_game = move || {
+            let first = *numbers.peek()?;
+            let game = self.starts.partition_point(|&start| start <= first) - 1;
+            let end = self.starts.get(game + 1).copied().unwrap_or(u32::MAX);
+            let mut plies = Vec::new();
+            while let Some(number) = numbers.next_if(|&number| number < end) {
+                plies.push((number - self.starts[game]) as usize);
+            }
+            Some(self.games[game].hits(&plies, query))
+        };
+        std::iter::from_fn(hits_of_next_game).flatten()
     }
 }
 

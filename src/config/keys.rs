@@ -12,6 +12,9 @@ use toml::Spanned;
 use super::Config;
 use super::values::closest_name;
 
+/// Pairs of options that exclude each other. Giving one takes the other out of a config file.
+const RIVALS: [[&str; 2]; 2] = [["force", "resume"], ["nodes", "depth"]];
+
 impl Config {
     /// Reads a TOML file. An unknown key is an error.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
@@ -41,11 +44,23 @@ impl Config {
     }
 
     /// These options, with those in `given` in their place. A key may have `_` for `-`.
+    /// `false` stands for an option's default.
     pub(crate) fn with_keys(&self, given: Map<String, Value>) -> Result<Self> {
         let mut keys = self.keys()?;
+        let defaults = Self::default().keys()?;
+        for pair in RIVALS {
+            if pair
+                .iter()
+                .any(|&key| given.get(key).is_some_and(|value| !value.is_null() && *value != false))
+            {
+                keys.extend(pair.map(|key| (key.to_owned(), defaults[key].clone())));
+            }
+        }
         for (key, value) in given {
             check_spelling(&key, &keys).map_err(Error::usage)?;
-            keys.insert(key.replace('_', "-"), value);
+            let key = key.replace('_', "-");
+            let default = defaults.get(&key).filter(|_| value == false).cloned();
+            keys.insert(key, default.unwrap_or(value));
         }
         serde_json::from_value(keys.into()).map_err(Error::usage)
     }

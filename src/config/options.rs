@@ -186,6 +186,11 @@ pub struct Config {
     #[arg(long, value_name = "A..B", help_heading = FILTERS)]
     pub ply: Option<String>,
 
+    /// Positions that have an eval
+    #[arg(long, help_heading = FILTERS)]
+    #[serde(alias = "has_eval")]
+    pub has_eval: bool,
+
     /// Drop positions whose eval is further from 0 than this
     #[arg(long, value_name = "CENTIPAWNS", help_heading = FILTERS)]
     #[serde(alias = "max_eval")]

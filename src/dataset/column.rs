@@ -37,6 +37,16 @@ impl Column {
         Ok(Self::InMemory(bytes))
     }
 
+    /// Takes the pages that have been read out of the process's memory. They stay in the system's cache.
+    #[allow(unsafe_code)]
+    pub fn release_memory(&self) {
+        #[cfg(unix)]
+        if let Self::Mapped { file, .. } = self {
+            // SAFETY: the mapping is read-only and shared, so a page comes back with the same bytes.
+            _ = unsafe { file.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
+    }
+
     /// The array as items of `N` bytes.
     #[inline]
     pub fn items<const N: usize>(&self) -> &[[u8; N]] {

@@ -1,8 +1,8 @@
 //! The names of the files and folders in a dataset.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use kifuset_core::{IoContext, Result};
 
@@ -11,13 +11,14 @@ pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const GAMES: &str = "games.jsonl";
 pub(crate) const REJECTED: &str = "rejected.jsonl";
 pub(crate) const RECORDS: &str = "records.usi";
-/// The files beside the manifest, which it lists with their checksums.
-pub(super) const SIDE_FILES: [&str; 3] = [GAMES, REJECTED, RECORDS];
+pub(crate) const ENGINE_FAILURES: &str = "engine-failures.jsonl";
 pub(crate) const REPORT: &str = "report.html";
 /// A page that starts with this was written by `kifuset report`, so it is safe to replace.
 pub(crate) const REPORT_START: &str = "<!DOCTYPE html><!-- kifuset report -->";
 /// A running job holds a lock on this file. If it is left behind, the job did not finish.
 pub(super) const MARKER: &str = ".kifuset-incomplete";
+/// The folder that holds the work folder of a job.
+pub(super) const WORK: &str = ".kifuset-work";
 
 pub(crate) fn is_unfinished(folder: &Path) -> bool {
     folder.join(MARKER).exists()
@@ -27,6 +28,17 @@ pub(crate) fn is_unfinished(folder: &Path) -> bool {
 pub(crate) fn is_shard(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.len() >= 5 && name.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether this is a split and the name of a shard, like `train/00012`.
+pub(super) fn is_shard_path(path: &str) -> bool {
+    let Some((split, name)) = path.split_once('/') else { return false };
+    SPLITS.contains(&split) && !name.contains(['/', '\\']) && is_shard(Path::new(name))
+}
+
+/// Whether a manifest may list this file beside itself.
+pub(super) fn is_side_file(name: &str) -> bool {
+    [GAMES, REJECTED, RECORDS, ENGINE_FAILURES].contains(&name)
 }
 
 /// Whether `kifuset report` wrote this file.
@@ -42,4 +54,24 @@ pub(super) fn sync_folder(folder: &Path) -> Result<()> {
         File::open(folder).and_then(|handle| handle.sync_all()).cannot("write", folder)?;
     }
     Ok(())
+}
+
+pub(super) fn list_folder(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).cannot("read", folder)?;
+    entries.map(|entry| Ok(entry.cannot("read", folder)?.path())).collect()
+}
+
+/// Removes a folder with all that is in it, if it exists.
+pub(super) fn remove_folder(folder: &Path) -> Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.cannot("remove", folder),
+    }
+}
+
+/// A split's folder that holds a user's files stays.
+pub(super) fn remove_empty_splits(dataset: &Path) {
+    for split in SPLITS {
+        _ = fs::remove_dir(dataset.join(split));
+    }
 }

@@ -1,15 +1,15 @@
 //! `manifest.json`, which describes a dataset. It is written last, so a dataset that has it is complete.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::path::{Component, Path};
+use std::path::Path;
 
 use kifuset_core::{
     ArrayName, ArraySpec, Encoding, Error, GameId, GameName, IoContext, Result, Storage, View,
 };
 use serde::{Deserialize, Serialize};
 
-use super::files::MANIFEST;
+use super::files::{MANIFEST, is_shard_path, is_side_file};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// A checksum is the 64-bit XXH3 of a whole file, in hexadecimal.
@@ -46,7 +46,7 @@ pub(crate) struct Manifest {
     pub shards: Vec<ShardEntry>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ShardEntry {
     pub path: String,
     pub split: String,
@@ -63,12 +63,20 @@ struct Version {
 
 /// Whether kifuset wrote the manifest in this folder.
 pub(super) fn has_manifest(folder: &Path) -> bool {
-    fs::read(folder.join(MANIFEST))
-        .is_ok_and(|json| serde_json::from_slice::<Version>(&json).is_ok())
+    fs::read(folder.join(MANIFEST)).is_ok_and(|json| is_manifest(&json))
+}
+
+pub(super) fn is_manifest(json: &[u8]) -> bool {
+    serde_json::from_slice::<Version>(json).is_ok()
 }
 
 impl Manifest {
     pub fn read(folder: &Path) -> Result<Self> {
+        Self::parse(folder)?.checked(folder)
+    }
+
+    /// The first half of [`Manifest::read`]. The paths in the result must not be used yet.
+    pub fn parse(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
         if folder.is_dir() && !path.exists() {
             let folder = folder.display();
@@ -86,16 +94,49 @@ impl Manifest {
                 "format {format} is newer than this kifuset reads; upgrade to {kifuset_version} or later"
             )));
         }
-        let manifest: Self = serde_json::from_slice(&bytes).map_err(|why| invalid(&why))?;
-        let is_inside = |path: &str| {
-            Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
-        };
-        match manifest.shards.iter().find(|shard| !is_inside(&shard.path)) {
-            Some(shard) => {
-                Err(invalid(&format!("the shard {:?} lies outside the dataset", shard.path)))
-            }
-            None => Ok(manifest),
+        serde_json::from_slice(&bytes).map_err(|why| invalid(&why))
+    }
+
+    pub fn checked(self, folder: &Path) -> Result<Self> {
+        let invalid = |why| Error::data(format!("{}: {why}", folder.join(MANIFEST).display()));
+        self.check_listing().map_err(invalid)?;
+        Ok(self)
+    }
+
+    /// Checks that the manifest names each file once and only inside its folder, and that its shards
+    /// add up. `Dataset::new` checks the keys that depend on the game.
+    fn check_listing(&self) -> Result<(), String> {
+        if self.shards.is_empty() {
+            return Err("it lists no shard".into());
         }
+        let mut paths = HashSet::new();
+        for ShardEntry { path, split, checksums, .. } in &self.shards {
+            let why = if !is_shard_path(path) {
+                "lies outside the dataset's splits"
+            } else if path.split('/').next() != Some(split) {
+                "is listed under another split"
+            } else if !paths.insert(path) {
+                "is listed twice"
+            } else if !checksums.keys().eq(self.arrays.keys()) {
+                "does not have one checksum for each array"
+            } else {
+                continue;
+            };
+            return Err(format!("the shard {path:?} {why}"));
+        }
+        if let Some(name) = self.files.keys().find(|name| !is_side_file(name)) {
+            return Err(format!("{name:?} is not a file of a dataset"));
+        }
+        if self.counts["rows"].as_u64().is_some_and(|rows| rows != self.rows()) {
+            return Err("its shards do not add up to its count of rows".into());
+        }
+        for (split, count) in self.counts["splits"].as_object().into_iter().flatten() {
+            let shards = self.shards.iter().filter(|shard| shard.split == *split);
+            if count.as_u64() != Some(total_rows(shards)) {
+                return Err(format!("its shards do not add up to its count of rows in {split}"));
+            }
+        }
+        Ok(())
     }
 
     pub fn game_id(&self) -> Result<GameId> {
@@ -108,6 +149,10 @@ impl Manifest {
     }
 
     pub fn rows(&self) -> u64 {
-        self.shards.iter().fold(0, |rows, shard| shard.rows.saturating_add(rows))
+        total_rows(self.shards.iter())
     }
+}
+
+fn total_rows<'a>(shards: impl Iterator<Item = &'a ShardEntry>) -> u64 {
+    shards.fold(0, |rows, shard| shard.rows.saturating_add(rows))
 }

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use kifuset_core::{ArrayName, Encoding, Error, Game, IoContext, Result};
 use ndarray_npy::npy::header::Header;
 
 use super::checksum::verify_checksum;
-use super::files::{GAMES, MANIFEST, SPLITS};
+use super::files::{GAMES, MANIFEST};
 use super::manifest::{Manifest, ShardEntry};
 use super::npy;
 use super::row_encoder::RowEncoder;
@@ -24,11 +25,14 @@ pub(crate) struct Dataset {
     pub manifest: Manifest,
     /// Encodes rows as the job that wrote the dataset did.
     pub encoder: RowEncoder,
+    /// While the manifest's file has this time of change, it need not be read again.
+    manifest_changed: Option<SystemTime>,
 }
 
 impl Dataset {
     pub fn open(folder: &Path) -> Result<Self> {
-        Self::new(folder, Manifest::read(folder)?)
+        let manifest_changed = manifest_changed(folder);
+        Ok(Self { manifest_changed, ..Self::new(folder, Manifest::read(folder)?)? })
     }
 
     /// Refuses a manifest that does not agree with itself.
@@ -36,7 +40,21 @@ impl Dataset {
         let path = folder.join(MANIFEST);
         let encoder = encoder_of(&manifest)
             .map_err(|why| Error::data(format!("{}: {why}", path.display())))?;
-        Ok(Self { folder: folder.to_owned(), manifest, encoder })
+        Ok(Self { folder: folder.to_owned(), manifest, encoder, manifest_changed: None })
+    }
+
+    /// Fails if another dataset has taken the place of this one since it was opened.
+    pub fn require_not_replaced(&self) -> Result<()> {
+        if self.manifest_changed.is_some()
+            && self.manifest_changed == manifest_changed(&self.folder)
+        {
+            return Ok(());
+        }
+        if Manifest::read(&self.folder)?.shards == self.manifest.shards {
+            return Ok(());
+        }
+        let folder = self.folder.display();
+        Err(Error::data(format!("{folder} was replaced while it was being read; open it again")))
     }
 
     pub fn folder(&self) -> &Path {
@@ -149,6 +167,10 @@ impl Dataset {
     }
 }
 
+fn manifest_changed(folder: &Path) -> Option<SystemTime> {
+    fs::metadata(folder.join(MANIFEST)).and_then(|file| file.modified()).ok()
+}
+
 /// The encoder that the manifest's options stand for, if the rest of the manifest fits it.
 fn encoder_of(manifest: &Manifest) -> Result<RowEncoder> {
     let mut options = ArrayOptions::new(&Config {
@@ -162,7 +184,6 @@ fn encoder_of(manifest: &Manifest) -> Result<RowEncoder> {
     let encoder = RowEncoder::new(games::game(manifest.game_id()?)?, options)?;
 
     let spec = encoder.encoder.spec();
-    let has_known_split = |shard: &ShardEntry| SPLITS.contains(&&*shard.split);
     let why = if manifest.board != spec.board {
         "its board is not the game's"
     } else if manifest.arrays != encoder.schema.specs() {
@@ -171,10 +192,6 @@ fn encoder_of(manifest: &Manifest) -> Result<RowEncoder> {
         "its planes are not its encoding's"
     } else if manifest.policy_size != spec.policy_size {
         "its policy size is not its encoding's"
-    } else if manifest.shards.is_empty() {
-        "it lists no shard"
-    } else if !manifest.shards.iter().all(has_known_split) {
-        "a shard has an unknown split"
     } else {
         return Ok(encoder);
     };

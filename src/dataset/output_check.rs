@@ -1,14 +1,17 @@
-//! What an output folder holds already, and which of it a job may remove.
+//! Deciding whether a job may write to a folder. Nothing here changes a file.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use kifuset_core::{ArrayName, Error, IoContext, Result};
+use kifuset_core::{Error, IoContext, Result};
 
 use super::files::{
-    GAMES, MANIFEST, REPORT, SIDE_FILES, SPLITS, is_report, is_shard, is_unfinished,
+    ENGINE_FAILURES, GAMES, MANIFEST, RECORDS, REJECTED, SPLITS, is_shard, is_unfinished,
+    list_folder,
 };
 use super::manifest::has_manifest;
+use super::own_files::OwnFiles;
+use super::switch::Switch;
+use crate::config::Config;
 
 /// Whether kifuset has written to this folder, to the end or not.
 fn is_ours(folder: &Path) -> bool {
@@ -20,111 +23,136 @@ pub(crate) fn is_dataset(folder: &Path) -> bool {
     is_ours(folder) || (folder.join(GAMES).is_file() && folder.join(SPLITS[0]).is_dir())
 }
 
-/// A folder that may be written to, once the old files listed here are removed.
+/// A folder that a job may write to.
 pub(crate) struct OutputCheck {
     pub(super) path: PathBuf,
-    /// The manifest first, and each folder after its files.
-    pub(super) old: Vec<PathBuf>,
+    /// Whether the job may find a dataset there.
+    pub(super) expects_dataset: bool,
+    /// The names of the files that the job may write beside its shards.
+    file_names: Vec<&'static str>,
+    /// The inputs, and the targets of the links among them.
+    inputs: Vec<PathBuf>,
+}
+
+/// The disk space that a job can use.
+#[derive(Clone, Copy)]
+pub(crate) struct DiskSpace {
+    pub free: u64,
+    /// The size of the dataset that the job replaces, which becomes free only at the end.
+    pub old_dataset: u64,
 }
 
 impl OutputCheck {
-    /// Changes nothing. `inputs` are absolute and free of links.
-    pub fn new(path: &Path, force: bool, resume: bool, inputs: &[PathBuf]) -> Result<Self> {
-        let refuse =
-            |why: String| Err(Error::data(format!("cannot write to {}: {why}", path.display())));
-        let mut check = Self { path: path.to_owned(), old: Vec::new() };
-        if !path.exists() || list(path)?.is_empty() {
+    /// `find_inputs` gives absolute paths that are free of links. It is called only if the folder has
+    /// files, because it walks all inputs.
+    pub fn new(
+        path: &Path,
+        config: &Config,
+        find_inputs: &dyn Fn() -> Vec<PathBuf>,
+    ) -> Result<Self> {
+        let mut file_names = vec![MANIFEST, GAMES, REJECTED];
+        if config.save_records {
+            file_names.push(RECORDS);
+        }
+        if config.engine.is_some() {
+            file_names.push(ENGINE_FAILURES);
+        }
+        let mut check = Self {
+            path: path.to_owned(),
+            expects_dataset: config.force || config.resume,
+            file_names,
+            inputs: Vec::new(),
+        };
+        if !path.exists() || list_folder(path)?.is_empty() {
             return Ok(check);
         }
-        if !(force || resume && is_ours(path)) {
-            return refuse(
-                match is_unfinished(path) {
-                    true => {
-                        "it holds an unfinished job; --resume finishes it, and --force starts anew"
-                    }
-                    false if resume => "it is not empty, and holds no job to resume",
-                    false => "it is not empty; --force replaces a dataset that is there",
-                }
-                .into(),
-            );
+        if !(config.force || config.resume && is_ours(path)) {
+            return Err(check.refusal(if is_unfinished(path) {
+                "it holds an unfinished job; --resume finishes it, and --force starts anew"
+            } else if config.resume {
+                "it is not empty, and holds no job to resume"
+            } else {
+                "it is not empty; --force replaces a dataset that is there"
+            }));
         }
-        let foreign = check.list_old_files(is_ours(path))?;
-        if let Some(obstacle) = foreign.first() {
-            return refuse(format!(
-                "{} is in the way, and kifuset did not write it",
-                obstacle.display()
-            ));
-        }
-        let root = path.canonicalize().cannot("read", path)?;
-        let would_be_removed = |input: &Path| {
-            input.strip_prefix(&root).is_ok_and(|inner| {
-                inner.as_os_str().is_empty() || check.old.contains(&path.join(inner))
-            })
-        };
-        match inputs.iter().find(|input| would_be_removed(input)) {
-            Some(input) => refuse(format!("{} is an input", input.display())),
-            None => Ok(check),
-        }
-    }
-
-    /// Lists what kifuset wrote in `old`. Returns the user's files that are in the job's way.
-    pub(super) fn list_old_files(&mut self, is_ours: bool) -> Result<Vec<PathBuf>> {
-        let files = [MANIFEST].into_iter().chain(SIDE_FILES).map(|name| self.path.join(name));
-        self.old = files.filter(|file| file.symlink_metadata().is_ok()).collect();
-        self.old.extend(Some(self.path.join(REPORT)).filter(|page| is_ours && is_report(page)));
-        let mut foreign = Vec::new();
-        for split in SPLITS.map(|name| self.path.join(name)).iter().filter(|split| split.is_dir()) {
-            for shard in list(split)?.into_iter().filter(|entry| is_shard(entry)) {
-                if !shard.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-                    foreign.push(shard);
-                    continue;
-                }
-                let (arrays, others): (Vec<_>, _) =
-                    list(&shard)?.into_iter().partition(|file| is_array(file));
-                foreign.extend(others);
-                self.old.extend(arrays.into_iter().chain([shard]));
+        // `--resume` writes nothing to a complete dataset.
+        if config.force || is_unfinished(path) {
+            check.inputs = find_inputs();
+            if Switch::interrupted_in(path)?.is_none() {
+                check.old_files()?;
             }
         }
-        Ok(if is_ours { foreign } else { [std::mem::take(&mut self.old), foreign].concat() })
+        Ok(check)
     }
 
-    /// The space that the job will have. `None` if the file system does not tell.
-    pub fn free_bytes(&self) -> Option<u64> {
-        let absolute = std::path::absolute(&self.path).ok()?;
-        let freed = self
-            .old
-            .iter()
-            .filter_map(|file| file.symlink_metadata().ok())
-            .map(|metadata| metadata.len());
-        Some(free_bytes(absolute.ancestors().find(|folder| folder.exists())?)? + freed.sum::<u64>())
-    }
-
-    pub(super) fn remove_old(&self) -> Result<()> {
-        for path in &self.old {
-            let is_folder = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-            if is_folder { fs::remove_dir(path) } else { fs::remove_file(path) }
-                .cannot("remove", path)?;
+    /// The files of the dataset or the unfinished job in the folder. It is an error if one of them
+    /// is an input, or if a user's file is in the job's way.
+    pub(super) fn old_files(&self) -> Result<OwnFiles> {
+        let old = OwnFiles::of_folder(&self.path)?;
+        for path in self.needed_paths()? {
+            let is_own = path.strip_prefix(&self.path).is_ok_and(|inner| old.contains(inner));
+            if !is_own {
+                let path = path.display();
+                return Err(
+                    self.refusal(&format!("{path} is in the way, and kifuset did not write it"))
+                );
+            }
         }
-        // These fail, as they should, on a folder that holds a user's files.
-        SPLITS.iter().for_each(|split| _ = fs::remove_dir(self.path.join(split)));
-        Ok(())
+        let root = self.path.canonicalize().cannot("read", &self.path)?;
+        for input in &self.inputs {
+            let Ok(inner) = input.strip_prefix(&root) else { continue };
+            let holds_old_files = old.entries().any(|entry| entry.starts_with(inner));
+            if input == &root || holds_old_files || old.contains(inner) {
+                return Err(self.refusal(&format!("{} is an input", input.display())));
+            }
+        }
+        Ok(old)
+    }
+
+    /// What exists under the names that the job may need.
+    fn needed_paths(&self) -> Result<Vec<PathBuf>> {
+        let mut paths: Vec<PathBuf> =
+            self.file_names.iter().map(|name| self.path.join(name)).collect();
+        paths.retain(|path| path.symlink_metadata().is_ok());
+        for split in SPLITS.map(|name| self.path.join(name)) {
+            for shard in self.list_own_folder(&split)?.into_iter().filter(|path| is_shard(path)) {
+                paths.extend(self.list_own_folder(&shard)?);
+                paths.push(shard);
+            }
+        }
+        Ok(paths)
+    }
+
+    /// Refuses a link, because the files behind it belong to another folder.
+    fn list_own_folder(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        if folder.is_symlink() {
+            let folder = folder.display();
+            return Err(self.refusal(&format!("{folder} is a link, and kifuset did not write it")));
+        }
+        if folder.is_dir() { list_folder(folder) } else { Ok(Vec::new()) }
+    }
+
+    /// `None` if the file system does not tell.
+    pub fn disk_space(&self) -> Option<DiskSpace> {
+        let absolute = std::path::absolute(&self.path).ok()?;
+        let free = free_bytes(absolute.ancestors().find(|folder| folder.exists())?)?;
+        let old = OwnFiles::of_folder(&self.path).unwrap_or_default();
+        let old_bytes = old.bytes(&self.path);
+        Some(if old.is_complete() {
+            DiskSpace { free, old_dataset: old_bytes }
+        } else {
+            // The shards of an unfinished job are removed before the new job writes.
+            DiskSpace { free: free + old_bytes, old_dataset: 0 }
+        })
+    }
+
+    fn refusal(&self, why: &str) -> Error {
+        Error::data(format!("cannot write to {}: {why}", self.path.display()))
     }
 }
 
 /// Some network and virtual file systems report a size of zero.
 pub(super) fn free_bytes(folder: &Path) -> Option<u64> {
-    fs4::statvfs(folder)
-        .ok()
-        .filter(|stats| stats.total_space() > 0)
-        .map(|stats| stats.available_space())
-}
-
-fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries =
-        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    entries.cannot("write to", folder)
-}
-
-fn is_array(path: &Path) -> bool {
-    ArrayName::is_standard_file(&path.file_name().unwrap_or_default().to_string_lossy())
+    let stats = fs4::statvfs(folder).ok()?;
+    (stats.total_space() > 0).then(|| stats.available_space())
 }

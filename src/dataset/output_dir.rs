@@ -1,36 +1,35 @@
-//! The output folder while a job has it: locking it, clearing it, and completing it.
+//! The output folder while a job has it: locking it, preparing it, and completing it.
+//!
+//! In a folder without a dataset, each shard moves to its place as soon as it is whole. A job that
+//! replaces a dataset keeps its shards in the work folder until the [`Switch`].
 
 use std::fs::{self, File, TryLockError};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use kifuset_core::{Error, IoContext, Result};
 
-use super::files::{MANIFEST, MARKER, SIDE_FILES, is_shard, sync_folder};
+use super::files::{MANIFEST, MARKER, WORK, remove_empty_splits, remove_folder};
 use super::manifest::Manifest;
-use super::output_check::{OutputCheck, free_bytes};
+use super::output_check::{DiskSpace, OutputCheck, free_bytes};
+use super::shard_writer::listed_shards;
+use super::switch::Switch;
 use super::work_dir::{WorkDir, unique_name};
 
-const WORK: &str = ".kifuset-work";
-
 pub(crate) struct OutputDir {
-    path: PathBuf,
-    /// The old dataset. It stays until the new one has a shard to put in its place.
-    old_dataset: Option<OutputCheck>,
+    check: OutputCheck,
     /// Whether this job made the folder.
     is_new: bool,
-    /// Whether the folder held an unfinished job before this one.
-    was_unfinished: bool,
     /// Whether the work folder holds something that `--resume` can use. Shards do not count.
     pub has_progress: bool,
+    /// Whether the job's shards are removed too, if it fails.
+    discards_shards: bool,
     /// `None` once the dataset is complete.
     lock: Option<File>,
 }
 
 impl OutputDir {
-    pub fn lock(mut check: OutputCheck) -> Result<Self> {
+    pub fn lock(check: OutputCheck) -> Result<Self> {
         let path = check.path.clone();
-        let was_empty = check.old.is_empty();
         let marker = path.join(MARKER);
         let is_new = !path.exists();
         let was_unfinished = marker.exists();
@@ -42,135 +41,129 @@ impl OutputDir {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(busy());
         }
-        check.list_old_files(true)?;
-        // Another job may have ended since the folder was inspected.
-        let was_overtaken = !marker.exists() || (was_empty && path.join(MANIFEST).exists());
-        let error = busy();
-        let folder = Self {
-            path,
-            old_dataset: Some(check),
+        let dir = Self {
+            check,
             is_new,
-            was_unfinished,
             has_progress: was_unfinished,
+            discards_shards: false,
             lock: Some(lock),
         };
-        if was_overtaken { Err(error) } else { Ok(folder) }
+        // Another job may have ended since the folder was checked.
+        if !marker.exists() || (!dir.check.expects_dataset && dir.has_manifest()) {
+            return Err(busy());
+        }
+        if let Some((switch, work)) = Switch::interrupted_in(&path)? {
+            switch.run(&path, &work)?;
+        }
+        Ok(dir)
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The work folder of the job that was stopped here.
-    pub fn earlier_work(&self) -> Option<WorkDir> {
-        let entry = fs::read_dir(self.path.join(WORK)).ok()?.flatten().next()?;
-        Some(WorkDir::at(entry.path()))
-    }
-
-    /// Makes a work folder. Its name is new, so that a cluster's late tasks of an earlier job cannot reach it.
-    pub fn new_work(&mut self) -> Result<WorkDir> {
-        self.remove_work().cannot("remove", &self.path.join(WORK))?;
-        self.has_progress = false;
-        let path = self.path.join(WORK).join(unique_name("job"));
-        fs::create_dir_all(&path).cannot("create", &path)?;
-        Ok(WorkDir::at(path))
-    }
-
-    /// The rename comes first, so that no job resumes from half a work folder.
-    fn remove_work(&self) -> io::Result<()> {
-        let work = self.path.join(WORK);
-        let renamed = self.path.join(format!("{WORK}.old"));
-        if renamed.exists() {
-            fs::remove_dir_all(&renamed)?;
-        }
-        if work.exists() {
-            fs::rename(work, &renamed)?;
-            fs::remove_dir_all(&renamed)?;
-        }
-        Ok(())
-    }
-
-    /// Keeps the shards at these paths when the old dataset is removed.
-    pub fn keep_shards<'a>(&mut self, shards: impl Iterator<Item = &'a str>) {
-        let kept: std::collections::HashSet<_> =
-            shards.map(|shard| self.path.join(shard)).collect();
-        if let Some(check) = &mut self.old_dataset {
-            check.old.retain(|old| !old.ancestors().take(2).any(|path| kept.contains(path)));
-        }
-    }
-
-    /// Removes the old dataset.
-    pub fn remove_old_dataset(&mut self) -> Result<()> {
-        self.old_dataset.take().map_or(Ok(()), |check| check.remove_old())
-    }
-
-    pub fn free_bytes(&self) -> Option<u64> {
-        self.old_dataset.as_ref().map_or_else(|| free_bytes(&self.path), OutputCheck::free_bytes)
-    }
-
-    /// Writes the manifest, and returns its length. The files that it lists are in `work`.
-    pub fn commit(mut self, work: &WorkDir, manifest: &Manifest, fsync: bool) -> Result<u64> {
-        self.remove_old_dataset()?;
-        let json = serde_json::to_string_pretty(manifest).map_err(Error::data)? + "\n";
-        work.save_bytes(MANIFEST, json.as_bytes(), fsync)?;
-        self.publish(work)?;
-        let path = self.path.clone();
-        self.unlock()?;
-        if fsync {
-            sync_folder(&path)?;
-        }
-        Ok(json.len() as u64)
-    }
-
-    /// If `work` has the manifest, moves it and the files beside it to their places. That can be
-    /// stopped anywhere and done again.
-    pub fn publish(&self, work: &WorkDir) -> Result<bool> {
-        let is_ready = work.file(MANIFEST).exists();
-        for name in SIDE_FILES.into_iter().chain([MANIFEST]) {
-            let whole = self.path.join(name);
-            if is_ready && work.file(name).exists() {
-                fs::rename(work.file(name), &whole).cannot("create", &whole)?;
-            }
-        }
-        Ok(is_ready || (!work.file(SIDE_FILES[0]).exists() && self.has_manifest()))
+        &self.check.path
     }
 
     pub fn has_manifest(&self) -> bool {
-        self.path.join(MANIFEST).exists()
+        self.path().join(MANIFEST).exists()
+    }
+
+    /// Removes an unfinished job, and makes a work folder. Its name is new, so that a cluster's late
+    /// tasks of an earlier job cannot reach it.
+    pub fn new_work(&mut self) -> Result<WorkDir> {
+        let old = self.check.old_files()?;
+        if !old.is_complete() {
+            for shard in old.entries() {
+                remove_folder(&self.path().join(shard))?;
+            }
+            remove_empty_splits(self.path());
+        }
+        self.remove_work()?;
+        self.has_progress = false;
+        let work = WorkDir::at(self.path().join(WORK).join(unique_name("job")));
+        let deepest = if old.is_complete() { work.new_shards() } else { work.path().into() };
+        fs::create_dir_all(&deepest).cannot("create", &deepest)?;
+        Ok(work)
+    }
+
+    /// The folder under which the job puts its splits.
+    pub fn shard_folder(&self, work: &WorkDir) -> Result<PathBuf> {
+        Ok(if work.replaces_dataset()? { work.new_shards() } else { self.path().into() })
+    }
+
+    /// `None` if the file system does not tell.
+    pub fn disk_space(&self, bytes_needed: u64) -> Option<DiskSpace> {
+        let free = free_bytes(self.path())?;
+        // Adding up the old dataset is slow, and only an error message needs it.
+        let is_short = free < bytes_needed && self.has_manifest();
+        if is_short { self.check.disk_space() } else { Some(DiskSpace { free, old_dataset: 0 }) }
+    }
+
+    /// For a job that can never succeed. If it replaces a dataset, it leaves the folder as it was.
+    pub fn give_up(&mut self, work: &WorkDir) {
+        if work.replaces_dataset().unwrap_or(false) {
+            self.has_progress = false;
+            self.discards_shards = true;
+        }
+    }
+
+    /// Completes the dataset, and returns the manifest's length. Its side files are in `work`.
+    pub fn commit(mut self, work: &WorkDir, manifest: &Manifest, fsync: bool) -> Result<u64> {
+        let json = serde_json::to_string_pretty(manifest).map_err(Error::data)? + "\n";
+        work.save_bytes(MANIFEST, json.as_bytes(), fsync)?;
+        let old = if work.replaces_dataset()? { Some(self.check.old_files()?) } else { None };
+        let switch = Switch::plan(self.path(), old.as_ref(), manifest, fsync)?;
+        switch.save(work)?;
+        self.has_progress = true;
+        switch.run(self.path(), work)?;
+        self.unlock()?;
+        Ok(json.len() as u64)
+    }
+
+    /// If the job in `work` got as far as its last step, finishes that step and returns true.
+    pub fn finish_commit(&self, work: &WorkDir) -> Result<bool> {
+        let Some(switch) = Switch::load(work)? else { return Ok(false) };
+        switch.run(self.path(), work)?;
+        Ok(true)
     }
 
     /// Leaves a complete dataset with no trace of the job.
     pub fn unlock(mut self) -> Result<()> {
         let lock = self.lock.take();
-        let marker = self.path.join(MARKER);
-        self.remove_work().cannot("remove", &self.path.join(WORK))?;
-        // Windows may not let go of the name of an open file.
+        self.remove_work()?;
+        // Windows may keep the name of a file for as long as it is open.
         let _held = lock.filter(|_| cfg!(unix));
+        let marker = self.path().join(MARKER);
         fs::remove_file(&marker).cannot("remove", &marker)
+    }
+
+    /// The rename comes first, so that no job resumes from half a work folder.
+    fn remove_work(&self) -> Result<()> {
+        let work = self.path().join(WORK);
+        let renamed = self.path().join(format!("{WORK}.old"));
+        remove_folder(&renamed)?;
+        if work.exists() {
+            fs::rename(&work, &renamed).cannot("remove", &work)?;
+        }
+        remove_folder(&renamed)
+    }
+
+    fn has_shards(&self) -> Result<bool> {
+        let Some(work) = WorkDir::find_in(self.path())? else { return Ok(false) };
+        Ok(!listed_shards(&work)?.is_empty())
     }
 }
 
 /// A job that fails with nothing worth resuming leaves nothing, so that it can simply be run again.
 impl Drop for OutputDir {
     fn drop(&mut self) {
-        let Some(lock) = self.lock.take().filter(|_| !self.has_progress) else { return };
-        let mut written = OutputCheck { path: self.path.clone(), old: Vec::new() };
-        let is_cleared = self.old_dataset.is_none();
-        if is_cleared
-            && (written.list_old_files(true).is_err()
-                || written.old.iter().any(|path| is_shard(path)))
-        {
+        let Some(lock) = self.lock.take() else { return };
+        let keeps_shards = !self.discards_shards && self.has_shards().unwrap_or(true);
+        if self.has_progress || keeps_shards || self.remove_work().is_err() {
             return;
         }
-        _ = self.remove_work();
-        let is_as_before =
-            if is_cleared { written.remove_old().is_ok() } else { !self.was_unfinished };
-        if is_as_before {
-            drop(lock);
-            _ = fs::remove_file(self.path.join(MARKER));
-            if self.is_new {
-                _ = fs::remove_dir(&self.path);
-            }
+        drop(lock);
+        _ = fs::remove_file(self.path().join(MARKER));
+        if self.is_new {
+            _ = fs::remove_dir(self.path());
         }
     }
 }

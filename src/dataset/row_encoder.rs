@@ -7,6 +7,7 @@ use kifuset_core::{
     Encoder, Error, ErrorKind, Game, Result, Row, RowsView, SoftMove, Storage, name_of,
 };
 
+use super::output_check::DiskSpace;
 use super::schema::{ArrayOptions, ArraySource, Schema, SchemaArray};
 
 /// Makes every array of one schema. The writer, the loader, `verify` and `show` all use it.
@@ -82,17 +83,23 @@ impl RowEncoder {
         }
     }
 
-    /// Refuses rows that will not fit in `free` bytes, and names the storages that need less.
+    /// Refuses rows that will not fit on the disk, and names the storages that need less.
     ///
     /// `which` describes the rows in the message, as "all" or "the next".
-    pub fn require_room(&self, which: &str, rows: u64, free: Option<u64>) -> Result<()> {
+    pub fn require_room(&self, which: &str, rows: u64, space: Option<DiskSpace>) -> Result<()> {
         let needed = self.schema.bytes(rows);
-        let Some(free) = free.filter(|&free| needed > free) else { return Ok(()) };
+        let Some(space) = space.filter(|space| needed > space.free) else { return Ok(()) };
         let mut message = format!(
             "not enough disk space: {which} {rows} rows need {}, and {} is free",
             ByteSize(needed),
-            ByteSize(free)
+            ByteSize(space.free)
         );
+        if space.old_dataset > 0 {
+            message += &format!(
+                "; the old dataset keeps its {} until the new one is complete, unless you remove it first",
+                ByteSize(space.old_dataset)
+            );
+        }
         for storage in Storage::ALL {
             let options = ArrayOptions { storage, ..self.options.clone() };
             let other = Schema::new(self.game.spec(), &*self.encoder, &options);

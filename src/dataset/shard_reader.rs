@@ -146,6 +146,17 @@ impl ShardReader {
         bytes
     }
 
+    /// For a reader that goes through the rows once, and would otherwise hold the whole shard.
+    pub fn release_memory(&self) {
+        let soft = self.soft.iter().flat_map(|soft| [&soft.offsets, &soft.moves, &soft.weights]);
+        let history = self.history.iter().map(|history| &history.planes);
+        for column in
+            self.labels.iter().flatten().chain([&self.position]).chain(soft).chain(history)
+        {
+            column.release_memory();
+        }
+    }
+
     pub fn damaged(&self, row: usize, why: &str) -> Error {
         Error::data(format!("row {row} of {} is damaged: {why}", self.folder.display()))
     }

@@ -8,14 +8,14 @@ use kifuset_core::{ArrayName, IoContext, Result, RowsView};
 use serde::{Deserialize, Serialize};
 
 use super::checksum::{ChecksummedWriter, verify_checksum};
-use super::files::{SPLITS, sync_folder};
+use super::files::{SPLITS, list_folder, remove_folder, sync_folder};
 use super::manifest::ShardEntry;
 use super::npy;
 use super::row_encoder::RowEncoder;
 use super::schema::SchemaArray;
 use super::work_dir::{WorkDir, unique_name};
 
-/// So many rows stay in the cache while each array is made from them.
+/// This many rows stay in the cache while each array is made from them.
 const BLOCK_ROWS: usize = 512;
 /// An array is encoded in pieces of about this size, so that planes are zeroed and filled within the
 /// processor's first cache.
@@ -26,6 +26,7 @@ const SAVED_PREFIX: &str = "shard-";
 /// Where the shards of a job go.
 #[derive(Clone)]
 pub(crate) struct ShardTarget {
+    /// The folder that holds the splits.
     pub dataset: PathBuf,
     pub work: WorkDir,
     pub fsync: bool,
@@ -37,6 +38,34 @@ pub(crate) struct ShardId {
     pub split: usize,
     /// The shard's number within its split.
     pub number: u64,
+}
+
+impl ShardId {
+    /// The shard's folder within its dataset.
+    pub(super) fn path(self) -> String {
+        format!("{}/{:05}", SPLITS[self.split], self.number)
+    }
+
+    /// The name of the shard's saved [`FinishedShard`].
+    fn saved_name(self) -> String {
+        format!("{SAVED_PREFIX}{}-{}.json", SPLITS[self.split], self.number)
+    }
+
+    fn of_saved_name(name: &str) -> Option<Self> {
+        let (split, number) =
+            name.strip_prefix(SAVED_PREFIX)?.strip_suffix(".json")?.split_once('-')?;
+        let split = SPLITS.iter().position(|&known| known == split)?;
+        Some(Self { split, number: number.parse().ok()? })
+    }
+}
+
+/// The shards that the job in `work` has written, whether or not they are still sound.
+pub(super) fn listed_shards(work: &WorkDir) -> Result<Vec<ShardId>> {
+    let files = list_folder(work.path())?;
+    Ok(files
+        .iter()
+        .filter_map(|file| ShardId::of_saved_name(file.file_name()?.to_str()?))
+        .collect())
 }
 
 /// A whole shard. This is saved before the shard gets its name, so that `--resume` can recognise it.
@@ -57,16 +86,16 @@ impl FinishedShard {
 }
 
 impl ShardTarget {
-    /// The shards that earlier attempts finished, as far as they still match their checksums.
-    pub fn finished_shards(&self) -> BTreeMap<ShardId, FinishedShard> {
-        let entries = fs::read_dir(self.work.path()).into_iter().flatten().flatten();
-        entries
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .filter(|name| name.starts_with(SAVED_PREFIX) && name.ends_with(".json"))
-            .filter_map(|name| self.work.load::<FinishedShard>(&name))
-            .filter(|shard| shard.is_intact(&self.dataset))
-            .map(|shard| (shard.id, shard))
-            .collect()
+    /// The shards that earlier attempts finished. One that no longer matches its checksums is removed.
+    pub fn recover_shards(&self) -> Result<BTreeMap<ShardId, FinishedShard>> {
+        let mut shards = BTreeMap::new();
+        for id in listed_shards(&self.work)? {
+            match self.work.load::<FinishedShard>(&id.saved_name())? {
+                Some(shard) if shard.is_intact(&self.dataset) => _ = shards.insert(id, shard),
+                _ => remove_folder(&self.dataset.join(id.path()))?,
+            }
+        }
+        Ok(shards)
     }
 }
 
@@ -147,10 +176,10 @@ impl ShardWriter {
             bytes += written.length;
         }
         let split = SPLITS[self.id.split];
-        let path = format!("{split}/{:05}", self.id.number);
+        let path = self.id.path();
         let entry = ShardEntry { path, split: split.into(), rows: self.rows, checksums };
         let shard = FinishedShard { id: self.id, entry, bytes };
-        target.work.save(&format!("{SAVED_PREFIX}{split}-{}.json", self.id.number), &shard)?;
+        target.work.save(&self.id.saved_name(), &shard)?;
         move_into_dataset(&self.partial, &shard, target)?;
         Ok(shard)
     }

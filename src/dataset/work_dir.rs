@@ -9,6 +9,8 @@ use kifuset_core::{Error, IoContext, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::files::{WORK, list_folder};
+
 /// The end of the name of a file that belongs to one attempt at a task.
 pub(crate) const SCRATCH: &str = ".part";
 
@@ -20,6 +22,24 @@ pub(crate) struct WorkDir {
 impl WorkDir {
     pub fn at(path: PathBuf) -> Self {
         Self { path }
+    }
+
+    /// The work folder of the job that is running in `dataset`, or that was stopped there.
+    pub fn find_in(dataset: &Path) -> Result<Option<Self>> {
+        let parent = dataset.join(WORK);
+        if !parent.try_exists().cannot("read", &parent)? {
+            return Ok(None);
+        }
+        Ok(list_folder(&parent)?.into_iter().find(|path| path.is_dir()).map(Self::at))
+    }
+
+    /// The folder in which a job that replaces a dataset keeps its splits.
+    pub(super) fn new_shards(&self) -> PathBuf {
+        self.file("new")
+    }
+
+    pub(super) fn replaces_dataset(&self) -> Result<bool> {
+        self.new_shards().try_exists().cannot("read", &self.path)
     }
 
     pub fn path(&self) -> &Path {
@@ -53,8 +73,17 @@ impl WorkDir {
     }
 
     /// `None` if the file was never saved, or did not survive a power cut.
-    pub fn load<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_slice(&fs::read(self.file(name)).ok()?).ok()
+    pub fn load<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        Ok(serde_json::from_slice(&self.load_bytes(name)?).ok())
+    }
+
+    /// A file that does not exist has no bytes.
+    pub fn load_bytes(&self, name: &str) -> Result<Vec<u8>> {
+        let path = self.file(name);
+        match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            read => read.cannot("read", &path),
+        }
     }
 
     /// Loads a file that an earlier step must have saved.

@@ -29,6 +29,9 @@ pub(crate) trait Observer {
         Ok(())
     }
 
+    /// Something that the user should see at once. An urgent message is shown even with `--quiet`.
+    fn message(&mut self, _text: &str, _is_urgent: bool) {}
+
     /// Returning an error stops the command.
     fn progress(&mut self, _progress: Progress, _so_far: &Summary) -> Result<()> {
         Ok(())
@@ -41,15 +44,15 @@ impl Observer for () {}
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum StopAt {
     Nothing,
-    /// Nobody knows how many games a damaged archive held, or whether those that were read are sound.
-    DamagedArchive,
+    /// See [`Reject::fatal`].
+    FatalReject,
     AnyReject,
 }
 
 impl StopAt {
     /// For the commands that skip bad games unless `--strict` is given.
     pub fn when_skipping(strict: bool) -> Self {
-        if strict { Self::AnyReject } else { Self::DamagedArchive }
+        if strict { Self::AnyReject } else { Self::FatalReject }
     }
 }
 
@@ -117,10 +120,11 @@ impl<'a> Reporter<'a> {
         match (reject.cause, self.stop_at) {
             (RejectKind::OtherGame, _) if self.requires_one_game => Some(mixed("game")),
             (RejectKind::OtherSize, _) if self.requires_one_size => Some(mixed("size")),
-            (_, StopAt::AnyReject) | (RejectKind::DamagedArchive, StopAt::DamagedArchive) => {
-                Some(Error::data(format!("stopped at {reject}")))
+            (_, StopAt::Nothing) => None,
+            (_, StopAt::FatalReject) => reject.fatal_error(),
+            (_, StopAt::AnyReject) => {
+                reject.fatal_error().or_else(|| Some(Error::data(format!("stopped at {reject}"))))
             }
-            _ => None,
         }
     }
 
@@ -132,6 +136,15 @@ impl<'a> Reporter<'a> {
         }
         log.rewind().cannot("read from", &std::env::temp_dir())?;
         Ok(Some(std::mem::replace(log, SpooledTempFile::new(LOG_MEMORY))))
+    }
+
+    /// See [`Observer::message`].
+    pub fn tell(&mut self, text: &str, is_urgent: bool) {
+        self.observer.message(text, is_urgent);
+    }
+
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.summary.warnings.push(warning.into());
     }
 
     pub fn progress(&mut self, done: u64, total: Option<u64>) -> Result<()> {

@@ -105,6 +105,7 @@ impl BatchStats {
         let mut stats = Self::default();
         stats.rejects = batch.read_records(&mut |raw| {
             let record = read_record(raw, game)?;
+            record.check_trainable()?;
             stats.games += 1;
             stats.positions += record.count_rows() as u64;
             stats.record_bytes += raw.bytes.len() as u64;

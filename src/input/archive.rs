@@ -4,13 +4,14 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 
 use kifuset_core::decode_text;
-use liblzma::stream::Stream;
 use sevenz_rust2::{ArchiveReader, EntryDecision, Password};
 
+use super::decompress::{Compression, MAX_DICTIONARY_KIB, dictionary_error};
 use super::limit::DecompressionLimit;
 
-/// The largest dictionary that a decoder may allocate. The strongest usual settings need half of it.
-const MAX_DICTIONARY_KIB: u32 = 512 << 10;
+/// The usual extensions of archives and compressed files. Only the content decides how one is read.
+pub(crate) const ARCHIVE_EXTENSIONS: [&str; 12] =
+    ["gz", "tgz", "bz2", "tbz", "tbz2", "xz", "txz", "zst", "tzst", "tar", "zip", "7z"];
 
 const TAR_BLOCK: u64 = 512;
 /// How many bytes [`Container::sniff`] needs.
@@ -18,9 +19,7 @@ pub(super) const MAGIC_LENGTH: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Container {
-    Gzip,
-    Xz,
-    Zstd,
+    Compressed(Compression),
     Tar,
     Zip,
     SevenZip,
@@ -28,20 +27,25 @@ pub(super) enum Container {
 
 /// Takes the name and the content of each member. A compressed stream has one member, without a name.
 /// It returns false to stop the reading.
-pub(super) type Visit<'a> = dyn FnMut(Option<&str>, &mut dyn Read) -> io::Result<bool> + 'a;
+pub(super) type Visit<'a> = dyn FnMut(Option<&str>, Content) -> io::Result<bool> + 'a;
+
+pub(super) enum Content<'a> {
+    Readable(&'a mut dyn Read),
+    Encrypted,
+}
+
+pub(super) fn has_archive_extension(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    ARCHIVE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
 
 impl Container {
     pub fn sniff(head: &[u8]) -> Option<Self> {
         match head {
-            [0x1f, 0x8b, 8, 0..0x20, ..] => Some(Self::Gzip),
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             [b'P', b'K', 3, 4, ..] => Some(Self::Zip),
             [b'7', b'z', 0xbc, 0xaf, 0x27, 0x1c, ..] => Some(Self::SevenZip),
-            _ if head.get(257..262) == Some(b"ustar") && head[..257].contains(&0) => {
-                Some(Self::Tar)
-            }
-            _ => None,
+            _ if is_tar_header(head) => Some(Self::Tar),
+            _ => Compression::sniff(head).map(Self::Compressed),
         }
     }
 
@@ -54,32 +58,23 @@ impl Container {
         visit: &mut Visit,
     ) -> io::Result<()> {
         let mut source = BufReader::with_capacity(32 << 10, source);
-        let decoder: Box<dyn Read> = match (self, file) {
-            (Self::Gzip, _) => Box::new(flate2::bufread::MultiGzDecoder::new(source)),
-            (Self::Xz, _) => {
-                // The decoder's own state counts towards its limit.
-                let memory = (u64::from(MAX_DICTIONARY_KIB) << 10) + (1 << 20);
-                let stream = Stream::new_stream_decoder(memory, liblzma::stream::CONCATENATED)?;
-                Box::new(liblzma::bufread::XzDecoder::new_stream(source, stream))
+        match (self, file) {
+            (Self::Compressed(compression), _) => {
+                let expanded = limit.count_expanded(compression.decoder(source)?);
+                visit(None, Content::Readable(&mut BufReader::with_capacity(128 << 10, expanded)))
+                    .map(drop)
             }
-            (Self::Zstd, _) => {
-                let mut decoder = zstd::Decoder::with_buffer(source)?;
-                decoder.window_log_max(MAX_DICTIONARY_KIB.ilog2() + 10)?;
-                Box::new(decoder)
-            }
-            (Self::Tar, _) => return unpack_tar(&mut source, visit),
+            (Self::Tar, _) => unpack_tar(&mut source, visit),
             (Self::Zip | Self::SevenZip, Some(file)) => {
-                return self.unpack_indexed(limit.count_stored(file), limit, visit);
+                self.unpack_indexed(limit.count_stored(file), limit, visit)
             }
             // These have their index at the end. One in a pipe or in another archive is copied first.
             (Self::Zip | Self::SevenZip, None) => {
                 let mut copy = tempfile::SpooledTempFile::new(32 << 20);
                 io::copy(&mut source, &mut copy)?;
-                return self.unpack_indexed(copy, limit, visit);
+                self.unpack_indexed(copy, limit, visit)
             }
-        };
-        visit(None, &mut BufReader::with_capacity(128 << 10, limit.count_expanded(decoder)))
-            .map(drop)
+        }
     }
 
     fn unpack_indexed(
@@ -98,6 +93,19 @@ impl Container {
     }
 }
 
+/// The oldest form of tar has no magic word. It shows only in the checksum of its header.
+fn is_tar_header(head: &[u8]) -> bool {
+    let Some(block) = head.get(..TAR_BLOCK as usize) else { return false };
+    let header = tar::Header::from_byte_slice(block);
+    let has_right_checksum = |stored| {
+        let mut computed = header.clone();
+        computed.set_cksum();
+        computed.cksum().is_ok_and(|computed| computed == stored)
+    };
+    block[..257].contains(&0)
+        && (&block[257..262] == b"ustar" || header.cksum().is_ok_and(has_right_checksum))
+}
+
 /// Japanese Windows stores names in Shift_JIS, and with `\` between folders.
 fn member_name(stored: &[u8]) -> String {
     decode_text(stored).0.replace('\\', "/").trim_start_matches("./").to_owned()
@@ -109,15 +117,65 @@ fn unpack_zip(
     visit: &mut Visit,
 ) -> io::Result<()> {
     let mut archive = zip::ZipArchive::new(source)?;
+    if archive.has_duplicate_names() {
+        // The index keeps only one member of each name, so the members are read one after another.
+        let mut source = archive.into_inner();
+        source.rewind()?;
+        while let Some(member) = zip::read::read_zipfile_from_stream(&mut source)? {
+            if !visit_zip_member(member, limit, visit)? {
+                break;
+            }
+        }
+        return Ok(());
+    }
     for index in 0..archive.len() {
-        let member = archive.by_index(index)?;
-        if member.is_file()
-            && !visit(Some(&member_name(member.name_raw())), &mut limit.count_expanded(member))?
-        {
+        let entry = archive.by_index_data(index)?;
+        let goes_on = if entry.encrypted() && entry.is_file() {
+            visit(Some(&member_name(entry.name_raw())), Content::Encrypted)?
+        } else {
+            entry.is_dir() || visit_zip_member(archive.by_index(index)?, limit, visit)?
+        };
+        if !goes_on {
             break;
         }
     }
     Ok(())
+}
+
+fn visit_zip_member(
+    member: zip::read::ZipFile<impl Read>,
+    limit: &DecompressionLimit,
+    visit: &mut Visit,
+) -> io::Result<bool> {
+    let name = member_name(member.name_raw());
+    if member.is_symlink() {
+        visit_link(&name, visit)
+    } else if member.is_file() {
+        visit(Some(&name), Content::Readable(&mut limit.count_expanded(member)))
+    } else {
+        Ok(true)
+    }
+}
+
+/// A link has no content of its own. With this name it is counted as an ignored file.
+fn visit_link(name: &str, visit: &mut Visit) -> io::Result<bool> {
+    visit(Some(&format!("{name} (link)")), Content::Readable(&mut io::empty()))
+}
+
+fn error_of_7z(error: sevenz_rust2::Error) -> io::Error {
+    use sevenz_rust2::Error::{MaxMemLimited, PasswordRequired, UnsupportedCompressionMethod};
+    let unsupported = |why: String| io::Error::new(io::ErrorKind::Unsupported, why);
+    match error {
+        MaxMemLimited { .. } => dictionary_error(),
+        PasswordRequired => unsupported("the archive is encrypted".into()),
+        UnsupportedCompressionMethod(method) if method.contains("AES") => {
+            unsupported("the archive is encrypted".into())
+        }
+        UnsupportedCompressionMethod(method) => {
+            unsupported(format!("kifuset cannot unpack the method {method}"))
+        }
+        other => io::Error::other(other),
+    }
 }
 
 fn unpack_7z(
@@ -130,11 +188,11 @@ fn unpack_7z(
         Password::empty(),
         MAX_DICTIONARY_KIB as usize,
     )
-    .map_err(io::Error::other)?;
+    .map_err(error_of_7z)?;
     archive.set_thread_count(1);
     let mut visit_member = |name: &str, content: &mut dyn Read| {
         let mut content = limit.count_expanded(content);
-        if !visit(Some(&member_name(name.as_bytes())), &mut content)? {
+        if !visit(Some(&member_name(name.as_bytes())), Content::Readable(&mut content))? {
             return Ok(false);
         }
         // The bytes that were not read must be decoded all the same, so they count too.
@@ -148,7 +206,7 @@ fn unpack_7z(
         }
         Ok(if matches!(goes_on, Ok(true)) { EntryDecision::Continue } else { EntryDecision::Stop })
     });
-    goes_on.and(decoded.map_err(io::Error::other))
+    goes_on.and(decoded.map_err(error_of_7z))
 }
 
 fn unpack_tar(source: &mut dyn Read, visit: &mut Visit) -> io::Result<()> {
@@ -163,11 +221,11 @@ fn unpack_tar(source: &mut dyn Read, visit: &mut Visit) -> io::Result<()> {
         members_end = entry.raw_file_position().saturating_add(entry.header().entry_size()?);
         let name = member_name(&entry.path_bytes());
         let kind = entry.header().entry_type();
-        let go_on = if kind.is_file() {
-            visit(Some(&name), &mut ExactLength { left: entry.size(), source: &mut entry })?
+        let go_on = if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
+            let mut content = ExactLength { left: entry.size(), source: &mut entry };
+            visit(Some(&name), Content::Readable(&mut content))?
         } else if kind.is_hard_link() || kind.is_symlink() {
-            // A link has no content in a stream. With this name it is counted as an ignored file.
-            visit(Some(&format!("{name} (link)")), &mut io::empty())?
+            visit_link(&name, visit)?
         } else {
             true
         };

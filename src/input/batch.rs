@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 use kifuset_core::text::count_lines;
 use kifuset_core::{
-    Format, GameId, ParseError, RawRecord, RecordFile, RejectKind, TextEncoding, utf16_encoding,
+    Error, Format, ParseError, RawRecord, RecordFile, RejectKind, TextEncoding, utf16_encoding,
 };
 
 use super::archive::Container;
 use super::file::{FileKind, FileName};
 use super::formats;
 use super::reject::Reject;
-use super::stored::StoredRows;
+use super::stored::{StoredGames, StoredRows};
 
 pub(crate) struct Batch {
     pub(super) parts: Vec<Part>,
@@ -68,8 +68,7 @@ impl FilePosition {
 
 /// A piece of a dataset that is an input. All its games come first, and then its rows.
 pub(crate) enum StoredPart {
-    /// Lines of `games.jsonl`.
-    Games(GameId, Vec<u8>),
+    Games(StoredGames),
     Rows(StoredRows),
 }
 
@@ -97,6 +96,14 @@ impl Batch {
         }
     }
 
+    /// The error of a file that failed while the batch was cut.
+    pub fn fatal_error(&self) -> Option<Error> {
+        self.parts.iter().find_map(|part| match part {
+            Part::Reject(reject) => reject.fatal_error(),
+            _ => None,
+        })
+    }
+
     /// Hands each record to `read`, which returns how much output there is so far.
     pub fn read_records(
         &self,
@@ -122,7 +129,7 @@ impl Batch {
                 Part::Unread { path, name, length } => match read_small(path, *length, &mut buffer)
                 {
                     Ok(()) => self.visit_file(name, &buffer, visit),
-                    Err(why) => visit(Item::Reject(name.reject(None, RejectKind::Unreadable, why))),
+                    Err(why) => visit(Item::Reject(Reject::unreadable(&name.text, &why))),
                 },
                 Part::File { name, bytes } => self.visit_file(name, bytes, visit),
                 Part::Section(Section { file, bytes, records, start }) => {

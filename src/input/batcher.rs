@@ -9,16 +9,18 @@ use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use kifuset_core::text::count_lines;
-use kifuset_core::{Format, IoContext, RejectKind, Result, TextEncoding, utf16_encoding};
+use kifuset_core::{
+    ErrorKind, Format, IoContext, RejectKind, Result, TextEncoding, utf16_encoding,
+};
 
-use super::archive::{Container, MAGIC_LENGTH};
+use super::archive::{Container, Content, MAGIC_LENGTH};
 use super::batch::{Batch, FilePosition, Part, Section, StoredPart};
 use super::file::{FileKind, FileName};
 use super::formats;
 use super::large_file::{LargeFile, READ_BYTES, read_more};
 use super::limit::DecompressionLimit;
 use super::reject::Reject;
-use super::stored::StoredRows;
+use super::stored::{StoredGames, StoredRows};
 use crate::dataset::{Dataset, ShardReader};
 
 /// About how much text one task gets. A larger file is cut into several batches.
@@ -44,6 +46,8 @@ pub(super) struct Batcher<'a> {
     bytes_read: u64,
     /// The counts of the file that is open.
     limit: Rc<DecompressionLimit>,
+    /// Whether the file that is open is an archive or a large file of records.
+    holds_games: bool,
 }
 
 impl<'a> Batcher<'a> {
@@ -56,6 +60,7 @@ impl<'a> Batcher<'a> {
             weight: 0,
             bytes_read: 0,
             limit: Rc::default(),
+            holds_games: false,
         }
     }
 
@@ -72,6 +77,10 @@ impl<'a> Batcher<'a> {
         self.push(Part::Reject(reject), 0);
     }
 
+    pub fn add_ignored(&mut self) {
+        self.push(Part::Ignored, 0);
+    }
+
     /// `length` is `None` for a pipe.
     pub fn add_file(&mut self, path: PathBuf, name: FileName, length: Option<u64>) {
         if let Some(length) = length
@@ -83,34 +92,56 @@ impl<'a> Batcher<'a> {
             self.push(Part::Unread { path, name, length }, length * weight);
             return;
         }
-        match File::open(&path) {
-            Ok(file) => self.add_stream(name, length.map(|length| (&file, length)), &mut &file),
-            Err(error) => self.add_reject(name.reject(None, RejectKind::Unreadable, error)),
+        if let Err(error) = self.read_file(&path, &name) {
+            self.add_reject(Reject::unreadable(&name.text, &error));
         }
+    }
+
+    fn read_file(&mut self, path: &Path, name: &FileName) -> io::Result<()> {
+        let file = File::open(path)?;
+        let before = file.metadata()?;
+        self.holds_games = false;
+        self.add_stream(name, before.is_file().then_some((&file, before.len())), &mut &file);
+        if self.holds_games && before.is_file() {
+            let after = file.metadata()?;
+            if after.len() != before.len() || after.modified().ok() != before.modified().ok() {
+                let why = "the file changed while it was read";
+                self.add_reject(Reject::fatal(&name.text, RejectKind::Unreadable, why));
+            }
+        }
+        Ok(())
     }
 
     /// Unless `source` is a pipe, `file` is the same file with its length.
     pub fn add_stream(
         &mut self,
-        name: FileName,
+        name: &FileName,
         file: Option<(&File, u64)>,
         source: &mut dyn Read,
     ) {
         let limit = Rc::new(DecompressionLimit::new(file.map(|(_, length)| length)));
         self.limit = limit.clone();
         let result =
-            self.read(&name, &mut limit.count_stored(source), file.map(|(file, _)| file), 0);
+            self.read(name, &mut limit.count_stored(source), file.map(|(file, _)| file), 0);
         self.bytes_read += limit.bytes_stored();
         self.limit = Rc::default();
 
         let Err(error) = result else { return };
-        self.add_reject(if limit.is_exceeded() {
-            name.reject(None, RejectKind::TooLarge, error)
+        // A decoder may hide the cause of an error, so the counter is asked first.
+        self.add_reject(if let Some(failure) = limit.take_read_failure() {
+            Reject {
+                fatal: Some(ErrorKind::Io(failure.kind())),
+                ..Reject::unreadable(&name.text, &failure)
+            }
+        } else if limit.is_exceeded() || error.kind() == io::ErrorKind::FileTooLarge {
+            Reject::fatal(&name.text, RejectKind::TooLarge, error)
+        } else if error.kind() == io::ErrorKind::Unsupported {
+            Reject::fatal(&name.text, RejectKind::UnknownFormat, error)
         } else if error.raw_os_error().is_some() {
-            name.reject(None, RejectKind::Unreadable, error)
+            Reject::unreadable(&name.text, &error)
         } else {
-            name.reject(
-                None,
+            Reject::fatal(
+                &name.text,
                 RejectKind::DamagedArchive,
                 format!("the archive is damaged: {error}"),
             )
@@ -118,8 +149,8 @@ impl<'a> Batcher<'a> {
     }
 
     /// Adds the games of a dataset, and then the rows of one split or of all.
-    pub fn add_dataset(&mut self, folder: &Path, split: Option<&str>) -> Result<()> {
-        let dataset = Arc::new(Dataset::open(folder)?);
+    pub fn add_dataset(&mut self, dataset: Dataset, split: Option<&str>) -> Result<()> {
+        let dataset = Arc::new(dataset);
         let shards = dataset.shards_of(split)?;
         let games = self.add_stored_games(&dataset)?;
         for entry in shards {
@@ -138,10 +169,13 @@ impl<'a> Batcher<'a> {
     }
 
     /// Returns the number of games. Even a dataset without games sends a batch, which names its game.
-    fn add_stored_games(&mut self, dataset: &Dataset) -> Result<u64> {
-        let game = dataset.game().spec().id;
+    fn add_stored_games(&mut self, dataset: &Arc<Dataset>) -> Result<u64> {
+        let part = |first, lines| {
+            StoredPart::Games(StoredGames { dataset: dataset.clone(), first, lines })
+        };
         let mut file = dataset.open_games()?;
         let mut lines = Vec::new();
+        let mut first = 0;
         let mut games = 0;
         while !self.has_stopped() {
             if file.read_until(b'\n', &mut lines).cannot("read the games of", dataset.folder())?
@@ -151,10 +185,11 @@ impl<'a> Batcher<'a> {
             }
             games += 1;
             if lines.len() >= STORED_GAME_BYTES_PER_BATCH {
-                self.push_alone(StoredPart::Games(game, std::mem::take(&mut lines)));
+                self.push_alone(part(first, std::mem::take(&mut lines)));
+                first = games;
             }
         }
-        self.push_alone(StoredPart::Games(game, lines));
+        self.push_alone(part(first, lines));
         Ok(games)
     }
 
@@ -205,10 +240,18 @@ impl<'a> Batcher<'a> {
             self.add_reject(name.reject(None, RejectKind::TooLarge, why));
             return Ok(());
         }
+        self.holds_games = true;
         let limit = self.limit.clone();
         container.unpack(source, file, &limit, &mut |member, content| {
             let name = member.map_or_else(|| name.clone(), |member| name.member(member));
-            self.read(&name, content, None, depth + 1)?;
+            match content {
+                Content::Readable(content) => self.read(&name, content, None, depth + 1)?,
+                Content::Encrypted => self.add_reject(name.reject(
+                    None,
+                    RejectKind::Encrypted,
+                    "the file is encrypted",
+                )),
+            }
             Ok(!self.has_stopped())
         })
     }
@@ -222,9 +265,10 @@ impl<'a> Batcher<'a> {
         source: &mut dyn Read,
     ) -> io::Result<()> {
         match name.identify(&head, encoding, self.format) {
-            FileKind::Other => self.push(Part::Ignored, 0),
+            FileKind::Other => self.add_ignored(),
             FileKind::Rejected(reject) => self.add_reject(reject),
             FileKind::Records(file) => {
+                self.holds_games = true;
                 let mut file = LargeFile::new(file, head);
                 while !self.has_stopped() {
                     match file.cut_records() {

@@ -31,7 +31,8 @@ pub(crate) fn of_name(name: &str) -> Option<Format> {
 
 /// The same for the content of a file that may be compressed: `a.hcpe.gz` holds HCPE.
 pub(super) fn of_content_named(name: &str) -> Option<Format> {
-    let inner = [".gz", ".xz", ".zst"].iter().find_map(|extension| name.strip_suffix(extension));
+    let inner =
+        [".gz", ".xz", ".zst", ".bz2"].iter().find_map(|extension| name.strip_suffix(extension));
     of_name(inner.unwrap_or(name))
 }
 

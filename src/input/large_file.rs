@@ -117,11 +117,11 @@ fn whole_records(format: Format, bytes: &[u8], has_ended: bool) -> (Vec<Range<us
     let last_break =
         if formats::has_lines(format) { memchr::memrchr2(b'\n', b'\r', bytes) } else { None };
     let mut records = formats::split(format, &bytes[..last_break.unwrap_or(bytes.len())]);
-    // A record of USI ends with its line. In any other format, the last record may go on.
-    let end = if format == Format::Usi && last_break.is_some() {
-        records.last().map_or(0, |last| last.end)
-    } else {
-        records.pop().map_or(0, |last| last.start)
+    let end = match last_break {
+        // A record of USI ends with its line. The line break stays, because it may be half a CRLF.
+        Some(at) if format == Format::Usi => at - usize::from(bytes[..=at].ends_with(b"\r\n")),
+        // In any other format, the last record may go on.
+        _ => records.pop().map_or(0, |last| last.start),
     };
     (records, end)
 }

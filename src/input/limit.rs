@@ -14,6 +14,8 @@ pub(super) struct DecompressionLimit {
     length: Option<u64>,
     stored: Cell<u64>,
     expanded: Cell<u64>,
+    /// The system's code for the error with which a read of the input failed.
+    read_failure: Cell<Option<i32>>,
 }
 
 impl DecompressionLimit {
@@ -30,6 +32,10 @@ impl DecompressionLimit {
     pub fn is_exceeded(&self) -> bool {
         let size = self.length.unwrap_or(self.stored.get());
         self.expanded.get() > size.saturating_mul(MAX_RATIO).saturating_add(SLACK)
+    }
+
+    pub fn take_read_failure(&self) -> Option<io::Error> {
+        self.read_failure.take().map(io::Error::from_raw_os_error)
     }
 
     /// Counts what is read from `source` as stored bytes.
@@ -52,7 +58,11 @@ pub(super) struct Counted<'a, R> {
 
 impl<R: Read> Read for Counted<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.source.read(buffer)?;
+        let length = self.source.read(buffer).inspect_err(|error| {
+            if error.kind() != io::ErrorKind::Interrupted && error.raw_os_error().is_some() {
+                self.limit.read_failure.set(error.raw_os_error());
+            }
+        })?;
         self.count.set(self.count.get() + length as u64);
         if self.limit.is_exceeded() {
             let why = format!(

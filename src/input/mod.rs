@@ -7,6 +7,7 @@
 mod archive;
 mod batch;
 mod batcher;
+mod decompress;
 mod file;
 pub(crate) mod formats;
 mod inputs;
@@ -15,9 +16,12 @@ mod limit;
 mod reject;
 mod stats;
 mod stored;
+mod walk;
 
+pub(crate) use archive::ARCHIVE_EXTENSIONS;
 pub(crate) use batch::{Batch, Item, Rejects, StoredPart};
-pub(crate) use inputs::{Inputs, PARTIAL_PREFIX, is_stdin, resolve};
+pub(crate) use inputs::{Inputs, is_stdin};
 pub(crate) use reject::Reject;
 pub(crate) use stats::InputStats;
-pub(crate) use stored::StoredRows;
+pub(crate) use stored::{StoredGames, StoredRows};
+pub(crate) use walk::{PARTIAL_PREFIX, resolve};

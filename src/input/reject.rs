@@ -1,11 +1,11 @@
 //! A game or a file that was not used, with its place and the offending text.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::ops::Range;
+use std::{fmt, io};
 
 use kifuset_core::text::count_lines;
-use kifuset_core::{Format, ParseError, RawRecord, RejectKind};
+use kifuset_core::{Error, ErrorKind, Format, ParseError, RawRecord, RejectKind};
 use serde::Serialize;
 
 /// The most characters that are quoted on either side of an error.
@@ -26,6 +26,9 @@ pub(crate) struct Reject {
     /// The offending bytes of `text`.
     #[serde(skip)]
     pub mark: Range<usize>,
+    /// Set if nobody can tell which games were lost. A job then fails, with an error of this kind.
+    #[serde(skip)]
+    pub fatal: Option<ErrorKind>,
 }
 
 impl Reject {
@@ -39,7 +42,25 @@ impl Reject {
             message: why.to_string(),
             text: String::new(),
             mark: 0..0,
+            fatal: None,
         }
+    }
+
+    /// Only a file that the user may not read is skipped. Any other failure may be gone the next time,
+    /// so skipping the file would make the result depend on chance.
+    pub fn unreadable(file: &str, error: &io::Error) -> Self {
+        let is_lasting = error.kind() == io::ErrorKind::PermissionDenied;
+        let fatal = (!is_lasting).then_some(ErrorKind::Io(error.kind()));
+        Self { fatal, ..Self::of_file(file, None, RejectKind::Unreadable, error) }
+    }
+
+    /// The rest of a file is lost, and its content is the cause.
+    pub fn fatal(file: &str, cause: RejectKind, why: impl ToString) -> Self {
+        Self { fatal: Some(ErrorKind::Data), ..Self::of_file(file, None, cause, why) }
+    }
+
+    pub fn fatal_error(&self) -> Option<Error> {
+        self.fatal.map(|kind| Error::new(kind, format!("stopped at {self}")))
     }
 
     /// Finds the line and the text at which a reader refused a record.

@@ -1,12 +1,46 @@
-//! Some rows of a dataset that is an input.
+//! Some games or some rows of a dataset that is an input.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use kifuset_core::{Format, RawRecord, RecordFile, RejectKind, Rows, StoredRow, TextEncoding};
+use kifuset_core::{
+    Format, IoContext, RawRecord, RecordFile, RejectKind, Result, Rows, StoredRow, TextEncoding,
+};
 
 use super::reject::Reject;
-use crate::dataset::{Dataset, RowCheck, ShardEntry, ShardReader};
+use crate::dataset::{Dataset, GAMES, RowCheck, ShardEntry, ShardReader};
+
+pub(crate) struct StoredGames {
+    pub dataset: Arc<Dataset>,
+    /// The index of the first of these games.
+    pub first: u64,
+    /// Lines of `games.jsonl`.
+    pub lines: Vec<u8>,
+}
+
+impl StoredGames {
+    /// For each game of the dataset, whether one of the first `positions` positions is from it.
+    /// The list may end early. `None` if the dataset has no more positions than that.
+    pub fn used_by_first(&self, mut positions: u64) -> Result<Option<Vec<bool>>> {
+        // No checksum has been checked yet, so a row may name a game that cannot exist.
+        let path = self.dataset.folder().join(GAMES);
+        let most_games = path.metadata().cannot("read", &path)?.len();
+        let mut used = Vec::new();
+        for entry in &self.dataset.manifest.shards {
+            let shard = ShardReader::open(&self.dataset, entry, false)?;
+            for row in (0..entry.rows as usize).filter(|&row| shard.is_original(row)) {
+                let Some(rest) = positions.checked_sub(1) else { return Ok(Some(used)) };
+                positions = rest;
+                let game = shard.labels(row).game as u64;
+                if game < most_games {
+                    used.resize(used.len().max(game as usize + 1), false);
+                    used[game as usize] = true;
+                }
+            }
+        }
+        Ok(None)
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct StoredRows {
@@ -59,17 +93,13 @@ impl StoredRows {
             one.clear();
             // The game checks the row when it reads the record.
             if let Err(error) = self.shard.read_row(index, RowCheck::Nothing, &mut one) {
-                visit(Err(Reject::of_file(
-                    &self.file.name,
-                    None,
-                    RejectKind::DamagedArchive,
-                    error,
-                )));
+                visit(Err(Reject::fatal(&self.file.name, RejectKind::DamagedArchive, error)));
                 continue;
             }
             let row = one.last();
             let stored = StoredRow { game: game.id.name, labels: *row.labels, soft: row.soft };
             visit(Ok(&RawRecord::of_row(&self.file, row.position, index as u64, stored)));
         }
+        self.shard.release_memory();
     }
 }

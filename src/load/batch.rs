@@ -1,7 +1,12 @@
 //! Turning rows into the arrays of a batch.
 
+use std::io;
+
 use bytemuck::Pod;
-use kifuset_core::{ArrayName, Expander, LabelColumn, Labels, RowsView, Storage, name_of};
+use bytesize::ByteSize;
+use kifuset_core::{
+    ArrayName, Error, ErrorKind, Expander, LabelColumn, Labels, Result, RowsView, Storage, name_of,
+};
 
 use super::buffer::{Buffer, BufferPool, NamedArray};
 use super::options::{LoadOptions, PlaneType};
@@ -14,6 +19,8 @@ const FLOAT16_ONE: u16 = 0x3c00;
 const CACHED_BYTES: usize = 4 << 20;
 /// Planes are encoded in blocks of this many rows, which stay in the processor's first cache.
 const BLOCK_ROWS: usize = 8;
+/// A batch of up to this size is taken to fit in memory.
+const SMALL_BATCH_BYTES: usize = 256 << 20;
 
 pub(super) struct BatchEncoder {
     pub encoder: RowEncoder,
@@ -21,6 +28,38 @@ pub(super) struct BatchEncoder {
 }
 
 impl BatchEncoder {
+    /// Asks for all the memory of a batch at once, because a later allocation that fails would
+    /// end the process.
+    pub fn require_memory(&self, rows: usize) -> Result<()> {
+        let bytes = rows.saturating_mul(self.peak_bytes_per_row());
+        if bytes <= SMALL_BATCH_BYTES {
+            return Ok(());
+        }
+        let mut probe = Vec::<u8>::new();
+        let reserved = probe.try_reserve_exact(bytes);
+        std::hint::black_box(&probe);
+        reserved.map_err(|_| {
+            let size = ByteSize(bytes as u64);
+            let why = format!("{rows} rows need {size} of memory; take fewer at once");
+            Error::new(ErrorKind::Io(io::ErrorKind::OutOfMemory), why)
+        })
+    }
+
+    fn peak_bytes_per_row(&self) -> usize {
+        let squares = self.encoder.encoder.spec().squares();
+        let planes = match self.options.dtype.unwrap_or(PlaneType::Uint8) {
+            PlaneType::Uint8 => squares,
+            PlaneType::Float16 => 2 * squares,
+            PlaneType::Float32 => 4 * squares,
+            PlaneType::Bits => self.bit_row_bytes(),
+        };
+        let others =
+            self.encoder.schema.arrays.iter().filter(|array| array.name != ArrayName::PLANES);
+        let other_arrays: usize = others.map(|array| array.spec.row_bytes()).sum();
+        // All but the planes is copied once.
+        planes + 2 * (other_arrays + self.encoder.stride() + size_of::<Labels>())
+    }
+
     pub fn arrays(&self, rows: RowsView, pool: &BufferPool) -> Vec<NamedArray> {
         let schema = &self.encoder.schema;
         let mut arrays = Vec::new();

@@ -21,7 +21,9 @@ pub fn encode(positions: &[String], options: &str) -> Result<NamedArray, Error> 
         }
         rows.push(&position[..rows.stride()], Labels::UNKNOWN, &[]);
     }
-    Ok(BatchEncoder { encoder, options }.planes(rows.view(), &BufferPool::default()))
+    let batches = BatchEncoder { encoder, options };
+    batches.require_memory(rows.len())?;
+    Ok(batches.planes(rows.view(), &BufferPool::default()))
 }
 
 /// Each legal move of a position as its policy label and its text, sorted by label.

@@ -1,9 +1,9 @@
 //! [`SplitReader`]: the rows of one split of a dataset, fetched by their numbers.
 
 use std::path::Path;
-use std::sync::OnceLock;
 
-use kifuset_core::{Encoding, Error, Result, Rows};
+use kifuset_core::{Augment, Encoding, Error, Result, Rows};
+use once_cell::race::OnceBox;
 
 use super::batch::BatchEncoder;
 use super::buffer::{BufferPool, NamedArray};
@@ -21,8 +21,9 @@ pub struct SplitReader {
     batches: BatchEncoder,
     /// Each row is given under one of these symmetries.
     symmetries: Vec<u8>,
-    /// A shard is opened when it is first read.
-    shards: Vec<(ShardEntry, OnceLock<Result<ShardReader>>)>,
+    /// A shard is opened when it is first read. No lock is held meanwhile, because a process that
+    /// is forked then would wait for that lock for ever.
+    shards: Vec<(ShardEntry, OnceBox<ShardReader>)>,
     /// The number of each shard's first row, and then the number of all rows.
     starts: Vec<u64>,
 }
@@ -44,12 +45,12 @@ impl SplitReader {
         for shard in dataset.shards_of(options.split.as_deref())? {
             dataset.check_headers(shard)?;
             starts.push(starts[shards.len()] + shard.rows);
-            shards.push((shard.clone(), OnceLock::new()));
+            shards.push((shard.clone(), OnceBox::new()));
         }
         Ok(Self { dataset, batches: BatchEncoder { encoder, options }, symmetries, shards, starts })
     }
 
-    /// JSON with the manifest, the number of rows, and the encoding with its shapes.
+    /// JSON with the manifest, the number of rows, the encoding with its shapes, and warnings.
     pub fn description(&self) -> String {
         let encoder = &self.batches.encoder;
         let description = serde_json::json!({
@@ -58,8 +59,35 @@ impl SplitReader {
             "shape": encoder.encoder.spec().shape(),
             "policy_size": encoder.encoder.spec().policy_size,
             "encoding": encoder.options.encoding,
+            "warnings": Vec::from_iter(self.why_copies_are_redundant()),
         });
         description.to_string()
+    }
+
+    fn why_copies_are_redundant(&self) -> Option<String> {
+        let game = self.dataset.game();
+        let names = |symmetries: &[u8]| -> Vec<&str> {
+            symmetries.iter().map(|&symmetry| game.symmetry_name(symmetry)).collect()
+        };
+        let view = self.batches.encoder.options.view;
+        let distinct_in_view = names(&game.symmetries(Augment::All, view).ok()?);
+        let applied = names(&self.symmetries);
+        // The first symmetry is the identity.
+        let mut copies = self.dataset.manifest.symmetries.iter().skip(1).map(String::as_str);
+        let why = if copies.clone().any(|copy| !distinct_in_view.contains(&copy)) {
+            "rotated copies, which are the same rows in the mover's view, so each row comes twice"
+        } else if copies.any(|copy| applied.contains(&copy)) {
+            "symmetric copies that augment= makes again, so they are redundant"
+        } else {
+            return None;
+        };
+        let folder = self.dataset.folder().display();
+        Some(format!("{folder} stores {why}; write the dataset with --augment none"))
+    }
+
+    /// Fails if a batch of so many rows does not fit in memory.
+    pub fn require_memory(&self, rows: usize) -> Result<(), Error> {
+        self.batches.require_memory(rows)
     }
 
     /// The batch of these rows. `key` is the seed that picks each row's symmetry.
@@ -77,6 +105,7 @@ impl SplitReader {
         key: u64,
         pool: &BufferPool,
     ) -> Result<Vec<NamedArray>> {
+        self.require_memory(numbers.len())?;
         let mut rows = self.read_rows(numbers)?;
         if self.symmetries.len() > 1 {
             let choose =
@@ -114,9 +143,17 @@ impl SplitReader {
         let Some((entry, shard)) = self.shards.get(index) else {
             return Err(Error::usage(format!("there is no row {row}")));
         };
-        let verify = self.batches.options.verify;
-        let shard = shard.get_or_init(|| ShardReader::open(&self.dataset, entry, verify));
-        Ok((shard.as_ref().map_err(Error::clone)?, (row - self.starts[index]) as usize))
+        let shard = shard.get_or_try_init(|| self.open_shard(entry))?;
+        Ok((shard, (row - self.starts[index]) as usize))
+    }
+
+    #[cold]
+    fn open_shard(&self, entry: &ShardEntry) -> Result<Box<ShardReader>> {
+        let shard = ShardReader::open(&self.dataset, entry, self.batches.options.verify);
+        // A job removes the old manifest before any old shard. So if that manifest is still there,
+        // the files that were just opened are the old ones.
+        self.dataset.require_not_replaced()?;
+        shard.map(Box::new)
     }
 }
 

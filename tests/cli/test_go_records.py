@@ -162,7 +162,7 @@ def test_results_and_komi(kifuset):
 def test_a_tree_a_million_nodes_deep(kifuset, tmp_path):
     text = b"(;SZ[9]" + b"(;B[]\n(;W[]" * 499_999 + b"(;B[ab]" + b")" * 1_000_000
     (tmp_path / "deep.sgf").write_bytes(text)
-    assert "999,999 positions in 1 game" in kifuset("check", "deep.sgf").stderr
+    assert "65534 moves at most" in kifuset("check", "deep.sgf", status=1).stdout
     kifuset("augment", "deep.sgf", "-o", "out", "--symmetry", "rot90")
     assert (tmp_path / "out/deep.rot90.sgf").read_bytes() == text.replace(b"[ab]", b"[bi]")
     assert kifuset("convert", "deep.sgf", "--to", "sgf").raw.count(b"(") == 1_000_000
@@ -238,7 +238,10 @@ def test_real_games_have_their_answers(kifuset, shared):
         assert summary(game) == answer
     # Nine games remain that kifuset reads and sgfmill does not. Eight lack their first parenthesis,
     # and one is in Nihon Ki-in's dialect.
-    assert (len(games), len(kifuset.faults(corpus))) == (9, 6)
+    assert len(games) == 9
+    # `check` also rejects the old Fox games that lack their handicap stones, as `replay` does.
+    lacks_stones = ["handicap stones" in fault["message"] for fault in kifuset.faults(corpus)]
+    assert (lacks_stones.count(False), lacks_stones.count(True)) == (6, 16)
 
 
 @pytest.mark.slow

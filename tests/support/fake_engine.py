@@ -79,7 +79,8 @@ def search(table, position, lines):
         say(f"info depth 2 multipv {rank + 1} score cp {score(position, rank)} pv {move}\r")
     say(f"info depth 3 multipv 1 score cp 6666 lowerbound pv {moves[0]}")
     # kifuset must not read the second `bestmove` as the answer for the next position.
-    say(f"bestmove {moves[0]} ponder 1a1b\nbestmove {moves[-1]}")
+    say(f"bestmove {moves[0]} ponder 1a1b")
+    say(f"bestmove {moves[-1]}")
 
 
 def main():

@@ -6,3 +6,4 @@ ROOT = Path(__file__).parents[2]
 GAMES = ROOT / "datasets/games"
 SHOGI_CASES = ROOT / "tests/cases/shogi"
 GO_CASES = ROOT / "tests/cases/go"
+FAULT_CASES = ROOT / "tests/cases/faults"

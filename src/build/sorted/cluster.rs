@@ -9,6 +9,7 @@ use kifuset_core::{ArrayName, Error, GameId, IoContext, Result, Rows};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::engine_keeper;
 use super::row::{read_row, write_row};
 use super::task::TaskResult;
 use super::task_context::TaskContext;
@@ -27,6 +28,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 #[derive(Serialize, Deserialize)]
 pub(in crate::build) struct JobSpec {
     version: String,
+    /// This is new each time the job is started or resumed.
+    attempt: String,
     kind: JobKind,
     game: GameId,
     /// The config's keys. Its paths are absolute, because the workers have other working folders.
@@ -39,13 +42,12 @@ impl JobSpec {
     pub fn new(
         config: &Config,
         pipeline: &Pipeline,
+        target: &ShardTarget,
         input_arrays: &[ArrayName],
         task_memory: usize,
     ) -> Result<Self> {
         let mut config = config.clone();
-        if let Some(output) = &mut config.output {
-            *output = absolute(output)?;
-        }
+        config.output = Some(absolute(&target.dataset)?);
         // An engine that is given by a bare name is looked for on the worker's PATH.
         if let Some(engine) = &mut config.engine
             && (engine.components().count() > 1 || engine.is_file())
@@ -54,6 +56,7 @@ impl JobSpec {
         }
         Ok(Self {
             version: VERSION.into(),
+            attempt: unique_name("attempt"),
             kind: pipeline.options.kind,
             game: pipeline.game.spec().id,
             config: config.keys()?,
@@ -83,10 +86,13 @@ pub(super) fn worker_context(work: WorkDir) -> Result<TaskContext> {
     }
     let config = Config::default().with_keys(spec.config)?;
     let options = BuildOptions::new(&config, spec.kind)?;
-    let pipeline = Pipeline::new(options, spec.game, &spec.input_arrays, true)?;
+    let mut pipeline = Arc::new(Pipeline::new(options, spec.game, &spec.input_arrays, true)?);
+    if config.engine.is_some() {
+        pipeline = engine_keeper::share(&spec.attempt, &work, pipeline);
+    }
     let dataset = config.output.unwrap_or_default();
     let target = ShardTarget { dataset, work, fsync: config.fsync };
-    Ok(TaskContext::new(Arc::new(pipeline), target, spec.task_memory))
+    Ok(TaskContext::new(pipeline, target, spec.task_memory))
 }
 
 /// On a worker: makes draws, and saves their rows for [`fetch_chunk`].

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kifuset_core::{Result, Rows};
+use kifuset_core::{EngineFailure, Result, Rows};
 
 use super::averager::LabelAverager;
 use super::row::{FinalOrder, Origin, read_row, write_row};
@@ -36,6 +36,7 @@ pub(super) fn dedup_and_label(context: &TaskContext, ranges: Range<usize>) -> Re
         writer: context.run_writer(scanned.runs.len()),
         dropped: DropCounts::default(),
         summary: Summary::default(),
+        engine_failures: Vec::new(),
         scratch: Rows::new(pipeline.stride),
     };
     if options.compares_positions() {
@@ -47,7 +48,12 @@ pub(super) fn dedup_and_label(context: &TaskContext, ranges: Range<usize>) -> Re
     }
     task.finish_block()?;
     task.dropped.add_to(&mut task.summary);
-    Ok(TaskResult { runs: task.writer.finish()?, summary: task.summary, ..TaskResult::default() })
+    Ok(TaskResult {
+        runs: task.writer.finish()?,
+        summary: task.summary,
+        engine_failures: task.engine_failures,
+        ..TaskResult::default()
+    })
 }
 
 struct DedupTask<'a> {
@@ -60,6 +66,7 @@ struct DedupTask<'a> {
     writer: RunWriter<'a>,
     dropped: DropCounts,
     summary: Summary,
+    engine_failures: Vec<EngineFailure>,
     /// Holds one row at a time while it is merged.
     scratch: Rows,
 }
@@ -156,6 +163,8 @@ impl DedupTask<'_> {
         let pipeline = &*self.context.pipeline;
         let report = finish(pipeline, &mut self.kept)?;
         self.summary.count_events(&report.events);
+        self.engine_failures
+            .extend(report.events.iter().filter_map(|(_, event)| event.failure().cloned()));
         self.summary.count_rows(self.kept.labels());
         // From the last to the first, so that the indices stay right.
         for &(row, reason) in report.dropped.iter().rev() {

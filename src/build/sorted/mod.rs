@@ -13,6 +13,7 @@
 mod averager;
 mod cluster;
 mod dedup;
+mod engine_keeper;
 mod exclude;
 mod row;
 mod runner;

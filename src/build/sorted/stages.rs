@@ -46,7 +46,7 @@ impl<'a, 'c> Stages<'a, 'c> {
     /// Drops excluded positions, leaks and duplicates, and finishes the other rows.
     /// Returns the runs of the finished rows, which are sorted by their final place.
     pub fn dedup_and_label(&mut self) -> Result<Vec<Run>> {
-        let finished = match self.work.load::<RunList>(FINISHED) {
+        let finished = match self.work.load::<RunList>(FINISHED)? {
             Some(finished) => {
                 self.verify(&finished.runs)?;
                 finished
@@ -55,6 +55,9 @@ impl<'a, 'c> Stages<'a, 'c> {
         };
         self.remove_runs_except(finished.runs.iter());
         self.context.reporter.summary.add(&finished.summary);
+        for failure in &finished.engine_failures {
+            self.output.list_engine_failure(failure)?;
+        }
         Ok(finished.runs)
     }
 
@@ -64,11 +67,8 @@ impl<'a, 'c> Stages<'a, 'c> {
         let rows_before = entries_before_each_range(&self.work, runs)?;
         let mut shards = std::mem::take(&mut self.output.earlier_shards);
         let tasks = plan_tasks(&rows_before, pipeline.shard_rows, &shards);
-        if !runs.is_empty() {
-            let rows = tasks.iter().map(|task| task.rows).sum();
-            pipeline.encoder.require_room("all", rows, self.output.dir.free_bytes())?;
-            self.output.dir.remove_old_dataset()?;
-        }
+        let rows = tasks.iter().map(|task| task.rows).sum();
+        self.output.require_room(&pipeline.encoder, "all", rows)?;
         let total = tasks.len() as u64;
         let mut done = 0;
         let BuildContext { executor, reporter, .. } = &mut *self.context;
@@ -87,6 +87,7 @@ impl<'a, 'c> Stages<'a, 'c> {
         let mut finished = RunList { runs: Vec::new(), ..scanned };
         for result in results {
             finished.summary.add(&result.summary);
+            finished.engine_failures.extend(result.engine_failures);
             finished.runs.extend(result.runs);
         }
         self.work.save(FINISHED, &finished)?;
@@ -95,7 +96,7 @@ impl<'a, 'c> Stages<'a, 'c> {
 
     /// The runs of the job's own positions, together with those of the excluded datasets.
     fn scanned_runs(&mut self) -> Result<RunList> {
-        if let Some(scanned) = self.work.load::<RunList>(SCANNED) {
+        if let Some(scanned) = self.work.load::<RunList>(SCANNED)? {
             self.verify(&scanned.runs)?;
             return Ok(scanned);
         }
@@ -108,7 +109,13 @@ impl<'a, 'c> Stages<'a, 'c> {
         }
         let dedup_tasks = self.count_dedup_tasks(runs.len())?;
         let positions = self.output.cursor.spilled;
-        let scanned = RunList { runs, positions, dedup_tasks, summary: Summary::default() };
+        let scanned = RunList {
+            runs,
+            positions,
+            dedup_tasks,
+            summary: Summary::default(),
+            engine_failures: Vec::new(),
+        };
         self.work.save(SCANNED, &scanned)?;
         Ok(scanned)
     }
@@ -157,7 +164,7 @@ impl<'a, 'c> Stages<'a, 'c> {
         let mut open_files = Vec::new();
         for (index, task) in tasks.into_iter().enumerate() {
             let file = format!("{STAGE_PREFIX}{stage}-{index}.json");
-            match self.work.load(&file).filter(|result| self.is_usable(result)) {
+            match self.work.load(&file)?.filter(|result| self.is_usable(result)) {
                 Some(result) => results.push(result),
                 None => {
                     open_tasks.push(task);
@@ -179,7 +186,7 @@ impl<'a, 'c> Stages<'a, 'c> {
 
     /// A task on which the engine failed is run again, because the engine may work by now.
     fn is_usable(&self, earlier: &TaskResult) -> bool {
-        earlier.summary.engine_failures() == 0 && self.verify(&earlier.runs).is_ok()
+        earlier.engine_failures.is_empty() && self.verify(&earlier.runs).is_ok()
     }
 
     fn verify(&self, runs: &[Run]) -> Result<()> {

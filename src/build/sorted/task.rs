@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use kifuset_core::EngineFailure;
 use serde::{Deserialize, Serialize};
 
 use crate::build::chunk::ChunkMeta;
@@ -41,6 +42,7 @@ pub(in crate::build) struct WriteTask {
 pub(in crate::build) struct TaskResult {
     pub runs: Vec<Run>,
     pub summary: Summary,
+    pub engine_failures: Vec<EngineFailure>,
     pub shards: Vec<FinishedShard>,
     /// For a draw task: the name of the file with its rows, and the rest of its chunk.
     pub chunk: Option<(String, ChunkMeta)>,
@@ -56,4 +58,5 @@ pub(in crate::build) struct RunList {
     pub dedup_tasks: usize,
     /// What the dedup tasks have counted.
     pub summary: Summary,
+    pub engine_failures: Vec<EngineFailure>,
 }

@@ -26,6 +26,14 @@ impl Source {
         })
     }
 
+    /// Fails if an input has changed since the job started.
+    pub fn require_unchanged(&self) -> Result<()> {
+        match self {
+            Self::Draws(_) => Ok(()),
+            Self::Records(source) => source.require_unchanged(),
+        }
+    }
+
     /// Opens the job, and appends chunks to it until it has enough or the source ends.
     /// `None` if `open_job` finds that there is nothing to do.
     pub fn scan(

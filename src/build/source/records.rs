@@ -1,6 +1,8 @@
 //! The source of `replay`: batches of records, or of the rows of datasets.
 
-use kifuset_core::{ArrayName, Error, GameChoice, GameId, Result};
+use std::sync::Arc;
+
+use kifuset_core::{ArrayName, Error, ErrorKind, GameChoice, GameId, Result};
 
 use super::steps::{AppendChunk, OpenJob};
 use crate::build::chunk::Chunk;
@@ -40,6 +42,8 @@ struct Replay {
     queue: OrderedQueue<Result<Chunk>>,
     /// Batches are numbered from the one with the first good record.
     next_batch: u64,
+    /// The games that `-n` uses of the dataset that is being read. The inner `None` stands for all.
+    used_games: Option<Option<Arc<[bool]>>>,
     job: Job,
 }
 
@@ -50,7 +54,7 @@ impl RecordSource {
             Inputs::new(&context.config.inputs, options.from, Some(context.output_folder()?))?;
         // The job checks this again. It is done here too, so that the user need not wait for the walk.
         context.check_output()?;
-        let stats = inputs.stats();
+        let stats = inputs.stats()?;
         if context.config.resume && stats.is_none() {
             return Err(Error::usage("--resume cannot read a pipe again; save it to a file"));
         }
@@ -73,20 +77,47 @@ impl RecordSource {
                 "all splits of the input went to train; give its --split again to keep them apart";
             context.reporter.summary.warnings.push(warning.into());
         }
+        let mut state = ScanState::LookingForGame;
+        let read = self.read_all(&mut state, context, open_job, append_chunk);
+        match state {
+            ScanState::LookingForGame => read.and(Err(context.reporter.nothing_usable())),
+            ScanState::NothingToDo => read.map(|()| None),
+            ScanState::Replaying(mut replay) => {
+                // Bad records stay bad, so `--resume` could not finish the job.
+                if read.as_ref().is_err_and(|error| error.kind() == ErrorKind::Data) {
+                    replay.job.output.give_up();
+                }
+                read.map(|()| Some(replay.job))
+            }
+        }
+    }
+
+    /// Fails if an input has changed since the job started.
+    pub fn require_unchanged(&self) -> Result<()> {
+        let Some(before) = &self.stats else { return Ok(()) };
+        self.records.inputs.stats()?.unwrap_or_default().require_same_files(before)
+    }
+
+    fn read_all(
+        &self,
+        state: &mut ScanState,
+        context: &mut BuildContext,
+        open_job: &OpenJob,
+        append_chunk: &AppendChunk,
+    ) -> Result<()> {
         let choice =
             if self.records.game.is_some() { GameChoice::Named } else { GameChoice::Guessed };
-        let mut state = ScanState::LookingForGame;
-        inputs.read(&mut |batch| {
-            context
-                .reporter
-                .progress(batch.bytes_read, self.stats.as_ref().map(|stats| stats.bytes))?;
+        let total_bytes = self.stats.as_ref().map(|stats| stats.bytes);
+        self.records.inputs.read(&mut |batch| {
+            context.reporter.progress(batch.bytes_read, total_bytes)?;
             if let ScanState::LookingForGame = state {
-                state = self.look_for_game(&batch, context, open_job)?;
+                *state = self.look_for_game(&batch, context, open_job)?;
             }
-            match &mut state {
+            match state {
                 ScanState::LookingForGame => Ok(true),
                 ScanState::NothingToDo => Ok(false),
                 ScanState::Replaying(replay) => {
+                    replay.find_used_games(&batch, append_chunk, &mut context.reporter)?;
                     if let Some(chunk) = replay.start_task(batch, choice) {
                         replay.append(chunk, append_chunk, &mut context.reporter)?;
                     }
@@ -94,16 +125,10 @@ impl RecordSource {
                 }
             }
         })?;
-        match state {
-            ScanState::LookingForGame => Err(context.reporter.nothing_usable()),
-            ScanState::NothingToDo => Ok(None),
-            ScanState::Replaying(mut replay) => {
-                while let Some(chunk) = replay.queue.pop() {
-                    replay.append(chunk, append_chunk, &mut context.reporter)?;
-                }
-                Ok(Some(replay.job))
-            }
+        if let ScanState::Replaying(replay) = state {
+            replay.append_all(append_chunk, &mut context.reporter)?;
         }
+        Ok(())
     }
 
     /// Opens the job if the batch tells its game. Otherwise the batch holds only rejects.
@@ -115,7 +140,7 @@ impl RecordSource {
     ) -> Result<ScanState> {
         let first = BatchStats::of(batch, self.records.game);
         let found = match (batch.stored(), first.first_game) {
-            (Some(StoredPart::Games(game, _)), _) => *game,
+            (Some(StoredPart::Games(games)), _) => games.dataset.game().spec().id,
             (_, Some(game)) => game,
             _ => {
                 context.reporter.add_rejects(&first.rejects)?;
@@ -138,7 +163,7 @@ impl RecordSource {
         };
         let Some(job) = open_job(&preview, context)? else { return Ok(ScanState::NothingToDo) };
         let queue = context.executor.pool.queue(4);
-        Ok(ScanState::Replaying(Box::new(Replay { queue, next_batch: 0, job })))
+        Ok(ScanState::Replaying(Box::new(Replay { queue, next_batch: 0, used_games: None, job })))
     }
 }
 
@@ -149,10 +174,39 @@ impl Replay {
         let number = self.next_batch;
         self.next_batch += 1;
         if number < self.job.output.cursor.next_in_source || self.job.wanted() == 0 {
-            return None;
+            // A file that fails now is cut short, and the later batches would get wrong numbers.
+            return batch.fatal_error().map(Err);
         }
         let pipeline = self.job.pipeline.clone();
-        self.queue.push(move || replay_batch(&pipeline, &batch, number, choice))
+        let used_games = self.used_games.clone().flatten();
+        self.queue
+            .push(move || replay_batch(&pipeline, &batch, number, choice, used_games.as_deref()))
+    }
+
+    /// A dataset's games come before its rows. So `-n` must look ahead to know which of them it uses.
+    fn find_used_games(
+        &mut self,
+        batch: &Batch,
+        append_chunk: &AppendChunk,
+        reporter: &mut Reporter,
+    ) -> Result<()> {
+        let is_new = self.next_batch >= self.job.output.cursor.next_in_source;
+        if let Some(StoredPart::Games(games)) = batch.stored()
+            && is_new
+            && self.job.pipeline.options.n.is_some()
+            && (games.first == 0 || self.used_games.is_none())
+        {
+            self.append_all(append_chunk, reporter)?;
+            self.used_games = Some(games.used_by_first(self.job.wanted())?.map(Arc::from));
+        }
+        Ok(())
+    }
+
+    fn append_all(&mut self, append_chunk: &AppendChunk, reporter: &mut Reporter) -> Result<()> {
+        while let Some(chunk) = self.queue.pop() {
+            self.append(chunk, append_chunk, reporter)?;
+        }
+        Ok(())
     }
 
     fn append(

@@ -37,7 +37,7 @@ pub(crate) fn verify(
     memory: Option<u64>,
     report: &mut dyn FnMut(&VerifyError),
 ) -> Result<Verdict> {
-    let manifest = Manifest::read(folder)?;
+    let manifest = Manifest::parse(folder)?;
     let mut verdict =
         Verdict { ok: true, rows: manifest.rows(), shards: manifest.shards.len(), flaws: 0 };
     let mut report = |error: VerifyError| {
@@ -45,7 +45,7 @@ pub(crate) fn verify(
         verdict.flaws += 1;
         report(&error);
     };
-    match Dataset::new(folder, manifest) {
+    match manifest.checked(folder).and_then(|manifest| Dataset::new(folder, manifest)) {
         Ok(dataset) => verify_dataset(dataset, pool, pool.task_memory(memory), &mut report)?,
         Err(why) => report(VerifyError::of_dataset(why)),
     }
@@ -99,18 +99,6 @@ fn check_files(dataset: &Dataset, report: &mut dyn FnMut(VerifyError)) {
         if let Err(why) = verify_checksum(&dataset.folder().join(name), Some(checksum)) {
             report(VerifyError::of_dataset(why));
         }
-    }
-    if manifest.counts["rows"].as_u64().is_some_and(|rows| rows != manifest.rows()) {
-        report(VerifyError::of_dataset(
-            "manifest.json: its shards do not add up to its count of rows",
-        ));
-    }
-    for shard in manifest.shards.iter().filter(|shard| !shard.path.starts_with(&shard.split)) {
-        report(VerifyError::of_shard(
-            &shard.path,
-            None,
-            format!("the manifest has it in {}", shard.split),
-        ));
     }
     let listed: HashSet<&str> = manifest.shards.iter().map(|shard| &*shard.path).collect();
     for split in SPLITS {

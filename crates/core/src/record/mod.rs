@@ -1,6 +1,7 @@
 //! Game records: their bytes, the errors in them, and what a parsed record can do.
 
 mod charset;
+mod export;
 mod parse_error;
 mod parsed;
 mod query;
@@ -9,6 +10,7 @@ pub mod text;
 mod text_encoding;
 
 pub use charset::{Language, decode_text, detect_charset, is_damaged_utf8, utf16_encoding};
+pub use export::{ExportCounts, ExportOptions};
 pub use parse_error::{ParseError, RejectKind};
 pub use parsed::{GameChoice, GameInfo, MAX_MOVES, Record, RecordCopy};
 pub use query::{Match, Query, Trace};

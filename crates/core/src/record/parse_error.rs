@@ -19,6 +19,7 @@ pub enum RejectKind {
     TooLarge,
     Unreadable,
     DamagedArchive,
+    Encrypted,
 }
 
 /// Why a reader refuses a record. It is boxed so that the results of the readers stay small.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ParseError, RawRecord, Trace};
+use super::{ExportCounts, ExportOptions, ParseError, RawRecord, Trace};
 use crate::{Error, GameId, Outcome, Reason, Result, Rows, Sides, SymmetryChoice, Target};
 
 /// The longest game. `ply` is 16 bits wide, and its highest value means "unknown".
@@ -28,6 +28,11 @@ pub trait Record {
     /// How many rows [`Record::append_rows`] appends.
     fn count_rows(&self) -> usize;
 
+    /// Refuses a record that can be read, but that no dataset may hold.
+    fn check_trainable(&self) -> Result<(), ParseError> {
+        Ok(())
+    }
+
     /// Appends the position before each move of the main line, with its labels.
     ///
     /// It refuses a good record that a dataset of this game must not hold, and then appends nothing.
@@ -37,8 +42,8 @@ pub trait Record {
     /// Appends the record in a text format, as UTF-8 with LF line ends.
     fn write(&self, raw: &RawRecord, target: Target, out: &mut Vec<u8>) -> Result<()>;
 
-    /// Appends the rows in a binary format, and returns how many of them the format could hold.
-    fn export(&self, all_results: bool, target: Target, out: &mut Vec<u8>) -> Result<usize>;
+    /// Appends the rows in a binary format.
+    fn export(&self, options: ExportOptions, out: &mut Vec<u8>) -> Result<ExportCounts>;
 
     /// Symmetric copies, each written anew in the record's own format.
     fn copies(&self, raw: &RawRecord, _choice: SymmetryChoice) -> Result<Vec<RecordCopy>> {

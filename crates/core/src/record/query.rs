@@ -12,13 +12,15 @@ pub trait Query: Any + Send + Sync {
 
 /// The main line of a game.
 pub trait Trace: Send + Sync {
-    /// Compares the whole position after `ply` moves, so two positions that only share a key do not
-    /// match. A query of another game matches nothing.
-    fn find(&self, ply: usize, query: &dyn Query) -> Option<Match>;
+    /// Compares the whole position at each of `plies`, which rise, so two positions that only share
+    /// a key do not match. A query of another game matches nothing.
+    fn find(&self, plies: &[usize], query: &dyn Query) -> Vec<Match>;
 }
 
 /// A position of a game that equals the query.
 pub struct Match {
+    /// The number of moves before the position.
+    pub ply: usize,
     pub symmetry: &'static str,
     /// The side to move, as the record has it.
     pub mover: Color,

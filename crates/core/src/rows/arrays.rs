@@ -54,11 +54,6 @@ impl ArrayName {
         format!("{self}.npy")
     }
 
-    /// Whether this is the file of an array of format version 1.
-    pub fn is_standard_file(file_name: &str) -> bool {
-        file_name.strip_suffix(".npy").is_some_and(|stem| FORMAT_1.contains(&stem))
-    }
-
     /// The length of the array's first axis in a shard of `rows` rows.
     /// `None` for the entries of the soft policy, of which a row can have any number.
     pub fn length(&self, rows: u64) -> Option<u64> {

@@ -1,8 +1,9 @@
 //! A [`GoRecord`] as a [`Record`], which is what the pipeline and the commands work with.
 
 use kifuset_core::{
-    Color, Error, GameId, GameInfo, GameName, Labels, Outcome, PackedPosition, ParseError,
-    RawRecord, Reason, Record, Result, Rows, Sides, Target, Trace, name_of,
+    Color, Error, ExportCounts, ExportOptions, GameId, GameInfo, GameName, Labels, Outcome,
+    PackedPosition, ParseError, RawRecord, Reason, Record, Result, Rows, Sides, Target, Trace,
+    name_of,
 };
 
 use super::record::GoRecord;
@@ -54,8 +55,13 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
         if self.record.stored_labels.is_some() { 1 } else { self.record.line.moves.len() }
     }
 
+    fn check_trainable(&self) -> Result<(), ParseError> {
+        self.record.check_trainable()
+    }
+
     fn append_rows(&self, all_results: bool, rows: &mut Rows) -> Result<(), ParseError> {
-        self.record.check_fits_dataset(Size::square(N))?;
+        self.record.check_size(Size::square(N))?;
+        self.record.check_trainable()?;
         let GoRecord { header, line, stored_labels, .. } = &self.record;
         if let Some(labels) = *stored_labels {
             Packed::<N, L>::at_ply(line, 0).push_to(rows, labels);
@@ -92,8 +98,8 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
         Ok(())
     }
 
-    fn export(&self, _: bool, target: Target, _: &mut Vec<u8>) -> Result<usize> {
-        Err(not_for_go(target))
+    fn export(&self, options: ExportOptions, _: &mut Vec<u8>) -> Result<ExportCounts> {
+        Err(not_for_go(options.target))
     }
 
     fn trace(&self, keys: &mut Vec<u32>) -> Box<dyn Trace> {

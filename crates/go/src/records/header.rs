@@ -125,8 +125,8 @@ fn parse_komi(text: &str) -> Option<f64> {
         // Fox writes these in hundredths of a stone, and a stone is worth two points.
         return Some(number / 50.0);
     }
-    if number.abs() >= 150.0 && number % 25.0 == 0.0 {
-        // Fox writes other values in hundredths of a point.
+    if matches!(number, 450.0 | 550.0 | 650.0 | 750.0) {
+        // Fox writes these in hundredths of a point.
         return Some(number / 100.0);
     }
     // Nihon Ki-in writes `黒6目半`, which means "Black gives 6 points and a half".
@@ -146,6 +146,8 @@ mod tests {
             ("6,5", 6.5),
             ("-59.5", -59.5),
             ("0", 0.0),
+            ("150", 150.0),
+            ("-200", -200.0),
             ("750", 7.5),
             ("650", 6.5),
             ("550", 5.5),

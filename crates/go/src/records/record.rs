@@ -100,8 +100,8 @@ impl<'a> GoRecord<'a> {
         GO_SIZES.into_iter().find(|&side| Size::square(side.into()) == self.line.size)
     }
 
-    /// Refuses a correct record that a dataset with boards of size `wanted` must not hold.
-    pub fn check_fits_dataset(&self, wanted: Size) -> Result<(), ParseError> {
+    /// Refuses a record whose board is not that of the dataset, `wanted`.
+    pub fn check_size(&self, wanted: Size) -> Result<(), ParseError> {
         let size = self.line.size;
         if size != wanted {
             let why = match self.dataset_side() {
@@ -110,6 +110,11 @@ impl<'a> GoRecord<'a> {
             };
             return Err(self.error_at("SZ", RejectKind::OtherSize, why));
         }
+        Ok(())
+    }
+
+    /// Refuses a record that no dataset may hold, whatever the size of its board.
+    pub fn check_trainable(&self) -> Result<(), ParseError> {
         if self.lacks_handicap_stones() {
             let why =
                 "the handicap stones are missing from the record, so its positions never arose";

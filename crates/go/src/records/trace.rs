@@ -34,6 +34,15 @@ impl Query for GoQuery {
     }
 }
 
+impl GoQuery {
+    /// The first symmetry under which the query matches `found`.
+    fn matching_symmetry(&self, found: &Position) -> Option<Dihedral> {
+        let index = self.copies.iter().position(|copy| copy.board == found.board)?;
+        let has_other_turn = self.copies[index].turn != found.turn;
+        if self.same_turn && has_other_turn { None } else { Some(Dihedral::ALL[index]) }
+    }
+}
+
 /// Appends the search key of each position of a line, and returns a copy of the line to search in.
 pub(super) fn trace(line: &GoLine, keys: &mut Vec<u32>) -> Box<dyn Trace> {
     let mut key = 0;
@@ -46,20 +55,28 @@ pub(super) fn trace(line: &GoLine, keys: &mut Vec<u32>) -> Box<dyn Trace> {
 }
 
 impl Trace for GoLine {
-    fn find(&self, ply: usize, query: &dyn Query) -> Option<Match> {
-        let query = (query as &dyn Any).downcast_ref::<GoQuery>()?;
-        let found = self.position(ply);
-        let index = query.copies.iter().position(|copy| copy.board == found.board)?;
-        if query.same_turn && query.copies[index].turn != found.turn {
-            return None;
+    fn find(&self, plies: &[usize], query: &dyn Query) -> Vec<Match> {
+        let mut matches = Vec::new();
+        let Some(query) = (query as &dyn Any).downcast_ref::<GoQuery>() else { return matches };
+        let mut position = Position::start(self.size);
+        let mut changes = self.changes();
+        let mut applied = 0;
+        for &ply in plies {
+            // The first change makes the position at ply 0.
+            for change in changes.by_ref().take(ply + 1 - applied) {
+                change.apply_to(&mut position);
+            }
+            applied = ply + 1;
+            let Some(symmetry) = query.matching_symmetry(&position) else { continue };
+            let point_in_query = |point| symmetry.inverse().point(point, self.size);
+            matches.push(Match {
+                ply,
+                symmetry: symmetry.name(),
+                mover: position.turn,
+                mover_in_query: position.turn,
+                next_move: self.moves.get(ply).map(|mv| move_name(mv.point.map(point_in_query))),
+            });
         }
-        let symmetry = Dihedral::ALL[index];
-        let point_in_query = |point| symmetry.inverse().point(point, self.size);
-        Some(Match {
-            symmetry: symmetry.name(),
-            mover: found.turn,
-            mover_in_query: found.turn,
-            next_move: self.moves.get(ply).map(|mv| move_name(mv.point.map(point_in_query))),
-        })
+        matches
     }
 }

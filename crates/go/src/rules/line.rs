@@ -41,6 +41,16 @@ pub(crate) struct PositionChange<'a> {
     pub ko: Option<Point>,
 }
 
+impl PositionChange<'_> {
+    pub fn apply_to(&self, position: &mut Position) {
+        for &toggle in self.toggles {
+            position.board.toggle(toggle);
+        }
+        position.turn = self.turn;
+        position.ko = self.ko;
+    }
+}
+
 impl GoLine {
     /// One change for each position, the last one included. The first starts from an empty board.
     pub fn changes(&self) -> impl Iterator<Item = PositionChange<'_>> {
@@ -59,11 +69,7 @@ impl GoLine {
     pub fn position(&self, ply: usize) -> Position {
         let mut position = Position::start(self.size);
         for change in self.changes().take(ply.saturating_add(1)) {
-            for &toggle in change.toggles {
-                position.board.toggle(toggle);
-            }
-            position.turn = change.turn;
-            position.ko = change.ko;
+            change.apply_to(&mut position);
         }
         position
     }

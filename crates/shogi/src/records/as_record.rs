@@ -2,19 +2,15 @@
 
 use kifuset_core::text::count_lines;
 use kifuset_core::{
-    Error, Format, FormatFamily, GameChoice, GameId, GameInfo, GameName, ParseError, RawRecord,
-    Record, RecordCopy, RejectKind, Result, Rows, Sides, Symmetry, SymmetryChoice, Target, Trace,
-    name_of,
+    Error, ExportCounts, ExportOptions, Format, FormatFamily, GameChoice, GameId, GameInfo,
+    GameName, ParseError, RawRecord, Record, RecordCopy, RejectKind, Result, Rows, Sides, Symmetry,
+    SymmetryChoice, Target, Trace, name_of,
 };
 
-use super::record::{GivenLabels, ShogiRecord};
+use super::record::{GivenLabels, MAX_LINES, ShogiRecord};
 use super::{csa, jkf, json, kif, teacher, trace, usi};
 use crate::rules::packed::length;
 use crate::rules::{Flip, Variant};
-
-/// The most text lines that a record may have. A parsed line can take far more memory than its
-/// bytes, so a limit on bytes is not enough.
-const MAX_LINES: usize = 1_000_000;
 
 /// Parses a record with the reader for its format, and checks each of its moves.
 pub(crate) fn read<'a, V: Variant>(
@@ -77,22 +73,27 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
         Ok(())
     }
 
-    fn export(&self, all_results: bool, target: Target, out: &mut Vec<u8>) -> Result<usize> {
+    fn export(&self, options: ExportOptions, out: &mut Vec<u8>) -> Result<ExportCounts> {
         if V::RULES.name != GameName::Shogi {
-            let format = name_of(&target);
+            let format = name_of(&options.target);
             return Err(Error::data(format!("{format} holds only shogi, not {}", V::RULES.name)));
         }
         let mut rows = Rows::new(length(V::RULES));
-        self.push_rows(all_results, &mut rows);
+        self.push_rows(options.all_results, &mut rows);
         let reason = self.main.ending.map(|ending| ending.reason);
         let are_consecutive = matches!(self.given_labels, GivenLabels::None);
-        Ok(teacher::write(rows.view(), are_consecutive, reason, target, out))
+        Ok(teacher::write(rows.view(), are_consecutive, reason, options, out))
     }
 
     fn copies(&self, raw: &RawRecord, choice: SymmetryChoice) -> Result<Vec<RecordCopy>> {
+        // A copy keeps the charset of its original, so it also keeps the line that names it.
+        let charset_line = match raw.text().lines().next() {
+            Some(line) if line.starts_with("'CSA encoding=") => format!("{line}\n"),
+            _ => String::new(),
+        };
         let mut copies = Vec::new();
         for &flip in Flip::chosen(choice)? {
-            let mut text = Vec::new();
+            let mut text = charset_line.clone().into_bytes();
             self.flipped(flip).write(raw, raw.file.format.target(), &mut text)?;
             copies.push(RecordCopy { symmetry: flip.name(), text });
         }

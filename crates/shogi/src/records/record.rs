@@ -10,6 +10,10 @@ use super::ending::Ending;
 use super::header::Header;
 use crate::rules::{Move, Packed, Position, Sfen, Square, Variant};
 
+/// The most text lines that a record may have. A parsed line can take far more memory than its
+/// bytes, so a limit on bytes is not enough.
+pub(super) const MAX_LINES: usize = 1_000_000;
+
 /// A game or a single position, read from any format. All of its moves are legal.
 pub(crate) struct ShogiRecord<'a, V: Variant> {
     pub header: Header<'a>,

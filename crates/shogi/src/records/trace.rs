@@ -79,19 +79,26 @@ pub(super) fn trace<V: Variant>(record: &ShogiRecord<V>, keys: &mut Vec<u32>) ->
 }
 
 impl<V: Variant> Trace for ShogiTrace<V> {
-    fn find(&self, ply: usize, query: &dyn Query) -> Option<Match> {
-        let query = (query as &dyn Any).downcast_ref::<ShogiQuery>()?;
+    fn find(&self, plies: &[usize], query: &dyn Query) -> Vec<Match> {
+        let mut matches = Vec::new();
+        let Some(query) = (query as &dyn Any).downcast_ref::<ShogiQuery>() else { return matches };
         let mut position = self.start.position();
-        for &mv in &self.moves[..ply] {
-            position.play_unchecked(mv);
+        let mut played = 0;
+        for &ply in plies {
+            for &mv in &self.moves[played..ply] {
+                position.play_unchecked(mv);
+            }
+            played = ply;
+            let Some(flip) = query.matching_flip(&position.setup()) else { continue };
+            let mover = position.turn();
+            matches.push(Match {
+                ply,
+                symmetry: flip.name(),
+                mover,
+                mover_in_query: mover.swapped_if(flip.swaps_colors()),
+                next_move: self.moves.get(ply).map(|mv| mv.flipped(flip).to_string()),
+            });
         }
-        let flip = query.matching_flip(&position.setup())?;
-        let mover = position.turn();
-        Some(Match {
-            symmetry: flip.name(),
-            mover,
-            mover_in_query: mover.swapped_if(flip.swaps_colors()),
-            next_move: self.moves.get(ply).map(|mv| mv.flipped(flip).to_string()),
-        })
+        matches
     }
 }

@@ -148,12 +148,12 @@ impl<V: Variant> Answer<V> {
             labels.swappable = false;
         }
         if self.variations.len() > 1 {
-            self.append_soft_policy(soft);
+            self.append_soft_policy(best, soft);
         }
     }
 
     /// Appends each scored move once. Its weight is a softmax of its score, not yet normalised.
-    fn append_soft_policy(&self, soft: &mut Vec<SoftMove>) {
+    fn append_soft_policy(&self, best: Move<V>, soft: &mut Vec<SoftMove>) {
         let variations = self.variations.iter().flatten();
         let scored_moves =
             variations.filter_map(|variation| Some((variation.first_move?.code(), variation.eval)));
@@ -164,6 +164,10 @@ impl<V: Variant> Answer<V> {
             if is_new {
                 soft.push(SoftMove { code, weight: ((eval - best_eval) / TEMPERATURE).exp() });
             }
+        }
+        // The best move may have only a bound. The engine found it at least as good as the others.
+        if soft[start..].iter().all(|other| other.code != best.code()) {
+            soft.insert(start, SoftMove { code: best.code(), weight: 1.0 });
         }
     }
 }

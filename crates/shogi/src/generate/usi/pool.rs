@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use kifuset_core::{
-    Error, Event, Labeller, Labels, MATE_EVAL, PackedPosition, Result, Rows, SoftMove,
+    EngineFailure, Error, Event, Labeller, Labels, MATE_EVAL, PackedPosition, Result, Rows,
+    SoftMove, random_stream,
 };
+use rand::seq::IndexedRandom;
 use serde_json::Value;
 
 use super::EngineSettings;
@@ -19,6 +21,8 @@ use crate::rules::{GameHistory, Packed, Position, Variant};
 const ATTEMPTS: usize = 3;
 /// An engine that fails on this many positions in a row has stopped working.
 const MAX_FAILURES_IN_A_ROW: u32 = 20;
+/// On this many positions an engine is tried if it does not say that it plays the game.
+const TRIAL_POSITIONS: usize = 12;
 
 /// A labeller that runs one engine process for each thread that needs one.
 /// A process that fails is replaced by a new one.
@@ -35,8 +39,7 @@ pub(crate) struct EnginePool<V> {
 }
 
 impl<V: Variant> EnginePool<V> {
-    /// Starts the first engine. It fails unless the engine gives a legal move in the start
-    /// position.
+    /// Starts the first engine. It fails unless the engine shows that it plays the game.
     pub fn start(settings: EngineSettings) -> Result<Self> {
         let mut pool = Self {
             settings,
@@ -46,16 +49,25 @@ impl<V: Variant> EnginePool<V> {
             fatal_error: OnceLock::new(),
             variant: PhantomData,
         };
-        let command = format!("position sfen {}", V::start());
-        if let Err(why) = pool.search_with_retries(&command, V::start(), &mut Vec::new())? {
-            return Err(pool.error(&format!(
-                "does not work on the start position of {}: {why}",
-                V::RULES.name
-            )));
+        pool.require_answer(V::start(), "the start position")?;
+        if !pool.idle().iter().all(|engine| engine.claims_game) {
+            for position in trial_positions::<V>() {
+                pool.require_answer(&position, &format!("the position {position}"))?;
+            }
         }
         let description = pool.idle().first().map(|engine| engine.description(&pool.settings));
         pool.description = description;
         Ok(pool)
+    }
+
+    fn require_answer(&self, position: &Position<V>, name: &str) -> Result<()> {
+        let command = format!("position sfen {position}");
+        match self.search_with_retries(&command, position, &mut Vec::new())? {
+            Ok(_) => Ok(()),
+            Err(why) => {
+                Err(self.error(&format!("does not work on {name} of {}: {why}", V::RULES.name)))
+            }
+        }
     }
 
     fn error(&self, what: &str) -> Error {
@@ -101,7 +113,10 @@ impl<V: Variant> EnginePool<V> {
             Some(engine) => engine,
             None => Engine::start(&self.settings, V::RULES)?,
         };
-        let answer = engine.search(&self.settings, command, position)?;
+        let Some(answer) = engine.search(&self.settings, command, position)? else {
+            drop(engine);
+            return self.search_once(None, command, position);
+        };
         self.idle().push(engine);
         Ok(answer)
     }
@@ -119,6 +134,9 @@ impl<V: Variant> EnginePool<V> {
             Ok(answer) => {
                 self.failures_in_a_row.store(0, Ordering::Relaxed);
                 answer.label(position, labels, soft);
+                if labels.eval.is_nan() {
+                    events.push(Event::NoExactScore);
+                }
             }
             Err(why) => {
                 let failures = self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1;
@@ -128,11 +146,30 @@ impl<V: Variant> EnginePool<V> {
                     );
                     return Err(self.fatal_error.get_or_init(|| self.error(&what)).clone());
                 }
-                events.push(Event::EngineFailed);
+                let failure = EngineFailure { position: position.to_string(), cause: why };
+                events.push(Event::EngineFailed(Box::new(failure)));
             }
         }
         Ok(())
     }
+}
+
+/// Positions in check. Few moves are legal there, so an engine for another game seldom finds one.
+fn trial_positions<V: Variant>() -> Vec<Position<V>> {
+    let mut random = random_stream(0, 0);
+    let mut trials = Vec::new();
+    let mut position = Position::<V>::start();
+    while trials.len() < TRIAL_POSITIONS {
+        let Some(&mv) = position.move_list().choose(&mut random) else {
+            position = Position::start();
+            continue;
+        };
+        if position.in_check() {
+            trials.push(position.clone());
+        }
+        position.play_unchecked(mv);
+    }
+    trials
 }
 
 impl<V> EnginePool<V> {

@@ -1,7 +1,7 @@
 //! [`Process`]: a child process that reads and writes lines of text.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -32,8 +32,13 @@ pub(super) struct Process {
 }
 
 impl Process {
+    /// The program runs in its own folder, because many engines look for their weights there.
     pub fn start(program: &Path) -> io::Result<Self> {
-        let mut command = Command::new(program);
+        let program = locate(program)?;
+        let mut command = Command::new(&program);
+        if let Some(folder) = program.parent().filter(|folder| folder.is_dir()) {
+            command.current_dir(folder);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let guard = GroupGuard::start(&mut command);
         let mut child = command.spawn()?;
@@ -50,18 +55,20 @@ impl Process {
             last_error_line: Arc::clone(&last_error_line),
             _guard: guard,
         };
-        // `info` lines are sent in batches. Waking the receiver for each of them would slow a short
-        // search by several percent.
+        // `info` lines wait for a line of another kind. Waking the receiver for each of them would slow
+        // a short search by several percent. Lines that were written together stay together.
         let mut batch = Vec::new();
-        spawn_line_reader(output, move |line| {
-            let can_wait = line.starts_with("info ") && batch.len() < MAX_BATCH_LINES;
+        let mut is_urgent = false;
+        spawn_line_reader(output, move |line, has_next_line| {
+            is_urgent |= !line.starts_with("info ");
             batch.push(line);
-            if can_wait {
+            if (has_next_line || !is_urgent) && batch.len() < MAX_BATCH_LINES {
                 return true;
             }
+            is_urgent = false;
             sender.send(std::mem::take(&mut batch)).is_ok()
         })?;
-        spawn_line_reader(errors, move |line| {
+        spawn_line_reader(errors, move |line, _| {
             *last_error_line.lock().unwrap_or_else(PoisonError::into_inner) = line;
             true
         })?;
@@ -95,6 +102,17 @@ impl Process {
         }
     }
 
+    /// Takes the lines that have arrived and were not read. It does not wait.
+    pub fn take_unread(&mut self) -> impl Iterator<Item = String> {
+        self.unread.by_ref().chain(self.batches.try_iter().take(MAX_WAITING_BATCHES).flatten())
+    }
+
+    /// The last line of standard error, if there is one.
+    pub fn last_error_line(&self) -> Option<String> {
+        let line = self.last_error_line.lock().unwrap_or_else(PoisonError::into_inner);
+        (!line.is_empty()).then(|| line.clone())
+    }
+
     /// Waits a short time for the child to exit, and describes how it ended.
     pub fn wait_for_exit(&mut self) -> String {
         let since = Instant::now();
@@ -106,11 +124,9 @@ impl Process {
                 _ => break "it closed its pipe".into(),
             }
         };
-        let error_line = self.last_error_line.lock().unwrap_or_else(PoisonError::into_inner);
-        if error_line.is_empty() {
-            status
-        } else {
-            format!("{status}, saying {}", quoted(&error_line))
+        match self.last_error_line() {
+            Some(line) => format!("{status}, saying {}", quoted(&line)),
+            None => status,
         }
     }
 }
@@ -122,16 +138,27 @@ impl Drop for Process {
     }
 }
 
+/// The program's absolute path. A bare name is looked for on the `PATH`, and else left as it is.
+fn locate(program: &Path) -> io::Result<PathBuf> {
+    if program.components().count() > 1 {
+        return std::path::absolute(program);
+    }
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let mut candidates = std::env::split_paths(&folders).map(|folder| folder.join(program));
+    candidates.find(|path| path.is_file()).map_or(Ok(program.into()), std::path::absolute)
+}
+
 /// Quotes a child's output for a message. It cuts a long text, and escapes control characters.
 pub(super) fn quoted(text: &str) -> String {
     format!("{:?}", text.chars().take(200).collect::<String>())
 }
 
 /// Starts a thread that passes each line of `pipe` to `on_line`, and skips blank lines.
+/// It also tells whether the next line has arrived already.
 /// The thread ends when the pipe closes or `on_line` returns false.
 fn spawn_line_reader(
     pipe: impl Read + Send + 'static,
-    mut on_line: impl FnMut(String) -> bool + Send + 'static,
+    mut on_line: impl FnMut(String, bool) -> bool + Send + 'static,
 ) -> io::Result<()> {
     let work = move || -> io::Result<()> {
         let mut pipe = BufReader::new(pipe);
@@ -141,7 +168,8 @@ fn spawn_line_reader(
                 pipe.skip_until(b'\n')?;
             }
             let line = String::from_utf8_lossy(bytes.trim_ascii());
-            if !line.is_empty() && !on_line(line.into_owned()) {
+            let has_next_line = pipe.buffer().trim_ascii_start().contains(&b'\n');
+            if !line.is_empty() && !on_line(line.into_owned(), has_next_line) {
                 break;
             }
             bytes.clear();

@@ -5,7 +5,12 @@ use std::time::Duration;
 
 use kifuset_core::{Error, LabelOptions, Result};
 
+use super::usi_option::is_same_option;
+
 const DEFAULT_TIMEOUT_SECONDS: f64 = 60.0;
+/// Twice what most engines store for a node, so that the hash table stays half empty.
+const HASH_BYTES_PER_NODE: u64 = 32;
+const MAX_HASH_MEGABYTES: u64 = 256;
 
 /// The options of a job that concern its engine, parsed and checked.
 pub(crate) struct EngineSettings {
@@ -15,6 +20,8 @@ pub(crate) struct EngineSettings {
     /// The command that starts a search.
     pub(super) go: String,
     pub(super) timeout: Duration,
+    /// A size of the hash table that suits the search.
+    pub(super) hash_megabytes: u64,
     /// The number of moves that the engine is asked to score.
     pub multi_pv: usize,
 }
@@ -39,7 +46,14 @@ impl EngineSettings {
         if let Some(nodes) = job.nodes {
             go += &format!(" nodes {nodes}");
         }
-        Ok(Some(Self { program, options, go, timeout, multi_pv }))
+        Ok(Some(Self {
+            program,
+            options,
+            go,
+            timeout,
+            hash_megabytes: hash_megabytes(job),
+            multi_pv,
+        }))
     }
 
     /// The name and value of an option, if the user gave it.
@@ -48,9 +62,19 @@ impl EngineSettings {
     }
 }
 
-/// The last option with this name. Case is ignored.
+/// A table that is too large is slow to clear, and each thread of a job has its own engine.
+fn hash_megabytes(job: &LabelOptions) -> u64 {
+    // This is a rough estimate, in which each ply doubles the search.
+    let nodes_within_depth =
+        job.depth.map_or(u64::MAX, |depth| 2_u64.saturating_pow(u32::from(depth) + 6));
+    let nodes = job.nodes.unwrap_or(u64::MAX).min(nodes_within_depth);
+    let megabytes = nodes.saturating_mul(HASH_BYTES_PER_NODE) >> 20;
+    megabytes.min(MAX_HASH_MEGABYTES).next_power_of_two()
+}
+
+/// The last option with this name.
 fn last_option<'a>(options: &'a [(String, String)], wanted: &str) -> Option<&'a (String, String)> {
-    options.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(wanted))
+    options.iter().rfind(|(name, _)| is_same_option(name, wanted))
 }
 
 /// Parses `NAME=VALUE`.

@@ -7,6 +7,23 @@ pub(super) struct UsiOption {
     description: String,
 }
 
+/// Whether two names stand for the same option. Engines differ in case, and in whether they put
+/// `USI_` or `UCI_` before a name.
+pub(super) fn is_same_option(left: &str, right: &str) -> bool {
+    without_prefix(left).eq_ignore_ascii_case(without_prefix(right))
+}
+
+fn without_prefix(name: &str) -> &str {
+    match name.split_once('_') {
+        Some((prefix, rest))
+            if prefix.eq_ignore_ascii_case("USI") || prefix.eq_ignore_ascii_case("UCI") =>
+        {
+            rest
+        }
+        _ => name,
+    }
+}
+
 impl UsiOption {
     /// Parses a line of the engine's output. `None` if the line does not announce an option.
     pub fn parse(line: &str) -> Option<Self> {
@@ -23,6 +40,17 @@ impl UsiOption {
             Some("combo") => self.check_choice(value),
             _ => Ok(()),
         }
+    }
+
+    /// Whether the value may be a path.
+    pub fn takes_text(&self) -> bool {
+        matches!(self.description.split_whitespace().next(), Some("string" | "filename"))
+    }
+
+    /// The number that the option takes and that is nearest to `wanted`.
+    pub fn nearest_number(&self, wanted: i64) -> i64 {
+        let min = self.number_after("min").unwrap_or(i64::MIN);
+        wanted.min(self.number_after("max").unwrap_or(i64::MAX)).max(min)
     }
 
     fn check_number(&self, value: &str) -> Result<(), String> {

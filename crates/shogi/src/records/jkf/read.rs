@@ -7,12 +7,12 @@ use kifuset_core::{GameChoice, ParseError, RejectKind};
 use serde_json::{Map, Value};
 
 use super::scan::brackets;
-use super::schema::{Document, Entry, MoveFields, parse_json};
+use super::schema::{Document, Entries, Entry, MoveFields, parse_json, parse_part};
 use super::start::read_start;
 use crate::records::ending::EndMarker;
 use crate::records::header::Header;
 use crate::records::line_builder::LineBuilder;
-use crate::records::record::{Branch, CommentStyle, Line, ShogiRecord, Variation};
+use crate::records::record::{Branch, CommentStyle, Line, MAX_LINES, ShogiRecord, Variation};
 use crate::records::start::even_start;
 use crate::records::variations::{MAX_VARIATION_DEPTH, check_variation_limits};
 use crate::rules::Variant;
@@ -31,13 +31,16 @@ pub(crate) fn read<V: Variant>(
         return Err(ParseError::new(RejectKind::TooLarge, at..at + 1, why));
     }
     let document: Document = parse_json(trim(text), text)?;
-    let header = read_header(document.header);
+    let header = match document.header {
+        Some(header) => read_header(parse_part(header.get(), text)?),
+        None => Header::default(),
+    };
     let start = match document.initial {
         Some(initial) => read_start(initial.get(), text, choice)?,
         None => even_start(choice, 0..1)?,
     };
     let has_origins = text.contains(r#""from""#);
-    let mut reader = JkfReader { text, variations: Vec::new(), has_origins };
+    let mut reader = JkfReader { text, variations: Vec::new(), has_origins, comment_lines: 0 };
     let main = reader.read_line(document.moves, &Branch::root(start.clone()), None)?;
     Ok(ShogiRecord { variations: reader.variations, ..ShogiRecord::new(header, start, main) })
 }
@@ -64,6 +67,7 @@ struct JkfReader<'a, V: Variant> {
     variations: Vec<Variation<'a, V>>,
     /// Whether any move has an origin. In a file that was converted from KI2, none has.
     has_origins: bool,
+    comment_lines: usize,
 }
 
 impl<'a, V: Variant> JkfReader<'a, V> {
@@ -72,12 +76,12 @@ impl<'a, V: Variant> JkfReader<'a, V> {
     /// `line_index` is the line's own index among the variations, or `None` for the main line.
     fn read_line(
         &mut self,
-        entries: Vec<Entry<'a>>,
+        entries: Entries<'a>,
         start: &Branch<V>,
         line_index: Option<usize>,
     ) -> Result<Line<'a, V>, ParseError> {
         let mut builder = LineBuilder::at_branch(start);
-        for mut entry in entries {
+        for mut entry in entries.0 {
             let Some(forks) = entry.forks.take() else {
                 self.read_entry(&entry, &mut builder)?;
                 continue;
@@ -98,7 +102,7 @@ impl<'a, V: Variant> JkfReader<'a, V> {
 
     /// Reads all of an entry except its forks.
     fn read_entry(
-        &self,
+        &mut self,
         entry: &Entry<'a>,
         builder: &mut LineBuilder<'a, V>,
     ) -> Result<(), ParseError> {
@@ -121,10 +125,13 @@ impl<'a, V: Variant> JkfReader<'a, V> {
         if let Some(times) = &entry.time {
             builder.set_time(times.now.millis());
         }
-        for comment in entry.comments.iter().flatten() {
-            for line in comment.replace("\r\n", "\n").split(['\n', '\r']) {
-                builder.add_comment(trim_end(line).to_owned(), CommentStyle::Shown);
+        for line in entry.comments.iter().flat_map(|comments| comments.0.lines()) {
+            self.comment_lines += 1;
+            if self.comment_lines > MAX_LINES {
+                let why = format!("a record may have {MAX_LINES} lines of comments at most");
+                return Err(ParseError::new(RejectKind::TooLarge, span, why));
             }
+            builder.add_comment(trim_end(line).to_owned(), CommentStyle::Shown);
         }
         Ok(())
     }

@@ -3,27 +3,58 @@
 //! The messages of serde name these types, so a user sees their names.
 
 use std::collections::HashMap;
+use std::fmt;
 
 use kifuset_core::text::span_of;
-use kifuset_core::{Color, ParseError};
-use serde::{Deserialize, Serialize};
+use kifuset_core::{Color, ParseError, RejectKind};
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
 
 use crate::records::csa::kind_of_csa_name;
 use crate::rules::Kind;
+
+/// The most bytes in the header or in the start position. Parsed, they can take 40 times as much.
+const MAX_PART_BYTES: usize = 1 << 20;
 
 /// A whole game.
 ///
 /// Some parts stay raw text and are parsed later, so that an error can point at their line.
 #[derive(Deserialize)]
 pub(super) struct Document<'a> {
-    #[serde(default)]
-    pub header: Map<String, Value>,
-    /// The text of an [`Initial`].
     #[serde(borrow)]
+    pub header: Option<&'a RawValue>,
+    /// The text of an [`Initial`].
     pub initial: Option<&'a RawValue>,
-    pub moves: Vec<Entry<'a>>,
+    pub moves: Entries<'a>,
+}
+
+/// A list of moves. It leaves out the entries that say nothing, which would only take memory.
+#[derive(Default)]
+pub(super) struct Entries<'a>(pub Vec<Entry<'a>>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Entries<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for Entries<'a> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a list of moves")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+        while let Some(entry) = list.next_element::<Entry>()? {
+            if !entry.is_empty() {
+                self.0.push(entry);
+            }
+        }
+        self.0.shrink_to_fit();
+        Ok(self)
+    }
 }
 
 /// One element of a list of moves: a move, an ending, or only comments.
@@ -35,9 +66,44 @@ pub(super) struct Entry<'a> {
     /// The code of an end marker, as a JSON string.
     pub special: Option<&'a RawValue>,
     pub time: Option<Times>,
-    pub comments: Option<Vec<String>>,
+    pub comments: Option<Comments>,
     /// The variations that replace this entry.
-    pub forks: Option<Vec<Vec<Entry<'a>>>>,
+    pub forks: Option<Box<[Entries<'a>]>>,
+}
+
+impl Entry<'_> {
+    fn is_empty(&self) -> bool {
+        matches!(
+            self,
+            Self { r#move: None, special: None, time: None, comments: None, forks: None }
+        )
+    }
+}
+
+/// A list of comments as one text, with `\n` after each line.
+#[derive(Default)]
+pub(super) struct Comments(pub String);
+
+impl<'de> Deserialize<'de> for Comments {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Comments {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a list of comments")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+        while let Some(comment) = list.next_element::<String>()? {
+            self.0.push_str(&comment.replace("\r\n", "\n").replace('\r', "\n"));
+            self.0.push('\n');
+        }
+        Ok(self)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -120,6 +186,19 @@ pub(super) fn parse_color(number: u8) -> Option<Color> {
 
 pub(super) fn parse_kind(name: &str) -> Option<Kind> {
     kind_of_csa_name(name.as_bytes().try_into().ok()?)
+}
+
+/// [`parse_json`] for the header or the start position.
+pub(super) fn parse_part<'a, T: Deserialize<'a>>(
+    json: &'a str,
+    text: &str,
+) -> Result<T, ParseError> {
+    if json.len() > MAX_PART_BYTES {
+        let start = span_of(json, text).start;
+        let why = format!("a header or a start position may have {MAX_PART_BYTES} bytes at most");
+        return Err(ParseError::new(RejectKind::TooLarge, start..start + 1, why));
+    }
+    parse_json(json, text)
 }
 
 /// Parses `json`, which is a slice of the record's `text`. An error points into `text`.

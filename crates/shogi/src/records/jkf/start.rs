@@ -4,7 +4,7 @@ use kifuset_core::text::span_of;
 use kifuset_core::{Color, GameChoice, ParseError, RejectKind};
 use serde_json::{Value, json};
 
-use super::schema::{Board, Cell, Initial, parse_color, parse_json, parse_kind};
+use super::schema::{Board, Cell, Initial, parse_color, parse_kind, parse_part};
 use crate::records::csa::csa_name;
 use crate::records::handicap::{EVEN_GAME, handicap_setup, start_names};
 use crate::records::start::{checked_start, even_start};
@@ -16,7 +16,7 @@ pub(super) fn read_start<V: Variant>(
     text: &str,
     choice: GameChoice,
 ) -> Result<Position<V>, ParseError> {
-    let initial: Initial = parse_json(json, text)?;
+    let initial: Initial = parse_part(json, text)?;
     let span = span_of(json, text);
     let setup = if let Some(board) = &initial.data {
         read_board(board).ok_or("this is not a board with hands")

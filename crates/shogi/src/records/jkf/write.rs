@@ -1,6 +1,8 @@
 //! Writing JKF.
 
 use kifuset_core::push_json_line;
+use serde::ser::SerializeSeq;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::schema::MoveFields;
@@ -16,46 +18,81 @@ pub(crate) fn write<V: Variant>(record: &ShogiRecord<V>, out: &mut Vec<u8>) {
     for (key, value) in record.header.fields() {
         header.insert(japanese_key(key, EVEN_SIDE_NAMES).to_owned(), value.into());
     }
-    let mut document = Map::new();
-    document.insert("header".into(), header.into());
-    document.insert("initial".into(), start_json(&record.start));
-    document.insert("moves".into(), line_json(&RecordWalker::new(record), LineStart::MAIN));
-    push_json_line(&document, out);
+    let moves = LineJson { walker: &RecordWalker::new(record), start: LineStart::MAIN };
+    push_json_line(&DocumentJson { header, initial: start_json(&record.start), moves }, out);
 }
 
-/// The list of a line's entries, with the variations nested inside them.
-fn line_json<V: Variant>(walker: &RecordWalker<V>, start: LineStart) -> Value {
-    let line = walker.line(start);
-    let mut entries = Vec::new();
-    let mut unwritten_comments = comment_texts(line.comments_after(0));
-    // Only the main line has an entry for the comments before its first move. A variation has to
-    // put them on that move.
-    if start.variation.is_none() {
-        let mut entry = Map::new();
-        flush_comments(&mut unwritten_comments, &mut entry);
-        entries.push(Value::Object(entry));
+#[derive(Serialize)]
+#[serde(bound = "")]
+struct DocumentJson<'r, V: Variant> {
+    header: Map<String, Value>,
+    initial: Value,
+    moves: LineJson<'r, V>,
+}
+
+/// The list of a line's entries. Each entry is made as it is written, so that a long record takes
+/// little memory.
+struct LineJson<'r, V: Variant> {
+    walker: &'r RecordWalker<'r, V>,
+    start: LineStart,
+}
+
+#[derive(Serialize)]
+#[serde(bound = "")]
+struct EntryJson<'r, V: Variant> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    r#move: Option<MoveFields>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    special: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    comments: Vec<&'r str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    forks: Vec<LineJson<'r, V>>,
+}
+
+impl<V: Variant> Serialize for LineJson<'_, V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { walker, start } = *self;
+        let line = walker.line(start);
+        let mut list = serializer.serialize_seq(None)?;
+        let mut comments = comment_texts(line.comments_after(0));
+        // Only the main line has an entry for the comments before its first move. A variation has
+        // to put them on that move.
+        if start.variation.is_none() {
+            list.serialize_element(&EntryJson::<V> {
+                r#move: None,
+                special: None,
+                time: None,
+                comments: std::mem::take(&mut comments),
+                forks: Vec::new(),
+            })?;
+        }
+        for step in walker.steps(start) {
+            let ending = line.ending.filter(|_| step.mv.is_none());
+            comments.extend(comment_texts(step.comments));
+            let entry = EntryJson {
+                r#move: step.mv.map(|(mv, kind)| MoveFields::of(&step, mv, kind)),
+                special: ending.map(|ending| ending.csa_marker(step.position.turn()).code()),
+                time: step.time.map(time_json),
+                comments: std::mem::take(&mut comments),
+                forks: step.variations.iter().map(|&start| Self { walker, start }).collect(),
+            };
+            if !entry.is_empty() {
+                list.serialize_element(&entry)?;
+            }
+        }
+        list.end()
     }
-    for step in walker.steps(start) {
-        let mut entry = Map::new();
-        if let Some((mv, kind)) = step.mv {
-            entry.insert("move".into(), json!(MoveFields::of(&step, mv, kind)));
-        } else if let Some(ending) = line.ending {
-            entry.insert("special".into(), ending.csa_marker(step.position.turn()).code().into());
-        }
-        if let Some(time) = step.time {
-            entry.insert("time".into(), time_json(time));
-        }
-        unwritten_comments.extend(comment_texts(step.comments));
-        flush_comments(&mut unwritten_comments, &mut entry);
-        if !step.variations.is_empty() {
-            let forks = step.variations.iter().map(|&variation| line_json(walker, variation));
-            entry.insert("forks".into(), forks.collect());
-        }
-        if !entry.is_empty() {
-            entries.push(Value::Object(entry));
-        }
+}
+
+impl<V: Variant> EntryJson<'_, V> {
+    fn is_empty(&self) -> bool {
+        matches!(self, Self { r#move: None, special: None, time: None, .. })
+            && self.comments.is_empty()
+            && self.forks.is_empty()
     }
-    entries.into()
 }
 
 fn time_json(StepTime { seconds, total_seconds: total }: StepTime) -> Value {
@@ -69,11 +106,4 @@ fn time_json(StepTime { seconds, total_seconds: total }: StepTime) -> Value {
 fn comment_texts<'a>(comments: &'a [Comment]) -> Vec<&'a str> {
     let kept = comments.iter().filter(|comment| comment.style != CommentStyle::Bookmark);
     kept.map(|comment| &*comment.text).collect()
-}
-
-/// Moves `comments` into an entry, if there are any.
-fn flush_comments(comments: &mut Vec<&str>, entry: &mut Map<String, Value>) {
-    if !comments.is_empty() {
-        entry.insert("comments".into(), std::mem::take(comments).into());
-    }
 }

@@ -25,7 +25,7 @@ pub(super) const HCPE3_HEAD_BYTES: usize = 36;
 const HCPE3_MOVE_BYTES: usize = 6;
 const HCPE3_CANDIDATE_BYTES: usize = 4;
 
-/// The bits of HCPE3's result that give the winner.
+/// The bits of a result of HCPE or HCPE3 that give the winner.
 pub(super) const WINNER_BITS: u8 = 0b11;
 /// The bits of HCPE3's result that say why the game ended.
 pub(super) const REASON_BITS: [(u8, Reason); 3] =

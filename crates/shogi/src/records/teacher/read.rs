@@ -91,7 +91,7 @@ fn read_game<V: Variant>(
 ) -> Result<ShogiRecord<'static, V>, ParseError> {
     let move_count = words.read()?;
     let result = words.read()? as u8;
-    let outcome = parse_outcome(result & WINNER_BITS)?;
+    let outcome = parse_outcome(result)?;
     // Only in a game from the even start is it known how many moves came before a position.
     let knows_ply = start == Position::start();
 
@@ -176,9 +176,9 @@ fn parse_eval(word: u16) -> f32 {
     Score((word as i16).into()).eval_for(Color::Black)
 }
 
-/// Parses the result of HCPE or HCPE3.
+/// Parses the result of HCPE or HCPE3. Its higher bits are flags.
 fn parse_outcome(result: u8) -> Result<Outcome, ParseError> {
-    match result {
+    match result & WINNER_BITS {
         0 => Ok(Outcome::Draw),
         1 => Ok(Outcome::Black),
         2 => Ok(Outcome::White),

@@ -1,6 +1,9 @@
 //! Writing rows as HCPE, HCPE3 or PSV. `layout.rs` lists their fields.
 
-use kifuset_core::{Color, Labels, PackedPosition, Reason, Row, RowsView, SoftMove, Target};
+use kifuset_core::{
+    Color, ExportCounts, ExportOptions, Labels, PackedPosition, Reason, Row, RowsView, SoftMove,
+    Target,
+};
 
 use super::family::Family;
 use super::huffman::HuffmanEncoder;
@@ -12,23 +15,22 @@ const MAX_HCPE3_MOVES: usize = 513;
 /// HCPE3 stores whole numbers of visits. Weights that are shares of 1 are multiplied by this.
 const TOTAL_VISITS: f32 = 10_000.0;
 
-/// Writes the rows of one game, and returns how many of them the format could hold.
+/// Writes the rows of one game, except those that the format cannot hold.
 ///
-/// A row needs a result and both kings. If the rows `are_consecutive`, each position is the one
-/// before it after that row's move.
+/// If the rows `are_consecutive`, each position is the one before it after that row's move.
 pub(crate) fn write(
     rows: RowsView,
     are_consecutive: bool,
     reason: Option<Reason>,
-    target: Target,
+    options: ExportOptions,
     out: &mut Vec<u8>,
-) -> usize {
-    if target == Target::Hcpe3 {
-        return write_hcpe3(rows, reason, out);
+) -> ExportCounts {
+    if options.target == Target::Hcpe3 {
+        return write_hcpe3(rows, reason, options, out);
     }
-    let family = if target == Target::Psv { Family::YaneuraOu } else { Family::Apery };
+    let family = if options.target == Target::Psv { Family::YaneuraOu } else { Family::Apery };
     out.reserve(PSV_BYTES * rows.len());
-    let mut written = 0;
+    let mut counts = ExportCounts::default();
     // For consecutive rows, the encoder follows the moves, which is faster than starting again.
     let mut encoder = None;
     for row in rows.iter() {
@@ -36,12 +38,15 @@ pub(crate) fn write(
         if encoder.is_none() || !are_consecutive {
             encoder = HuffmanEncoder::new(&position_of(&row), family);
         }
-        let Some(encoder) = &mut encoder else { continue };
+        let Some(encoder) = &mut encoder else {
+            counts.skipped_for_king += 1;
+            continue;
+        };
         let position_bytes = encoder.bytes();
         if are_consecutive && let Some(mv) = Move::from_code(labels.move_code) {
             encoder.play(mv);
         }
-        if labels.value.is_nan() {
+        if is_skipped(labels, options, &mut counts) {
             continue;
         }
         out.extend_from_slice(&position_bytes);
@@ -55,34 +60,63 @@ pub(crate) fn write(
                 push_words([move_number, result.into()], out);
             }
         }
-        written += 1;
+        count_written(labels, &mut counts);
     }
-    written
+    counts
+}
+
+/// Whether a row lacks a label that it needs. Such a row is counted.
+#[inline]
+fn is_skipped(labels: &Labels, options: ExportOptions, counts: &mut ExportCounts) -> bool {
+    // dlshogi would train on "no move" as if it were a move. NNUE trainers need no move.
+    let needs_move = options.target != Target::Psv;
+    if labels.value.is_nan() {
+        counts.skipped_for_result += 1;
+    } else if needs_move && labels.move_code == 0 {
+        counts.skipped_for_move += 1;
+    } else if options.has_eval && labels.eval.is_nan() {
+        counts.skipped_for_eval += 1;
+    } else {
+        return false;
+    }
+    true
+}
+
+#[inline]
+fn count_written(labels: &Labels, counts: &mut ExportCounts) {
+    counts.written += 1;
+    counts.unknown_evals += u64::from(labels.eval.is_nan());
 }
 
 /// Writes each sequence of rows that follow from one another as one HCPE3 game.
-fn write_hcpe3(rows: RowsView, reason: Option<Reason>, out: &mut Vec<u8>) -> usize {
-    let is_usable = |row: &Row| !row.labels.value.is_nan() && row.labels.move_code != 0;
-    let rows: Vec<Row> = rows.iter().filter(is_usable).collect();
+fn write_hcpe3(
+    rows: RowsView,
+    reason: Option<Reason>,
+    options: ExportOptions,
+    out: &mut Vec<u8>,
+) -> ExportCounts {
+    let mut counts = ExportCounts::default();
+    let rows: Vec<Row> =
+        rows.iter().filter(|row| !is_skipped(row.labels, options, &mut counts)).collect();
     let reason_entry = REASON_BITS.iter().find(|&&(_, known)| Some(known) == reason);
     let reason_bit = reason_entry.map_or(0, |&(bit, _)| bit);
 
-    let mut written = 0;
     for sequence in rows.chunk_by(leads_to) {
         for game in sequence.chunks(MAX_HCPE3_MOVES) {
             let first = &game[0];
             let Some(start) = HuffmanEncoder::new(&position_of(first), Family::Apery) else {
+                counts.skipped_for_king += game.len() as u64;
                 continue;
             };
             out.extend_from_slice(&start.bytes());
             push_words([game.len() as u16, (hcpe_result(first) | reason_bit).into()], out);
             for row in game {
                 push_hcpe3_move(row, out);
+                count_written(row.labels, &mut counts);
             }
-            written += game.len();
         }
     }
-    written
+    counts
 }
 
 /// Whether the move of `row` leads to the position of `next`.

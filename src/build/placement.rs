@@ -1,0 +1,96 @@
+//! Deciding what becomes of each game: whether it is kept, and with which number and split.
+
+use kifuset_core::Result;
+use serde::{Deserialize, Serialize};
+
+use super::chunk::GameOrigin;
+use super::filter::DropReason;
+use super::game_set::GameSet;
+use super::split::SplitRatios;
+
+/// All that decides a game's placement: its hash, the reason for which the filters dropped it, and
+/// where it is from. A resumed job places its games again from these.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SeenGame(pub u128, pub Option<DropReason>, pub GameOrigin);
+
+/// What becomes of a game's rows.
+#[derive(Clone, Copy)]
+pub(super) struct Placement {
+    /// The game's line in `games.jsonl`.
+    pub number: i64,
+    pub split: u8,
+    pub drop_reason: Option<DropReason>,
+}
+
+pub(super) struct Placer {
+    pub ratios: Option<SplitRatios>,
+    pub unique_games: bool,
+    hashes: GameSet,
+    kept_games: i64,
+    /// The games of the datasets among the inputs. Their rows come later.
+    pub stored: StoredPlacements,
+}
+
+impl Placer {
+    pub fn new(ratios: Option<SplitRatios>, unique_games: bool, hashes: GameSet) -> Self {
+        Self { ratios, unique_games, hashes, kept_games: 0, stored: StoredPlacements::default() }
+    }
+
+    /// Also returns whether an equal game came before.
+    pub fn place(&mut self, game: &SeenGame) -> Result<(Placement, bool)> {
+        let &SeenGame(hash, mut drop_reason, origin) = game;
+        let is_used = origin != GameOrigin::UnusedInDataset;
+        let has_moves = hash != 0;
+        let is_duplicate =
+            is_used && drop_reason.is_none() && has_moves && !self.hashes.insert(hash)?;
+        if is_duplicate && self.unique_games {
+            drop_reason = Some(DropReason::UniqueGames);
+        }
+        let split = self.ratios.as_ref().map_or(0, |ratios| ratios.split_of((hash >> 64) as u64));
+        let placement = Placement { number: self.kept_games, split, drop_reason };
+        if is_used && drop_reason.is_none() {
+            self.kept_games += 1;
+        }
+        if origin != GameOrigin::Chunk {
+            self.stored.push(placement);
+        }
+        Ok((placement, is_duplicate))
+    }
+}
+
+/// A list of placements that takes three bytes for each, because a dataset may have 100 million games.
+#[derive(Default)]
+pub(super) struct StoredPlacements {
+    games: Vec<SmallPlacement>,
+    /// The index and the number of the first game of each block.
+    blocks: Vec<(usize, i64)>,
+}
+
+#[derive(Clone, Copy)]
+struct SmallPlacement {
+    number_in_block: u8,
+    split: u8,
+    drop_reason: Option<DropReason>,
+}
+
+impl StoredPlacements {
+    pub fn len(&self) -> usize {
+        self.games.len()
+    }
+
+    fn push(&mut self, Placement { number, split, drop_reason }: Placement) {
+        let in_block = self.blocks.last().and_then(|(_, first)| u8::try_from(number - first).ok());
+        if in_block.is_none() {
+            self.blocks.push((self.games.len(), number));
+        }
+        let number_in_block = in_block.unwrap_or(0);
+        self.games.push(SmallPlacement { number_in_block, split, drop_reason });
+    }
+
+    pub fn get(&self, index: usize) -> Option<Placement> {
+        let SmallPlacement { number_in_block, split, drop_reason } = *self.games.get(index)?;
+        let block = self.blocks.partition_point(|&(first, _)| first <= index) - 1;
+        let number = self.blocks[block].1 + i64::from(number_in_block);
+        Some(Placement { number, split, drop_reason })
+    }
+}

@@ -1,0 +1,76 @@
+//! The files that a job writes beside its shards, such as `games.jsonl`.
+
+use std::collections::BTreeMap;
+
+use kifuset_core::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::dataset::{
+    ChecksummedWriter, ENGINE_FAILURES, FileCheckpoint, GAMES, RECORDS, REJECTED, WorkDir,
+};
+use crate::exec::Reporter;
+
+/// The work file from which a resumed job places its games again.
+pub(super) const SEEN: &str = "seen";
+
+/// One value for each file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct SideFiles<T = ChecksummedWriter> {
+    pub games: T,
+    pub records: T,
+    pub engine_failures: T,
+    pub seen: T,
+    rejected: T,
+}
+
+impl SideFiles {
+    /// Continues from a checkpoint, if there is one.
+    pub fn open(work: &WorkDir, earlier: Option<&SideFiles<FileCheckpoint>>) -> Result<Self> {
+        let open = |name, checkpoint| ChecksummedWriter::reopen(work.file(name), checkpoint);
+        Ok(Self {
+            games: open(GAMES, earlier.map(|files| &files.games))?,
+            records: open(RECORDS, earlier.map(|files| &files.records))?,
+            engine_failures: open(ENGINE_FAILURES, earlier.map(|files| &files.engine_failures))?,
+            seen: open(SEEN, earlier.map(|files| &files.seen))?,
+            rejected: open(REJECTED, earlier.map(|files| &files.rejected))?,
+        })
+    }
+
+    /// Moves the rejects that `reporter` has logged to `rejected.jsonl`.
+    pub fn write_rejects(&mut self, reporter: &mut Reporter) -> Result<()> {
+        match reporter.take_log()? {
+            Some(mut log) => self.rejected.append_from(&mut log),
+            None => Ok(()),
+        }
+    }
+
+    pub fn checkpoint(&mut self) -> Result<SideFiles<FileCheckpoint>> {
+        Ok(SideFiles {
+            games: self.games.checkpoint()?,
+            records: self.records.checkpoint()?,
+            engine_failures: self.engine_failures.checkpoint()?,
+            seen: self.seen.checkpoint()?,
+            rejected: self.rejected.checkpoint()?,
+        })
+    }
+
+    /// Closes the files. Returns those that become a part of the dataset, by their names.
+    pub fn finish(
+        self,
+        saves_records: bool,
+        fsync: bool,
+    ) -> Result<BTreeMap<String, FileCheckpoint>> {
+        let mut files = BTreeMap::from([
+            (GAMES.to_owned(), self.games.finish(fsync)?),
+            (REJECTED.to_owned(), self.rejected.finish(fsync)?),
+        ]);
+        if saves_records {
+            files.insert(RECORDS.to_owned(), self.records.finish(fsync)?);
+        }
+        let engine_failures = self.engine_failures.finish(fsync)?;
+        if engine_failures.length > 0 {
+            files.insert(ENGINE_FAILURES.to_owned(), engine_failures);
+        }
+        Ok(files)
+    }
+}

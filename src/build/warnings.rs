@@ -1,0 +1,105 @@
+//! What a job warns of: options that change nothing, and data that is worse than it looks.
+
+use kifuset_core::{Event, GameName, Label, Method, name_of};
+
+use super::filter::DropReason;
+use super::options::{BuildOptions, JobKind};
+use super::pipeline::Pipeline;
+use crate::config::Config;
+use crate::dataset::{ENGINE_FAILURES, is_dataset};
+use crate::summary::Summary;
+
+/// The warnings that are known before the job starts. An option that contradicts another is an
+/// error instead, in `options.rs` or in the game's crate.
+pub(super) fn of_options(config: &Config, pipeline: &Pipeline) -> Vec<String> {
+    let options = &pipeline.options;
+    let is_replay = options.kind == JobKind::Replay;
+    let is_go = options.game == Some(GameName::Go);
+    let reads_only_datasets = is_replay && config.inputs.iter().all(|input| is_dataset(input));
+    let draws_at_random = !is_replay || config.shuffle || config.fraction.is_some();
+    let without_effect = [
+        (
+            config.seed.is_some() && !draws_at_random,
+            "--seed",
+            "replay uses it only for --shuffle and --fraction",
+        ),
+        (config.no_check && is_go, "--no-check", "Go has no checks"),
+        (config.no_handicap && !is_replay, "--no-handicap", "generated games have no handicap"),
+        (config.from.is_some() && reads_only_datasets, "--from", "the inputs are datasets"),
+        (
+            config.all_results && reads_only_datasets,
+            "--all-results",
+            "a dataset has only the results that it was written with",
+        ),
+    ];
+    no_effect_warnings(&without_effect)
+}
+
+/// What `value` is worth in a job of random games. This is no warning, because such a job is the default.
+pub(super) fn remark_on_values(options: &BuildOptions) -> Option<String> {
+    if options.generate.method != Some(Method::Playout) {
+        return None;
+    }
+    let has_eval = matches!(options.generate.labels.label, Some(Label::Search | Label::Usi));
+    let advice = match (options.game == Some(GameName::Go), has_eval) {
+        (true, _) => "",
+        (false, true) => "; train on eval, or use --method selfplay",
+        (false, false) => "; --method selfplay gives results of real play",
+    };
+    Some(format!(
+        "value is the result of random play, and says little about who stands better{advice}"
+    ))
+}
+
+/// The warnings that follow from the final counts.
+pub(super) fn of_counts(summary: &Summary) -> Vec<String> {
+    let removed_nothing = |reason: DropReason| summary.removed.get(&name_of(&reason)) == Some(&0);
+    let has_games = summary.games > 0;
+    let mut warnings = no_effect_warnings(&[
+        (
+            removed_nothing(DropReason::MaxEval) && summary.rows_with_eval == 0,
+            "--max-eval",
+            "no position has an eval",
+        ),
+        (
+            removed_nothing(DropReason::UniqueGames) && !has_games,
+            "--unique-games",
+            "the positions are from no game",
+        ),
+        (
+            removed_nothing(DropReason::NoHandicap) && !has_games,
+            "--no-handicap",
+            "the positions are from no game",
+        ),
+    ]);
+    for (split, rows) in &summary.splits {
+        if *rows == 0 {
+            warnings.push(format!("{split} has no rows"));
+        }
+    }
+    if summary.duplicate_games > 0 {
+        warnings.push(format!(
+            "{} of the games are duplicates of earlier ones, or symmetric copies; \
+             --unique-games removes them",
+            summary.duplicate_games
+        ));
+    }
+    if let Some(failures) = summary.notes.get(Event::ENGINE_FAILED) {
+        warnings.push(format!(
+            "the engine failed on {failures} positions, which have no label from it; \
+             {ENGINE_FAILURES} lists them"
+        ));
+    }
+    if let Some(positions) = summary.notes.get(Event::NO_EXACT_SCORE) {
+        warnings.push(format!(
+            "the engine gave no exact score for {positions} positions, which have a move but no eval"
+        ));
+    }
+    warnings
+}
+
+/// Each item says whether it applies, and has the flag and the reason.
+fn no_effect_warnings(items: &[(bool, &str, &str)]) -> Vec<String> {
+    let applying = items.iter().filter(|(applies, ..)| *applies);
+    applying.map(|(_, flag, why)| format!("{flag} has no effect: {why}")).collect()
+}

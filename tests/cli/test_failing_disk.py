@@ -1,0 +1,94 @@
+"""Makes each read, write and rename of a job fail in turn, and checks that nothing is lost."""
+
+import gzip
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support.paths import GAMES, ROOT
+from support.readback import files
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs LD_PRELOAD")
+
+STREAMING = "replay in --storage compact --augment none --shard-size 256 --threads 1 -q"
+SORTED = STREAMING + " --dedup first --shuffle --seed 3 --split 3/1 --unique-games"
+OLD = "sample -n 30 --label none --storage compact --shard-size 40 --save-records --seed 5"
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    built = tmp_path_factory.mktemp("preload") / "failing_io.so"
+    source = ROOT / "tests/support/failing_io.c"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", built, source, "-ldl"], check=True)
+    return built
+
+
+def write_inputs(folder):
+    shutil.copytree(GAMES, folder)
+    (folder / "bad.usi").write_text("startpos moves 7g7f 7g7f\n")
+    (folder / "game-2.csa.gz").write_bytes(gzip.compress((folder / "game-2.csa").read_bytes()))
+
+
+def dataset_in(folder):
+    """Returns the folder's files without those of an unfinished job."""
+    found = files(folder) if folder.exists() else {}
+    return {path: data for path, data in found.items() if not path.parts[0].startswith(".")}
+
+
+@pytest.mark.parametrize("fault", ["error", pytest.param("kill", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("start", ["empty", "force", "resume"])
+@pytest.mark.parametrize("job", [STREAMING, SORTED], ids=["streaming", "sorted"])
+def test_every_failure_leaves_a_whole_dataset_or_one_that_resumes(
+    kifuset, library, job, start, fault
+):
+    def run_failing(number, fault, *flags):
+        variables = {"LD_PRELOAD": str(library), "FAIL_AT": str(number), "FAIL_WITH": fault}
+        command = kifuset.command(*job.split(), *flags)
+        return subprocess.run(
+            command, cwd=kifuset.folder, env=os.environ | variables, capture_output=True, text=True
+        )
+
+    out = kifuset.folder / "out"
+    before = kifuset.folder / "before"
+    write_inputs(kifuset.folder / "in")
+    inputs = files(kifuset.folder / "in")
+    kifuset(*job.split(), "-o", "whole")
+    expected = files(kifuset.folder / "whole")
+    if start == "force":
+        kifuset(*OLD.split(), "-o", before)
+    elif start == "resume":
+        for number in itertools.count(1, 5):
+            shutil.rmtree(before, ignore_errors=True)
+            assert run_failing(number, "kill", "-o", before).returncode < 0
+            if (before / "train/00000").exists():
+                break
+    old = dataset_in(before)
+
+    failures = 0
+    for number in itertools.count(1):
+        shutil.rmtree(out, ignore_errors=True)
+        if before.exists():
+            shutil.copytree(before, out)
+        done = run_failing(number, fault, "-o", out, *([] if start == "empty" else [f"--{start}"]))
+        if "failed on purpose" not in done.stderr:
+            break
+        context = f"operation {number}: {done.stderr}"
+        assert done.returncode in ((-9,) if fault == "kill" else (0, 1)), context
+        assert files(kifuset.folder / "in") == inputs, context
+        if done.returncode == 0:
+            assert files(out) == expected, context
+            continue
+        failures += 1
+        # Only a kill among the last renames can hide the old dataset. The new one is whole then.
+        if (out / "manifest.json").exists() or (start == "force" and fault == "error"):
+            assert dataset_in(out) in (old, expected), context
+        has_not_begun = start == "force" and dataset_in(out) == old
+        has_not_begun &= not list(out.glob(".kifuset-work/*/stamp.json"))
+        kifuset(*job.split(), "-o", out, "--force" if has_not_begun else "--resume")
+        assert files(out) == expected, context
+    assert files(out) == expected
+    assert failures > 30
