@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import generate, go, records, replay, selection, training
+from . import generate, go, memory, records, replay, selection, training
 from .games import Games
 from .table import Table
 
@@ -41,7 +41,7 @@ def main() -> None:
         "search": lambda scratch: records.search(table, games, scratch),
         "dlshogi": lambda scratch: training.dlshogi(table, games, scratch),
         "loader": lambda scratch: training.loader(table, games, scratch),
-        "memory": lambda scratch: replay.memory(table, games, scratch),
+        "memory": lambda scratch: memory.memory(table, games, scratch),
         "archive": lambda scratch: selection.archive(table, games, scratch),
         "select": lambda scratch: selection.select(table, games, scratch),
         "go": lambda scratch: go.go(table, scratch),

@@ -47,6 +47,10 @@ class Games:
     def positions(self) -> int:
         return sum(len(MOVE.findall(text)) for text in self.texts)
 
+    def copies_for(self, positions: int) -> int:
+        """How many copies of the games have about this many positions."""
+        return max(1, round(positions / self.positions))
+
     def with_evals(self) -> "Games":
         """Adds what floodgate writes after each move: a time, an eval and up to 20 next moves."""
         dice = random.Random(0)

@@ -1,5 +1,6 @@
 """Times the conversion of SGF records to AlphaGo Zero's planes."""
 
+import functools
 import os
 import sys
 from pathlib import Path
@@ -15,15 +16,22 @@ from .table import Table
 PEER_GAMES = 400
 
 
-def go(table: Table, scratch: Path) -> None:
-    """Uses even 19x19 games without passes or variations, because OpenSpiel reads no others."""
+@functools.cache
+def plain_games() -> Games | None:
+    """Even 19x19 games without passes or variations, because OpenSpiel reads no others."""
     shared = os.environ.get("KIFUSET_SHARED")
     if not shared or not Path(shared, "corpus/go").is_dir():
         print("skipped: KIFUSET_SHARED does not name a folder with corpus/go", file=sys.stderr)
-        return
+        return None
     every = [text for _, text in go_records.records(Path(shared, "corpus/go"))]
     some = every[:: max(1, len(every) // PEER_GAMES)]
-    games = Games([text for text in some if go_records.is_plain(text)], ".sgf")
+    return Games([text for text in some if go_records.is_plain(text)], ".sgf")
+
+
+def go(table: Table, scratch: Path) -> None:
+    games = plain_games()
+    if games is None:
+        return
     read = go_records.spiel_reader()
 
     def replay_all() -> int:

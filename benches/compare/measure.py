@@ -46,6 +46,22 @@ def peak_bytes(process: int) -> int:
         return 0
 
 
+def program() -> str:
+    return os.environ["KIFUSET_BIN"]
+
+
+def peak_of(arguments: Sequence[str], folder: Path) -> int:
+    """Runs kifuset in `folder`, and returns its peak memory."""
+    peak = 0
+    with subprocess.Popen([program(), *arguments, "--quiet"], cwd=folder) as job:
+        while job.poll() is None:
+            peak = max(peak, peak_bytes(job.pid))
+            time.sleep(0.002)
+    if job.returncode != 0:
+        sys.exit(f"failed: {arguments}")
+    return peak
+
+
 def run_once(
     arguments: Sequence[str | Path], output: Path | None, threads: int, watch_memory: bool = False
 ) -> Run:

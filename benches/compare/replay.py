@@ -18,12 +18,8 @@ PLAIN = ["--augment", "none"]
 BITS = [*PLAIN, "--storage", "bits"]
 
 
-def copies(games: Games, positions: int) -> int:
-    return max(1, round(positions / games.positions))
-
-
 def csa(table: Table, games: Games, name: str, scratch: Path) -> None:
-    count = copies(games, STORED)
+    count = games.copies_for(STORED)
     output = scratch / "dataset"
     loose = games.as_files(scratch / "loose", count)
     joined = games.as_one_file(scratch / "joined.csa", count)
@@ -40,7 +36,7 @@ def csa(table: Table, games: Games, name: str, scratch: Path) -> None:
         table.compare(f"check, {name}, {layout}", one, fastest, peer, target, limit)
         table.compare("  two threads", two, "one", one, 1.8)
 
-    folders = [loose / str(copy) for copy in range(copies(games, IN_BITS))]
+    folders = [loose / str(copy) for copy in range(games.copies_for(IN_BITS))]
     positions = len(folders) * games.positions
     peer = peers["cshogi"]["npy_u8"]
     to_shards(
@@ -69,7 +65,7 @@ def to_shards(
 
 
 def dense(table: Table, games: Games, scratch: Path) -> None:
-    count = copies(games, IN_DENSE)
+    count = games.copies_for(IN_DENSE)
     loose = games.as_files(scratch / "loose", count)
     os.sync()
     for flags in [], ["--fsync"]:
@@ -85,20 +81,3 @@ def sample(table: Table, scratch: Path) -> None:
     job = ["sample", "--method", "uniform", "--label", "none", "-n", str(SAMPLED), *BITS]
     peer = "NumPy loop", measure.numpy_scatter(), 20
     to_shards(table, "uniform Gorogoro to bits", job, SAMPLED, scratch / "dataset", peer)
-
-
-def memory(table: Table, games: Games, scratch: Path) -> None:
-    def megabytes(times: int) -> float:
-        joined = games.as_one_file(scratch / "joined.csa", times * copies(games, IN_BITS // 2))
-        run = measure.run_once(["replay", joined, *BITS], scratch / "dataset", 2, watch_memory=True)
-        return run.peak_bytes / 1e6
-
-    small = megabytes(1)
-    large = megabytes(10)
-    cells = [
-        f"{large:.0f} MB",
-        f"a tenth of the input: {small:.0f} MB",
-        f"{large / max(small, 1):.2f}x",
-    ]
-    met = 0 < large < min(300, 1.25 * small)
-    table.add("peak memory, bits, two threads", [*cells, "flat, 300 MB"], met)

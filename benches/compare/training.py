@@ -8,13 +8,13 @@ from kifuset.torch import Loader, PlaneType
 
 from . import limits, measure
 from .games import Games
-from .replay import IN_DENSE, STORED, copies
+from .replay import IN_DENSE, STORED
 from .table import Table
 
 
 def dlshogi(table: Table, games: Games, scratch: Path) -> None:
     peer = measure.peers(games)["cshogi"]
-    count = copies(games, IN_DENSE)
+    count = games.copies_for(IN_DENSE)
     loose = games.as_files(scratch / "loose", count)
     run = measure.kifuset(["replay", loose, "--encoding", "dlshogi"], scratch / "dataset")
     ours = count * games.positions / run.seconds
@@ -36,7 +36,7 @@ def loader(table: Table, games: Games, scratch: Path) -> None:
     jobs: list[tuple[PlaneType, int, float]] = [("float32", STORED // 3, 7), ("bits", STORED, 25)]
     for dtype, rows, target in jobs:
         path = scratch / str(dtype)
-        joined = games.as_one_file(scratch / "all.csa", copies(games, rows))
+        joined = games.as_one_file(scratch / "all.csa", games.copies_for(rows))
         kifuset.replay(joined, path, storage="compact", augment="none")
         ours = measure.best_rate(functools.partial(epoch, path, dtype))
         limit = limits.filling(119 * 81 * 4 if dtype == "float32" else 119 * 81 // 8, 1024)

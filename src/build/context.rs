@@ -6,7 +6,7 @@ use kifuset_core::{Error, Result};
 
 use crate::config::Config;
 use crate::dataset::OutputCheck;
-use crate::exec::{Cluster, Executor, Observer, Reporter, StopAt};
+use crate::exec::{Cluster, Executor, Observer, Reporter, StopAt, ThreadPool};
 use crate::input::Inputs;
 
 pub(crate) struct BuildContext<'a> {
@@ -27,7 +27,13 @@ impl<'a> BuildContext<'a> {
         reporter.requires_one_game = config.game.is_none() && config.size.is_none();
         reporter.requires_one_size = config.size.is_none();
         let cluster = cluster.map(|cluster| cluster as &mut dyn Cluster);
-        Ok(Self { config, executor: Executor::new(config, cluster)?, reporter })
+        let executor = Executor::new(config, cluster)?;
+        let threads = executor.pool.threads();
+        if threads < ThreadPool::wanted(config.threads).get() {
+            // This is not in the summary, because the manifest must not depend on the threads.
+            reporter.tell(&format!("--memory has room for only {threads} threads"), false);
+        }
+        Ok(Self { config, executor, reporter })
     }
 
     pub(super) fn output_folder(&self) -> Result<&'a Path> {

@@ -87,7 +87,7 @@ impl Job {
                 &pipeline,
                 &output.target,
                 &preview.arrays,
-                executor.task_memory,
+                executor.budget.task_memory,
             )?;
             cluster.work = spec.save(&output.target.work)?;
         }

@@ -95,7 +95,7 @@ impl Output {
         let cursor = last.as_ref().map(|last| last.cursor).unwrap_or_default();
         remove_stale_files(&work, cursor, &runs)?;
         let files = SideFiles::open(&work, last.as_ref().map(|last| &last.files))?;
-        let games = GameIndex::open(&work, options, executor.task_memory)?;
+        let games = GameIndex::open(&work, options, executor.budget.task_memory)?;
         work.save(JobFingerprint::FILE, fingerprint)?;
         if let Some(last) = last {
             // The rejects before the first good record are in the checkpoint already.

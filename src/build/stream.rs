@@ -52,7 +52,7 @@ impl ShardStream {
         output: &Output,
         first_row: u64,
     ) -> Self {
-        let memory = executor.task_memory.min(MAX_WHOLE_SHARD_BYTES);
+        let memory = executor.budget.task_memory.min(MAX_WHOLE_SHARD_BYTES);
         let shard_fits = pipeline.shard_rows <= (memory / Rows::row_bytes(pipeline.stride)) as u64;
         Self {
             pipeline: pipeline.clone(),

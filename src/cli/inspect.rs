@@ -73,7 +73,7 @@ pub(super) fn verify(VerifyArgs { dataset, memory, json }: VerifyArgs) -> Result
         };
         escaped(&(place + &error.message)) + "\n"
     };
-    let pool = ThreadPool::new(dataset.threads)?;
+    let pool = ThreadPool::within_memory(dataset.threads, memory)?;
     // Failures to print are ignored, because a closed pipe must not turn a bad verdict into a success.
     let verdict = commands::verify(&dataset.folder, &pool, memory, &mut |error| {
         _ = print::result(&line(error))

@@ -6,6 +6,7 @@ use kifuset_core::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::budget::Budget;
 use super::cluster::{Cluster, ClusterClient};
 use super::pool::ThreadPool;
 use crate::config::Config;
@@ -25,15 +26,14 @@ pub(crate) struct Executor<'a> {
     /// These threads read the records and spill their rows, even when there is a cluster.
     pub pool: ThreadPool,
     pub cluster: Option<ClusterClient<'a>>,
-    /// How many bytes of rows one task may hold.
-    pub task_memory: usize,
+    pub budget: Budget,
 }
 
 impl<'a> Executor<'a> {
     pub fn new(config: &Config, cluster: Option<&'a mut dyn Cluster>) -> Result<Self> {
         let cluster = ClusterClient::connect(cluster, config.scheduler.as_deref())?;
-        let pool = ThreadPool::new(config.threads)?;
-        Ok(Self { task_memory: pool.task_memory(config.memory), pool, cluster })
+        let pool = ThreadPool::within_memory(config.threads, config.memory)?;
+        Ok(Self { budget: Budget::new(config.memory, pool.threads()), pool, cluster })
     }
 
     /// Runs the tasks in parallel, and hands their results to `take` in order.

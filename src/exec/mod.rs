@@ -1,6 +1,7 @@
 //! Running work: threads, a cluster, sorting on disk, and reporting progress.
 //! Imports `config`, `games`, `summary`, `dataset` and `input`.
 
+mod budget;
 mod cluster;
 mod executor;
 mod pool;
@@ -9,6 +10,7 @@ mod reporter;
 mod scan;
 pub(crate) mod sort;
 
+pub(crate) use budget::Budget;
 pub use cluster::Cluster;
 pub(crate) use executor::{Executor, TaskRunner};
 pub(crate) use pool::ThreadPool;

@@ -7,12 +7,10 @@ use std::thread;
 use kifuset_core::{Error, Result};
 use rayon::prelude::*;
 
+use super::budget::Budget;
 use super::queue::OrderedQueue;
-use super::sort::run_bytes;
 
 const MAX_THREADS: usize = 1024;
-const DEFAULT_MEMORY: u64 = 1 << 30;
-const MIN_TASK_MEMORY: u64 = 256 << 10;
 
 /// Each command has its own pool, because a forked process cannot use rayon's global one.
 /// With `--threads 1` there is no pool, and the calling thread does the work.
@@ -22,10 +20,20 @@ pub(crate) struct ThreadPool(Option<Arc<rayon::ThreadPool>>);
 impl ThreadPool {
     /// `None` uses all cores.
     pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
-        match threads.or_else(|| thread::available_parallelism().ok()) {
-            None | Some(NonZeroUsize::MIN) => Ok(Self(None)),
-            Some(threads) => Self::in_background(threads),
+        Self::within_memory(threads, None)
+    }
+
+    /// The same, but with no more threads than have room in `--memory`.
+    pub fn within_memory(threads: Option<NonZeroUsize>, memory: Option<u64>) -> Result<Self> {
+        match Budget::threads_within(memory, Self::wanted(threads)) {
+            NonZeroUsize::MIN => Ok(Self(None)),
+            threads => Self::in_background(threads),
         }
+    }
+
+    /// The number of threads that `--threads` stands for.
+    pub fn wanted(threads: Option<NonZeroUsize>) -> NonZeroUsize {
+        threads.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
     }
 
     /// A pool that has a thread even for `threads` = 1, so that the caller is free to do other work.
@@ -41,14 +49,6 @@ impl ThreadPool {
 
     pub fn threads(&self) -> usize {
         self.0.as_ref().map_or(1, |pool| pool.current_num_threads())
-    }
-
-    /// How many bytes of rows one task may hold, when `--memory` is `memory`.
-    pub fn task_memory(&self, memory: Option<u64>) -> usize {
-        // A third is left for reading. The rest is for one task on each thread, one task that is
-        // queued, and one that is being filled.
-        let share = memory.unwrap_or(DEFAULT_MEMORY) / 3 * 2 / (self.threads() as u64 + 2);
-        run_bytes(share.max(MIN_TASK_MEMORY).try_into().unwrap_or(usize::MAX), 0)
     }
 
     /// A queue that holds `depth` tasks for each thread.

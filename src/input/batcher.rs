@@ -10,7 +10,7 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use kifuset_core::text::count_lines;
 use kifuset_core::{
-    ErrorKind, Format, IoContext, RejectKind, Result, TextEncoding, utf16_encoding,
+    ArrayName, ErrorKind, Format, IoContext, RejectKind, Result, Rows, TextEncoding, utf16_encoding,
 };
 
 use super::archive::{Container, Content, MAGIC_LENGTH};
@@ -27,7 +27,10 @@ use crate::dataset::{Dataset, ShardReader};
 const BATCH_BYTES: usize = READ_BYTES;
 /// Each part counts as this many bytes more than it has, so that empty files fill a batch too.
 const PART_BYTES: usize = 256;
-const STORED_ROWS_PER_BATCH: usize = 8192;
+/// About how much memory the rows of one batch from a dataset take.
+const STORED_BYTES_PER_BATCH: usize = 512 << 10;
+/// The soft policy of a row is taken to be this long: about 100 moves.
+const SOFT_POLICY_BYTES: usize = 800;
 const STORED_GAME_BYTES_PER_BATCH: usize = 256 << 10;
 /// How deep archives may be nested. A `.tar.gz` is two deep.
 const MAX_NESTING: usize = 6;
@@ -39,6 +42,8 @@ pub(super) struct Batcher<'a> {
     wants_more: Result<bool>,
     /// The value of `--from`.
     format: Option<Format>,
+    /// See [`Inputs::copies`](super::Inputs::copies).
+    copies: usize,
     /// The batch that is being filled, and its size in weighted bytes. See [`formats::weight`].
     parts: Vec<Part>,
     weight: usize,
@@ -51,17 +56,26 @@ pub(super) struct Batcher<'a> {
 }
 
 impl<'a> Batcher<'a> {
-    pub fn new(format: Option<Format>, take: &'a mut dyn FnMut(Batch) -> Result<bool>) -> Self {
+    pub fn new(
+        format: Option<Format>,
+        copies: usize,
+        take: &'a mut dyn FnMut(Batch) -> Result<bool>,
+    ) -> Self {
         Self {
             take,
             wants_more: Ok(true),
             format,
+            copies,
             parts: Vec::new(),
             weight: 0,
             bytes_read: 0,
             limit: Rc::default(),
             holds_games: false,
         }
+    }
+
+    fn weight_of(&self, format: Format) -> usize {
+        formats::weight(format) * self.copies
     }
 
     pub fn has_stopped(&self) -> bool {
@@ -84,7 +98,7 @@ impl<'a> Batcher<'a> {
     /// `length` is `None` for a pipe.
     pub fn add_file(&mut self, path: PathBuf, name: FileName, length: Option<u64>) {
         if let Some(length) = length
-            && let Some(weight) = formats::of_name(&name.text).map(formats::weight)
+            && let Some(weight) = formats::of_name(&name.text).map(|format| self.weight_of(format))
             && length <= (BATCH_BYTES / weight) as u64
         {
             self.bytes_read += length;
@@ -153,19 +167,29 @@ impl<'a> Batcher<'a> {
         let dataset = Arc::new(dataset);
         let shards = dataset.shards_of(split)?;
         let games = self.add_stored_games(&dataset)?;
+        let rows_per_batch = self.rows_per_batch(&dataset);
         for entry in shards {
             if self.has_stopped() {
                 break;
             }
             let shard = ShardReader::open(&dataset, entry, true)?;
             let all = StoredRows::new(dataset.clone(), shard, entry, games);
-            for first in all.rows.clone().step_by(STORED_ROWS_PER_BATCH) {
+            for first in all.rows.clone().step_by(rows_per_batch) {
                 let mut part = all.clone();
-                part.rows = first..all.rows.end.min(first + STORED_ROWS_PER_BATCH);
+                part.rows = first..all.rows.end.min(first + rows_per_batch);
                 self.push_alone(StoredPart::Rows(part));
             }
         }
         Ok(())
+    }
+
+    fn rows_per_batch(&self, dataset: &Dataset) -> usize {
+        let manifest = &dataset.manifest;
+        let mut row_bytes = Rows::row_bytes(dataset.game().spec().stride(manifest.encoding));
+        if manifest.arrays.contains_key(&ArrayName::SOFT_OFFSETS) {
+            row_bytes += SOFT_POLICY_BYTES;
+        }
+        STORED_BYTES_PER_BATCH / row_bytes / self.copies
     }
 
     /// Returns the number of games. Even a dataset without games sends a batch, which names its game.
@@ -209,7 +233,7 @@ impl<'a> Batcher<'a> {
         has_ended = has_ended || read_more(source, &mut head, BATCH_BYTES)?;
         let by_name = self.format.or_else(|| formats::of_content_named(&name.text));
         let format = by_name.or_else(|| formats::sniff(&head));
-        let weight = head.len() * format.map_or(1, formats::weight);
+        let weight = head.len() * format.map_or(1, |format| self.weight_of(format));
         if has_ended && weight <= BATCH_BYTES + MAGIC_LENGTH {
             self.push(Part::File { name: name.clone(), bytes: head }, weight);
             return Ok(());
@@ -287,7 +311,7 @@ impl<'a> Batcher<'a> {
 
     /// A section of a heavy format is cut further, so that its rows take no more memory than others.
     fn push_section(&mut self, section: Section) {
-        let weight = formats::weight(section.file.format);
+        let weight = self.weight_of(section.file.format);
         if weight == 1 {
             let length = section.bytes.len();
             self.push(Part::Section(section), length);

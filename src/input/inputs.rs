@@ -25,6 +25,8 @@ pub(crate) struct Inputs {
     output: Option<PathBuf>,
     /// The split to take from an input that is a dataset. `None` takes all splits.
     pub split: Option<String>,
+    /// How many rows the reader makes of each position. The batches are that many times smaller.
+    pub copies: usize,
     real_paths: OnceLock<Vec<PathBuf>>,
     opened: SystemTime,
 }
@@ -47,6 +49,7 @@ impl Inputs {
             format,
             output: output.map(resolve),
             split: None,
+            copies: 1,
             real_paths: OnceLock::new(),
             opened: SystemTime::now(),
         })
@@ -136,7 +139,7 @@ impl Inputs {
 
     /// Hands every batch to `take`, in order, until it returns false.
     pub fn read(&self, take: &mut dyn FnMut(Batch) -> Result<bool>) -> Result<()> {
-        let mut batcher = Batcher::new(self.format, take);
+        let mut batcher = Batcher::new(self.format, self.copies, take);
         for (path, manifest) in &self.paths {
             if is_stdin(path) {
                 let name = FileName::new(Path::new(STDIN_NAME), STDIN_NAME.len(), true);

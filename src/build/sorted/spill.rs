@@ -33,7 +33,7 @@ impl Spill {
         Self {
             buffer: RunBuffer::default(),
             queue: executor.pool.queue(1),
-            memory: executor.task_memory,
+            memory: executor.budget.task_memory,
             runs,
             last_sent: Instant::now(),
         }

@@ -39,7 +39,7 @@ impl<'a, 'c> Stages<'a, 'c> {
         context: &'a mut BuildContext<'c>,
     ) -> Self {
         let target = output.target.clone();
-        let tasks = TaskContext::new(pipeline.clone(), target, context.executor.task_memory);
+        let tasks = TaskContext::new(pipeline.clone(), target, context.executor.budget.task_memory);
         Self { tasks: Arc::new(tasks), work: output.target.work.clone(), output, context }
     }
 

@@ -15,7 +15,7 @@ use crate::input::InputStats;
 
 /// A task takes about this long, unless its rows would then be too many for the cache.
 const TASK_MICROS: u64 = 50_000;
-const TASK_BYTES: usize = 256 << 10;
+const TASK_BYTES: usize = 512 << 10;
 /// A cluster's tasks are this many times larger, because handing one over costs far more.
 const CLUSTER_TASK_FACTOR: u64 = 32;
 const CLUSTER_TASKS_PER_THREAD: usize = 3;
@@ -57,7 +57,7 @@ impl DrawSource {
             max_running = CLUSTER_TASKS_PER_THREAD * cluster.threads;
         }
 
-        let mut queue = executor.pool.queue(4);
+        let mut queue = executor.pool.queue(executor.budget.chunks_per_thread);
         let mut next_draw = job.output.cursor.next_in_source;
         // The number of draws of each running task.
         let mut running = VecDeque::new();
@@ -99,9 +99,11 @@ impl DrawSource {
 
 fn positions_per_task(pipeline: &Pipeline) -> Result<u64> {
     let mut micros = pipeline.sampler()?.cost();
+    let mut position_bytes = Rows::row_bytes(pipeline.stride);
     if !pipeline.is_sorted {
+        position_bytes *= pipeline.symmetries.len();
         micros = micros.saturating_add(pipeline.labelling_cost()?);
     }
-    let most = TASK_BYTES / Rows::row_bytes(pipeline.stride);
+    let most = TASK_BYTES / position_bytes;
     Ok((TASK_MICROS / micros.max(1)).clamp(1, most as u64))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kifuset_core::{ArrayName, Error, ErrorKind, GameChoice, GameId, Result};
+use kifuset_core::{ArrayName, Augment, Error, ErrorKind, GameChoice, GameId, Result};
 
 use super::steps::{AppendChunk, OpenJob};
 use crate::build::chunk::Chunk;
@@ -50,8 +50,9 @@ struct Replay {
 impl RecordSource {
     pub fn open(options: &BuildOptions, context: &BuildContext) -> Result<Self> {
         let game = GameId::from_flags(options.game, options.size)?;
-        let inputs =
+        let mut inputs =
             Inputs::new(&context.config.inputs, options.from, Some(context.output_folder()?))?;
+        inputs.copies = copies_in_chunk(options);
         // The job checks this again. It is done here too, so that the user need not wait for the walk.
         context.check_output()?;
         let stats = inputs.stats()?;
@@ -162,7 +163,7 @@ impl RecordSource {
             count_positions: &|| self.records.count_positions(self.limit),
         };
         let Some(job) = open_job(&preview, context)? else { return Ok(ScanState::NothingToDo) };
-        let queue = context.executor.pool.queue(4);
+        let queue = context.executor.pool.queue(context.executor.budget.chunks_per_thread);
         Ok(ScanState::Replaying(Box::new(Replay { queue, next_batch: 0, used_games: None, job })))
     }
 }
@@ -219,6 +220,18 @@ impl Replay {
             Some(chunk) => append_chunk(&mut self.job, chunk, reporter),
             None => Ok(()),
         }
+    }
+}
+
+/// About how many rows a chunk has for each position. The game is not known yet, so this is for
+/// shogi. Go has twice as many, which its format's weight allows for.
+fn copies_in_chunk(options: &BuildOptions) -> usize {
+    let augments_later = options.compares_positions() || options.shuffle;
+    match options.arrays.augment {
+        _ if augments_later => 1,
+        Some(Augment::None) => 1,
+        Some(Augment::All) => 4,
+        _ => 2,
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) use self::inspection::VerifyError;
 use crate::dataset::{
     Dataset, GAMES, Manifest, SPLITS, StoredGame, WorkDir, is_shard, verify_checksum,
 };
-use crate::exec::ThreadPool;
+use crate::exec::{Budget, ThreadPool};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Verdict {
@@ -45,8 +45,9 @@ pub(crate) fn verify(
         verdict.flaws += 1;
         report(&error);
     };
+    let task_memory = Budget::new(memory, pool.threads()).task_memory;
     match manifest.checked(folder).and_then(|manifest| Dataset::new(folder, manifest)) {
-        Ok(dataset) => verify_dataset(dataset, pool, pool.task_memory(memory), &mut report)?,
+        Ok(dataset) => verify_dataset(dataset, pool, task_memory, &mut report)?,
         Err(why) => report(VerifyError::of_dataset(why)),
     }
     Ok(verdict)
