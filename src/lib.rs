@@ -39,7 +39,8 @@ pub mod cli;
 use build::{BuildContext, JobKind};
 pub use config::{Config, Dedup, Extra};
 pub use kifuset_core::{
-    Augment, Color, Encoding, Error, ErrorKind, Format, GameName, Label, Method, Storage, View,
+    Augment, Color, Encoding, Error, ErrorKind, Format, GameName, Label, Method, Storage,
+    TeacherFormat, View,
 };
 pub use summary::Summary;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kifuset_core::{Event, Labels};
+use kifuset_core::Event;
 use serde::{Deserialize, Serialize};
 
 /// What a job did.
@@ -28,6 +28,9 @@ pub struct Summary {
     pub notes: BTreeMap<String, u64>,
     /// Rows written, after augmentation.
     pub rows: u64,
+    /// Rows that `--to` left out because the format cannot hold them, by cause.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub skipped: BTreeMap<String, u64>,
     /// Rows written to each split.
     pub splits: BTreeMap<String, u64>,
     /// Rows that have a move.
@@ -52,16 +55,6 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Counts rows that are written.
-    pub(crate) fn count_rows(&mut self, rows: &[Labels]) {
-        self.rows += rows.len() as u64;
-        for labels in rows {
-            self.rows_with_policy += u64::from(labels.move_code != 0);
-            self.rows_with_value += u64::from(!labels.value.is_nan());
-            self.rows_with_eval += u64::from(!labels.eval.is_nan());
-        }
-    }
-
     pub(crate) fn count_events(&mut self, events: &[(usize, Event)]) {
         for (_, event) in events {
             *self.notes.entry(event.name().into()).or_default() += 1;
@@ -80,6 +73,7 @@ impl Summary {
         self.rows_with_value += part.rows_with_value;
         self.rows_with_eval += part.rows_with_eval;
         add_counts(&mut self.removed, &part.removed);
+        add_counts(&mut self.skipped, &part.skipped);
         add_counts(&mut self.notes, &part.notes);
     }
 }

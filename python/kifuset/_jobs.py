@@ -4,7 +4,7 @@ import json
 import os
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from . import _convert, _native
 from ._cluster import Cluster
@@ -26,6 +26,7 @@ class Summary(TypedDict):
     removed: dict[str, int]
     notes: dict[str, int]
     rows: int
+    skipped: NotRequired[dict[str, int]]
     splits: dict[str, int]
     rows_with_policy: int
     rows_with_value: int
@@ -52,6 +53,9 @@ def job(
         warnings.warn(message, stacklevel=3)
     if summary["rejected"]:
         message = f"games were skipped: {summary['rejected']}; rejected.jsonl lists them"
+        warnings.warn(message, stacklevel=3)
+    if "skipped" in summary:
+        message = f"the format cannot hold some rows, which were skipped: {summary['skipped']}"
         warnings.warn(message, stacklevel=3)
     return summary
 

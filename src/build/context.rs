@@ -5,7 +5,7 @@ use std::path::Path;
 use kifuset_core::{Error, Result};
 
 use crate::config::Config;
-use crate::dataset::OutputCheck;
+use crate::dataset::{OutputCheck, TeacherFiles};
 use crate::exec::{Cluster, Executor, Observer, Reporter, StopAt, ThreadPool};
 use crate::input::Inputs;
 
@@ -48,6 +48,15 @@ impl<'a> BuildContext<'a> {
         let read = [&self.config.inputs[..], &self.config.exclude].concat();
         let folder = self.output_folder()?;
         let inputs = Inputs::new(&read, None, Some(folder))?;
-        OutputCheck::new(folder, self.config, &|| inputs.real_paths().to_vec())
+        let find_inputs = || inputs.real_paths().to_vec();
+        let Some(files) = TeacherFiles::of(self.config) else {
+            return OutputCheck::new(folder, self.config, &find_inputs);
+        };
+        let hidden = files.hidden_folder();
+        // With `--resume`, the files that are there may be the job's own.
+        if !self.config.resume {
+            files.require_free(self.config, &|path| inputs.contains(path))?;
+        }
+        OutputCheck::new(&hidden, self.config, &find_inputs)
     }
 }

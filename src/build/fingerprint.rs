@@ -6,8 +6,10 @@ use std::time::{Duration, SystemTime};
 
 use kifuset_core::{Error, IoContext, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
+use twox_hash::XxHash3_128;
 
+use super::pipeline::Plan;
 use crate::config::Config;
 use crate::dataset::{Dataset, MANIFEST};
 use crate::input::{InputStats, Inputs};
@@ -30,8 +32,8 @@ pub(super) struct JobFingerprint {
     /// When the newest of those files was changed, since 1970.
     #[serde(skip)]
     last_changed: Duration,
-    /// Sorted and streaming jobs write different checkpoints.
-    pub is_sorted: bool,
+    /// Each plan writes other checkpoints.
+    pub plan: Plan,
 }
 
 impl JobFingerprint {
@@ -43,7 +45,7 @@ impl JobFingerprint {
         config: &Config,
         options: Value,
         inputs: Option<&InputStats>,
-        is_sorted: bool,
+        plan: Plan,
     ) -> Result<Self> {
         let engine = config.engine.iter().filter(|engine| engine.is_file());
         let others: Vec<PathBuf> = config.exclude.iter().chain(engine).cloned().collect();
@@ -61,7 +63,7 @@ impl JobFingerprint {
             hash_of_sizes: format!("{sizes:016x}"),
             hash_with_times: times,
             last_changed: inputs_changed.max(others.last_changed),
-            is_sorted,
+            plan,
         })
     }
 
@@ -100,6 +102,12 @@ impl JobFingerprint {
         (!is_same).then(|| INPUTS_CHANGED.into())
     }
 
+    /// A hash of all that decides the job's output.
+    pub fn stamp(&self) -> String {
+        let job = json!([self.version, self.config, self.inputs, self.hash_with_times]);
+        format!("{:032x}", XxHash3_128::oneshot(job.to_string().as_bytes()))
+    }
+
     /// The summary of the complete dataset in `folder`. It is an error if this job would write a
     /// different dataset.
     pub fn summary_of_complete(&self, folder: &Path) -> Result<Summary> {
@@ -118,10 +126,8 @@ impl JobFingerprint {
         let path = folder.join(MANIFEST);
         let written = fs::metadata(&path).and_then(|file| file.modified()).cannot("read", &path)?;
         if SystemTime::UNIX_EPOCH + self.last_changed > written {
-            return Err(cannot_resume(
-                folder,
-                &format!("{INPUTS_CHANGED}: one is newer than the dataset"),
-            ));
+            let why = format!("{INPUTS_CHANGED}: one is newer than the dataset");
+            return Err(cannot_resume(folder, &why));
         }
         for shard in &manifest.shards {
             dataset.check_headers(shard)?;

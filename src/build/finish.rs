@@ -1,6 +1,6 @@
 //! Finishing rows: labelling them, filtering them by their labels, and adding symmetric copies.
 //!
-//! A streaming job does this to each chunk. A sorted job does it after it has dropped the duplicates.
+//! A job that sorts twice does this after it has dropped the duplicates. Others do it to each chunk.
 
 use kifuset_core::{Event, Labeller, Result, Rows};
 
@@ -13,6 +13,13 @@ pub(super) struct FinishReport {
     /// In the order of the rows.
     pub dropped: Vec<(usize, DropReason)>,
     pub events: Vec<(usize, Event)>,
+}
+
+/// Whether [`finish`] would leave every row as it is.
+pub(super) fn changes_nothing(pipeline: &Pipeline) -> bool {
+    pipeline.options.generate.labels.keeps_labels()
+        && !pipeline.has_soft_policy()
+        && pipeline.symmetries.len() == 1
 }
 
 /// Finishes `rows` in place. Afterwards each row that is kept is followed by its symmetric copies.

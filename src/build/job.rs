@@ -8,7 +8,7 @@ use super::chunk::Chunk;
 use super::context::BuildContext;
 use super::fingerprint::JobFingerprint;
 use super::output::Output;
-use super::pipeline::Pipeline;
+use super::pipeline::{Pipeline, Plan};
 use super::sorted::{JobSpec, Spill};
 use super::stream::ShardStream;
 use super::warnings;
@@ -59,12 +59,8 @@ impl Job {
         if options.drop_reasons().is_empty() && !config.resume {
             require_room(&pipeline, preview, &check)?;
         }
-        let fingerprint = JobFingerprint::new(
-            config,
-            manifest.config.clone(),
-            preview.stats,
-            pipeline.is_sorted,
-        )?;
+        let fingerprint =
+            JobFingerprint::new(config, manifest.config.clone(), preview.stats, pipeline.plan)?;
         manifest.inputs = fingerprint.inputs.clone();
         manifest.inputs_checksum = fingerprint.hash_of_sizes.clone();
         check_exclusions(&pipeline)?;
@@ -78,7 +74,7 @@ impl Job {
             reporter.warn(warning);
         }
         reporter.summary.remarks.extend(warnings::remark_on_values(options));
-        let opened = Output::open_or_resume(check, manifest, &fingerprint, options, context)?;
+        let opened = Output::open_or_resume(check, manifest, &fingerprint, &pipeline, context)?;
         let Some(output) = opened else { return Ok(None) };
         let BuildContext { executor, reporter, .. } = context;
         if let Some(cluster) = &mut executor.cluster {
@@ -91,8 +87,8 @@ impl Job {
             )?;
             cluster.work = spec.save(&output.target.work)?;
         }
-        let sink = if pipeline.is_sorted {
-            Sink::Spill(Box::new(Spill::new(executor, output.runs.len())))
+        let sink = if pipeline.plan != Plan::Stream {
+            Sink::Spill(Box::new(Spill::new(&pipeline, executor, &output)))
         } else {
             let first_row = reporter.summary.rows;
             Sink::Stream(Box::new(ShardStream::new(&pipeline, executor, &output, first_row)))
@@ -115,7 +111,7 @@ impl Job {
             return Ok(None);
         }
         let mut chunk = chunk?;
-        let rows_each = if self.pipeline.is_sorted { 1 } else { self.pipeline.symmetries.len() };
+        let rows_each = self.pipeline.rows_in_chunk();
         chunk.truncate(self.wanted().try_into().unwrap_or(usize::MAX), rows_each);
         Ok(Some(chunk))
     }
@@ -126,7 +122,7 @@ impl Job {
         let shard_rows = self.pipeline.shard_rows;
         let fills_shard =
             reporter.summary.rows % shard_rows + chunk.rows.len() as u64 >= shard_rows;
-        if fills_shard && !self.pipeline.is_sorted {
+        if fills_shard && self.pipeline.plan == Plan::Stream {
             let checkpoint = self.output.checkpoint(reporter)?;
             self.output.save_checkpoint(checkpoint)?;
         }
@@ -139,11 +135,11 @@ fn require_room(pipeline: &Pipeline, preview: &Preview, check: &OutputCheck) -> 
     let (Some(most), Some(space)) = (preview.most_positions, check.disk_space()) else {
         return Ok(());
     };
-    if pipeline.encoder.schema.bytes(pipeline.rows_of(most)) <= space.free {
+    if pipeline.bytes_of(pipeline.rows_of(most)) <= space.free {
         return Ok(());
     }
     let rows = pipeline.rows_of((preview.count_positions)()?);
-    pipeline.encoder.require_room("all", rows, Some(space))
+    pipeline.require_room("all", rows, Some(space))
 }
 
 /// An engine that misses its weights may say so once, and then answer with zeros.

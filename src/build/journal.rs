@@ -29,7 +29,7 @@ pub(super) struct Cursor {
 }
 
 /// The state of a job between two chunks.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Checkpoint {
     pub cursor: Cursor,
     pub summary: Summary,

@@ -1,7 +1,7 @@
 //! Building a dataset, for `sample`, `replay` and `run`. Imports every module above it.
 //!
 //! [`build`] shows the whole job. A job either *streams* its rows straight into shards, or it is
-//! *sorted*: it first writes them to disk, because it compares positions, shuffles them, uses an
+//! *sorted*: it first gathers them all, because it compares positions, shuffles them, uses an
 //! engine or runs on a cluster.
 
 mod chunk;
@@ -20,12 +20,15 @@ mod options;
 mod output;
 mod pipeline;
 mod placement;
+mod row_counts;
+mod row_writer;
 mod scan;
 mod side_files;
 mod sorted;
 mod source;
 mod split;
 mod stream;
+mod teacher_output;
 mod warnings;
 
 use kifuset_core::Result;
@@ -57,13 +60,13 @@ pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary>
     };
 
     // 2. Worker threads turn slices of the source into chunks of rows, and filter them (`scan.rs`).
-    //    In a streaming job they also label and augment the rows (`finish.rs`).
+    //    Unless the job sorts twice, they also label and augment the rows (`finish.rs`).
     // 3. This thread takes the chunks in order, and numbers their games.
     let append_chunk = |job: &mut Job, mut chunk: Chunk, reporter: &mut Reporter| {
         job.checkpoint_before(&chunk, reporter)?;
         job.output.assign_games(&mut chunk, reporter)?;
         match &mut job.sink {
-            Sink::Stream(stream) => stream.push(&chunk, &mut job.output, reporter),
+            Sink::Stream(stream) => stream.push(&mut chunk, &mut job.output, reporter),
             Sink::Spill(spill) => spill.push(&chunk, &mut job.output, reporter),
         }
     };
@@ -79,8 +82,8 @@ pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary>
             spill.finish(&mut job.output, &mut context.reporter)?;
             source.require_unchanged().inspect_err(|_| job.output.give_up())?;
             let mut stages = Stages::new(&job.pipeline, &mut job.output, &mut context);
-            let finished_rows = stages.dedup_and_label()?;
-            stages.write_shards(&finished_rows)?
+            let finished_rows = stages.finished_rows()?;
+            stages.write_shards(finished_rows)?
         }
     };
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use kifuset_core::{
     Encoding, Error, Format, GameName, GenerateOptions, IntRange, Label, LabelOptions, Method,
-    Result, SamplerOptions,
+    Result, SamplerOptions, TeacherFormat,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -42,6 +42,7 @@ pub(super) struct BuildOptions {
     pub size: Option<u8>,
     pub n: Option<u64>,
     pub from: Option<Format>,
+    pub to: Option<TeacherFormat>,
     #[serde(flatten)]
     pub generate: GenerateOptions,
     pub all_results: bool,
@@ -75,6 +76,7 @@ impl BuildOptions {
             size: config.size,
             n: config.n.map(NonZeroU64::get),
             from: config.from,
+            to: config.to,
             generate: generate_options(config, kind)?,
             all_results: config.all_results,
             filters: Filters::new(config)?,
@@ -119,6 +121,10 @@ impl BuildOptions {
     }
 }
 
+fn is_minimal(config: &Config) -> bool {
+    config.encoding == Some(Encoding::Minimal) && config.to.is_none()
+}
+
 fn refuse_conflicts(config: &Config, kind: JobKind) -> Result<()> {
     let is_sample = kind == JobKind::Sample;
     let is_replay = kind == JobKind::Replay;
@@ -142,7 +148,7 @@ fn refuse_conflicts(config: &Config, kind: JobKind) -> Result<()> {
         ),
         (is_replay && config.method.is_some(), "--method is for sample"),
         (
-            has_games && config.encoding == Some(Encoding::Minimal),
+            has_games && is_minimal(config),
             "the minimal encoding cannot show hands, promotions or the turn, which games have; \
              use --encoding pieces",
         ),
@@ -165,7 +171,7 @@ fn generate_options(config: &Config, kind: JobKind) -> Result<GenerateOptions> {
         no_promotions: config.no_promotions,
         on_board: range("--on-board", &config.on_board)?,
         no_check: config.no_check,
-        starting_pieces: config.encoding == Some(Encoding::Minimal),
+        starting_pieces: is_minimal(config),
     };
     let mut labels = LabelOptions {
         label: config.label,

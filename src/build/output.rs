@@ -10,12 +10,13 @@ use super::drop_counts::DropCounts;
 use super::fingerprint::JobFingerprint;
 use super::games::GameIndex;
 use super::journal::{Checkpoint, Cursor, Journal};
-use super::options::BuildOptions;
+use super::pipeline::{Pipeline, Plan};
 use super::side_files::SideFiles;
 use super::split::SplitRatios;
+use super::teacher_output::TeacherOutput;
 use super::warnings;
 use crate::dataset::{
-    FinishedShard, Manifest, OutputCheck, OutputDir, RowEncoder, SCRATCH, ShardId, ShardTarget,
+    FinishedShard, Manifest, OutputCheck, OutputDir, SCRATCH, ShardId, ShardTarget, TeacherFiles,
     WorkDir,
 };
 use crate::exec::Reporter;
@@ -38,6 +39,8 @@ pub(super) struct Output {
     games: GameIndex,
     files: SideFiles,
     saves_records: bool,
+    /// Only for a job with `--to`.
+    teacher: Option<TeacherOutput>,
     journal: Journal,
     /// This is the last field, so that it tidies up only after the files above are closed.
     pub dir: OutputDir,
@@ -50,29 +53,34 @@ impl Output {
         check: OutputCheck,
         manifest: Manifest,
         fingerprint: &JobFingerprint,
-        options: &BuildOptions,
+        pipeline: &Pipeline,
         context: &mut BuildContext,
     ) -> Result<Option<Self>> {
         let BuildContext { config, executor, reporter, .. } = context;
         let mut dir = OutputDir::lock(check)?;
         let earlier = if config.resume { earlier_attempt(&dir)? } else { None };
-        let is_complete = match &earlier {
-            Some((earlier, work)) => {
-                fingerprint.require_same_job(earlier, dir.path())?;
-                dir.finish_commit(work)?
+        if let Some((earlier, _)) = &earlier {
+            fingerprint
+                .require_same_job(earlier, config.output.as_deref().unwrap_or(dir.path()))?;
+        }
+        let options = &pipeline.options;
+        let teacher = TeacherOutput::new(config, options, fingerprint);
+        let earlier_work = earlier.as_ref().map(|(_, work)| work);
+        if config.resume {
+            let complete = match &teacher {
+                Some(teacher) => teacher.finish_earlier(earlier_work, config)?,
+                None => finish_earlier_dataset(&dir, earlier_work, fingerprint)?,
+            };
+            if let Some(summary) = complete {
+                reporter.summary = summary;
+                return if teacher.is_some() { dir.remove() } else { dir.unlock() }.map(|()| None);
             }
-            None => config.resume && dir.has_manifest(),
-        };
-        if is_complete {
-            reporter.summary = fingerprint.summary_of_complete(dir.path())?;
-            dir.unlock()?;
-            return Ok(None);
         }
 
         let is_resumed = earlier.is_some();
         // A job that moves to or from a cluster writes the same shards, but other checkpoints.
         let can_use_checkpoints =
-            earlier.as_ref().is_some_and(|(earlier, _)| earlier.is_sorted == fingerprint.is_sorted);
+            earlier.as_ref().is_some_and(|(earlier, _)| earlier.plan == fingerprint.plan);
         let work = match earlier {
             Some((_, work)) => work,
             None => dir.new_work()?,
@@ -81,11 +89,15 @@ impl Output {
             dataset: dir.shard_folder(&work)?,
             work: work.clone(),
             fsync: config.fsync,
+            parts: pipeline.parts(),
         };
+        if teacher.is_some() && config.force {
+            TeacherFiles::allow_replacing(&work)?;
+        }
         let earlier_shards = target.recover_shards()?;
 
         let mut checkpoints = if can_use_checkpoints { Journal::read(&work)? } else { Vec::new() };
-        if !fingerprint.is_sorted {
+        if fingerprint.plan == Plan::Stream {
             let rows = rows_without_gap(&earlier_shards);
             checkpoints.retain(|checkpoint| checkpoint.summary.rows <= rows);
         }
@@ -112,19 +124,24 @@ impl Output {
             games,
             files,
             saves_records: options.generate.sampler.save_records,
+            teacher,
             journal,
             dir,
         }))
     }
 
-    /// Refuses rows that will not fit on the disk. See [`RowEncoder::require_room`].
-    pub fn require_room(&self, encoder: &RowEncoder, which: &str, rows: u64) -> Result<()> {
-        encoder.require_room(which, rows, self.dir.disk_space(encoder.schema.bytes(rows)))
+    /// Refuses rows that will not fit on the disk. See [`Pipeline::require_room`].
+    pub fn require_room(&self, pipeline: &Pipeline, which: &str, rows: u64) -> Result<()> {
+        pipeline.require_room(which, rows, self.dir.disk_space(pipeline.bytes_of(rows)))
     }
 
-    /// See [`OutputDir::give_up`].
+    /// For a job that can never succeed. Unless it has put shards in their places, it leaves nothing.
     pub fn give_up(&mut self) {
-        self.dir.give_up(&self.target.work);
+        let replaces =
+            self.teacher.is_some() || self.target.work.replaces_dataset().unwrap_or(false);
+        if replaces {
+            self.dir.give_up();
+        }
     }
 
     /// Counts a chunk, and gives its rows their games' numbers and splits.
@@ -184,9 +201,13 @@ impl Output {
         drop(self.journal);
         drop(self.games);
         let ShardTarget { work, fsync, .. } = self.target;
+        let side_files = self.files.finish(self.saves_records, fsync)?;
+        if let Some(teacher) = self.teacher {
+            return teacher.commit(self.dir, &work, side_files, summary);
+        }
         let mut manifest = self.manifest;
         manifest.counts = counts_of(summary)?;
-        for (name, file) in self.files.finish(self.saves_records, fsync)? {
+        for (name, file) in side_files {
             summary.bytes += file.length;
             manifest.files.insert(name, file.checksum);
         }
@@ -202,6 +223,19 @@ impl Output {
 fn earlier_attempt(dir: &OutputDir) -> Result<Option<(JobFingerprint, WorkDir)>> {
     let Some(work) = WorkDir::find_in(dir.path())? else { return Ok(None) };
     Ok(work.load(JobFingerprint::FILE)?.map(|fingerprint| (fingerprint, work)))
+}
+
+/// For `--resume`: the summary, if the dataset is complete. `work` is that of an earlier attempt.
+fn finish_earlier_dataset(
+    dir: &OutputDir,
+    work: Option<&WorkDir>,
+    fingerprint: &JobFingerprint,
+) -> Result<Option<Summary>> {
+    let is_complete = match work {
+        Some(work) => dir.finish_commit(work)?,
+        None => dir.has_manifest(),
+    };
+    is_complete.then(|| fingerprint.summary_of_complete(dir.path())).transpose()
 }
 
 /// The rows of a streaming job's shards, from the first up to one that is missing.

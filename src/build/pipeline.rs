@@ -1,15 +1,29 @@
 //! [`Pipeline`]: a job's options together with its game. Every task of the job shares it.
 
+use std::io;
 use std::sync::OnceLock;
 
 use kifuset_core::{
-    ArrayName, EngineFailure, Error, Event, Game, GameId, Label, Labeller, Result, Sampler,
+    ArrayName, EngineFailure, Error, ErrorKind, Event, Game, GameId, Label, Labeller, Result, Rows,
+    Sampler, TeacherCodec, TeacherFormat, name_of,
 };
+use serde::{Deserialize, Serialize};
 
 use super::options::{BuildOptions, JobKind};
-use crate::config::Extra;
-use crate::dataset::{CHECKSUM, FORMAT_VERSION, Manifest, RowEncoder};
+use crate::config::{Dedup, Extra};
+use crate::dataset::{CHECKSUM, DiskSpace, FORMAT_VERSION, Manifest, PartLayout, RowEncoder};
 use crate::games;
+
+/// How a job's rows get from the source to the shards.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Plan {
+    #[default]
+    Stream,
+    /// The rows are finished in their chunks, and sorted by their shuffled places.
+    SortOnce,
+    /// The rows are sorted so that equal positions meet, finished by tasks, and sorted by their places.
+    SortTwice,
+}
 
 pub(super) struct Pipeline {
     /// With all defaults filled in.
@@ -21,8 +35,9 @@ pub(super) struct Pipeline {
     pub symmetries: Vec<u8>,
     pub encoder: RowEncoder,
     pub shard_rows: u64,
-    /// Whether the job sorts its rows on disk. Otherwise it streams them into shards.
-    pub is_sorted: bool,
+    pub plan: Plan,
+    /// Whether a job with `--to` leaves its rows as they are. They are then exported at once.
+    pub exports_early: bool,
     // These two can start an engine. They are made when they are first needed, so a cluster's worker
     // starts none for a task that only writes shards.
     sampler: OnceLock<Result<Box<dyn Sampler>>>,
@@ -38,6 +53,12 @@ impl Pipeline {
         on_cluster: bool,
     ) -> Result<Self> {
         let game = games::game(game_id)?;
+        if let Some(format) = options.to
+            && game.teacher_codec().is_none()
+        {
+            let format = name_of(&format);
+            return Err(Error::usage(format!("{format} holds only shogi, not {}", game_id.name)));
+        }
         options.game = Some(game_id.name);
         options.size = game_id.size;
         let symmetries = options.arrays.resolve_symmetries(game)?;
@@ -46,18 +67,23 @@ impl Pipeline {
         game.resolve_defaults(&mut options.generate)?;
 
         let labels = &options.generate.labels;
-        options.arrays.carry_over(input_arrays, labels.keeps_labels());
-        options.arrays.optional_labels.extend(&labels.makes_columns);
-        if labels.makes_soft_policy {
-            options.arrays.extra.insert(Extra::Soft);
+        if options.to.is_none() {
+            options.arrays.carry_over(input_arrays, labels.keeps_labels());
+            options.arrays.optional_labels.extend(&labels.makes_columns);
+            options.arrays.extra.extend(labels.makes_soft_policy.then_some(Extra::Soft));
         }
         let encoder = RowEncoder::new(game, options.arrays.clone())?;
-        let shard_rows = *options.shard_size.get_or_insert(encoder.schema.default_shard_rows());
-
-        // A streaming job that resumes makes some rows again, and an engine may then answer
-        // differently. A sorted job never makes a part of a task's rows twice.
-        let has_engine = labels.engine.is_some();
-        let is_sorted = options.compares_positions() || options.shuffle || has_engine || on_cluster;
+        let default_rows = match options.to {
+            Some(_) => PartLayout::DEFAULT_ROWS,
+            None => encoder.schema.default_shard_rows(),
+        };
+        let shard_rows = *options.shard_size.get_or_insert(default_rows);
+        let exports_early = options.to.is_some()
+            && options.generate.labels.keeps_labels()
+            && symmetries.len() == 1
+            && options.dedup != Some(Dedup::Merge)
+            && options.exclude.is_empty();
+        let plan = plan_of(&options, on_cluster);
         Ok(Self {
             options,
             game,
@@ -65,7 +91,8 @@ impl Pipeline {
             symmetries,
             encoder,
             shard_rows,
-            is_sorted,
+            plan,
+            exports_early,
             sampler: OnceLock::new(),
             labeller: OnceLock::new(),
         })
@@ -85,7 +112,57 @@ impl Pipeline {
 
     /// Whether [`Pipeline::labeller`] returns one. This starts no engine.
     pub fn has_labeller(&self) -> bool {
-        !matches!(self.options.generate.labels.label, Some(Label::Record | Label::None))
+        has_labeller(&self.options)
+    }
+
+    /// How many rows a chunk has for each position.
+    pub fn rows_in_chunk(&self) -> usize {
+        if self.plan == Plan::SortTwice { 1 } else { self.symmetries.len() }
+    }
+
+    /// The stride of finished rows.
+    pub fn final_stride(&self) -> usize {
+        self.options.to.map_or(self.stride, TeacherFormat::stride)
+    }
+
+    /// Whether the rows of a chunk are exported, once it is built.
+    pub fn exports_chunks(&self) -> bool {
+        self.exports_early || (self.options.to.is_some() && self.plan != Plan::SortTwice)
+    }
+
+    /// Only for a job with `--to`.
+    pub fn teacher(&self) -> Option<(TeacherFormat, &'static dyn TeacherCodec)> {
+        self.options.to.zip(self.game.teacher_codec())
+    }
+
+    /// With `--to`, replaces packed rows with exported ones.
+    pub fn export(&self, rows: &mut Rows) {
+        if let Some((format, codec)) = self.teacher() {
+            *rows = codec.export(format, rows.view());
+        }
+    }
+
+    pub fn parts(&self) -> Option<PartLayout> {
+        self.options.to.map(|format| PartLayout { format, rows: self.shard_rows })
+    }
+
+    /// The disk space that this many rows take.
+    pub fn bytes_of(&self, rows: u64) -> u64 {
+        match self.options.to {
+            Some(format) => rows.saturating_mul(format.row_bytes() as u64),
+            None => self.encoder.schema.bytes(rows),
+        }
+    }
+
+    /// See [`RowEncoder::require_room`].
+    pub fn require_room(&self, which: &str, rows: u64, space: Option<DiskSpace>) -> Result<()> {
+        if self.options.to.is_none() {
+            return self.encoder.require_room(which, rows, space);
+        }
+        let needed = self.bytes_of(rows);
+        let Some(space) = space.filter(|space| needed > space.free) else { return Ok(()) };
+        let kind = ErrorKind::Io(io::ErrorKind::StorageFull);
+        Err(Error::new(kind, space.describe_shortage(which, rows, needed)))
     }
 
     /// About how many microseconds it takes to label a position.
@@ -142,5 +219,25 @@ impl Pipeline {
             files: Default::default(),
             shards: Vec::new(),
         })
+    }
+}
+
+fn has_labeller(options: &BuildOptions) -> bool {
+    !matches!(options.generate.labels.label, Some(Label::Record | Label::None))
+}
+
+fn plan_of(options: &BuildOptions, on_cluster: bool) -> Plan {
+    // A job that resumes makes some chunks again, and an engine may then answer differently.
+    // A dedup task never makes a part of its rows twice.
+    let has_engine = options.generate.labels.engine.is_some();
+    // The shuffle numbers the positions before a labeller's filters remove any.
+    let filters_late = has_labeller(options) && options.filters.has_label_filters();
+    if options.compares_positions() || has_engine || on_cluster || (options.shuffle && filters_late)
+    {
+        Plan::SortTwice
+    } else if options.shuffle {
+        Plan::SortOnce
+    } else {
+        Plan::Stream
     }
 }

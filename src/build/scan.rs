@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use kifuset_core::{
     Error, Format, GameChoice, GameInfo, NO_GAME, ParseError, RawRecord, RejectKind, Result, Rows,
-    push_json_line,
+    RowsOut, push_json_line,
 };
 use serde::Serialize;
 use twox_hash::XxHash3_128;
@@ -12,9 +12,9 @@ use twox_hash::XxHash3_128;
 use super::chunk::{Chunk, ChunkMeta, GameEntry, GameOrigin};
 use super::filter::{Candidate, DropReason};
 use super::finish::finish;
-use super::pipeline::Pipeline;
+use super::pipeline::{Pipeline, Plan};
 use crate::dataset::{RowCheck, StoredGame};
-use crate::input::{Batch, Reject, StoredGames, StoredPart, StoredRows};
+use crate::input::{Batch, BatchReader, Reject, StoredGames, StoredPart, StoredRows, TeacherRows};
 
 /// The chunk of one batch of the inputs. Batches are numbered from 0. If the batch is from a dataset
 /// of which `-n` takes a part, `used_games` says for each of its games whether it is in that part.
@@ -25,13 +25,18 @@ pub(super) fn replay_batch(
     choice: GameChoice,
     used_games: Option<&[bool]>,
 ) -> Result<Chunk> {
-    let mut builder = ChunkBuilder::new(pipeline, Rows::new(pipeline.stride), number + 1);
+    // Only `--no-check` must look at a position.
+    let stays_exported = pipeline.exports_early
+        && batch.teacher_format() == pipeline.options.to
+        && !pipeline.options.filters.reasons().contains(&DropReason::NoCheck);
+    let stride = if stays_exported { pipeline.final_stride() } else { pipeline.stride };
+    let mut builder = ChunkBuilder::new(pipeline, Rows::new(stride), number + 1);
+    builder.choice = choice;
+    builder.is_exported = stays_exported;
     match batch.stored() {
         Some(StoredPart::Games(games)) => builder.add_stored_games(games, used_games)?,
         Some(StoredPart::Rows(rows)) => builder.add_stored_rows(rows)?,
-        None => {
-            builder.chunk.rejects = batch.read_records(&mut |raw| builder.add_record(raw, choice))
-        }
+        None => builder.chunk.rejects = batch.read_records(&mut builder),
     }
     builder.build()
 }
@@ -74,6 +79,38 @@ struct ChunkBuilder<'a> {
     chunk: Chunk,
     /// The filter on games that drops every position which is from no game.
     drop_reason_without_game: Option<DropReason>,
+    choice: GameChoice,
+    /// Whether the rows are exported already, because the input has the format of the output.
+    is_exported: bool,
+}
+
+impl BatchReader for ChunkBuilder<'_> {
+    fn read_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError> {
+        self.add_record(raw)
+    }
+
+    fn read_rows(&mut self, rows: TeacherRows) -> Option<(usize, Option<(usize, ParseError)>)> {
+        let Pipeline { options, game, .. } = self.pipeline;
+        let chunk = &mut self.chunk;
+        let start = chunk.rows.len();
+        let out = if self.is_exported {
+            let hashes = options.compares_positions().then_some(&mut chunk.hashes);
+            RowsOut::Exported(&mut chunk.rows, hashes)
+        } else {
+            RowsOut::Packed(&mut chunk.rows)
+        };
+        let fault = game.teacher_codec()?.read(rows.format, rows.bytes, out).err();
+        let end = chunk.rows.len();
+        chunk.meta.has_loose_positions |= end > start;
+        if options.filters.has_position_filters() {
+            for (row, index_in_file) in (start..end).zip(rows.first..) {
+                self.filter_rows(row + 1, self.drop_reason_without_game, index_in_file);
+            }
+        } else {
+            chunk.meta.drop_reasons.resize(end, self.drop_reason_without_game);
+        }
+        Some((end, fault))
+    }
 }
 
 impl<'a> ChunkBuilder<'a> {
@@ -82,13 +119,15 @@ impl<'a> ChunkBuilder<'a> {
             pipeline,
             chunk: Chunk::new(rows, ChunkMeta { next_in_source, ..ChunkMeta::default() }),
             drop_reason_without_game: pipeline.options.filters.check_game(None),
+            choice: GameChoice::Named,
+            is_exported: false,
         }
     }
 
     /// Returns the number of positions so far.
-    fn add_record(&mut self, raw: &RawRecord, choice: GameChoice) -> Result<usize, ParseError> {
+    fn add_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError> {
         let game = self.pipeline.game;
-        let record = game.read(raw, choice)?;
+        let record = game.read(raw, self.choice)?;
         let start = self.chunk.rows.len();
         record.append_rows(self.pipeline.options.all_results, &mut self.chunk.rows)?;
         let end = self.chunk.rows.len();
@@ -101,7 +140,6 @@ impl<'a> ChunkBuilder<'a> {
             let hash = game.game_hash(self.chunk.rows.since(start));
             self.end_game(end, &info, hash, None);
         } else {
-            self.chunk.meta.has_loose_positions |= matches!(format, Format::Hcpe | Format::Psv);
             self.filter_rows(end, self.drop_reason_without_game, raw.game);
         }
         Ok(end)
@@ -176,8 +214,12 @@ impl<'a> ChunkBuilder<'a> {
         for labels in &mut self.chunk.rows.labels_mut()[positions_before..end] {
             labels.game = meta.games.len() as i64;
         }
-        let mut line = Vec::with_capacity(320);
-        push_json_line(&GameLine { info, hash: format!("{hash:032x}") }, &mut line);
+        let mut line = Vec::new();
+        // A teacher file has no list of games.
+        if self.pipeline.options.to.is_none() {
+            line.reserve(320);
+            push_json_line(&GameLine { info, hash: format!("{hash:032x}") }, &mut line);
+        }
         let drop_reason = self.pipeline.options.filters.check_game(Some(info));
         let origin = GameOrigin::Chunk;
         meta.games.push(GameEntry { positions_before, hash, drop_reason, origin, line, record });
@@ -204,21 +246,28 @@ impl<'a> ChunkBuilder<'a> {
         }
     }
 
-    /// Removes the dropped rows. A streaming job then finishes the others, and a sorted job hashes them.
+    /// Removes the dropped rows. The others are then finished, or hashed for a job that sorts twice.
     fn build(self) -> Result<Chunk> {
-        let Self { pipeline, mut chunk, .. } = self;
+        let Self { pipeline, mut chunk, is_exported, .. } = self;
+        let options = &pipeline.options;
         remove_dropped_rows(pipeline, &mut chunk);
-        let keeps_soft_policy = pipeline.options.generate.labels.keeps_labels();
+        if is_exported {
+            return Ok(chunk);
+        }
+        let keeps_soft_policy = options.generate.labels.keeps_labels() && options.to.is_none();
         if keeps_soft_policy && !pipeline.has_soft_policy() && !chunk.rows.view().soft().is_empty()
         {
             return Err(Error::data(
                 "visit counts turned up after the job had begun without them; add --extra soft",
             ));
         }
-        if !pipeline.is_sorted {
+        if pipeline.plan != Plan::SortTwice {
             finish_chunk(pipeline, &mut chunk)?;
-        } else if pipeline.options.compares_positions() {
+        } else if options.compares_positions() {
             pipeline.game.symmetric_hashes(chunk.rows.view(), &mut chunk.hashes);
+        }
+        if pipeline.exports_chunks() {
+            pipeline.export(&mut chunk.rows);
         }
         Ok(chunk)
     }
@@ -230,6 +279,7 @@ fn remove_dropped_rows(pipeline: &Pipeline, chunk: &mut Chunk) {
     // The job takes no more than `-n` positions from any chunk, so more are not worth labelling.
     drop_reasons.truncate(options.n.map_or(usize::MAX, |n| n as usize));
     chunk.rows.truncate(drop_reasons.len());
+    chunk.hashes.truncate(drop_reasons.len());
     if options.filters.has_label_filters() && !pipeline.has_labeller() {
         for (reason, labels) in drop_reasons.iter_mut().zip(chunk.rows.labels()) {
             *reason = reason.or(options.filters.check_labels(labels));
@@ -237,6 +287,8 @@ fn remove_dropped_rows(pipeline: &Pipeline, chunk: &mut Chunk) {
     }
     if drop_reasons.iter().any(Option::is_some) {
         chunk.rows.retain(|row, _| drop_reasons[row].is_none());
+        let mut reasons = drop_reasons.iter();
+        chunk.hashes.retain(|_| reasons.next() == Some(&None));
     }
 }
 

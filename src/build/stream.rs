@@ -6,12 +6,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use kifuset_core::{Result, Rows};
+use kifuset_core::{Contents, Result, Rows};
 
 use super::chunk::Chunk;
 use super::output::Output;
 use super::pipeline::Pipeline;
-use crate::dataset::{FinishedShard, ShardId, ShardWriter};
+use super::row_counts::RowCounts;
+use super::row_writer::RowWriter;
+use crate::dataset::{FinishedShard, ShardId};
 use crate::exec::{Executor, OrderedQueue, Reporter};
 
 /// The rows of a shard of up to this size wait in memory, and one task writes them all.
@@ -22,7 +24,7 @@ const PART_BYTES: usize = 1 << 20;
 /// A shard after a task has written rows to it.
 enum ShardState {
     Finished(FinishedShard),
-    Open(ShardWriter),
+    Open(RowWriter),
 }
 
 pub(super) struct ShardStream {
@@ -40,7 +42,7 @@ pub(super) struct ShardStream {
     /// How many of its rows have been handed over, or passed over.
     rows_sent: u64,
     /// Its writer, between two parts.
-    open: Option<ShardWriter>,
+    open: Option<RowWriter>,
     finished: BTreeMap<ShardId, FinishedShard>,
 }
 
@@ -53,11 +55,12 @@ impl ShardStream {
         first_row: u64,
     ) -> Self {
         let memory = executor.budget.task_memory.min(MAX_WHOLE_SHARD_BYTES);
-        let shard_fits = pipeline.shard_rows <= (memory / Rows::row_bytes(pipeline.stride)) as u64;
+        let shard_fits =
+            pipeline.shard_rows <= (memory / Rows::row_bytes(pipeline.final_stride())) as u64;
         Self {
             pipeline: pipeline.clone(),
             queue: executor.pool.queue(1),
-            waiting: Rows::new(pipeline.stride),
+            waiting: Rows::new(pipeline.final_stride()),
             max_waiting_bytes: if shard_fits { memory } else { memory.min(PART_BYTES) },
             spare: None,
             id: ShardId { split: 0, number: first_row / pipeline.shard_rows },
@@ -69,13 +72,13 @@ impl ShardStream {
 
     pub fn push(
         &mut self,
-        chunk: &Chunk,
+        chunk: &mut Chunk,
         output: &mut Output,
         reporter: &mut Reporter,
     ) -> Result<()> {
-        reporter.summary.count_rows(chunk.rows.labels());
+        count_rows(&self.pipeline, &mut chunk.rows).add_to(&mut reporter.summary);
         let max_waiting_rows =
-            self.max_waiting_bytes.div_ceil(Rows::row_bytes(self.pipeline.stride));
+            self.max_waiting_bytes.div_ceil(Rows::row_bytes(self.pipeline.final_stride()));
         let mut rows = chunk.rows.view();
         while !rows.is_empty() {
             let unsent =
@@ -120,8 +123,8 @@ impl ShardStream {
             // The task that writes the part before this one has the shard's writer.
             self.wait_for_tasks()?;
         }
-        let rows = std::mem::replace(&mut self.waiting, Rows::new(self.pipeline.stride));
-        output.require_room(&self.pipeline.encoder, "the next", rows.len() as u64)?;
+        let rows = std::mem::replace(&mut self.waiting, Rows::new(self.pipeline.final_stride()));
+        output.require_room(&self.pipeline, "the next", rows.len() as u64)?;
 
         let pipeline = self.pipeline.clone();
         let target = output.target.clone();
@@ -133,10 +136,9 @@ impl ShardStream {
             let expected_rows = if ends_shard { rows_so_far } else { pipeline.shard_rows };
             let mut shard = match open {
                 Some(shard) => shard,
-                None => ShardWriter::create(&target, id, &pipeline.encoder, expected_rows)?,
+                None => RowWriter::create(&pipeline, &target, id, expected_rows)?,
             };
-            shard.reserve(rows_so_far);
-            shard.append(&pipeline.encoder, rows.view())?;
+            shard.append(&pipeline, rows.view(), rows_so_far)?;
             if ends_shard {
                 Ok((ShardState::Finished(shard.finish(&target)?), rows))
             } else {
@@ -167,4 +169,19 @@ impl ShardStream {
             ShardState::Finished(shard) => _ = self.finished.insert(shard.id, shard),
         }
     }
+}
+
+/// Counts finished rows, and removes those that a teacher file cannot hold.
+fn count_rows(pipeline: &Pipeline, rows: &mut Rows) -> RowCounts {
+    let mut counts = RowCounts::new(pipeline.options.to);
+    if pipeline.options.to.is_none() {
+        counts.add_all(rows.view());
+        return counts;
+    }
+    let exported = rows.view().positions();
+    let is_written: Vec<_> = exported.map(|row| counts.add(Contents::split_off(row).1)).collect();
+    if is_written.contains(&false) {
+        rows.retain(|row, _| is_written[row]);
+    }
+    counts
 }

@@ -1,11 +1,13 @@
 //! What a job warns of: options that change nothing, and data that is worse than it looks.
 
+use std::path::Path;
+
 use kifuset_core::{Event, GameName, Label, Method, name_of};
 
 use super::filter::DropReason;
 use super::options::{BuildOptions, JobKind};
 use super::pipeline::Pipeline;
-use crate::config::Config;
+use crate::config::{Config, Dedup};
 use crate::dataset::{ENGINE_FAILURES, is_dataset};
 use crate::summary::Summary;
 
@@ -32,7 +34,34 @@ pub(super) fn of_options(config: &Config, pipeline: &Pipeline) -> Vec<String> {
             "a dataset has only the results that it was written with",
         ),
     ];
-    no_effect_warnings(&without_effect)
+    let mut warnings = no_effect_warnings(&without_effect);
+    warnings.extend(of_teacher_options(config));
+    warnings
+}
+
+fn of_teacher_options(config: &Config) -> Vec<String> {
+    let Some(format) = config.to.as_ref().map(name_of) else { return Vec::new() };
+    let why = "--to writes no arrays and no shards";
+    let mut warnings = no_effect_warnings(&[
+        (config.encoding.is_some(), "--encoding", why),
+        (config.view.is_some(), "--view", why),
+        (config.storage.is_some(), "--storage", why),
+        (!config.extra.is_empty(), "--extra", why),
+        (config.shard_size.is_some(), "--shard-size", why),
+    ]);
+    if config.dedup == Some(Dedup::Merge) {
+        warnings.push(format!(
+            "{format} cannot hold averaged results, so each became the nearest of win, draw and loss"
+        ));
+    }
+    let extension = config.output.as_deref().and_then(Path::extension).unwrap_or_default();
+    let names_other =
+        ["psv", "hcpe", "hcpe3"].iter().any(|&known| known != format && extension == known);
+    if names_other && config.split.is_none() {
+        warnings
+            .push(format!("the output is {format}, but its name ends in .{}", extension.display()));
+    }
+    warnings
 }
 
 /// What `value` is worth in a job of random games. This is no warning, because such a job is the default.

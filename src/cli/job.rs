@@ -14,7 +14,7 @@ use super::print::{self, counted};
 use super::status::DONE;
 use crate::build::{BuildContext, JobKind, build};
 use crate::config::Config;
-use crate::dataset::{SPLITS, is_unfinished};
+use crate::dataset::{REJECTED, SPLITS, TeacherFiles, is_unfinished};
 use crate::exec::Cluster;
 use crate::summary::Summary;
 
@@ -29,21 +29,27 @@ pub(super) fn run_job(config: &Config, kind: JobKind, json: bool, host: Host) ->
         return hand_to_python(host.arguments);
     }
     let folder = config.output.as_deref().unwrap_or(Path::new("."));
+    let teacher = TeacherFiles::of(config);
+    let work_folder = teacher.as_ref().map_or(folder.into(), TeacherFiles::hidden_folder);
+    let rejects = teacher.as_ref().map_or(folder.join(REJECTED), |files| files.path_of(REJECTED));
     let mut console = Console::new(config.quiet, RejectOutput::Logged);
     let built = build(kind, BuildContext::new(config, &mut console, host.cluster)?);
     // This removes the progress bar.
     drop(console);
     let summary = built.map_err(|error| match error.kind() {
-        ErrorKind::Io(_) if is_unfinished(folder) => {
+        ErrorKind::Io(_) if is_unfinished(&work_folder) => {
             let flag = if config.force { "--resume, in place of --force," } else { "--resume" };
             Error::new(error.kind(), format!("{error}\nnote: {flag} goes on from here"))
         }
         _ => error,
     })?;
     if !config.quiet {
-        say(&describe(&summary, folder));
+        say(&describe(&summary, folder, &rejects, teacher.is_none()));
     } else if !summary.rejected.is_empty() {
-        say(&format!("warning: {}", print::rejects_line(&summary, Some(folder))));
+        say(&format!("warning: {}", print::rejects_line(&summary, Some(&rejects))));
+    }
+    if config.quiet && !summary.skipped.is_empty() {
+        say(&format!("warning: rows skipped: {}", named(&summary.skipped).join(", ")));
     }
     // Like a rejected game, a lost label is never passed over in silence.
     if !config.quiet || summary.engine_failures() > 0 {
@@ -76,7 +82,12 @@ fn hand_to_python(arguments: &[OsString]) -> Result<u8> {
     status.cannot("run", Path::new(&python))
 }
 
-fn describe(summary: &Summary, folder: &Path) -> String {
+fn named(counts: &BTreeMap<String, u64>) -> Vec<String> {
+    counts.iter().map(|(name, &count)| format!("{name} {}", HumanCount(count))).collect()
+}
+
+/// `rejects` is the file that lists the rejected games.
+fn describe(summary: &Summary, folder: &Path, rejects: &Path, is_dataset: bool) -> String {
     if summary.was_complete {
         return format!(
             "{} is complete already: {}",
@@ -90,9 +101,6 @@ fn describe(summary: &Summary, folder: &Path) -> String {
     let listed = |title: &str, items: Vec<String>| {
         (!items.is_empty()).then(|| format!("{title}: {}", items.join(", ")))
     };
-    let named = |counts: &BTreeMap<String, u64>| {
-        counts.iter().map(|(name, &count)| format!("{name} {}", HumanCount(count))).collect()
-    };
     // Only a job with `--split` counts leaks.
     let split_names = if summary.removed.contains_key("leak") { &SPLITS[..] } else { &[] };
     let splits = split_names
@@ -103,15 +111,16 @@ fn describe(summary: &Summary, folder: &Path) -> String {
     let eval = share(summary.rows_with_eval);
     let lines = [
         Some(format!("wrote {}", folder.display())),
-        Some(print::games_line(summary, Some(folder))),
+        Some(print::games_line(summary, Some(rejects))),
         listed("games removed", named(&summary.removed_games)),
         (summary.positions > 0).then(|| counted(summary.positions, "position")),
         listed("positions removed", named(&summary.removed)),
+        listed("rows skipped", named(&summary.skipped)),
         listed("noted", named(&summary.notes)),
         Some(format!(
             "{} in {}, {}",
             counted(summary.rows, "row"),
-            counted(summary.shards, "shard"),
+            counted(summary.shards, if is_dataset { "shard" } else { "file" }),
             ByteSize(summary.bytes)
         )),
         listed("split", splits.collect()),

@@ -34,7 +34,7 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
-pub(super) fn rejects_line(summary: &Summary, folder: Option<&Path>) -> String {
+pub(super) fn rejects_line(summary: &Summary, list: Option<&Path>) -> String {
     let causes: Vec<String> = summary
         .rejected
         .iter()
@@ -45,18 +45,18 @@ pub(super) fn rejects_line(summary: &Summary, folder: Option<&Path>) -> String {
         return "0 rejected".into();
     }
     let line = format!("{total} rejected ({})", causes.join(", "));
-    match folder {
-        Some(folder) => format!("{line}, listed in {}", folder.join(REJECTED).display()),
+    match list {
+        Some(list) => format!("{line}, listed in {}", list.display()),
         None => line,
     }
 }
 
-pub(super) fn games_line(summary: &Summary, folder: Option<&Path>) -> String {
+pub(super) fn games_line(summary: &Summary, list: Option<&Path>) -> String {
     let ignored = match summary.ignored_files {
         0 => String::new(),
         files => format!(", {} ignored", counted(files, "other file")),
     };
-    format!("{}{ignored}, {}", counted(summary.games, "game"), rejects_line(summary, folder))
+    format!("{}{ignored}, {}", counted(summary.games, "game"), rejects_line(summary, list))
 }
 
 pub(super) fn records_summary(summary: &Summary) -> String {
@@ -71,6 +71,6 @@ pub(super) fn copies_summary(summary: &Summary, files: u64, folder: &Path) -> St
         "wrote {} to {}\n  {}",
         counted(files, "file"),
         folder.display(),
-        games_line(summary, Some(folder))
+        games_line(summary, Some(&folder.join(REJECTED)))
     )
 }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use kifuset_core::{Error, IoContext, RecordFile, Result};
 
-use crate::dataset::dataset_with_file;
-use crate::input::{ARCHIVE_EXTENSIONS, Inputs, PARTIAL_PREFIX, resolve};
+use crate::dataset::{PARTIAL_PREFIX, require_replaceable};
+use crate::input::{ARCHIVE_EXTENSIONS, Inputs};
 
 /// File systems allow 255 bytes in a name. The rest is for a number, a symmetry and an extension.
 const MAX_NAME_BYTES: usize = 200;
@@ -24,28 +24,15 @@ pub(super) struct OutputFile {
 impl OutputFile {
     /// `inputs`, if given, are never replaced. Neither is a file of a dataset.
     pub fn create(path: &Path, force: bool, inputs: Option<&Inputs>) -> Result<Self> {
-        let found = path.symlink_metadata().ok();
-        let obstacle = match &found {
-            Some(found) if !found.is_file() => Some("is not a regular file"),
-            Some(_) if inputs.is_some_and(|inputs| inputs.contains(path)) => {
-                Some("is among the inputs, so it is not replaced")
-            }
-            Some(_) if dataset_with_file(&resolve(path)).is_some() => {
-                Some("is a part of a dataset, so it is not replaced, even with --force")
-            }
-            Some(_) if !force => Some("exists; --force replaces it"),
-            _ => None,
-        };
-        if let Some(why) = obstacle {
-            return Err(Error::data(format!("{} {why}", path.display())));
-        }
+        let is_input = || inputs.is_some_and(|inputs| inputs.contains(path));
+        let replaces = require_replaceable(path, force, &is_input)?;
         let folder = folder_of(path);
         fs::create_dir_all(folder).cannot("create", folder)?;
         let unnamed = tempfile::tempfile_in(folder).cannot("create", path)?;
         Ok(Self {
             path: path.to_owned(),
             unnamed: BufWriter::with_capacity(64 << 10, unnamed),
-            replaces: found.is_some(),
+            replaces,
         })
     }
 

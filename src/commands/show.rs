@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::dataset::{Dataset, DerivedArrays, RowCheck, ShardReader};
 use crate::games::read_record;
-use crate::input::{Inputs, Item, Reject};
+use crate::input::{Inputs, Reject};
 
 /// The position after `ply` moves of game number `index` in a file. Without `ply`, the last position.
 pub(crate) fn position_in_record(
@@ -31,17 +31,17 @@ pub(crate) fn position_in_record(
     let mut games_before = 0;
     let mut found = None;
     Inputs::new(&[path.to_owned()], None, None)?.read(&mut |batch| {
-        batch.for_each(&mut |item| {
-            if found.is_some() {
-                return;
+        let rejects = batch.read_records(&mut |raw: &RawRecord| {
+            if games_before == index {
+                found = Some(position(raw));
             }
-            match item {
-                Item::Record(raw) if games_before == index => found = Some(position(raw)),
-                Item::Record(_) => games_before += 1,
-                Item::Reject(reject) => found = Some(Err(Error::data(reject))),
-                Item::Ignored => {}
-            }
+            games_before += 1;
+            Ok(usize::from(found.is_some()))
         });
+        // A file that cannot be read may hold the game, or one before it.
+        if let Some((0, reject)) = rejects.list.first() {
+            found = Some(Err(Error::data(reject)));
+        }
         Ok(found.is_none())
     })?;
     found.unwrap_or_else(|| {

@@ -4,7 +4,9 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use kifuset_core::{Augment, Encoding, Format, GameName, Label, Method, Storage, View};
+use kifuset_core::{
+    Augment, Encoding, Format, GameName, Label, Method, Storage, TeacherFormat, View,
+};
 use serde::{Deserialize, Serialize};
 
 use super::values::{
@@ -54,9 +56,14 @@ pub struct Config {
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
 
-    /// The folder to write the dataset to
+    /// The folder to write the dataset to. With --to and without --split, a file
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
+
+    /// Write shogi positions in this format, in place of a dataset
+    #[arg(long, value_name = "FORMAT")]
+    #[serde(deserialize_with = "choice")]
+    pub to: Option<TeacherFormat>,
 
     /// The game (default: gorogoro for sample, detected for replay)
     #[arg(long)]
@@ -237,7 +244,7 @@ pub struct Config {
     #[serde(deserialize_with = "choice")]
     pub view: Option<View>,
 
-    /// The symmetric copies to add (default: rotate; none in the mover's view)
+    /// The symmetric copies to add (default: rotate; none in the mover's view, and with --to)
     #[arg(long, help_heading = ARRAYS)]
     #[serde(deserialize_with = "deserialize_augment")]
     pub augment: Option<Augment>,

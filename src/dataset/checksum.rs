@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::hash::Hasher;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use kifuset_core::{Error, IoContext, Result};
@@ -36,6 +36,14 @@ pub(crate) struct FileCheckpoint {
 impl ChecksummedWriter {
     pub fn create(path: PathBuf) -> Result<Self> {
         let file = File::create_new(&path).cannot("create", &path)?;
+        Ok(Self::new(path, file))
+    }
+
+    /// Writes into a file from `offset` on, and leaves the rest of the file as it is.
+    pub(super) fn at(path: PathBuf, offset: u64) -> Result<Self> {
+        let file = File::options().write(true).create(true).truncate(false).open(&path);
+        let mut file = file.cannot("write", &path)?;
+        file.seek(SeekFrom::Start(offset)).cannot("write", &path)?;
         Ok(Self::new(path, file))
     }
 
@@ -147,7 +155,16 @@ pub(crate) fn verify_checksum(path: &Path, expected: Option<&String>) -> Result<
     Ok(())
 }
 
-fn hash_rest(file: &mut File, hasher: &mut XxHash3_64) -> io::Result<()> {
+/// The checksum of `length` bytes of a file, from `offset` on.
+pub(super) fn checksum_of_part(path: &Path, offset: u64, length: u64) -> io::Result<String> {
+    let mut hasher = XxHash3_64::new();
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(offset))?;
+    hash_rest(&mut file.take(length), &mut hasher)?;
+    Ok(hex(&hasher))
+}
+
+fn hash_rest(file: &mut dyn Read, hasher: &mut XxHash3_64) -> io::Result<()> {
     let mut block = vec![0; 64 << 10];
     while let length @ 1.. = file.read(&mut block)? {
         hasher.write(&block[..length]);

@@ -15,6 +15,8 @@ pub(crate) const ENGINE_FAILURES: &str = "engine-failures.jsonl";
 pub(crate) const REPORT: &str = "report.html";
 /// A page that starts with this was written by `kifuset report`, so it is safe to replace.
 pub(crate) const REPORT_START: &str = "<!DOCTYPE html><!-- kifuset report -->";
+/// The name of an output file starts with this while it is written. Such a file is never read.
+pub(crate) const PARTIAL_PREFIX: &str = ".kifuset-";
 /// A running job holds a lock on this file. If it is left behind, the job did not finish.
 pub(super) const MARKER: &str = ".kifuset-incomplete";
 /// The folder that holds the work folder of a job.

@@ -11,28 +11,32 @@ mod opened;
 mod output_check;
 mod output_dir;
 mod own_files;
+mod part_writer;
 mod row_encoder;
 mod schema;
 mod shard_reader;
 mod shard_writer;
 mod stored_game;
 mod switch;
+mod teacher_files;
 mod work_dir;
 
 pub(crate) use checksum::{ChecksummedWriter, FileCheckpoint, verify_checksum};
 pub(crate) use derived::DerivedArrays;
 pub(crate) use files::{
-    ENGINE_FAILURES, GAMES, MANIFEST, RECORDS, REJECTED, REPORT, REPORT_START, SPLITS, is_report,
-    is_shard, is_unfinished,
+    ENGINE_FAILURES, GAMES, MANIFEST, PARTIAL_PREFIX, RECORDS, REJECTED, REPORT, REPORT_START,
+    SPLITS, is_report, is_shard, is_unfinished,
 };
 pub(crate) use manifest::{CHECKSUM, FORMAT_VERSION, Manifest, ShardEntry};
 pub(crate) use opened::Dataset;
-pub(crate) use output_check::{OutputCheck, is_dataset};
+pub(crate) use output_check::{DiskSpace, OutputCheck, is_dataset};
 pub(crate) use output_dir::OutputDir;
-pub(crate) use own_files::dataset_with_file;
+pub(crate) use own_files::require_replaceable;
+pub(crate) use part_writer::{PartLayout, PartWriter};
 pub(crate) use row_encoder::RowEncoder;
 pub(crate) use schema::{ArrayOptions, ArraySource, SchemaArray};
 pub(crate) use shard_reader::{RowCheck, ShardReader};
 pub(crate) use shard_writer::{FinishedShard, ShardId, ShardTarget, ShardWriter};
 pub(crate) use stored_game::StoredGame;
+pub(crate) use teacher_files::TeacherFiles;
 pub(crate) use work_dir::{SCRATCH, WorkDir, damaged_work_file, unique_name};

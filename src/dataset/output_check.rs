@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use bytesize::ByteSize;
 use kifuset_core::{Error, IoContext, Result};
 
 use super::files::{
@@ -40,6 +41,24 @@ pub(crate) struct DiskSpace {
     pub free: u64,
     /// The size of the dataset that the job replaces, which becomes free only at the end.
     pub old_dataset: u64,
+}
+
+impl DiskSpace {
+    /// `which` describes the rows, as "all" or "the next".
+    pub fn describe_shortage(self, which: &str, rows: u64, needed: u64) -> String {
+        let mut message = format!(
+            "not enough disk space: {which} {rows} rows need {}, and {} is free",
+            ByteSize(needed),
+            ByteSize(self.free)
+        );
+        if self.old_dataset > 0 {
+            message += &format!(
+                "; the old dataset keeps its {} until the new one is complete, unless you remove it first",
+                ByteSize(self.old_dataset)
+            );
+        }
+        message
+    }
 }
 
 impl OutputCheck {

@@ -97,12 +97,10 @@ impl OutputDir {
         if is_short { self.check.disk_space() } else { Some(DiskSpace { free, old_dataset: 0 }) }
     }
 
-    /// For a job that can never succeed. If it replaces a dataset, it leaves the folder as it was.
-    pub fn give_up(&mut self, work: &WorkDir) {
-        if work.replaces_dataset().unwrap_or(false) {
-            self.has_progress = false;
-            self.discards_shards = true;
-        }
+    /// Has the work folder removed when the job ends, with all that it holds.
+    pub fn give_up(&mut self) {
+        self.has_progress = false;
+        self.discards_shards = true;
     }
 
     /// Completes the dataset, and returns the manifest's length. Its side files are in `work`.
@@ -133,6 +131,13 @@ impl OutputDir {
         let _held = lock.filter(|_| cfg!(unix));
         let marker = self.path().join(MARKER);
         fs::remove_file(&marker).cannot("remove", &marker)
+    }
+
+    /// The same for the hidden folder of a job with `--to`, which is empty by then.
+    pub fn remove(self) -> Result<()> {
+        let path = self.path().to_owned();
+        self.unlock()?;
+        fs::remove_dir(&path).cannot("remove", &path)
     }
 
     /// The rename comes first, so that no job resumes from half a work folder.

@@ -106,7 +106,7 @@ impl OwnFiles {
 
 /// The folder of the dataset whose manifest lists the file at `path`, if there is one.
 /// `path` is absolute and free of links. A report is not listed.
-pub(crate) fn dataset_with_file(path: &Path) -> Option<&Path> {
+fn dataset_with_file(path: &Path) -> Option<&Path> {
     if is_report(path) {
         return None;
     }
@@ -115,4 +115,25 @@ pub(crate) fn dataset_with_file(path: &Path) -> Option<&Path> {
         let Ok(Some(own)) = OwnFiles::of_dataset(folder) else { return false };
         path.strip_prefix(folder).is_ok_and(|inner| own.contains(inner))
     })
+}
+
+/// Refuses to write a single file at `path` over something that must stay. Returns whether a file is there.
+pub(crate) fn require_replaceable(
+    path: &Path,
+    force: bool,
+    is_input: &dyn Fn() -> bool,
+) -> Result<bool> {
+    let Ok(found) = path.symlink_metadata() else { return Ok(false) };
+    let why = if !found.is_file() {
+        "is not a regular file"
+    } else if is_input() {
+        "is among the inputs, so it is not replaced"
+    } else if dataset_with_file(&path.canonicalize().cannot("read", path)?).is_some() {
+        "is a part of a dataset, so it is not replaced, even with --force"
+    } else if !force {
+        "exists; --force replaces it"
+    } else {
+        return Ok(true);
+    };
+    Err(Error::data(format!("{} {why}", path.display())))
 }

@@ -89,17 +89,7 @@ impl RowEncoder {
     pub fn require_room(&self, which: &str, rows: u64, space: Option<DiskSpace>) -> Result<()> {
         let needed = self.schema.bytes(rows);
         let Some(space) = space.filter(|space| needed > space.free) else { return Ok(()) };
-        let mut message = format!(
-            "not enough disk space: {which} {rows} rows need {}, and {} is free",
-            ByteSize(needed),
-            ByteSize(space.free)
-        );
-        if space.old_dataset > 0 {
-            message += &format!(
-                "; the old dataset keeps its {} until the new one is complete, unless you remove it first",
-                ByteSize(space.old_dataset)
-            );
-        }
+        let mut message = space.describe_shortage(which, rows, needed);
         for storage in Storage::ALL {
             let options = ArrayOptions { storage, ..self.options.clone() };
             let other = Schema::new(self.game.spec(), &*self.encoder, &options);

@@ -26,6 +26,11 @@ pub(crate) struct ArrayOptions {
 
 impl ArrayOptions {
     pub fn new(config: &Config) -> Result<Self> {
+        if config.to.is_some() {
+            // A teacher file has no arrays, so only its copies can be chosen.
+            let augment = config.augment.or(Some(Augment::None));
+            return Self::new(&Config { augment, ..Config::default() });
+        }
         let encoding = config.encoding.unwrap_or(Encoding::Pieces);
         let storage = config.storage.unwrap_or(Storage::Dense);
         if encoding.shows_history() && storage == Storage::Compact {

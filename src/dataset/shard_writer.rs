@@ -11,6 +11,7 @@ use super::checksum::{ChecksummedWriter, verify_checksum};
 use super::files::{SPLITS, list_folder, remove_folder, sync_folder};
 use super::manifest::ShardEntry;
 use super::npy;
+use super::part_writer::PartLayout;
 use super::row_encoder::RowEncoder;
 use super::schema::SchemaArray;
 use super::work_dir::{WorkDir, unique_name};
@@ -30,6 +31,8 @@ pub(crate) struct ShardTarget {
     pub dataset: PathBuf,
     pub work: WorkDir,
     pub fsync: bool,
+    /// For a job that writes parts of teacher files in place of shards.
+    pub parts: Option<PartLayout>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -74,11 +77,21 @@ pub(crate) struct FinishedShard {
     pub id: ShardId,
     pub entry: ShardEntry,
     pub bytes: u64,
+    /// Only for a part of a teacher file, which has no arrays.
+    pub(super) checksum_of_part: Option<String>,
 }
 
 impl FinishedShard {
-    fn is_intact(&self, dataset: &Path) -> bool {
-        let folder = dataset.join(&self.entry.path);
+    pub(super) fn save(&self, work: &WorkDir) -> Result<()> {
+        work.save(&self.id.saved_name(), self)
+    }
+
+    /// Whether the files match their checksums.
+    pub fn is_intact(&self, target: &ShardTarget) -> bool {
+        if let Some(layout) = target.parts {
+            return layout.is_intact(&target.work, self);
+        }
+        let folder = target.dataset.join(&self.entry.path);
         let mut checksums = self.entry.checksums.iter();
         checksums
             .all(|(array, sum)| verify_checksum(&folder.join(array.file_name()), Some(sum)).is_ok())
@@ -91,7 +104,7 @@ impl ShardTarget {
         let mut shards = BTreeMap::new();
         for id in listed_shards(&self.work)? {
             match self.work.load::<FinishedShard>(&id.saved_name())? {
-                Some(shard) if shard.is_intact(&self.dataset) => _ = shards.insert(id, shard),
+                Some(shard) if shard.is_intact(self) => _ = shards.insert(id, shard),
                 _ => remove_folder(&self.dataset.join(id.path()))?,
             }
         }
@@ -178,8 +191,8 @@ impl ShardWriter {
         let split = SPLITS[self.id.split];
         let path = self.id.path();
         let entry = ShardEntry { path, split: split.into(), rows: self.rows, checksums };
-        let shard = FinishedShard { id: self.id, entry, bytes };
-        target.work.save(&self.id.saved_name(), &shard)?;
+        let shard = FinishedShard { id: self.id, entry, bytes, checksum_of_part: None };
+        shard.save(&target.work)?;
         move_into_dataset(&self.partial, &shard, target)?;
         Ok(shard)
     }
@@ -194,7 +207,7 @@ fn move_into_dataset(partial: &Path, shard: &FinishedShard, target: &ShardTarget
     fs::create_dir_all(&split_folder).cannot("create", &split_folder)?;
     match fs::rename(partial, &destination) {
         // A cluster that has lost touch with a worker runs its task again, so the shard may be there.
-        Err(_) if shard.is_intact(&target.dataset) => _ = fs::remove_dir_all(partial),
+        Err(_) if shard.is_intact(target) => _ = fs::remove_dir_all(partial),
         renamed => renamed.cannot("create", &destination)?,
     }
     if target.fsync {

@@ -38,7 +38,7 @@ impl WorkDir {
         self.file("new")
     }
 
-    pub(super) fn replaces_dataset(&self) -> Result<bool> {
+    pub fn replaces_dataset(&self) -> Result<bool> {
         self.new_shards().try_exists().cannot("read", &self.path)
     }
 

@@ -20,6 +20,8 @@ const MIN_THREADS: usize = 2;
 pub(crate) struct Budget {
     /// How many bytes of rows one task may hold.
     pub task_memory: usize,
+    /// A sorted job whose rows fit in this many bytes keeps them all in memory.
+    pub whole_job_memory: usize,
     /// How many chunks may be queued for each thread.
     pub chunks_per_thread: usize,
 }
@@ -35,6 +37,7 @@ impl Budget {
         let chunks = (for_rows / 3 / CHUNK_BYTES / threads).clamp(1, MAX_CHUNKS_PER_THREAD);
         Self {
             task_memory: run_bytes(task_memory.try_into().unwrap_or(usize::MAX), 0),
+            whole_job_memory: (for_rows / 2).try_into().unwrap_or(usize::MAX),
             chunks_per_thread: chunks as usize,
         }
     }

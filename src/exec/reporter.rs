@@ -158,12 +158,16 @@ impl<'a> Reporter<'a> {
 
     /// The error of a command that found nothing to work on.
     pub fn nothing_usable(&self) -> Error {
-        let Summary { games, ignored_files, rejected, removed, .. } = &self.summary;
+        let Summary { games, ignored_files, rejected, removed, skipped, .. } = &self.summary;
         let rejected: u64 = rejected.values().sum();
         let removed = removed.iter().filter(|(_, count)| **count > 0);
         let removed: Vec<String> =
             removed.map(|(why, count)| format!("{count} by {why}")).collect();
-        Error::data(if !removed.is_empty() {
+        let skipped: Vec<String> =
+            skipped.iter().map(|(why, count)| format!("{count} {why}")).collect();
+        Error::data(if !skipped.is_empty() {
+            format!("the format can hold none of the rows: {}", skipped.join(", "))
+        } else if !removed.is_empty() {
             format!("no position is left: removed {}", removed.join(", "))
         } else if *games > 0 {
             "no usable game: none of the records has a move".into()

@@ -1,11 +1,11 @@
 //! One parallel pass over records, with the results in the order of the inputs.
 
-use kifuset_core::{Format, GameId, GameName, ParseError, RawRecord, Result};
+use kifuset_core::{Format, GameId, GameName, ParseError, RawRecord, Result, RowsOut};
 
 use super::pool::ThreadPool;
 use super::reporter::Reporter;
-use crate::games::read_record;
-use crate::input::{Batch, Inputs, Rejects};
+use crate::games::{self, read_record};
+use crate::input::{Batch, BatchReader, Inputs, Rejects, TeacherRows};
 
 /// The records that a command reads, and the threads that it reads them with.
 pub(crate) struct RecordScan {
@@ -50,7 +50,7 @@ impl RecordScan {
         let game = self.game;
         let read_batch = move |batch: &Batch| {
             let mut outputs = Vec::new();
-            let rejects = batch.read_records(&mut |raw| {
+            let rejects = batch.read_records(&mut |raw: &RawRecord| {
                 outputs.push(read(raw, game)?);
                 Ok(outputs.len())
             });
@@ -102,17 +102,42 @@ pub(crate) struct BatchStats {
 
 impl BatchStats {
     pub fn of(batch: &Batch, game: Option<GameName>) -> Self {
-        let mut stats = Self::default();
-        stats.rejects = batch.read_records(&mut |raw| {
-            let record = read_record(raw, game)?;
-            record.check_trainable()?;
-            stats.games += 1;
-            stats.positions += record.count_rows() as u64;
-            stats.record_bytes += raw.bytes.len() as u64;
-            stats.first_game.get_or_insert_with(|| record.game_id());
-            stats.has_soft_policy |= raw.file.format == Format::Hcpe3;
-            Ok(0)
-        });
-        stats
+        let mut counter = Counter { game, stats: Self::default() };
+        let rejects = batch.read_records(&mut counter);
+        Self { rejects, ..counter.stats }
+    }
+}
+
+struct Counter {
+    /// The value of `--game`.
+    game: Option<GameName>,
+    stats: BatchStats,
+}
+
+impl BatchReader for Counter {
+    fn read_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError> {
+        let stats = &mut self.stats;
+        let record = read_record(raw, self.game)?;
+        record.check_trainable()?;
+        stats.games += 1;
+        stats.positions += record.count_rows() as u64;
+        stats.record_bytes += raw.bytes.len() as u64;
+        stats.first_game.get_or_insert_with(|| record.game_id());
+        stats.has_soft_policy |= raw.file.format == Format::Hcpe3;
+        Ok(0)
+    }
+
+    fn read_rows(&mut self, rows: TeacherRows) -> Option<(usize, Option<(usize, ParseError)>)> {
+        let game = games::game(self.game.unwrap_or(GameName::Shogi).into()).ok()?;
+        let fault = game.teacher_codec()?.read(rows.format, rows.bytes, RowsOut::Nothing).err();
+        let good_rows = rows.good_rows(&fault) as u64;
+        let stats = &mut self.stats;
+        stats.games += good_rows;
+        stats.positions += good_rows;
+        stats.record_bytes += good_rows * rows.format.row_bytes() as u64;
+        if good_rows > 0 {
+            stats.first_game.get_or_insert(game.spec().id);
+        }
+        Some((0, fault))
     }
 }

@@ -9,10 +9,11 @@ use std::sync::Arc;
 
 use kifuset_core::text::count_lines;
 use kifuset_core::{
-    Error, Format, ParseError, RawRecord, RecordFile, RejectKind, TextEncoding, utf16_encoding,
+    Error, Format, RawRecord, RecordFile, RejectKind, TeacherFormat, TextEncoding, utf16_encoding,
 };
 
 use super::archive::Container;
+use super::batch_reader::TeacherRows;
 use super::file::{FileKind, FileName};
 use super::formats;
 use super::reject::Reject;
@@ -72,19 +73,12 @@ pub(crate) enum StoredPart {
     Rows(StoredRows),
 }
 
-pub(crate) enum Item<'a> {
+pub(super) enum Item<'a> {
     Record(&'a RawRecord<'a>),
+    Rows(TeacherRows<'a>),
     Reject(Reject),
     /// A file that is plainly not a record.
     Ignored,
-}
-
-/// Everything in a batch that was not a good record.
-#[derive(Default)]
-pub(crate) struct Rejects {
-    /// Each comes with the amount of output before it, so that it can be reported in its place.
-    pub list: Vec<(usize, Reject)>,
-    pub ignored_files: u64,
 }
 
 impl Batch {
@@ -104,25 +98,17 @@ impl Batch {
         })
     }
 
-    /// Hands each record to `read`, which returns how much output there is so far.
-    pub fn read_records(
-        &self,
-        read: &mut dyn FnMut(&RawRecord) -> Result<usize, ParseError>,
-    ) -> Rejects {
-        let mut rejects = Rejects::default();
-        let mut output = 0;
-        self.for_each(&mut |item| match item {
-            Item::Record(raw) => match read(raw) {
-                Ok(so_far) => output = so_far,
-                Err(error) => rejects.list.push((output, Reject::of_record(raw, &error))),
-            },
-            Item::Reject(reject) => rejects.list.push((output, reject)),
-            Item::Ignored => rejects.ignored_files += 1,
-        });
-        rejects
+    /// The format, if the batch holds nothing but rows of HCPE, or nothing but rows of PSV.
+    pub fn teacher_format(&self) -> Option<TeacherFormat> {
+        let format_of = |part: &Part| match part {
+            Part::Section(section) => TeacherFormat::of(section.file.format),
+            _ => None,
+        };
+        let first = format_of(self.parts.first()?)?;
+        self.parts.iter().all(|part| format_of(part) == Some(first)).then_some(first)
     }
 
-    pub fn for_each(&self, visit: &mut dyn FnMut(Item)) {
+    pub(super) fn for_each(&self, visit: &mut dyn FnMut(Item)) {
         let mut buffer = Vec::new();
         for part in &self.parts {
             match part {
@@ -180,6 +166,9 @@ fn visit_records(
     start: FilePosition,
     visit: &mut dyn FnMut(Item),
 ) {
+    if let Some(format) = TeacherFormat::of(file.format) {
+        return visit(Item::Rows(TeacherRows { format, bytes, first: start.game, file }));
+    }
     let mut line = start.line;
     let mut counted_bytes = 0;
     for (game, record) in (start.game..).zip(records) {

@@ -6,6 +6,7 @@
 
 mod archive;
 mod batch;
+mod batch_reader;
 mod batcher;
 mod decompress;
 mod file;
@@ -19,9 +20,9 @@ mod stored;
 mod walk;
 
 pub(crate) use archive::ARCHIVE_EXTENSIONS;
-pub(crate) use batch::{Batch, Item, Rejects, StoredPart};
+pub(crate) use batch::{Batch, StoredPart};
+pub(crate) use batch_reader::{BatchReader, Rejects, TeacherRows};
 pub(crate) use inputs::{Inputs, is_stdin};
 pub(crate) use reject::Reject;
 pub(crate) use stats::InputStats;
 pub(crate) use stored::{StoredGames, StoredRows};
-pub(crate) use walk::{PARTIAL_PREFIX, resolve};

@@ -8,9 +8,7 @@ use kifuset_core::RejectKind;
 use walkdir::{DirEntry, WalkDir};
 
 use super::reject::Reject;
-
-/// The name of an output file starts with this while it is written. Such a file is never read.
-pub(crate) const PARTIAL_PREFIX: &str = ".kifuset-";
+use crate::dataset::PARTIAL_PREFIX;
 
 pub(super) enum Found {
     File(DirEntry),

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use crate::{
     Augment, Color, Encoder, Encoding, GameChoice, GameId, GameName, GenerateOptions, LabelOptions,
-    Labeller, ParseError, RawRecord, Record, Result, Rows, RowsView, Sampler, StoredPlanes, View,
+    Labeller, ParseError, RawRecord, Record, Result, Rows, RowsView, Sampler, StoredPlanes,
+    TeacherCodec, View,
 };
 
 /// A game on a board of one size.
@@ -34,6 +35,11 @@ pub trait Game: Send + Sync {
     fn labeller(&self, options: &LabelOptions) -> Result<Option<Box<dyn Labeller>>>;
 
     fn encoder(&self, encoding: Encoding, view: View) -> Result<Box<dyn Encoder>>;
+
+    /// `None` unless HCPE and PSV can hold the game.
+    fn teacher_codec(&self) -> Option<&'static dyn TeacherCodec> {
+        None
+    }
 
     // Symmetries
 

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use kifuset_core::{
     Augment, BadRow, Color, Encoder, Encoding, Error, Game, GameChoice, GameName, GameSpec,
     GenerateOptions, LabelOptions, Labeller, PackedPosition, ParseError, PieceFigure, RawRecord,
-    Record, Result, Rows, RowsView, Sampler, Symmetry, View, packed,
+    Record, Result, Rows, RowsView, Sampler, Symmetry, TeacherCodec, View, packed,
 };
 
 use crate::rules::packed::length;
@@ -67,6 +67,10 @@ impl<V: Variant> Game for ShogiGame<V> {
 
     fn encoder(&self, encoding: Encoding, view: View) -> Result<Box<dyn Encoder>> {
         encode::encoder::<V>(encoding, view)
+    }
+
+    fn teacher_codec(&self) -> Option<&'static dyn TeacherCodec> {
+        (V::RULES.name == GameName::Shogi).then_some(&records::ShogiCodec)
     }
 
     fn default_augment(&self, view: View) -> Augment {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::engine_keeper;
-use super::row::{read_row, write_row};
+use super::row::{most_bytes, read_row, write_row};
 use super::task::TaskResult;
 use super::task_context::TaskContext;
 use crate::build::chunk::Chunk;
@@ -91,8 +91,8 @@ pub(super) fn worker_context(work: WorkDir) -> Result<TaskContext> {
         pipeline = engine_keeper::share(&spec.attempt, &work, pipeline);
     }
     let dataset = config.output.unwrap_or_default();
-    let target = ShardTarget { dataset, work, fsync: config.fsync };
-    Ok(TaskContext::new(pipeline, target, spec.task_memory))
+    let target = ShardTarget { dataset, work, fsync: config.fsync, parts: pipeline.parts() };
+    Ok(TaskContext::new(pipeline, target, spec.task_memory, None))
 }
 
 /// On a worker: makes draws, and saves their rows for [`fetch_chunk`].
@@ -101,7 +101,10 @@ pub(super) fn draw_to_file(context: &TaskContext, numbers: Range<u64>) -> Result
     let mut bytes = Vec::new();
     for (index, row) in chunk.rows.iter().enumerate() {
         let hash = chunk.hashes.get(index).copied().unwrap_or(0);
-        Entry::write(hash, 0, &mut bytes, |out| write_row(row, out));
+        let start = bytes.len();
+        bytes.resize(start + Entry::stored_bytes_of(most_bytes(row)), 0);
+        let length = Entry::write(hash, 0, &mut bytes[start..], |out| write_row(row, out));
+        bytes.truncate(start + length);
     }
     let name = unique_name("chunk");
     context.target.work.save_bytes(&name, &bytes, false)?;
@@ -117,14 +120,13 @@ pub(in crate::build) fn fetch_chunk(
     let (name, meta) = result.chunk.unwrap_or_default();
     let path = work.file(&name);
     let bytes = fs::read(&path).cannot("read", &path)?;
-    let mut chunk = Chunk::new(Rows::new(pipeline.stride), meta);
-    let mut rest = &bytes[..];
-    while let Some(entry) = Entry::first_of(rest) {
+    let stride = if pipeline.exports_chunks() { pipeline.final_stride() } else { pipeline.stride };
+    let mut chunk = Chunk::new(Rows::new(stride), meta);
+    for (_, entry) in Entry::all_in(&bytes) {
         read_row(entry.payload, &mut chunk.rows)?;
         if pipeline.options.compares_positions() {
             chunk.hashes.push(entry.key);
         }
-        rest = &rest[entry.stored_bytes()..];
     }
     if chunk.rows.len() != chunk.meta.kept_positions() {
         return Err(damaged_work_file(&path));

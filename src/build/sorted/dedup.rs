@@ -2,17 +2,18 @@
 
 use std::ops::Range;
 
-use kifuset_core::{EngineFailure, Result, Rows};
+use kifuset_core::{Contents, EngineFailure, Result, Rows};
 
 use super::averager::LabelAverager;
-use super::row::{FinalOrder, Origin, read_row, write_row};
-use super::task::{RunList, SCANNED, TaskResult};
+use super::row::{FinalOrder, Origin, push_exported, push_final_row, read_labels, read_row};
+use super::task::{SCANNED, TaskResult};
 use super::task_context::{RunWriter, TaskContext};
 use crate::build::drop_counts::DropCounts;
 use crate::build::filter::DropReason;
-use crate::build::finish::finish;
+use crate::build::finish::{changes_nothing, finish};
+use crate::build::row_counts::RowCounts;
 use crate::config::Dedup;
-use crate::exec::sort::{Entry, GroupVisitor, Merge, group_equal_positions};
+use crate::exec::sort::{Entry, GroupVisitor, SortedReader, group_equal_positions};
 use crate::summary::Summary;
 
 /// Rows are finished in blocks of this many, or of fewer if labelling them would take longer than
@@ -24,29 +25,33 @@ pub(super) fn dedup_and_label(context: &TaskContext, ranges: Range<usize>) -> Re
     let pipeline = &*context.pipeline;
     let options = &pipeline.options;
     let work = &context.target.work;
-    let scanned: RunList = work.require(SCANNED)?;
-    let mut merge = Merge::new(work, &scanned.runs, ranges, context.memory / 2)?;
+    let scanned = context.input(SCANNED)?;
+    let mut reader = SortedReader::new(work, &scanned.runs, ranges, context.memory / 2)?;
     let block_rows = (BLOCK_MICROS / pipeline.labelling_cost()?.max(1)).clamp(1, MAX_BLOCK_ROWS);
     let mut task = DedupTask {
         context,
         kept: Rows::new(pipeline.stride),
         origins: Vec::new(),
         block_rows: block_rows as usize,
-        order: FinalOrder::new(options.shuffle.then_some(options.seed), scanned.positions),
-        writer: context.run_writer(scanned.runs.len()),
+        order: FinalOrder::new(options, scanned.positions),
+        writer: context.run_writer(&scanned.runs)?,
+        copies_payloads: pipeline.exports_early
+            || (options.to.is_none() && changes_nothing(pipeline)),
+        counts: RowCounts::new(options.to),
         dropped: DropCounts::default(),
         summary: Summary::default(),
         engine_failures: Vec::new(),
         scratch: Rows::new(pipeline.stride),
     };
     if options.compares_positions() {
-        group_equal_positions(merge, pipeline.game, &mut task)?;
+        group_equal_positions(reader, &mut task)?;
     } else {
-        while let Some(entry) = merge.next()? {
+        while let Some(entry) = reader.next()? {
             task.keep(entry)?;
         }
     }
     task.finish_block()?;
+    task.counts.add_to(&mut task.summary);
     task.dropped.add_to(&mut task.summary);
     Ok(TaskResult {
         runs: task.writer.finish()?,
@@ -64,6 +69,9 @@ struct DedupTask<'a> {
     block_rows: usize,
     order: FinalOrder,
     writer: RunWriter<'a>,
+    /// Whether a row that is kept needs no finishing, so that it need not be unpacked.
+    copies_payloads: bool,
+    counts: RowCounts,
     dropped: DropCounts,
     summary: Summary,
     engine_failures: Vec<EngineFailure>,
@@ -82,7 +90,20 @@ struct Group {
 impl GroupVisitor for DedupTask<'_> {
     type Group = Group;
 
-    #[inline]
+    fn symmetry_between(&self, from: &[u8], to: &[u8]) -> Option<u8> {
+        let pipeline = &*self.context.pipeline;
+        match pipeline.teacher() {
+            Some((format, codec)) if pipeline.exports_early => {
+                codec.symmetry_between(format, from, to)
+            }
+            _ => {
+                let length = pipeline.game.spec().position_bytes;
+                pipeline.game.symmetry_between(from.get(..length)?, to.get(..length)?)
+            }
+        }
+    }
+
+    #[inline(always)]
     fn start(&mut self, first: Entry) -> Result<Group> {
         let mut group = Group { origin: Origin::from_tie(first.tie), averager: None };
         if group.origin == Origin::EXCLUDED {
@@ -116,7 +137,7 @@ impl GroupVisitor for DedupTask<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(&mut self, group: Group, first_payload: &[u8]) -> Result<()> {
         let Some(averager) = group.averager else { return Ok(()) };
         self.scratch.clear();
@@ -128,10 +149,21 @@ impl GroupVisitor for DedupTask<'_> {
 }
 
 impl DedupTask<'_> {
-    #[inline]
+    #[inline(always)]
     fn keep(&mut self, entry: Entry) -> Result<()> {
-        read_row(entry.payload, &mut self.kept)?;
-        self.add_origin(Origin::from_tie(entry.tie))
+        let origin = Origin::from_tie(entry.tie);
+        if !self.copies_payloads {
+            read_row(entry.payload, &mut self.kept)?;
+            return self.add_origin(origin);
+        }
+        let pipeline = &*self.context.pipeline;
+        let (key, tie) = self.order.key_and_tie(origin, 0);
+        let buffer = self.writer.buffer()?;
+        if pipeline.exports_early {
+            return push_exported(buffer, key, tie, entry.payload, &mut self.counts);
+        }
+        self.counts.add(Contents::new(&read_labels(entry.payload, pipeline.stride)?, true));
+        buffer.push(key, tie, entry.payload)
     }
 
     /// Notes the origin of the row that was just added to `kept`, and finishes the block if it is full.
@@ -165,17 +197,25 @@ impl DedupTask<'_> {
         self.summary.count_events(&report.events);
         self.engine_failures
             .extend(report.events.iter().filter_map(|(_, event)| event.failure().cloned()));
-        self.summary.count_rows(self.kept.labels());
         // From the last to the first, so that the indices stay right.
         for &(row, reason) in report.dropped.iter().rev() {
             self.dropped.add(reason);
             self.origins.remove(row);
         }
-        let mut rows = self.kept.iter();
+        let exported = pipeline.teacher().map(|(to, codec)| codec.export(to, self.kept.view()));
+        let is_exported = exported.is_some();
+        let mut rows = exported.as_ref().unwrap_or(&self.kept).iter();
         for origin in self.origins.drain(..) {
             for row in rows.by_ref().take(pipeline.symmetries.len()) {
                 let (key, tie) = self.order.key_and_tie(origin, row.labels.symmetry);
-                self.writer.push(key, tie, |out| write_row(row, out))?;
+                push_final_row(
+                    self.writer.buffer()?,
+                    key,
+                    tie,
+                    row,
+                    is_exported,
+                    &mut self.counts,
+                )?;
             }
         }
         drop(rows);

@@ -20,7 +20,7 @@ pub(super) fn exclude(
 ) -> Result<TaskResult> {
     let dataset = Dataset::open(folder)?;
     let game = context.pipeline.game;
-    let mut writer = context.run_writer(0);
+    let mut writer = context.run_writer(&[])?;
     let mut rows = Rows::new(game.spec().position_bytes);
     let mut hashes = Vec::new();
     for entry in dataset.manifest.shards.get(shards).unwrap_or_default() {
@@ -38,8 +38,7 @@ pub(super) fn exclude(
             }
             game.symmetric_hashes(rows.view(), &mut hashes);
             for (position, &hash) in rows.view().positions().zip(&hashes) {
-                writer
-                    .push(hash, Origin::EXCLUDED.to_tie(), |out| out.extend_from_slice(position))?;
+                writer.buffer()?.push(hash, Origin::EXCLUDED.to_tie(), position)?;
             }
         }
     }

@@ -1,14 +1,16 @@
-//! A sorted job: one that writes its rows to disk before it writes shards.
+//! A sorted job: one that gathers all its rows before it writes shards.
 //!
-//! 1. While the source is read, [`Spill`] writes the positions as runs that are sorted by their
-//!    symmetric hash.
-//! 2. *Exclude* tasks write the positions of the datasets of `--exclude` in the same way.
-//! 3. *Dedup* tasks each merge a span of hashes, in which equal positions meet. They drop excluded
-//!    positions, leaks and duplicates, and finish the other rows. They write new runs that are sorted
-//!    by each row's final place.
-//! 4. *Write* tasks each merge a span of those places into whole shards.
+//! 1. While the source is read, [`Spill`] puts the positions into runs, under their symmetric hashes.
+//! 2. *Exclude* tasks do the same with the positions of the datasets of `--exclude`.
+//! 3. *Dedup* tasks each sort a span of hashes, in which equal positions meet. They drop excluded
+//!    positions, leaks and duplicates, and finish the other rows. They put those into new runs, under
+//!    their final places.
+//! 4. *Write* tasks each sort a span of those places, and write it as whole shards.
 //!
-//! A task reads and writes only files. So it can run on any machine, and it can be run again.
+//! In a job that only shuffles, [`Spill`] uses the final places at once, and step 4 follows.
+//!
+//! A task reads and writes only files. So it can run on any machine, and it can be run again. The
+//! exception is a job that fits in memory. Its runs have no files, and `--resume` makes them again.
 
 mod averager;
 mod cluster;

@@ -1,9 +1,13 @@
 //! A row as the payload of a run's entry, and the keys by which rows are sorted.
 
-use kifuset_core::{Error, Labels, Result, Row, Rows, SoftMove};
+use kifuset_core::{Contents, Error, Labels, Result, Row, Rows, SoftMove};
 use twox_hash::XxHash3_64;
 
-/// The top two bits of a tie or of a final key hold the split.
+use crate::build::options::BuildOptions;
+use crate::build::row_counts::RowCounts;
+use crate::exec::sort::{RANGES, RunBuffer, copy_short};
+
+/// The top two bits of a tie hold the split. So do those of a final key, in a job that has splits.
 const SPLIT_SHIFT: u32 = 62;
 /// A soft move is its code and its weight.
 const SOFT_MOVE_BYTES: usize = 6;
@@ -41,41 +45,104 @@ pub(super) struct FinalOrder {
     shuffle_seed: Option<u64>,
     /// The gap between the keys of two positions, which spreads them evenly over the write tasks.
     spacing: u64,
+    /// A job without splits moves its keys up by two bits, so that they fill all ranges.
+    key_shift: u32,
 }
 
 impl FinalOrder {
-    pub fn new(shuffle_seed: Option<u64>, positions: u64) -> Self {
-        Self { shuffle_seed, spacing: (1 << SPLIT_SHIFT) / positions.max(1) }
+    /// Only a job that does not shuffle needs the number of its `positions`.
+    pub fn new(options: &BuildOptions, positions: u64) -> Self {
+        Self {
+            shuffle_seed: options.shuffle.then_some(options.seed),
+            spacing: (1 << SPLIT_SHIFT) / positions.max(1),
+            key_shift: if options.split.is_some() { 0 } else { u64::BITS - SPLIT_SHIFT },
+        }
+    }
+
+    /// How many ranges of keys each split has, starting with the first split.
+    pub fn ranges_per_split(&self) -> usize {
+        RANGES >> (u64::BITS - SPLIT_SHIFT - self.key_shift)
     }
 
     /// The key and the tie of a position's copy under one symmetry.
-    #[inline]
+    #[inline(always)]
     pub fn key_and_tie(&self, origin: Origin, symmetry: u8) -> (u64, u64) {
         let row_id = origin.number << 8 | u64::from(symmetry);
         let place = match self.shuffle_seed {
             Some(seed) => shuffle_key(seed, row_id) >> (64 - SPLIT_SHIFT),
             None => origin.number * self.spacing,
         };
-        (u64::from(origin.split.unwrap_or(0)) << SPLIT_SHIFT | place, row_id)
+        (u64::from(origin.split.unwrap_or(0)) << SPLIT_SHIFT | place << self.key_shift, row_id)
     }
 }
 
 /// It decides the order of a shuffled dataset, so it must not change between versions.
-#[inline]
+#[inline(always)]
 fn shuffle_key(seed: u64, row_id: u64) -> u64 {
     let once = XxHash3_64::oneshot([row_id, seed].map(u64::to_le_bytes).as_flattened());
     XxHash3_64::oneshot([once, row_id].map(u64::to_le_bytes).as_flattened())
 }
 
-/// Appends a row as a payload: its position, its labels and its soft policy.
+/// The room that [`write_row`] needs.
 #[inline(always)]
-pub(super) fn write_row(row: Row, out: &mut Vec<u8>) {
-    out.extend_from_slice(row.position);
-    row.labels.spill(out);
-    for soft in row.soft {
-        out.extend_from_slice(&soft.code.to_le_bytes());
-        out.extend_from_slice(&soft.weight.to_le_bytes());
+pub(super) fn most_bytes(row: Row) -> usize {
+    row.position.len() + Labels::MAX_SPILLED_BYTES + SOFT_MOVE_BYTES * row.soft.len()
+}
+
+/// Writes a row as a payload: its position, its labels and its soft policy. Returns the length.
+#[inline(always)]
+pub(super) fn write_row(row: Row, out: &mut [u8]) -> usize {
+    let mut length = copy_short(row.position, out);
+    if let Some(room) = out[length..].first_chunk_mut() {
+        length += row.labels.spill(room);
     }
+    for soft in row.soft {
+        out[length..][..2].copy_from_slice(&soft.code.to_le_bytes());
+        out[length + 2..][..4].copy_from_slice(&soft.weight.to_le_bytes());
+        length += SOFT_MOVE_BYTES;
+    }
+    length
+}
+
+#[inline(always)]
+pub(super) fn push_row(buffer: &mut RunBuffer, key: u64, tie: u64, row: Row) -> Result<()> {
+    buffer.push_with(key, tie, most_bytes(row), |out| write_row(row, out))
+}
+
+/// Counts a finished row, and adds it unless a teacher file cannot hold it.
+#[inline(always)]
+pub(super) fn push_final_row(
+    buffer: &mut RunBuffer,
+    key: u64,
+    tie: u64,
+    row: Row,
+    is_exported: bool,
+    counts: &mut RowCounts,
+) -> Result<()> {
+    if is_exported {
+        return push_exported(buffer, key, tie, row.position, counts);
+    }
+    counts.add(Contents::new(row.labels, true));
+    push_row(buffer, key, tie, row)
+}
+
+/// The same for an exported row. Its payload is only its bytes in the file.
+#[inline(always)]
+pub(super) fn push_exported(
+    buffer: &mut RunBuffer,
+    key: u64,
+    tie: u64,
+    exported: &[u8],
+    counts: &mut RowCounts,
+) -> Result<()> {
+    let (bytes, contents) = Contents::split_off(exported);
+    if counts.add(contents) { buffer.push(key, tie, bytes) } else { Ok(()) }
+}
+
+/// The labels of a payload whose position has `stride` bytes.
+#[inline(always)]
+pub(super) fn read_labels(payload: &[u8], stride: usize) -> Result<Labels> {
+    payload.get(stride..).and_then(|mut rest| Labels::unspill(&mut rest)).ok_or_else(damaged)
 }
 
 /// Appends the row of a payload to `rows`.

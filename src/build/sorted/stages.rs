@@ -4,21 +4,24 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use kifuset_core::{IoContext, Result};
+use kifuset_core::{Error, IoContext, Result};
+use serde::Serialize;
 
+use super::row::FinalOrder;
 use super::task::{FINISHED, RunList, SCANNED, Task, TaskResult};
 use super::task_context::TaskContext;
 use super::write::plan_tasks;
 use crate::build::context::BuildContext;
 use crate::build::output::{Output, STAGE_PREFIX};
-use crate::build::pipeline::Pipeline;
+use crate::build::pipeline::{Pipeline, Plan};
 use crate::dataset::{Dataset, FinishedShard, WorkDir};
 use crate::exec::sort::{
     RANGES, RUN_PREFIX, Run, entries_before_each_range, run_bytes, share_out_ranges,
 };
-use crate::summary::Summary;
 
 const EXCLUDED_ROWS_PER_TASK: u64 = 4 << 20;
+/// The speed of a dedup task, apart from its labels.
+const ROWS_PER_MICRO: u64 = 8;
 /// A dedup task takes about this long, until there are [`MANY_TASKS`] of them.
 const SHORT_TASK_MICROS: u64 = 25_000;
 const MANY_TASKS: u64 = 128;
@@ -26,8 +29,10 @@ const MANY_TASKS: u64 = 128;
 const LONG_TASK_MICROS: u64 = 30_000_000;
 
 pub(in crate::build) struct Stages<'a, 'c> {
-    tasks: Arc<TaskContext>,
+    pipeline: Arc<Pipeline>,
     work: WorkDir,
+    /// Whether the runs have no files. Nothing is then saved for `--resume`, except the shards.
+    is_in_memory: bool,
     output: &'a mut Output,
     context: &'a mut BuildContext<'c>,
 }
@@ -38,14 +43,21 @@ impl<'a, 'c> Stages<'a, 'c> {
         output: &'a mut Output,
         context: &'a mut BuildContext<'c>,
     ) -> Self {
-        let target = output.target.clone();
-        let tasks = TaskContext::new(pipeline.clone(), target, context.executor.budget.task_memory);
-        Self { tasks: Arc::new(tasks), work: output.target.work.clone(), output, context }
+        Self {
+            pipeline: pipeline.clone(),
+            work: output.target.work.clone(),
+            is_in_memory: output.runs.iter().any(Run::is_in_memory),
+            output,
+            context,
+        }
     }
 
-    /// Drops excluded positions, leaks and duplicates, and finishes the other rows.
-    /// Returns the runs of the finished rows, which are sorted by their final place.
-    pub fn dedup_and_label(&mut self) -> Result<Vec<Run>> {
+    /// The runs of the finished rows, under their final places. A job that sorts twice first drops
+    /// excluded positions, leaks and duplicates, and finishes the other rows.
+    pub fn finished_rows(&mut self) -> Result<RunList> {
+        if self.pipeline.plan == Plan::SortOnce {
+            return Ok(RunList { runs: self.spilled_runs()?, ..RunList::default() });
+        }
         let finished = match self.work.load::<RunList>(FINISHED)? {
             Some(finished) => {
                 self.verify(&finished.runs)?;
@@ -58,40 +70,68 @@ impl<'a, 'c> Stages<'a, 'c> {
         for failure in &finished.engine_failures {
             self.output.list_engine_failure(failure)?;
         }
-        Ok(finished.runs)
+        Ok(finished)
     }
 
     /// Writes the shards that are missing, and returns all shards.
-    pub fn write_shards(&mut self, runs: &[Run]) -> Result<Vec<FinishedShard>> {
-        let pipeline = &self.tasks.pipeline;
-        let rows_before = entries_before_each_range(&self.work, runs)?;
+    pub fn write_shards(&mut self, finished: RunList) -> Result<Vec<FinishedShard>> {
+        let pipeline = &*self.pipeline;
+        let rows_before = entries_before_each_range(&self.work, &finished.runs)?;
+        let ranges_per_split = FinalOrder::new(&pipeline.options, 0).ranges_per_split();
         let mut shards = std::mem::take(&mut self.output.earlier_shards);
-        let tasks = plan_tasks(&rows_before, pipeline.shard_rows, &shards);
+        let tasks = plan_tasks(&rows_before, ranges_per_split, pipeline.shard_rows, &shards);
         let rows = tasks.iter().map(|task| task.rows).sum();
-        self.output.require_room(&pipeline.encoder, "all", rows)?;
+        self.output.require_room(pipeline, "all", rows)?;
         let total = tasks.len() as u64;
         let mut done = 0;
+        let runner = self.runner(Some(Arc::new(finished)));
         let BuildContext { executor, reporter, .. } = &mut *self.context;
-        executor.run(&self.tasks, tasks.into_iter().map(Task::Write).collect(), &mut |result| {
+        executor.run(&runner, tasks.into_iter().map(Task::Write).collect(), &mut |result| {
             shards.extend(result.shards.into_iter().map(|shard| (shard.id, shard)));
             done += 1;
             reporter.stage_progress("writing", done, total)
         })?;
-        Ok(shards.into_values().collect())
+        let shards: Vec<_> = shards.into_values().collect();
+        // Several machines have written into one file, and not every network file system gets that right.
+        let shares_files = executor.cluster.is_some() && pipeline.options.to.is_some();
+        if shares_files && !shards.iter().all(|part| part.is_intact(&self.output.target)) {
+            let why = "the file system has lost a part of the output; --resume writes it again";
+            return Err(Error::data(why));
+        }
+        Ok(shards)
+    }
+
+    /// The context of one stage's tasks. Their buffers are freed with it.
+    fn runner(&self, input: Option<Arc<RunList>>) -> Arc<TaskContext> {
+        let target = self.output.target.clone();
+        let memory = self.context.executor.budget.task_memory;
+        Arc::new(TaskContext::new(self.pipeline.clone(), target, memory, input))
+    }
+
+    fn save(&self, file: &str, value: &impl Serialize) -> Result<()> {
+        if self.is_in_memory { Ok(()) } else { self.work.save(file, value) }
     }
 
     fn run_dedup_tasks(&mut self) -> Result<RunList> {
-        let scanned = self.scanned_runs()?;
+        let scanned = Arc::new(self.scanned_runs()?);
         let tasks = share_out_ranges(scanned.dedup_tasks).map(Task::Dedup).collect();
-        let results = self.run_stage("refining", tasks, &scanned.runs)?;
-        let mut finished = RunList { runs: Vec::new(), ..scanned };
-        for result in results {
+        let runner = self.runner(Some(scanned.clone()));
+        let mut finished = RunList::default();
+        for result in self.run_stage("refining", &runner, tasks, &scanned.runs)? {
             finished.summary.add(&result.summary);
             finished.engine_failures.extend(result.engine_failures);
             finished.runs.extend(result.runs);
         }
-        self.work.save(FINISHED, &finished)?;
+        self.save(FINISHED, &finished)?;
         Ok(finished)
+    }
+
+    fn spilled_runs(&mut self) -> Result<Vec<Run>> {
+        let runs = std::mem::take(&mut self.output.runs);
+        if self.output.is_resumed && !self.is_in_memory {
+            self.verify(&runs)?;
+        }
+        Ok(runs)
     }
 
     /// The runs of the job's own positions, together with those of the excluded datasets.
@@ -100,29 +140,22 @@ impl<'a, 'c> Stages<'a, 'c> {
             self.verify(&scanned.runs)?;
             return Ok(scanned);
         }
-        let mut runs = self.output.runs.clone();
-        if self.output.is_resumed {
-            self.verify(&runs)?;
-        }
-        for result in self.run_stage("excluding", self.exclude_tasks()?, &runs)? {
+        let mut runs = self.spilled_runs()?;
+        let spilled_bytes = runs.iter().map(|run| run.bytes).sum();
+        let runner = self.runner(None);
+        for result in self.run_stage("excluding", &runner, self.exclude_tasks()?, &runs)? {
             runs.extend(result.runs);
         }
-        let dedup_tasks = self.count_dedup_tasks(runs.len())?;
+        let dedup_tasks = self.count_dedup_tasks(spilled_bytes, runs.len())?;
         let positions = self.output.cursor.spilled;
-        let scanned = RunList {
-            runs,
-            positions,
-            dedup_tasks,
-            summary: Summary::default(),
-            engine_failures: Vec::new(),
-        };
-        self.work.save(SCANNED, &scanned)?;
+        let scanned = RunList { runs, positions, dedup_tasks, ..RunList::default() };
+        self.save(SCANNED, &scanned)?;
         Ok(scanned)
     }
 
     fn exclude_tasks(&self) -> Result<Vec<Task>> {
         let mut tasks = Vec::new();
-        for folder in &self.tasks.pipeline.options.exclude {
+        for folder in &self.pipeline.options.exclude {
             let shards = Dataset::open(folder)?.manifest.shards;
             let folder = std::path::absolute(folder).cannot("find", folder)?;
             let longest = shards.iter().map(|shard| shard.rows).max().unwrap_or(0).max(1);
@@ -135,19 +168,22 @@ impl<'a, 'c> Stages<'a, 'c> {
         Ok(tasks)
     }
 
-    /// `input_runs` is how many runs each of the tasks merges.
-    fn count_dedup_tasks(&self, input_runs: usize) -> Result<usize> {
-        let pipeline = &self.tasks.pipeline;
+    /// `input_runs` is how many runs each of the tasks reads.
+    fn count_dedup_tasks(&self, spilled_bytes: u64, input_runs: usize) -> Result<usize> {
+        let pipeline = &self.pipeline;
+        let executor = &self.context.executor;
         let positions = self.output.cursor.spilled;
-        // Besides its label, a row takes about one microsecond.
         let labelling = positions.saturating_mul(pipeline.labelling_cost()?);
-        let micros = pipeline.rows_of(positions).saturating_add(labelling);
+        let micros = (pipeline.rows_of(positions) / ROWS_PER_MICRO).saturating_add(labelling);
         let by_time = (micros / SHORT_TASK_MICROS).min(MANY_TASKS).max(micros / LONG_TASK_MICROS);
         // A task whose rows fit in its memory, with a quarter to spare, writes only one run.
-        let spilled_bytes: u64 = self.output.runs.iter().map(|run| run.bytes).sum();
         let finished_bytes = spilled_bytes * pipeline.symmetries.len() as u64;
-        let by_memory = finished_bytes * 5 / 4 / run_bytes(self.tasks.memory, input_runs) as u64;
-        Ok(by_time.max(by_memory).clamp(1, RANGES as u64) as usize)
+        let task_bytes = run_bytes(executor.budget.task_memory, input_runs) as u64;
+        let by_memory = (finished_bytes * 5 / 4).div_ceil(task_bytes);
+        let threads = executor.pool.threads();
+        // Each run in memory may waste a part of a huge page.
+        let tasks = if self.is_in_memory { by_memory } else { by_time.max(by_memory) };
+        Ok((tasks.clamp(1, RANGES as u64) as usize).next_multiple_of(threads).min(RANGES))
     }
 
     /// The results of all `tasks`, from this attempt or an earlier one. `needed` are the runs of
@@ -155,6 +191,7 @@ impl<'a, 'c> Stages<'a, 'c> {
     fn run_stage(
         &mut self,
         stage: &'static str,
+        runner: &Arc<TaskContext>,
         tasks: Vec<Task>,
         needed: &[Run],
     ) -> Result<Vec<TaskResult>> {
@@ -176,8 +213,10 @@ impl<'a, 'c> Stages<'a, 'c> {
 
         let mut open_files = open_files.into_iter();
         let BuildContext { executor, reporter, .. } = &mut *self.context;
-        executor.run(&self.tasks, open_tasks, &mut |result| {
-            self.work.save(&open_files.next().unwrap_or_default(), &result)?;
+        executor.run(runner, open_tasks, &mut |result| {
+            if !self.is_in_memory {
+                self.work.save(&open_files.next().unwrap_or_default(), &result)?;
+            }
             results.push(result);
             reporter.stage_progress(stage, results.len() as u64, total)
         })?;

@@ -38,7 +38,7 @@ pub(in crate::build) struct WriteTask {
     pub rows: u64,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(in crate::build) struct TaskResult {
     pub runs: Vec<Run>,
     pub summary: Summary,
@@ -49,7 +49,7 @@ pub(in crate::build) struct TaskResult {
 }
 
 /// The runs that one stage leaves for the next.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(in crate::build) struct RunList {
     pub runs: Vec<Run>,
     /// How many positions were spilled while the source was read.

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use kifuset_core::{Error, ErrorKind, Result};
 
+use super::task::RunList;
 use crate::build::pipeline::Pipeline;
 use crate::dataset::ShardTarget;
 use crate::exec::sort::{Run, RunBuffer, run_bytes};
@@ -15,17 +16,25 @@ pub(super) struct TaskContext {
     pub target: ShardTarget,
     /// How many bytes of rows one task may hold.
     pub memory: usize,
+    /// The runs that the tasks read. A cluster's worker loads them from the work folder instead.
+    input: Option<Arc<RunList>>,
     /// The buffers of tasks that have ended. Fresh memory would cost a page fault every few rows.
     spare_buffers: Mutex<Vec<RunBuffer>>,
     pub is_cancelled: AtomicBool,
 }
 
 impl TaskContext {
-    pub fn new(pipeline: Arc<Pipeline>, target: ShardTarget, memory: usize) -> Self {
+    pub fn new(
+        pipeline: Arc<Pipeline>,
+        target: ShardTarget,
+        memory: usize,
+        input: Option<Arc<RunList>>,
+    ) -> Self {
         Self {
             pipeline,
             target,
             memory,
+            input,
             spare_buffers: Mutex::default(),
             is_cancelled: false.into(),
         }
@@ -39,14 +48,25 @@ impl TaskContext {
         Ok(())
     }
 
-    /// A writer for a task that reads this many runs.
-    pub fn run_writer(&self, input_runs: usize) -> RunWriter<'_> {
-        RunWriter {
-            context: self,
-            run_bytes: run_bytes(self.memory, input_runs),
-            buffer: self.spare_buffers().pop().unwrap_or_default(),
-            runs: Vec::new(),
+    /// The runs that the stage before has left. `file` is their list in the work folder.
+    pub fn input(&self, file: &str) -> Result<Arc<RunList>> {
+        match &self.input {
+            Some(input) => Ok(input.clone()),
+            None => self.target.work.require(file).map(Arc::new),
         }
+    }
+
+    /// A writer for a task that reads these runs. If they are in memory, its runs stay there too.
+    pub fn run_writer(&self, input: &[Run]) -> Result<RunWriter<'_>> {
+        let run_bytes = run_bytes(self.memory, input.len());
+        let spare = self.spare_buffers().pop();
+        Ok(RunWriter {
+            context: self,
+            run_bytes,
+            stays_in_memory: input.iter().any(Run::is_in_memory),
+            buffer: spare.map_or_else(|| RunBuffer::new(run_bytes), Ok)?,
+            runs: Vec::new(),
+        })
     }
 
     fn spare_buffers(&self) -> MutexGuard<'_, Vec<RunBuffer>> {
@@ -58,24 +78,35 @@ impl TaskContext {
 pub(super) struct RunWriter<'a> {
     context: &'a TaskContext,
     run_bytes: usize,
+    stays_in_memory: bool,
     buffer: RunBuffer,
     runs: Vec<Run>,
 }
 
 impl RunWriter<'_> {
-    /// `fill` appends the entry's payload.
-    #[inline]
-    pub fn push(&mut self, key: u64, tie: u64, fill: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
-        self.buffer.push(key, tie, fill);
+    /// The buffer for the next entry.
+    #[inline(always)]
+    pub fn buffer(&mut self) -> Result<&mut RunBuffer> {
         if self.buffer.bytes() >= self.run_bytes {
-            self.runs.push(self.buffer.write_run(&self.context.target.work)?);
+            self.end_run()?;
         }
+        Ok(&mut self.buffer)
+    }
+
+    #[cold]
+    fn end_run(&mut self) -> Result<()> {
+        self.context.check_cancelled()?;
+        self.runs.push(if self.stays_in_memory {
+            std::mem::replace(&mut self.buffer, RunBuffer::new(self.run_bytes)?).into_run()?
+        } else {
+            self.buffer.write_run(&self.context.target.work)?
+        });
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<Vec<Run>> {
         if !self.buffer.is_empty() {
-            self.runs.push(self.buffer.write_run(&self.context.target.work)?);
+            self.end_run()?;
         }
         self.context.spare_buffers().push(self.buffer);
         Ok(self.runs)

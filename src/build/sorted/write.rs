@@ -5,15 +5,14 @@ use std::collections::BTreeMap;
 use kifuset_core::{Result, Rows};
 
 use super::row::read_row;
-use super::task::{FINISHED, RunList, TaskResult, WriteTask};
+use super::task::{FINISHED, TaskResult, WriteTask};
 use super::task_context::TaskContext;
-use crate::dataset::{FinishedShard, SPLITS, ShardId, ShardWriter, damaged_work_file};
-use crate::exec::sort::{Merge, RANGES};
+use crate::build::row_writer::RowWriter;
+use crate::dataset::{FinishedShard, SPLITS, ShardId, damaged_work_file};
+use crate::exec::sort::{RANGES, SortedReader};
 
 /// Enough rows to outweigh the cost of a call, and few enough to stay in the cache.
 const BLOCK_ROWS: u64 = 512;
-/// The top two bits of a key are its split, so each split has a quarter of the ranges.
-const RANGES_PER_SPLIT: usize = RANGES / 4;
 /// A task may have to pass over a whole range of rows before its own, so it takes at least this many.
 const MIN_RANGES_PER_TASK: u64 = 4;
 
@@ -21,15 +20,16 @@ const MIN_RANGES_PER_TASK: u64 = 4;
 /// each range of keys.
 pub(super) fn plan_tasks(
     rows_before: &[u64],
+    ranges_per_split: usize,
     shard_rows: u64,
     finished: &BTreeMap<ShardId, FinishedShard>,
 ) -> Vec<WriteTask> {
     let range_of = |row: u64| rows_before.partition_point(|&before| before <= row) - 1;
     let mut tasks: Vec<WriteTask> = Vec::new();
-    for split in 0..SPLITS.len() {
-        let start = rows_before[split * RANGES_PER_SPLIT];
-        let end = rows_before[(split + 1) * RANGES_PER_SPLIT];
-        let enough_rows = MIN_RANGES_PER_TASK * (end - start) / RANGES_PER_SPLIT as u64;
+    for split in 0..SPLITS.len().min(RANGES / ranges_per_split) {
+        let start = rows_before[split * ranges_per_split];
+        let end = rows_before[(split + 1) * ranges_per_split];
+        let enough_rows = MIN_RANGES_PER_TASK * (end - start) / ranges_per_split as u64;
         // Whether the last task ends right before the next shard.
         let mut can_extend = false;
         for number in 0..(end - start).div_ceil(shard_rows) {
@@ -59,29 +59,34 @@ pub(super) fn plan_tasks(
 
 pub(super) fn write_shards(context: &TaskContext, task: WriteTask) -> Result<TaskResult> {
     let TaskContext { pipeline, target, .. } = context;
-    let finished: RunList = target.work.require(FINISHED)?;
-    let mut merge = Merge::new(&target.work, &finished.runs, task.ranges, context.memory)?;
+    let finished = context.input(FINISHED)?;
+    let mut reader = SortedReader::new(&target.work, &finished.runs, task.ranges, context.memory)?;
     for _ in 0..task.skipped_rows {
-        merge.next()?;
+        reader.next()?;
     }
+    let damaged = || damaged_work_file(&target.work.file(FINISHED));
     let mut result = TaskResult::default();
     let mut block = Rows::new(pipeline.stride);
     for index in 0..task.rows.div_ceil(pipeline.shard_rows) {
         let id = ShardId { number: task.first_shard.number + index, ..task.first_shard };
         let rows = pipeline.shard_rows.min(task.rows - index * pipeline.shard_rows);
-        let mut shard = ShardWriter::create(target, id, &pipeline.encoder, rows)?;
-        shard.reserve(rows);
+        let mut writer = RowWriter::create(pipeline, target, id, rows)?;
         for first in (0..rows).step_by(BLOCK_ROWS as usize) {
             context.check_cancelled()?;
-            block.clear();
-            for _ in 0..BLOCK_ROWS.min(rows - first) {
-                let entry =
-                    merge.next()?.ok_or_else(|| damaged_work_file(&target.work.file(FINISHED)))?;
-                read_row(entry.payload, &mut block)?;
+            let block_rows = BLOCK_ROWS.min(rows - first);
+            if let RowWriter::Part(part) = &mut writer {
+                for _ in 0..block_rows {
+                    part.append(reader.next()?.ok_or_else(damaged)?.payload)?;
+                }
+                continue;
             }
-            shard.append(&pipeline.encoder, block.view())?;
+            block.clear();
+            for _ in 0..block_rows {
+                read_row(reader.next()?.ok_or_else(damaged)?.payload, &mut block)?;
+            }
+            writer.append(pipeline, block.view(), rows)?;
         }
-        result.shards.push(shard.finish(target)?);
+        result.shards.push(writer.finish(target)?);
     }
     Ok(result)
 }

@@ -8,7 +8,7 @@ use super::steps::{AppendChunk, OpenJob};
 use crate::build::context::BuildContext;
 use crate::build::job::{Job, Preview};
 use crate::build::options::BuildOptions;
-use crate::build::pipeline::Pipeline;
+use crate::build::pipeline::{Pipeline, Plan};
 use crate::build::scan;
 use crate::build::sorted::{Task, fetch_chunk};
 use crate::input::InputStats;
@@ -29,6 +29,7 @@ impl DrawSource {
     pub fn new(options: &BuildOptions) -> Result<Self> {
         let game = match GameId::from_flags(options.game, options.size)? {
             Some(game) => game,
+            None if options.to.is_some() => options.game.unwrap_or(GameName::Shogi).into(),
             None => options.game.unwrap_or(GameName::Gorogoro).into(),
         };
         Ok(Self { game, positions: options.n.unwrap_or(0) })
@@ -100,7 +101,7 @@ impl DrawSource {
 fn positions_per_task(pipeline: &Pipeline) -> Result<u64> {
     let mut micros = pipeline.sampler()?.cost();
     let mut position_bytes = Rows::row_bytes(pipeline.stride);
-    if !pipeline.is_sorted {
+    if pipeline.plan != Plan::SortTwice {
         position_bytes *= pipeline.symmetries.len();
         micros = micros.saturating_add(pipeline.labelling_cost()?);
     }

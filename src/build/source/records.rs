@@ -226,7 +226,7 @@ impl Replay {
 /// About how many rows a chunk has for each position. The game is not known yet, so this is for
 /// shogi. Go has twice as many, which its format's weight allows for.
 fn copies_in_chunk(options: &BuildOptions) -> usize {
-    let augments_later = options.compares_positions() || options.shuffle;
+    let augments_later = options.compares_positions();
     match options.arrays.augment {
         _ if augments_later => 1,
         Some(Augment::None) => 1,

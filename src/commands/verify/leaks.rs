@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use kifuset_core::Result;
+use kifuset_core::{Game, Result};
 
 use super::inspection::{Inspection, VerifyError};
 use crate::exec::ThreadPool;
-use crate::exec::sort::{Entry, GroupVisitor, Merge, Run, group_equal_positions, share_out_ranges};
+use crate::exec::sort::{
+    Entry, GroupVisitor, Run, SortedReader, group_equal_positions, share_out_ranges,
+};
 
 const SHOWN_LEAKS: usize = 20;
 const ROW_BITS: u32 = 38;
@@ -35,15 +37,25 @@ impl RowAddress {
     }
 }
 
-#[derive(Default)]
 struct Leaks {
+    game: &'static dyn Game,
     /// The first few leaking rows, each with the earlier row that it repeats.
     shown: Vec<(RowAddress, RowAddress)>,
     count: usize,
 }
 
+impl Leaks {
+    fn new(inspection: &Inspection) -> Self {
+        Self { game: inspection.dataset.game(), shown: Vec::new(), count: 0 }
+    }
+}
+
 impl GroupVisitor for Leaks {
     type Group = RowAddress;
+
+    fn symmetry_between(&self, from: &[u8], to: &[u8]) -> Option<u8> {
+        self.game.symmetry_between(from, to)
+    }
 
     fn start(&mut self, first: Entry) -> Result<RowAddress> {
         Ok(RowAddress::from_tie(first.tie))
@@ -75,13 +87,13 @@ pub(super) fn find_leaks(
         let scratch = scratch.clone();
         let runs = runs.clone();
         move || -> Result<Leaks> {
-            let merge = Merge::new(&scratch, &runs, ranges, inspection.memory)?;
-            let mut leaks = Leaks::default();
-            group_equal_positions(merge, inspection.dataset.game(), &mut leaks)?;
+            let reader = SortedReader::new(&scratch, &runs, ranges, inspection.memory)?;
+            let mut leaks = Leaks::new(&inspection);
+            group_equal_positions(reader, &mut leaks)?;
             Ok(leaks)
         }
     });
-    let mut all = Leaks::default();
+    let mut all = Leaks::new(inspection);
     pool.in_order(tasks, |leaks| {
         let leaks = leaks?;
         all.shown.extend(leaks.shown);

@@ -34,7 +34,7 @@ pub(super) fn check_shards(
         inspection,
         errors: Vec::new(),
         hashes: Vec::new(),
-        buffer: RunBuffer::default(),
+        buffer: RunBuffer::new(inspection.memory)?,
         runs: Vec::new(),
     };
     for index in shards {
@@ -118,7 +118,7 @@ impl ShardChecker<'_> {
         self.hashes.clear();
         dataset.game().symmetric_hashes(one.view(), &mut self.hashes);
         let position = &one.position(0)[..dataset.game().spec().position_bytes];
-        self.buffer.push(self.hashes[0], address.to_tie(), |out| out.extend_from_slice(position));
+        self.buffer.push(self.hashes[0], address.to_tie(), position)?;
         if self.buffer.bytes() >= run_bytes(*memory, self.runs.len()) {
             self.runs.push(self.buffer.write_run(scratch)?);
         }

@@ -4,15 +4,18 @@
 
 use std::ops::Range;
 
-use kifuset_core::{Game, Result};
+use kifuset_core::Result;
 
 use super::entry::Entry;
-use super::merge::Merge;
+use super::reader::SortedReader;
 
 /// Is told of each group of entries whose positions are equal, or symmetric copies of each other.
 pub(crate) trait GroupVisitor {
     /// What the visitor remembers of a group.
     type Group;
+
+    /// The symmetry that turns the position of one payload into that of another, if there is one.
+    fn symmetry_between(&self, from: &[u8], to: &[u8]) -> Option<u8>;
 
     /// Starts a group with its first entry, which has the lowest tie.
     fn start(&mut self, first: Entry) -> Result<Self::Group>;
@@ -26,33 +29,35 @@ pub(crate) trait GroupVisitor {
     }
 }
 
-/// Each entry's key is the symmetric hash of a position, and its payload starts with that position.
-/// Positions are compared in full, so different positions that share a hash are never grouped.
+/// Each entry's key is the symmetric hash of a position. Positions are compared in full, so
+/// different positions that share a hash are never grouped.
 pub(crate) fn group_equal_positions<V: GroupVisitor>(
-    mut merge: Merge,
-    game: &dyn Game,
+    mut reader: SortedReader,
     visitor: &mut V,
 ) -> Result<()> {
-    let position_bytes = game.spec().position_bytes;
     let mut hash = 0;
     // The groups of the current hash, each with the place of its first payload in `payloads`.
     // There is nearly always just one.
     let mut groups: Vec<(V::Group, Range<usize>)> = Vec::new();
     let mut payloads = Vec::new();
     loop {
-        let entry = merge.next()?;
-        if entry.is_none_or(|entry| entry.key != hash) {
+        let next = reader.next_with_hint()?;
+        if !groups.is_empty() && next.is_none_or(|(entry, _)| entry.key != hash) {
             while let Some((group, first)) = groups.pop() {
                 visitor.end(group, &payloads[first])?;
             }
             payloads.clear();
         }
-        let Some(entry) = entry else { return Ok(()) };
+        let Some((entry, may_repeat)) = next else { return Ok(()) };
+        if groups.is_empty() && !may_repeat {
+            let group = visitor.start(entry)?;
+            visitor.end(group, entry.payload)?;
+            continue;
+        }
         hash = entry.key;
 
         let found = groups.iter_mut().find_map(|(group, first)| {
-            let first_position = &payloads[first.start..][..position_bytes];
-            Some((group, game.symmetry_between(&entry.payload[..position_bytes], first_position)?))
+            Some((group, visitor.symmetry_between(entry.payload, &payloads[first.clone()])?))
         });
         if let Some((group, symmetry)) = found {
             visitor.add(group, entry, symmetry)?;

@@ -1,21 +1,25 @@
 //! Sorting more entries than fit in memory.
 //!
-//! Entries are gathered in a [`RunBuffer`], sorted, and written as a file that is called a [`Run`].
-//! A [`Merge`] reads many runs back in one order, which never depends on where the runs were cut.
+//! The keys are hashes, or are spread evenly in another way. They are divided into [`RANGES`] equal
+//! ranges. A [`RunBuffer`] gathers entries, and groups them by range. That gives a [`Run`], which is
+//! not sorted any further. A [`SortedReader`] collects a few ranges from all runs at a time, and
+//! sorts them within the cache.
 //!
-//! The keys are divided into [`RANGES`] equal ranges, and each run has an index of them. So a task
-//! can merge any span of ranges from all runs, without reading the other ranges.
+//! So a task can read any span of ranges alone, and the order never depends on where the runs were cut.
 
+mod arena;
 mod buffer;
 mod entry;
 mod groups;
 mod merge;
+mod reader;
 mod run;
 #[cfg(test)]
 mod tests;
+mod window;
 
 pub(crate) use buffer::{RunBuffer, run_bytes};
-pub(crate) use entry::Entry;
+pub(crate) use entry::{Entry, copy_short};
 pub(crate) use groups::{GroupVisitor, group_equal_positions};
-pub(crate) use merge::Merge;
+pub(crate) use reader::SortedReader;
 pub(crate) use run::{RANGES, RUN_PREFIX, Run, entries_before_each_range, share_out_ranges};

@@ -6,6 +6,7 @@ mod parse_error;
 mod parsed;
 mod query;
 mod raw;
+mod teacher;
 pub mod text;
 mod text_encoding;
 
@@ -15,4 +16,5 @@ pub use parse_error::{ParseError, RejectKind};
 pub use parsed::{GameChoice, GameInfo, MAX_MOVES, Record, RecordCopy};
 pub use query::{Match, Query, Trace};
 pub use raw::{RawRecord, RecordFile, StoredRow};
+pub use teacher::{Contents, Lack, RowsOut, TeacherCodec, TeacherFormat};
 pub use text_encoding::TextEncoding;

@@ -133,18 +133,25 @@ macro_rules! label_table {
                 })*
             }
 
-            /// Appends the form in which a sorted job spills the labels: a mask of the columns that
-            /// are known, and then their values. Unknown labels take no room.
+            /// The room that [`Labels::spill`] needs.
+            pub const MAX_SPILLED_BYTES: usize = size_of::<u16>() $(+ size_of::<$type>())*;
+
+            /// Writes the form in which a sorted job spills the labels, and returns its length. It
+            /// is a mask of the columns that are known, and then their values.
             #[inline(always)]
-            pub fn spill(&self, out: &mut Vec<u8>) {
-                let start = out.len();
+            pub fn spill(&self, out: &mut [u8; Self::MAX_SPILLED_BYTES]) -> usize {
                 let mut known = 0_u16;
-                out.extend_from_slice(&[0; 2]);
-                $(if self.$field.to_bytes() != Self::UNKNOWN.$field.to_bytes() {
-                    known |= 1 << LabelColumn::$column as u16;
-                    out.extend_from_slice(self.$field.to_bytes().as_ref());
-                })*
-                out[start..start + 2].copy_from_slice(&known.to_bytes());
+                let mut length = size_of::<u16>();
+                $(
+                    // An unknown value is written too, and then overwritten. That needs no branch.
+                    let bytes = self.$field.to_bytes();
+                    out[length..][..size_of::<$type>()].copy_from_slice(bytes.as_ref());
+                    let is_known = bytes != Self::UNKNOWN.$field.to_bytes();
+                    known |= u16::from(is_known) << LabelColumn::$column as u16;
+                    length += size_of::<$type>() * usize::from(is_known);
+                )*
+                out[..2].copy_from_slice(&known.to_bytes());
+                length
             }
 
             /// Takes what [`Labels::spill`] wrote from the front of `bytes`.

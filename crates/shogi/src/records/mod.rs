@@ -29,4 +29,5 @@ mod walk;
 
 pub(crate) use as_record::read;
 pub use detect::{sniff, split};
+pub(crate) use teacher::ShogiCodec;
 pub use trace::parse_query;

@@ -34,6 +34,8 @@ pub(crate) mod playable;
 mod properties;
 
 // Positions as bytes.
+#[cfg(target_arch = "x86_64")]
+mod from_bits;
 pub(crate) mod packed;
 mod packer;
 mod symmetric_hash;

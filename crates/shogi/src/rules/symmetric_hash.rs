@@ -9,9 +9,10 @@ use std::hint::select_unpredictable;
 use kifuset_core::{Color, PackedPosition};
 use twox_hash::XxHash3_64;
 
+use super::setup::Hand;
 use super::variant_rules::MAX_SQUARES;
 use super::zobrist::KEYS;
-use super::{Packed, Variant};
+use super::{Packed, Piece, Position, Square, Variant};
 
 /// Converts the hash of a board to the hash of its mirror image.
 const fn mirrored(hash: u64) -> u64 {
@@ -24,6 +25,7 @@ const fn rotated(hash: u64) -> u64 {
 }
 
 /// The keys by square and piece code. Each combines the Zobrist keys of the piece's four copies.
+/// The key of an empty square is 0.
 const fn symmetric_keys(files: usize, squares: usize) -> [[u64; 32]; MAX_SQUARES] {
     let last = squares - 1;
     let mut keys = [[0; _]; _];
@@ -37,29 +39,50 @@ const fn symmetric_keys(files: usize, squares: usize) -> [[u64; 32]; MAX_SQUARES
         let upright_pair = KEYS[square][code] ^ mirrored(KEYS[mirror_square][code]);
         let rotated_pair =
             KEYS[last - square][swapped_code] ^ mirrored(KEYS[last - mirror_square][swapped_code]);
-        keys[square][code] = upright_pair ^ rotated(rotated_pair);
+        keys[square][code] = if code == 0 { 0 } else { upright_pair ^ rotated(rotated_pair) };
         index += 1;
     }
     keys
 }
 
+#[inline(always)]
+fn keys<V: Variant>() -> &'static [[u64; 32]; MAX_SQUARES] {
+    &const { symmetric_keys(V::FILES, V::SQUARES) }
+}
+
+// In both methods, `% 32` only removes a bounds check.
 impl<V: Variant> Packed<V> {
-    /// Hashes one chosen copy: the one with Black to move that has the smaller board hash.
     #[inline]
     pub(super) fn hash_of_symmetric_copies(&self) -> u64 {
-        let keys = &const { symmetric_keys(V::FILES, V::SQUARES) };
         let mut board = 0;
-        // `% 32` only removes a bounds check.
         let hands =
-            self.visit(|square, code| board ^= keys[square.index()][usize::from(code) % 32]);
-        let [black, white] = hands.map(u64::from_le_bytes);
-        // The processor cannot predict the side to move, so this avoids a branch.
-        let [board, mover, opponent] = select_unpredictable(
-            self.turn() == Color::White,
-            [rotated(board), white, black],
-            [board, black, white],
-        );
-        let words = [board.min(mirrored(board)), mover, opponent];
-        XxHash3_64::oneshot(words.map(u64::to_le_bytes).as_flattened())
+            self.visit(|square, code| board ^= keys::<V>()[square.index()][usize::from(code) % 32]);
+        hash_of_chosen_copy(board, hands, self.turn())
     }
+}
+
+impl<V: Variant> Position<V> {
+    /// The hash that the position has when it is packed.
+    #[inline(always)]
+    pub(crate) fn symmetric_hash(&self) -> u64 {
+        let mut board = 0;
+        for (index, keys) in keys::<V>()[..V::SQUARES].iter().enumerate() {
+            board ^= keys[self.piece_on(Square::new(index)).map_or(0, Piece::code) % 32];
+        }
+        hash_of_chosen_copy(board, *self.hands(), self.turn())
+    }
+}
+
+/// Hashes one chosen copy: the one with Black to move that has the smaller board hash.
+#[inline(always)]
+fn hash_of_chosen_copy(board: u64, hands: [Hand; 2], turn: Color) -> u64 {
+    let [black, white] = hands.map(u64::from_le_bytes);
+    // The processor cannot predict the side to move, so this avoids a branch.
+    let [board, mover, opponent] = select_unpredictable(
+        turn == Color::White,
+        [rotated(board), white, black],
+        [board, black, white],
+    );
+    let words = [board.min(mirrored(board)), mover, opponent];
+    XxHash3_64::oneshot(words.map(u64::to_le_bytes).as_flattened())
 }

@@ -19,6 +19,7 @@ pub(crate) struct Score(pub i64);
 
 impl Score {
     /// The `eval` label of a position with this score, in which `mover` is to move.
+    #[inline]
     pub fn eval_for(self, mover: Color) -> f32 {
         let score = if mover == Color::Black { self.0 } else { self.0.saturating_neg() };
         if score.saturating_abs() >= MATE_THRESHOLD {

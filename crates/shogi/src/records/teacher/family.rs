@@ -7,6 +7,8 @@
 //! | Apery | Bit 14 is set | The origin is 80 plus the kind of the piece |
 //! | YaneuraOu | Bit 15 is set | Bit 14 is set, and the origin is the kind of the piece |
 
+use kifuset_core::TeacherFormat;
+
 use crate::rules::{Kind, Move, Origin, Square, Variant};
 
 /// The highest index of a square.
@@ -33,8 +35,16 @@ pub(super) fn square_of_index<V: Variant>(index: usize) -> Option<Square<V>> {
     Square::at((index / 9 + 1) as u8, (index % 9 + 1) as u8)
 }
 
+impl From<TeacherFormat> for Family {
+    #[inline]
+    fn from(format: TeacherFormat) -> Self {
+        if format == TeacherFormat::Psv { Self::YaneuraOu } else { Self::Apery }
+    }
+}
+
 impl Family {
     /// Packs the move that has this code in kifuset. No move becomes 0.
+    #[inline(always)]
     pub fn pack_move<V: Variant>(self, code: u16) -> u16 {
         let Some(mv) = Move::<V>::from_code(code) else { return 0 };
         let promotes = usize::from(mv.promotes());
@@ -52,6 +62,7 @@ impl Family {
     /// Unpacks a move. `None` if the bits are not valid, and `Some(None)` if they say "no move".
     ///
     /// Engines write no move, a resignation and a declaration as a move from a square to itself.
+    #[inline(always)]
     pub fn unpack_move<V: Variant>(self, packed: u16) -> Option<Option<Move<V>>> {
         let packed = usize::from(packed);
         let to = packed & 0x7f;

@@ -14,11 +14,11 @@
 
 use std::ops::Range;
 
-use kifuset_core::{Format, Reason};
+use kifuset_core::{Format, Reason, TeacherFormat};
 
 pub(super) const POSITION_BYTES: usize = 32;
-pub(super) const HCPE_BYTES: usize = 38;
-pub(super) const PSV_BYTES: usize = 40;
+pub(super) const HCPE_BYTES: usize = TeacherFormat::Hcpe.row_bytes();
+pub(super) const PSV_BYTES: usize = TeacherFormat::Psv.row_bytes();
 /// The length of an HCPE3 game before its first move.
 pub(super) const HCPE3_HEAD_BYTES: usize = 36;
 /// The length of an HCPE3 move before its candidates.

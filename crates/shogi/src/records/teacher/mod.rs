@@ -3,13 +3,18 @@
 //! Imports `rules`, the record model, and the `Score` of `engine_comment`.
 //!
 //! `layout` lists the fields of each format, `huffman` packs a position, and `family` packs a move.
+//! `read` and `write` work on one record, and `codec` on a block of rows.
 
+mod codec;
 mod family;
 mod huffman;
 mod layout;
 mod read;
+#[cfg(test)]
+mod tests;
 mod write;
 
+pub(crate) use codec::ShogiCodec;
 pub(super) use layout::split;
 pub(super) use read::read;
 pub(super) use write::write;

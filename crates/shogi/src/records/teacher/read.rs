@@ -2,19 +2,18 @@
 
 use kifuset_core::{
     Color, Format, GameChoice, Labels, Outcome, PackedPosition, ParseError, Reason, RejectKind,
-    Rows, SoftMove, UNKNOWN_PLY,
+    Rows, SoftMove, TeacherFormat, UNKNOWN_PLY,
 };
 
 use super::family::Family;
 use super::huffman;
-use super::layout::{
-    HCPE_BYTES, HCPE3_HEAD_BYTES, POSITION_BYTES, PSV_BYTES, REASON_BITS, WINNER_BITS, word_at,
-};
+use super::layout::{HCPE3_HEAD_BYTES, POSITION_BYTES, REASON_BITS, WINNER_BITS, word_at};
 use crate::records::engine_comment::Score;
 use crate::records::header::Header;
 use crate::records::line_builder::LineBuilder;
 use crate::records::record::{GivenLabels, ShogiRecord};
 use crate::records::start::checked_start;
+use crate::rules::legality::IllegalMove;
 use crate::rules::packed::length;
 use crate::rules::{Move, Packed, Position, Variant};
 
@@ -38,11 +37,32 @@ pub(crate) fn read<V: Variant>(
     bytes: &[u8],
     choice: GameChoice,
 ) -> Result<ShogiRecord<'static, V>, ParseError> {
-    let (family, min_length) = match format {
-        Format::Psv => (Family::YaneuraOu, PSV_BYTES),
-        Format::Hcpe3 => (Family::Apery, HCPE3_HEAD_BYTES),
-        _ => (Family::Apery, HCPE_BYTES),
-    };
+    if let Some(format) = TeacherFormat::of(format) {
+        let (position, labels) = read_row(format, bytes, choice)?;
+        return Ok(ShogiRecord::of_row(position, labels, &[]));
+    }
+    let (start, rest) = read_position(bytes, HCPE3_HEAD_BYTES, Family::Apery, choice)?;
+    read_game(start, WordReader { bytes: rest, at: 0 })
+}
+
+/// Reads one row of HCPE or PSV.
+pub(super) fn read_row<V: Variant>(
+    format: TeacherFormat,
+    bytes: &[u8],
+    choice: GameChoice,
+) -> Result<(Position<V>, Labels), ParseError> {
+    let (position, words) = read_position(bytes, format.row_bytes(), format.into(), choice)?;
+    let labels = read_labels(&position, format.into(), words)?;
+    Ok((position, labels))
+}
+
+/// Reads the position at the start of a record, and returns the bytes after it too.
+fn read_position<V: Variant>(
+    bytes: &[u8],
+    min_length: usize,
+    family: Family,
+    choice: GameChoice,
+) -> Result<(Position<V>, &[u8]), ParseError> {
     let (position_bytes, rest) = match bytes.split_first_chunk::<POSITION_BYTES>() {
         Some(parts) if bytes.len() >= min_length => parts,
         _ => return Err(cut_short_error()),
@@ -51,22 +71,17 @@ pub(crate) fn read<V: Variant>(
         let why = "these bits are not a position";
         return Err(ParseError::new(RejectKind::BadPosition, 0..0, why));
     };
-    let start = checked_start::<V>(setup, None, choice, 0..0)?;
-    let words = WordReader { bytes: rest, at: 0 };
-    if format == Format::Hcpe3 {
-        return read_game(start, words);
-    }
-    let labels = read_labels(&start, family, words)?;
-    Ok(ShogiRecord::of_row(start, labels, &[]))
+    Ok((checked_start::<V>(setup, None, choice, 0..0)?, rest))
 }
 
-/// Reads the labels of an HCPE or PSV position.
-#[inline]
-fn read_labels<V: Variant>(
+/// Reads the labels of an HCPE or PSV position from the `bytes` after it.
+#[inline(always)]
+pub(super) fn read_labels<V: Variant>(
     position: &Position<V>,
     family: Family,
-    mut words: WordReader,
+    bytes: &[u8],
 ) -> Result<Labels, ParseError> {
+    let mut words = WordReader { bytes, at: 0 };
     let mut labels = Labels { eval: parse_eval(words.read()?), ..Labels::UNKNOWN };
     let packed_move = words.read()?;
     match family {
@@ -149,18 +164,19 @@ fn end_reason(result: u8, outcome: Outcome, mover: Color) -> Reason {
 }
 
 /// Unpacks a move, and checks that it is legal. `None` if the bits say "no move".
+#[inline(always)]
 fn legal_move<V: Variant>(
     packed: u16,
     family: Family,
     position: &Position<V>,
 ) -> Result<Option<Move<V>>, ParseError> {
     let Some(mv) = family.unpack_move(packed) else {
-        return Err(ParseError::syntax(0..0, format!("{packed:#06x} is not a move")));
+        return Err(no_move_error(packed));
     };
     if let Some(mv) = mv
         && let Err(why) = position.validate(mv)
     {
-        return Err(ParseError::new(RejectKind::IllegalMove, 0..0, format!("{mv}: {why}")));
+        return Err(illegal_move_error(mv, why));
     }
     Ok(mv)
 }
@@ -171,12 +187,14 @@ fn required_move<V: Variant>(packed: u16, position: &Position<V>) -> Result<Move
     mv.ok_or_else(|| ParseError::syntax(0..0, "a move is missing"))
 }
 
+#[inline]
 fn parse_eval(word: u16) -> f32 {
     // The score is from the mover's point of view already. Asking for Black's keeps its sign.
     Score((word as i16).into()).eval_for(Color::Black)
 }
 
 /// Parses the result of HCPE or HCPE3. Its higher bits are flags.
+#[inline]
 fn parse_outcome(result: u8) -> Result<Outcome, ParseError> {
     match result & WINNER_BITS {
         0 => Ok(Outcome::Draw),
@@ -187,6 +205,7 @@ fn parse_outcome(result: u8) -> Result<Outcome, ParseError> {
 }
 
 /// Parses the result of PSV into a `value` label. It is 1 if the mover wins, and -1 if it loses.
+#[inline]
 fn parse_psv_result(result: u8) -> Result<f32, ParseError> {
     match result as i8 {
         value @ -1..=1 => Ok(f32::from(value)),
@@ -194,10 +213,22 @@ fn parse_psv_result(result: u8) -> Result<f32, ParseError> {
     }
 }
 
+#[cold]
+fn no_move_error(packed: u16) -> ParseError {
+    ParseError::syntax(0..0, format!("{packed:#06x} is not a move"))
+}
+
+#[cold]
+fn illegal_move_error<V: Variant>(mv: Move<V>, why: IllegalMove<V>) -> ParseError {
+    ParseError::new(RejectKind::IllegalMove, 0..0, format!("{mv}: {why}"))
+}
+
+#[cold]
 fn unknown_result_error(result: u8) -> ParseError {
     ParseError::syntax(0..0, format!("{result} is not a result"))
 }
 
+#[cold]
 fn cut_short_error() -> ParseError {
     ParseError::syntax(0..0, "the file ends inside this record")
 }

@@ -1,13 +1,13 @@
 //! Writing rows as HCPE, HCPE3 or PSV. `layout.rs` lists their fields.
 
 use kifuset_core::{
-    Color, ExportCounts, ExportOptions, Labels, PackedPosition, Reason, Row, RowsView, SoftMove,
-    Target,
+    Color, Contents, ExportCounts, ExportOptions, Labels, Lack, PackedPosition, Reason, Row,
+    RowsView, SoftMove, Target, TeacherFormat,
 };
 
 use super::family::Family;
 use super::huffman::HuffmanEncoder;
-use super::layout::{PSV_BYTES, REASON_BITS};
+use super::layout::{POSITION_BYTES, PSV_BYTES, REASON_BITS};
 use crate::rules::{Move, Packed, Shogi};
 
 /// The longest HCPE3 game that dlshogi's loader accepts.
@@ -28,7 +28,8 @@ pub(crate) fn write(
     if options.target == Target::Hcpe3 {
         return write_hcpe3(rows, reason, options, out);
     }
-    let family = if options.target == Target::Psv { Family::YaneuraOu } else { Family::Apery };
+    let format = like_format(options.target);
+    let family = Family::from(format);
     out.reserve(PSV_BYTES * rows.len());
     let mut counts = ExportCounts::default();
     // For consecutive rows, the encoder follows the moves, which is faster than starting again.
@@ -50,34 +51,39 @@ pub(crate) fn write(
             continue;
         }
         out.extend_from_slice(&position_bytes);
-        push_words([eval_word(labels), family.pack_move::<Shogi>(labels.move_code)], out);
-        match family {
-            Family::Apery => push_words([hcpe_result(&row).into()], out),
-            Family::YaneuraOu => {
-                // An unknown ply wraps round to 0, which PSV has for an unknown move number.
-                let move_number = labels.ply.wrapping_add(1);
-                let result = labels.value.round() as i8 as u8;
-                push_words([move_number, result.into()], out);
-            }
-        }
+        let words = label_words(labels, Packed::<Shogi>::turn_in(row.position), family);
+        out.extend_from_slice(&words[..format.row_bytes() - POSITION_BYTES]);
         count_written(labels, &mut counts);
     }
     counts
 }
 
+/// The words that follow the position. HCPE has only the first three.
+#[inline(always)]
+pub(super) fn label_words(labels: &Labels, turn: Color, family: Family) -> [u8; 8] {
+    let [third, fourth] = match family {
+        Family::Apery => [hcpe_result(labels, turn).into(), 0],
+        // An unknown ply wraps round to 0, which PSV has for an unknown move number.
+        Family::YaneuraOu => [labels.ply.wrapping_add(1), (rounded_value(labels) as u8).into()],
+    };
+    let words = [eval_word(labels), family.pack_move::<Shogi>(labels.move_code), third, fourth];
+    bytemuck::cast(words.map(u16::to_le_bytes))
+}
+
+/// HCPE3 needs the same labels as HCPE.
+fn like_format(target: Target) -> TeacherFormat {
+    if target == Target::Psv { TeacherFormat::Psv } else { TeacherFormat::Hcpe }
+}
+
 /// Whether a row lacks a label that it needs. Such a row is counted.
 #[inline]
 fn is_skipped(labels: &Labels, options: ExportOptions, counts: &mut ExportCounts) -> bool {
-    // dlshogi would train on "no move" as if it were a move. NNUE trainers need no move.
-    let needs_move = options.target != Target::Psv;
-    if labels.value.is_nan() {
-        counts.skipped_for_result += 1;
-    } else if needs_move && labels.move_code == 0 {
-        counts.skipped_for_move += 1;
-    } else if options.has_eval && labels.eval.is_nan() {
-        counts.skipped_for_eval += 1;
-    } else {
-        return false;
+    match like_format(options.target).lack_in(Contents::new(labels, true)) {
+        Some(Lack::NoKing) => counts.skipped_for_king += 1,
+        Some(Lack::NoResult) => counts.skipped_for_result += 1,
+        Some(Lack::NoMove) => counts.skipped_for_move += 1,
+        None if options.has_eval && labels.eval.is_nan() => counts.skipped_for_eval += 1,
+        None => return false,
     }
     true
 }
@@ -109,7 +115,8 @@ fn write_hcpe3(
                 continue;
             };
             out.extend_from_slice(&start.bytes());
-            push_words([game.len() as u16, (hcpe_result(first) | reason_bit).into()], out);
+            let result = hcpe_result(first.labels, position_of(first).turn());
+            push_words([game.len() as u16, (result | reason_bit).into()], out);
             for row in game {
                 push_hcpe3_move(row, out);
                 count_written(row.labels, &mut counts);
@@ -149,10 +156,16 @@ fn eval_word(labels: &Labels) -> u16 {
 }
 
 /// The result in HCPE and HCPE3: 0 for a draw, 1 if Black won, and 2 if White won.
-/// An averaged result is rounded to the nearest of the three.
-fn hcpe_result(row: &Row) -> u8 {
-    let winner: Color = position_of(row).turn().swapped_if(row.labels.value < 0.0);
-    if row.labels.value.round() == 0.0 { 0 } else { 1 + winner as u8 }
+#[inline]
+fn hcpe_result(labels: &Labels, turn: Color) -> u8 {
+    let winner = turn.swapped_if(labels.value < 0.0);
+    u8::from(rounded_value(labels) != 0) * (1 + winner as u8)
+}
+
+/// An averaged result is rounded to the nearest of win, draw and loss.
+#[inline]
+fn rounded_value(labels: &Labels) -> i8 {
+    i8::from(labels.value >= 0.5) - i8::from(labels.value <= -0.5)
 }
 
 fn position_of(row: &Row) -> Packed<Shogi> {

@@ -12,6 +12,10 @@
 mod codes;
 mod decode;
 mod encode;
+#[cfg(target_arch = "x86_64")]
+mod group;
 
 pub(super) use decode::decode;
 pub(super) use encode::HuffmanEncoder;
+#[cfg(target_arch = "x86_64")]
+pub(super) use group::{GROUP_ROWS, GroupDecoder};

@@ -1,0 +1,77 @@
+//! [`Arena`]: the memory in which entries wait.
+
+use kifuset_core::{Error, ErrorKind, Result};
+use memmap2::MmapMut;
+
+const HUGE_PAGE_BYTES: usize = 2 << 20;
+
+/// Bytes that come straight from the system. Unlike those of a `Vec`, they go back to the system
+/// when they are dropped, and they can lie in huge pages, which makes random reads much faster.
+pub(super) struct Arena {
+    map: MmapMut,
+    length: usize,
+}
+
+impl Arena {
+    /// Only the part of the capacity that is used takes memory.
+    pub fn with_capacity(capacity: usize) -> Result<Self> {
+        let map = MmapMut::map_anon(capacity.max(1).next_multiple_of(HUGE_PAGE_BYTES));
+        let map = map.map_err(|why| {
+            let message = format!("cannot get memory for sorting: {why}; try a smaller --memory");
+            Error::new(ErrorKind::Io(why.kind()), message)
+        })?;
+        // In a small arena, most of a huge page would be wasted.
+        #[cfg(target_os = "linux")]
+        if capacity >= 2 * HUGE_PAGE_BYTES {
+            _ = map.advise(memmap2::Advice::HugePage);
+        }
+        Ok(Self { map, length: 0 })
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.map[..self.length]
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    /// The next `length` bytes. They count only after [`Arena::set_len`].
+    #[inline]
+    pub fn room(&mut self, length: usize) -> Result<&mut [u8]> {
+        if self.map.len() - self.length < length {
+            self.grow(length)?;
+        }
+        Ok(&mut self.map[self.length..][..length])
+    }
+
+    #[inline]
+    pub fn set_len(&mut self, length: usize) {
+        debug_assert!(length <= self.map.len());
+        self.length = length;
+    }
+
+    #[cold]
+    fn grow(&mut self, more: usize) -> Result<()> {
+        let mut larger = Self::with_capacity(2 * (self.length + more))?;
+        larger.map[..self.length].copy_from_slice(self.bytes());
+        self.map = larger.map;
+        Ok(())
+    }
+
+    /// Starts to load the entry at `offset` into the cache.
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    pub fn prefetch(&self, offset: usize) {
+        #[cfg(target_arch = "x86_64")]
+        for line in [offset, offset + 64] {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: every x86-64 processor has this instruction, and it accepts any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.map.as_ptr().wrapping_add(line).cast()) };
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = offset;
+    }
+}
