@@ -75,12 +75,12 @@ pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary>
         return Ok(context.reporter.finish());
     };
 
-    // 4. The rows become shards.
+    // 4. If no input has changed while it was read, the rows become shards.
+    source.require_unchanged().inspect_err(|_| job.output.give_up())?;
     let shards = match job.sink {
         Sink::Stream(stream) => stream.finish(&mut job.output)?,
         Sink::Spill(spill) => {
             spill.finish(&mut job.output, &mut context.reporter)?;
-            source.require_unchanged().inspect_err(|_| job.output.give_up())?;
             let mut stages = Stages::new(&job.pipeline, &mut job.output, &mut context);
             let finished_rows = stages.finished_rows()?;
             stages.write_shards(finished_rows)?
@@ -88,7 +88,6 @@ pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary>
     };
 
     // 5. The manifest makes the dataset complete.
-    source.require_unchanged().inspect_err(|_| job.output.give_up())?;
     job.output.commit(shards, &mut context.reporter)?;
     Ok(context.reporter.finish())
 }

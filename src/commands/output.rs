@@ -31,7 +31,7 @@ impl OutputFile {
         let unnamed = tempfile::tempfile_in(folder).cannot("create", path)?;
         Ok(Self {
             path: path.to_owned(),
-            unnamed: BufWriter::with_capacity(64 << 10, unnamed),
+            unnamed: BufWriter::with_capacity(256 << 10, unnamed),
             replaces,
         })
     }

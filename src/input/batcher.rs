@@ -324,10 +324,9 @@ impl<'a> Batcher<'a> {
             let end = group[group.len() - 1].end;
             let bytes = section.bytes[offset..end].to_vec();
             let records = group.iter().map(|at| at.start - offset..at.end - offset).collect();
-            let next = FilePosition {
-                game: start.game + group.len() as u64,
-                line: start.line + count_lines(&bytes),
-            };
+            let lines = if section.file.format.is_binary() { 0 } else { count_lines(&bytes) };
+            let next =
+                FilePosition { game: start.game + group.len() as u64, line: start.line + lines };
             let piece = Section { file: section.file.clone(), bytes, records, start };
             self.push(Part::Section(piece), (end - offset) * weight);
             start = next;

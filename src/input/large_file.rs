@@ -104,7 +104,9 @@ impl LargeFile {
         rest.extend_from_slice(&self.bytes[end..]);
         self.bytes.truncate(end);
         self.start.game += records as u64;
-        self.start.line += count_lines(&self.bytes);
+        if !self.file.format.is_binary() {
+            self.start.line += count_lines(&self.bytes);
+        }
         std::mem::replace(&mut self.bytes, rest)
     }
 }

@@ -6,6 +6,7 @@
 
 mod bits;
 mod color;
+mod cpu;
 mod encode;
 mod error;
 mod game;
@@ -17,9 +18,11 @@ mod outcome;
 pub mod packed;
 mod record;
 mod rows;
+mod short_hash;
 
 pub use bits::for_each_bit;
 pub use color::{Color, Sides};
+pub use cpu::{has_fast_instructions, with_fast_instructions};
 pub use encode::*;
 pub use error::{Error, ErrorKind, IoContext, Result};
 pub use game::{BadRow, Game, GameSpec, PieceFigure, ShownPosition};
@@ -31,3 +34,4 @@ pub use outcome::{Outcome, Reason};
 pub use packed::{PackedPosition, Symmetry};
 pub use record::*;
 pub use rows::*;
+pub use short_hash::{xxh3_of_three_words, xxh3_of_two_words};

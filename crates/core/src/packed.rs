@@ -5,7 +5,7 @@
 
 use twox_hash::XxHash3_128;
 
-use crate::{Color, Labels, Row, Rows, RowsView, SoftMove};
+use crate::{Color, Labels, Row, Rows, RowsView, SoftMove, with_fast_instructions};
 
 /// A map of the board that keeps the rules.
 pub trait Symmetry: Copy + Eq + Send + Sync + 'static {
@@ -124,7 +124,15 @@ pub fn symmetry_between<P: PackedPosition>(from: &[u8], to: &[u8]) -> Option<u8>
 
 /// See [`Game::symmetric_hashes`](crate::Game::symmetric_hashes).
 pub fn symmetric_hashes<P: PackedPosition>(rows: RowsView, out: &mut Vec<u64>) {
-    out.extend(rows.positions().map(|position| P::from_row(position).symmetric_hash()));
+    out.reserve(rows.len());
+    with_fast_instructions(
+        #[inline(always)]
+        || {
+            for position in rows.positions() {
+                out.push(P::from_row(position).symmetric_hash());
+            }
+        },
+    );
 }
 
 /// A hash of a game's start and moves, which its symmetric copies share.

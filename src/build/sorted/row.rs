@@ -1,7 +1,6 @@
 //! A row as the payload of a run's entry, and the keys by which rows are sorted.
 
-use kifuset_core::{Contents, Error, Labels, Result, Row, Rows, SoftMove};
-use twox_hash::XxHash3_64;
+use kifuset_core::{Contents, Error, Labels, Result, Row, Rows, SoftMove, xxh3_of_two_words};
 
 use crate::build::options::BuildOptions;
 use crate::build::row_counts::RowCounts;
@@ -79,8 +78,7 @@ impl FinalOrder {
 /// It decides the order of a shuffled dataset, so it must not change between versions.
 #[inline(always)]
 fn shuffle_key(seed: u64, row_id: u64) -> u64 {
-    let once = XxHash3_64::oneshot([row_id, seed].map(u64::to_le_bytes).as_flattened());
-    XxHash3_64::oneshot([once, row_id].map(u64::to_le_bytes).as_flattened())
+    xxh3_of_two_words([xxh3_of_two_words([row_id, seed]), row_id])
 }
 
 /// The room that [`write_row`] needs.

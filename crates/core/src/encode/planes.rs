@@ -2,7 +2,7 @@
 
 use crate::{
     ArrayName, ArraySpec, Color, Dtype, Encoder, EncoderSpec, PackedPosition, PlaneForm, RowsView,
-    Storage,
+    Storage, with_fast_instructions,
 };
 
 /// An encoding of binary planes, written for one position at a time. Each is an [`Encoder`].
@@ -58,14 +58,19 @@ impl<E: PlaneEncoding> Encoder for E {
         }
         let out_rows = out.chunks_exact_mut(out.len() / rows.len());
         let is_bits = storage.plane_form() == Some(PlaneForm::Bits);
-        for (position, row) in rows.positions().zip(out_rows) {
-            let position = E::Position::from_row(position);
-            if is_bits {
-                self.encode_bits(&position, row);
-            } else {
-                self.encode_bytes(&position, row);
-            }
-        }
+        with_fast_instructions(
+            #[inline(always)]
+            || {
+                for (position, row) in rows.positions().zip(out_rows) {
+                    let position = E::Position::from_row(position);
+                    if is_bits {
+                        self.encode_bits(&position, row);
+                    } else {
+                        self.encode_bytes(&position, row);
+                    }
+                }
+            },
+        );
     }
 
     fn policy_labels(&self, position: &[u8], moves: &[u16], out: &mut Vec<i16>) {

@@ -151,12 +151,12 @@ impl<V: Variant> PlaneEncoding for PiecesEncoder<V> {
         every_piece_has_a_plane && (!self.layout.board_only || hands == [[0; 8]; 2])
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode_bytes(&self, position: &Packed<V>, row: &mut [u8]) {
         self.layout.encode(position, ByteWriter(row));
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode_bits(&self, position: &Packed<V>, row: &mut [u8]) {
         self.layout.encode(position, BitWriter(row));
     }

@@ -3,14 +3,14 @@
 use kifuset_core::text::count_lines;
 use kifuset_core::{
     Error, ExportCounts, ExportOptions, Format, FormatFamily, GameChoice, GameId, GameInfo,
-    GameName, ParseError, RawRecord, Record, RecordCopy, RejectKind, Result, Rows, Sides, Symmetry,
-    SymmetryChoice, Target, Trace, name_of,
+    GameName, PackedPosition, ParseError, RawRecord, Record, RecordCopy, RejectKind, Result, Rows,
+    Sides, Symmetry, SymmetryChoice, Target, Trace, name_of,
 };
 
 use super::record::{GivenLabels, MAX_LINES, ShogiRecord};
 use super::{csa, jkf, json, kif, teacher, trace, usi};
 use crate::rules::packed::length;
-use crate::rules::{Flip, Variant};
+use crate::rules::{Flip, Packed, Variant};
 
 /// Parses a record with the reader for its format, and checks each of its moves.
 pub(crate) fn read<'a, V: Variant>(
@@ -78,11 +78,20 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
             let format = name_of(&options.target);
             return Err(Error::data(format!("{format} holds only shogi, not {}", V::RULES.name)));
         }
+        let has_moves = matches!(self.given_labels, GivenLabels::None) && !self.is_bare_position;
+        if has_moves && options.target != Target::Hcpe3 {
+            let labels = self.labels_of_moves(options.all_results);
+            return Ok(teacher::write_game(
+                Packed::new(&self.start).bytes(),
+                &labels,
+                options,
+                out,
+            ));
+        }
         let mut rows = Rows::new(length(V::RULES));
         self.push_rows(options.all_results, &mut rows);
         let reason = self.main.ending.map(|ending| ending.reason);
-        let are_consecutive = matches!(self.given_labels, GivenLabels::None);
-        Ok(teacher::write(rows.view(), are_consecutive, reason, options, out))
+        Ok(teacher::write(rows.view(), reason, options, out))
     }
 
     fn copies(&self, raw: &RawRecord, choice: SymmetryChoice) -> Result<Vec<RecordCopy>> {

@@ -102,26 +102,3 @@ macro_rules! impl_bits {
 }
 
 impl_bits!(u32, u64, u128);
-
-/// Runs `work` with the instructions that count and find bits, if the processor has them.
-///
-/// The compiler does not use them by default, because the first x86-64 processors lack them.
-/// Only the code that is inlined into `work` gets faster.
-#[allow(unsafe_code)]
-#[inline(always)]
-pub(crate) fn with_bit_instructions<T>(work: impl FnOnce() -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
-    {
-        #[target_feature(enable = "popcnt,bmi1,lzcnt")]
-        fn enabled<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-        use std::arch::is_x86_feature_detected as has;
-        // `&` makes one branch where `&&` would make three.
-        if has!("popcnt") & has!("bmi1") & has!("lzcnt") {
-            // SAFETY: the processor has just reported all three features.
-            return unsafe { enabled(work) };
-        }
-    }
-    work()
-}

@@ -34,8 +34,6 @@ pub(crate) mod playable;
 mod properties;
 
 // Positions as bytes.
-#[cfg(target_arch = "x86_64")]
-mod from_bits;
 pub(crate) mod packed;
 mod packer;
 mod symmetric_hash;
@@ -62,6 +60,8 @@ pub(crate) use piece::{Kind, MovePattern, Piece};
 pub(crate) use setup::Setup;
 pub(crate) use sfen::Sfen;
 pub(crate) use square::Square;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use symmetric_hash::symmetric_hash_of_codes;
 pub(crate) use symmetry::Flip;
 pub(crate) use variant::VariantData;
 pub(crate) use variant_rules::Rules;

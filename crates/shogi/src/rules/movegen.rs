@@ -4,9 +4,8 @@
 //! count or filter moves without listing them.
 
 use arrayvec::ArrayVec;
-use kifuset_core::Color;
+use kifuset_core::{Color, with_fast_instructions};
 
-use super::bitboard::with_bit_instructions;
 use super::{Bits, Kind, Move, MovePattern, Position, Square, Variant};
 
 /// The capacity of a move list. A position with both kings has at most 593 legal moves, and a
@@ -127,7 +126,7 @@ impl<V: Variant> Position<V> {
     }
 
     pub(crate) fn count_moves(&self) -> u32 {
-        with_bit_instructions(
+        with_fast_instructions(
             #[inline(always)]
             || {
                 let mut count = 0;

@@ -45,6 +45,13 @@ impl<V: Variant> Packed<V> {
         Self::assemble(position.occupied().widen(), code_on, position.hands(), position.turn())
     }
 
+    /// Packs a playable position from the [`Piece::code`] of each square.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub fn from_codes(codes: &[u8], occupied: u128, hands: &[Hand; 2], turn: Color) -> Self {
+        Self::assemble(occupied, |index| codes[index], hands, turn)
+    }
+
     /// Unpacks bytes from a file. It accepts only the bytes that [`Packed::new`] can produce.
     pub fn checked_position(bytes: &[u8]) -> Result<Position<V>, String> {
         let name = V::RULES.name;
@@ -127,7 +134,7 @@ impl<V: Variant> Packed<V> {
     }
 
     /// The codes of the tail, one in each byte.
-    #[inline]
+    #[inline(always)]
     fn codes(&self) -> [u8; 64] {
         let mut padded_tail = [0; 32];
         let mut codes = [0; 64];
@@ -219,7 +226,7 @@ impl<V: Variant> PackedPosition for Packed<V> {
         Move::<V>::from_code(code).map_or(0, |mv| mv.flipped(flip).code())
     }
 
-    #[inline]
+    #[inline(always)]
     fn symmetric_hash(&self) -> u64 {
         self.hash_of_symmetric_copies()
     }

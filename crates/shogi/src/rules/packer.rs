@@ -28,14 +28,14 @@ impl<V: Variant> Packer<V> {
         &self.position
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn packed(&self) -> Packed<V> {
         let tail = self.codes.0.map(u64::to_le_bytes);
         Packed::join(self.position.occupied().widen(), self.position.turn(), tail.as_flattened())
     }
 
     /// Plays a move. The move must be legal.
-    #[inline]
+    #[inline(always)]
     pub fn play(&mut self, mv: Move<V>) {
         let us = self.position.turn();
         let to = mv.to();
@@ -58,14 +58,14 @@ impl<V: Variant> Packer<V> {
     }
 
     /// The index in the code list of the piece on `square`.
-    #[inline]
+    #[inline(always)]
     fn index_on_board(&self, square: Square<V>) -> usize {
         let earlier_squares = square.bit().widen() - 1;
         (self.position.occupied().widen() & earlier_squares).count_ones() as usize
     }
 
     /// The index in the code list of the first piece of this kind in the hand of `color`.
-    #[inline]
+    #[inline(always)]
     fn index_in_hand(&self, color: Color, kind: Kind) -> usize {
         // Each hand is one word, with a byte for the count of each slot.
         let [black, white] = self.position.hands().map(u64::from_le_bytes);
@@ -102,7 +102,7 @@ static CODES_BEFORE: [[u64; 4]; 64] = {
 // In both methods, `% 64` only removes a bounds check.
 impl CodeList {
     /// Removes a code, and shifts the later codes down.
-    #[inline]
+    #[inline(always)]
     fn remove(&mut self, index: usize) {
         let old = self.0;
         let before = &CODES_BEFORE[index % 64];
@@ -114,7 +114,7 @@ impl CodeList {
     }
 
     /// Inserts a code, and shifts the later codes up.
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, index: usize, code: usize) {
         /// A list in which every code is 1.
         const ONES: [u64; 4] = [

@@ -184,13 +184,6 @@ impl Piece {
         }
     }
 
-    /// The same for a code that is known to be 0, or that of a piece.
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    pub(crate) fn from_trusted_code(code: u8) -> Option<Self> {
-        NonZeroU8::new(code).map(Self)
-    }
-
     /// The piece's code. The mask lets the compiler drop the bounds check of a table with 32
     /// entries.
     pub const fn code(self) -> usize {

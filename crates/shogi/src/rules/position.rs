@@ -79,20 +79,6 @@ impl<V: Variant> Position<V> {
         }
     }
 
-    /// See [`Position::without_key`].
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    pub(super) fn from_parts(
-        by_color: [V::Bits; 2],
-        by_pattern: [V::Bits; MovePattern::COUNT],
-        board: V::Board,
-        hands: [Hand; 2],
-        kings: [Option<Square<V>>; 2],
-        turn: Color,
-    ) -> Self {
-        Self { hash: turn.index() as u64, by_color, by_pattern, board, hands, kings }
-    }
-
     /// Converts a setup without checking the rules. `setup` must have the board of `V`.
     pub(crate) fn unchecked(setup: &Setup) -> Self {
         let mut position = Self::empty(setup.turn);

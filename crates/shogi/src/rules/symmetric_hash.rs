@@ -6,13 +6,12 @@
 
 use std::hint::select_unpredictable;
 
-use kifuset_core::{Color, PackedPosition};
-use twox_hash::XxHash3_64;
+use kifuset_core::{Color, PackedPosition, xxh3_of_three_words};
 
 use super::setup::Hand;
 use super::variant_rules::MAX_SQUARES;
 use super::zobrist::KEYS;
-use super::{Packed, Piece, Position, Square, Variant};
+use super::{Packed, Variant};
 
 /// Converts the hash of a board to the hash of its mirror image.
 const fn mirrored(hash: u64) -> u64 {
@@ -50,9 +49,9 @@ fn keys<V: Variant>() -> &'static [[u64; 32]; MAX_SQUARES] {
     &const { symmetric_keys(V::FILES, V::SQUARES) }
 }
 
-// In both methods, `% 32` only removes a bounds check.
+// In both functions, `% 32` only removes a bounds check.
 impl<V: Variant> Packed<V> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn hash_of_symmetric_copies(&self) -> u64 {
         let mut board = 0;
         let hands =
@@ -61,16 +60,19 @@ impl<V: Variant> Packed<V> {
     }
 }
 
-impl<V: Variant> Position<V> {
-    /// The hash that the position has when it is packed.
-    #[inline(always)]
-    pub(crate) fn symmetric_hash(&self) -> u64 {
-        let mut board = 0;
-        for (index, keys) in keys::<V>()[..V::SQUARES].iter().enumerate() {
-            board ^= keys[self.piece_on(Square::new(index)).map_or(0, Piece::code) % 32];
-        }
-        hash_of_chosen_copy(board, *self.hands(), self.turn())
+/// The same hash from the [`Piece::code`](super::Piece::code) of each square.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn symmetric_hash_of_codes<V: Variant>(
+    codes: &[u8],
+    hands: [Hand; 2],
+    turn: Color,
+) -> u64 {
+    let mut board = 0;
+    for (keys, &code) in keys::<V>().iter().zip(&codes[..V::SQUARES]) {
+        board ^= keys[usize::from(code) % 32];
     }
+    hash_of_chosen_copy(board, hands, turn)
 }
 
 /// Hashes one chosen copy: the one with Black to move that has the smaller board hash.
@@ -83,6 +85,5 @@ fn hash_of_chosen_copy(board: u64, hands: [Hand; 2], turn: Color) -> u64 {
         [rotated(board), white, black],
         [board, black, white],
     );
-    let words = [board.min(mirrored(board)), mover, opponent];
-    XxHash3_64::oneshot(words.map(u64::to_le_bytes).as_flattened())
+    xxh3_of_three_words([board.min(mirrored(board)), mover, opponent])
 }

@@ -2,10 +2,9 @@
 //!
 //! Every term is the same under the four symmetries. The weights come from self-play of Gorogoro.
 
-use kifuset_core::Color;
+use kifuset_core::{Color, with_fast_instructions};
 
 use super::attack_map::AttackMap;
-use crate::rules::bitboard::with_bit_instructions;
 use crate::rules::{Bits, Kind, Move, MovePattern, Origin, Position, Variant};
 
 /// The value of a piece on the board in centipawns, by [`Kind::index`].
@@ -85,7 +84,7 @@ pub(super) fn positional_score<V: Variant>(
     theirs: &AttackMap<V>,
 ) -> i32 {
     let us = position.turn();
-    with_bit_instructions(
+    with_fast_instructions(
         #[inline(always)]
         || TEMPO + side_score(position, us, ours, theirs) - side_score(position, !us, theirs, ours),
     )

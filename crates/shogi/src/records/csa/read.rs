@@ -1,7 +1,7 @@
 //! Reading one CSA game, statement by statement.
 
 use kifuset_core::text::trim;
-use kifuset_core::{Color, GameChoice, ParseError};
+use kifuset_core::{Color, GameChoice, ParseError, with_fast_instructions};
 
 use super::cursor::StatementCursor;
 use super::floodgate::{FloodgateSummary, read_rating};
@@ -95,7 +95,10 @@ impl<'a> CsaReader<'a> {
     ) -> Result<(), ParseError> {
         while let Some(first) = self.cursor.next_statement() {
             match first {
-                b'+' | b'-' => self.read_moves(builder)?,
+                b'+' | b'-' => with_fast_instructions(
+                    #[inline(always)]
+                    || self.read_moves(builder),
+                )?,
                 b'T' => self.read_time(builder)?,
                 b'\'' => {
                     if let Some((text, style)) = self.read_comment() {
@@ -116,6 +119,7 @@ impl<'a> CsaReader<'a> {
 
     /// Reads moves in one tight loop, for as long as the statements come in their usual order:
     /// a move, perhaps its time, and perhaps an engine's comment.
+    #[inline(always)]
     fn read_moves<V: Variant>(
         &mut self,
         builder: &mut LineBuilder<'a, V>,

@@ -2,13 +2,12 @@
 
 use kifuset_core::{
     Color, Contents, GameChoice, Labels, PackedPosition, ParseError, Rows, RowsOut, RowsView,
-    TeacherCodec, TeacherFormat, packed,
+    TeacherCodec, TeacherFormat, packed, with_fast_instructions,
 };
 
-use super::family::Family;
 use super::huffman::{self, HuffmanEncoder};
 use super::layout::{POSITION_BYTES, PSV_BYTES};
-use super::read::{read_labels, read_row};
+use super::read::read_row;
 use super::write::label_words;
 use crate::rules::{Packed, Position, Shogi};
 
@@ -38,7 +37,7 @@ impl TeacherCodec for ShogiCodec {
         exported.reserve(rows.len());
         for (position, labels) in rows.positions().zip(rows.labels()) {
             let position = Packed::<Shogi>::from_row(position);
-            let bits = HuffmanEncoder::new(&position, format.into()).map(|encoder| encoder.bytes());
+            let bits = encode(&position, format);
             push_exported(format, bits.as_ref(), position.turn(), labels, &mut exported);
         }
         exported
@@ -66,7 +65,17 @@ pub(super) fn read_any_row(
     out: &mut RowsOut,
 ) -> Result<(), ParseError> {
     let (position, labels) = read_row::<Shogi>(format, row, GameChoice::Named)?;
-    push_row(format, &position, None, &labels, out);
+    let packed = Packed::new(&position);
+    match out {
+        RowsOut::Nothing => {}
+        RowsOut::Packed(rows) => packed.push_to(rows, labels),
+        RowsOut::Exported(rows, hashes) => {
+            push_exported(format, encode(&packed, format).as_ref(), position.turn(), &labels, rows);
+            if let Some(hashes) = hashes {
+                hashes.push(packed.symmetric_hash());
+            }
+        }
+    }
     Ok(())
 }
 
@@ -74,74 +83,33 @@ pub(super) fn read_any_row(
 #[allow(unsafe_code)]
 pub(super) fn read_usual_rows(format: TeacherFormat, bytes: &[u8], out: &mut RowsOut) -> usize {
     #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::is_x86_feature_detected as has;
-        if has!("avx2") & has!("bmi1") & has!("bmi2") & has!("popcnt") & has!("lzcnt") {
-            // SAFETY: the processor has just reported all five features.
-            return unsafe {
-                match format {
-                    TeacherFormat::Psv => read_with_avx2::<true>(bytes, out),
-                    _ => read_with_avx2::<false>(bytes, out),
-                }
-            };
-        }
+    if kifuset_core::has_fast_instructions() {
+        // SAFETY: the processor has just reported all the features that the reader uses.
+        return unsafe {
+            match format {
+                TeacherFormat::Psv => super::avx2::read_rows::<true>(bytes, out),
+                _ => super::avx2::read_rows::<false>(bytes, out),
+            }
+        };
     }
     0
 }
 
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt,lzcnt")]
-fn read_with_avx2<const IS_PSV: bool>(bytes: &[u8], out: &mut RowsOut) -> usize {
-    use super::huffman::{GROUP_ROWS, GroupDecoder};
-
-    let format = if IS_PSV { TeacherFormat::Psv } else { TeacherFormat::Hcpe };
-    let family = Family::from(format);
-    let row_bytes = format.row_bytes();
-    let mut decoder = GroupDecoder::new(family);
-    let mut done = 0;
-    for group in bytes[..bytes.len() / row_bytes * row_bytes].chunks(GROUP_ROWS * row_bytes) {
-        let rows = || group.chunks_exact(row_bytes).filter_map(<[u8]>::split_first_chunk);
-        decoder.start(rows().map(|(bits, _)| bits));
-        for (index, (bits, words)) in rows().enumerate() {
-            let Some((position, is_in_order)) = decoder.position(index) else { return done };
-            let Ok(labels) = read_labels(&position, family, words) else { return done };
-            push_row(format, &position, is_in_order.then_some(bits), &labels, out);
-            done += 1;
-        }
-    }
-    done
-}
-
-/// `bits` are the position as the file has it, if the encoder would make the same of it.
-#[inline(always)]
-fn push_row(
-    format: TeacherFormat,
-    position: &Position<Shogi>,
-    bits: Option<&[u8; POSITION_BYTES]>,
-    labels: &Labels,
-    out: &mut RowsOut,
-) {
-    match out {
-        RowsOut::Nothing => {}
-        RowsOut::Packed(rows) => Packed::new(position).push_to(rows, *labels),
-        RowsOut::Exported(rows, hashes) => {
-            let bits = bits.copied().or_else(|| encode(position, format));
-            push_exported(format, bits.as_ref(), position.turn(), labels, rows);
-            if let Some(hashes) = hashes {
-                hashes.push(position.symmetric_hash());
-            }
-        }
-    }
-}
-
+/// `None` for a position that lacks a king.
 #[inline(never)]
-fn encode(position: &Position<Shogi>, format: TeacherFormat) -> Option<[u8; POSITION_BYTES]> {
-    HuffmanEncoder::new(&Packed::new(position), format.into()).map(|encoder| encoder.bytes())
+pub(super) fn encode(
+    position: &Packed<Shogi>,
+    format: TeacherFormat,
+) -> Option<[u8; POSITION_BYTES]> {
+    with_fast_instructions(
+        #[inline(always)]
+        || HuffmanEncoder::new(position, format.into()).map(|encoder| encoder.bytes()),
+    )
 }
 
 /// `bits` is `None` for a position that lacks a king.
 #[inline(always)]
-fn push_exported(
+pub(super) fn push_exported(
     format: TeacherFormat,
     bits: Option<&[u8; POSITION_BYTES]>,
     turn: Color,

@@ -9,7 +9,7 @@
 
 use kifuset_core::TeacherFormat;
 
-use crate::rules::{Kind, Move, Origin, Square, Variant};
+use crate::rules::{Kind, Move, Origin, Shogi, Square, Variant};
 
 /// The highest index of a square.
 pub(super) const LAST_SQUARE: usize = 80;
@@ -18,7 +18,7 @@ const BIT_15: usize = 1 << 15;
 
 /// The engine whose codes for pieces and moves a format uses.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Family {
+pub(crate) enum Family {
     /// HCPE and HCPE3.
     Apery,
     /// PSV.
@@ -26,8 +26,19 @@ pub(super) enum Family {
 }
 
 /// The index of a square in both families. They count file by file: 1a is 0, 1b is 1, and 2a is 9.
-pub(super) fn file_major_index<V: Variant>(square: Square<V>) -> usize {
-    9 * (usize::from(square.file()) - 1) + square.row()
+#[inline(always)]
+pub(super) fn file_major_index(square: Square<Shogi>) -> usize {
+    const INDICES: [u8; 128] = {
+        let mut indices = [0; 128];
+        let mut index = 0;
+        while index <= LAST_SQUARE {
+            indices[index] = (9 * (8 - index % 9) + index / 9) as u8;
+            index += 1;
+        }
+        indices
+    };
+    // The `% 128` only removes the bounds check.
+    INDICES[square.index() % 128].into()
 }
 
 /// The inverse of [`file_major_index`].
@@ -45,8 +56,8 @@ impl From<TeacherFormat> for Family {
 impl Family {
     /// Packs the move that has this code in kifuset. No move becomes 0.
     #[inline(always)]
-    pub fn pack_move<V: Variant>(self, code: u16) -> u16 {
-        let Some(mv) = Move::<V>::from_code(code) else { return 0 };
+    pub fn pack_move(self, code: u16) -> u16 {
+        let Some(mv) = Move::<Shogi>::from_code(code) else { return 0 };
         let promotes = usize::from(mv.promotes());
         let high_bits = match (mv.origin(), self) {
             (Origin::Board(from), Self::Apery) => (file_major_index(from) << 7) | (promotes << 14),
@@ -64,26 +75,45 @@ impl Family {
     /// Engines write no move, a resignation and a declaration as a move from a square to itself.
     #[inline(always)]
     pub fn unpack_move<V: Variant>(self, packed: u16) -> Option<Option<Move<V>>> {
+        let Some(fields) = self.split_move(packed)? else { return Some(None) };
+        let to = square_of_index(fields.to)?;
+        Some(Some(match fields.dropped {
+            Some(kind) => Move::drop(kind, to),
+            None => Move::on_board(square_of_index(fields.from)?, to, fields.promotes),
+        }))
+    }
+
+    /// The same, with the squares in the formats' own order.
+    #[inline(always)]
+    pub fn split_move(self, packed: u16) -> Option<Option<MoveFields>> {
         let packed = usize::from(packed);
         let to = packed & 0x7f;
         let from = (packed >> 7) & 0x7f;
         let flags = packed & (BIT_14 | BIT_15);
-        if flags == 0 && from == to {
+        if (flags == 0) & (from == to) {
             return Some(None);
         }
-        let to = square_of_index(to)?;
-        let held_kind = |index| Kind::from_index(index).filter(|kind| kind.can_be_held());
-        let mv = match (self, flags) {
-            (Self::Apery, 0) if from > LAST_SQUARE => {
-                Move::drop(held_kind(from - LAST_SQUARE)?, to)
+        let (promotion, is_drop, kind) = match self {
+            Self::Apery => {
+                (BIT_14, (flags == 0) & (from > LAST_SQUARE), from.wrapping_sub(LAST_SQUARE))
             }
-            (Self::YaneuraOu, BIT_14) => Move::drop(held_kind(from)?, to),
-            (_, 0) | (Self::Apery, BIT_14) | (Self::YaneuraOu, BIT_15) => {
-                let promotes = flags != 0;
-                Move::on_board(square_of_index(from)?, to, promotes)
-            }
-            _ => return None,
+            Self::YaneuraOu => (BIT_15, flags == BIT_14, from),
         };
-        Some(Some(mv))
+        let mut fields = MoveFields { from, to, promotes: flags == promotion, dropped: None };
+        if is_drop {
+            fields.dropped = Some(Kind::from_index(kind).filter(|kind| kind.can_be_held())?);
+        } else if (flags & !promotion != 0) | (from > LAST_SQUARE) {
+            return None;
+        }
+        (to <= LAST_SQUARE).then_some(Some(fields))
     }
+}
+
+/// A move whose squares are counted file by file.
+pub(super) struct MoveFields {
+    /// It means nothing for a drop.
+    pub from: usize,
+    pub to: usize,
+    pub promotes: bool,
+    pub dropped: Option<Kind>,
 }

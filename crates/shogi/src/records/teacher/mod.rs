@@ -5,6 +5,8 @@
 //! `layout` lists the fields of each format, `huffman` packs a position, and `family` packs a move.
 //! `read` and `write` work on one record, and `codec` on a block of rows.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod codec;
 mod family;
 mod huffman;
@@ -17,4 +19,4 @@ mod write;
 pub(crate) use codec::ShogiCodec;
 pub(super) use layout::split;
 pub(super) use read::read;
-pub(super) use write::write;
+pub(super) use write::{write, write_game};

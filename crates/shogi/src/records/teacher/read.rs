@@ -52,7 +52,8 @@ pub(super) fn read_row<V: Variant>(
     choice: GameChoice,
 ) -> Result<(Position<V>, Labels), ParseError> {
     let (position, words) = read_position(bytes, format.row_bytes(), format.into(), choice)?;
-    let labels = read_labels(&position, format.into(), words)?;
+    let (mut labels, packed_move) = labels_without_move(position.turn(), format.into(), words)?;
+    labels.move_code = legal_move(packed_move, format.into(), &position)?.map_or(0, Move::code);
     Ok((position, labels))
 }
 
@@ -74,20 +75,20 @@ fn read_position<V: Variant>(
     Ok((checked_start::<V>(setup, None, choice, 0..0)?, rest))
 }
 
-/// Reads the labels of an HCPE or PSV position from the `bytes` after it.
+/// Reads the labels of an HCPE or PSV position from the `bytes` after it. The move stays packed.
 #[inline(always)]
-pub(super) fn read_labels<V: Variant>(
-    position: &Position<V>,
+pub(super) fn labels_without_move(
+    turn: Color,
     family: Family,
     bytes: &[u8],
-) -> Result<Labels, ParseError> {
+) -> Result<(Labels, u16), ParseError> {
     let mut words = WordReader { bytes, at: 0 };
     let mut labels = Labels { eval: parse_eval(words.read()?), ..Labels::UNKNOWN };
     let packed_move = words.read()?;
     match family {
         Family::Apery => {
             let outcome = parse_outcome(words.read()? as u8)?;
-            labels.value = Outcome::value(Some(outcome), position.turn());
+            labels.value = Outcome::value(Some(outcome), turn);
         }
         Family::YaneuraOu => {
             // The move number counts from 1. A 0 means unknown, and wraps round to `UNKNOWN_PLY`.
@@ -95,8 +96,7 @@ pub(super) fn read_labels<V: Variant>(
             labels.value = parse_psv_result(words.read()? as u8)?;
         }
     }
-    labels.move_code = legal_move(packed_move, family, position)?.map_or(0, Move::code);
-    Ok(labels)
+    Ok((labels, packed_move))
 }
 
 /// Reads what follows the start position of an HCPE3 game.

@@ -1,14 +1,16 @@
 //! The vector reader of HCPE and PSV against the plain one.
 
 use kifuset_core::{
-    Labels, PackedPosition, Rows, RowsOut, TeacherCodec, TeacherFormat, random_stream,
+    GameChoice, Labels, PackedPosition, Rows, RowsOut, TeacherCodec, TeacherFormat,
+    has_fast_instructions, random_stream,
 };
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::codec::{ShogiCodec, read_any_row, read_usual_rows};
+use super::read::read_row;
 use crate::rules::packed::length;
-use crate::rules::{Packed, Position, Shogi, VariantData};
+use crate::rules::{Kind, Move, Origin, Packed, Position, Shogi, VariantData};
 
 /// The rows of random games, of which some have a handicap.
 fn good_rows(format: TeacherFormat) -> Vec<Vec<u8>> {
@@ -41,22 +43,22 @@ fn outputs(format: TeacherFormat, mut read: impl FnMut(&mut RowsOut) -> bool) ->
     is_good.then(|| format!("{packed:?} {exported:?} {hashes:?}"))
 }
 
-fn has_vector_reader(format: TeacherFormat, good_row: &[u8]) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    if std::arch::is_x86_feature_detected!("avx2") && std::arch::is_x86_feature_detected!("bmi2") {
-        assert_eq!(read_usual_rows(format, good_row, &mut RowsOut::Nothing), 1);
-        return true;
-    }
-    false
+/// Whether the row's move drops a pawn in front of the other king. The vector reader leaves that
+/// to the plain one.
+fn drops_pawn_with_check(format: TeacherFormat, row: &[u8]) -> bool {
+    let (position, labels) = read_row::<Shogi>(format, row, GameChoice::Named).unwrap();
+    let mv = Move::<Shogi>::from_code(labels.move_code).unwrap();
+    mv.origin() == Origin::Hand(Kind::PAWN) && position.after(mv).in_check()
 }
 
 #[test]
 fn good_rows_read_the_same_with_and_without_vectors() {
     for format in [TeacherFormat::Psv, TeacherFormat::Hcpe] {
-        let rows = good_rows(format);
-        if !has_vector_reader(format, &rows[0]) {
+        let mut rows = good_rows(format);
+        if !has_fast_instructions() {
             return;
         }
+        rows.retain(|row| !drops_pawn_with_check(format, row));
         let plain =
             outputs(format, |out| rows.iter().all(|row| read_any_row(format, row, out).is_ok()));
         let fast =
@@ -70,7 +72,7 @@ fn the_vector_reader_accepts_no_damaged_row_that_the_plain_one_refuses() {
     let mut random = random_stream(2, 0);
     for format in [TeacherFormat::Psv, TeacherFormat::Hcpe] {
         let rows = good_rows(format);
-        if !has_vector_reader(format, &rows[0]) {
+        if !has_fast_instructions() {
             return;
         }
         let mut accepted = 0;
@@ -94,5 +96,23 @@ fn the_vector_reader_accepts_no_damaged_row_that_the_plain_one_refuses() {
             }
         }
         assert!((trials / 20..trials / 2).contains(&accepted), "{accepted}");
+    }
+}
+
+#[test]
+fn both_readers_take_the_same_moves_out_of_all_that_can_be_written() {
+    if !has_fast_instructions() {
+        return;
+    }
+    for format in [TeacherFormat::Psv, TeacherFormat::Hcpe] {
+        for mut row in good_rows(format).into_iter().step_by(400) {
+            for packed_move in 0..=u16::MAX {
+                row[34..36].copy_from_slice(&packed_move.to_le_bytes());
+                let is_good = read_any_row(format, &row, &mut RowsOut::Nothing).is_ok();
+                if is_good != (read_usual_rows(format, &row, &mut RowsOut::Nothing) == 1) {
+                    assert!(is_good && drops_pawn_with_check(format, &row), "{row:?}");
+                }
+            }
+        }
     }
 }

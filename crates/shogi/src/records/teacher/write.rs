@@ -2,12 +2,12 @@
 
 use kifuset_core::{
     Color, Contents, ExportCounts, ExportOptions, Labels, Lack, PackedPosition, Reason, Row,
-    RowsView, SoftMove, Target, TeacherFormat,
+    RowsView, SoftMove, Target, TeacherFormat, with_fast_instructions,
 };
 
 use super::family::Family;
 use super::huffman::HuffmanEncoder;
-use super::layout::{POSITION_BYTES, PSV_BYTES, REASON_BITS};
+use super::layout::{PSV_BYTES, REASON_BITS};
 use crate::rules::{Move, Packed, Shogi};
 
 /// The longest HCPE3 game that dlshogi's loader accepts.
@@ -15,12 +15,9 @@ const MAX_HCPE3_MOVES: usize = 513;
 /// HCPE3 stores whole numbers of visits. Weights that are shares of 1 are multiplied by this.
 const TOTAL_VISITS: f32 = 10_000.0;
 
-/// Writes the rows of one game, except those that the format cannot hold.
-///
-/// If the rows `are_consecutive`, each position is the one before it after that row's move.
+/// Writes the rows of one record, except those that the format cannot hold.
 pub(crate) fn write(
     rows: RowsView,
-    are_consecutive: bool,
     reason: Option<Reason>,
     options: ExportOptions,
     out: &mut Vec<u8>,
@@ -28,33 +25,48 @@ pub(crate) fn write(
     if options.target == Target::Hcpe3 {
         return write_hcpe3(rows, reason, options, out);
     }
+    let mut counts = ExportCounts::default();
+    for row in rows.iter() {
+        counts += write_game(row.position, std::slice::from_ref(row.labels), options, out);
+    }
+    counts
+}
+
+/// The same for HCPE or PSV, from a game's packed start and the labels of its moves. The encoder
+/// follows the moves, which is faster than starting again for each position.
+pub(crate) fn write_game(
+    start: &[u8],
+    moves: &[Labels],
+    options: ExportOptions,
+    out: &mut Vec<u8>,
+) -> ExportCounts {
     let format = like_format(options.target);
     let family = Family::from(format);
-    out.reserve(PSV_BYTES * rows.len());
+    let start = Packed::<Shogi>::from_row(start);
     let mut counts = ExportCounts::default();
-    // For consecutive rows, the encoder follows the moves, which is faster than starting again.
-    let mut encoder = None;
-    for row in rows.iter() {
-        let labels = row.labels;
-        if encoder.is_none() || !are_consecutive {
-            encoder = HuffmanEncoder::new(&position_of(&row), family);
-        }
-        let Some(encoder) = &mut encoder else {
-            counts.skipped_for_king += 1;
-            continue;
-        };
-        let position_bytes = encoder.bytes();
-        if are_consecutive && let Some(mv) = Move::from_code(labels.move_code) {
-            encoder.play(mv);
-        }
-        if is_skipped(labels, options, &mut counts) {
-            continue;
-        }
-        out.extend_from_slice(&position_bytes);
-        let words = label_words(labels, Packed::<Shogi>::turn_in(row.position), family);
-        out.extend_from_slice(&words[..format.row_bytes() - POSITION_BYTES]);
-        count_written(labels, &mut counts);
-    }
+    out.reserve(PSV_BYTES * moves.len());
+    with_fast_instructions(
+        #[inline(always)]
+        || {
+            let Some(mut encoder) = HuffmanEncoder::new(&start, family) else {
+                counts.skipped_for_king += moves.len() as u64;
+                return;
+            };
+            let mut turn = start.turn();
+            for labels in moves {
+                if !is_skipped(labels, options, &mut counts) {
+                    out.extend_from_slice(&encoder.bytes());
+                    out.extend_from_slice(&label_words(labels, turn, family));
+                    out.truncate(out.len() + format.row_bytes() - PSV_BYTES);
+                    count_written(labels, &mut counts);
+                }
+                if let Some(mv) = Move::from_code(labels.move_code) {
+                    encoder.play(mv);
+                }
+                turn = !turn;
+            }
+        },
+    );
     counts
 }
 
@@ -66,7 +78,7 @@ pub(super) fn label_words(labels: &Labels, turn: Color, family: Family) -> [u8; 
         // An unknown ply wraps round to 0, which PSV has for an unknown move number.
         Family::YaneuraOu => [labels.ply.wrapping_add(1), (rounded_value(labels) as u8).into()],
     };
-    let words = [eval_word(labels), family.pack_move::<Shogi>(labels.move_code), third, fourth];
+    let words = [eval_word(labels), family.pack_move(labels.move_code), third, fourth];
     bytemuck::cast(words.map(u16::to_le_bytes))
 }
 
@@ -141,11 +153,11 @@ fn push_hcpe3_move(row: &Row, out: &mut Vec<u8>) {
     let are_visits = candidates.iter().all(|candidate| candidate.weight.fract() == 0.0);
     let scale = if are_visits { 1.0 } else { TOTAL_VISITS };
 
-    let packed_move = Family::Apery.pack_move::<Shogi>(labels.move_code);
+    let packed_move = Family::Apery.pack_move(labels.move_code);
     push_words([packed_move, eval_word(labels), candidates.len() as u16], out);
     for candidate in candidates {
         let visits = (candidate.weight * scale).round() as u16;
-        push_words([Family::Apery.pack_move::<Shogi>(candidate.code), visits], out);
+        push_words([Family::Apery.pack_move(candidate.code), visits], out);
     }
 }
 

@@ -8,11 +8,11 @@ use crate::records::teacher::family::Family;
 use crate::rules::{Kind, Piece};
 
 /// How many bits the side to move and the two kings take at the start of the stream.
-pub(super) const HEAD_BITS: usize = 15;
+pub(crate) const HEAD_BITS: usize = 15;
 
 /// Where a piece is. A piece has a different code in each location.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Location {
+pub(crate) enum Location {
     Board,
     Hand,
     OutOfPlay,
@@ -37,7 +37,7 @@ const YANEURAOU_PATTERNS: Patterns = [
 
 /// One code. Its lowest bit comes first in the stream.
 #[derive(Clone, Copy, Default)]
-pub(super) struct HuffmanCode {
+pub(crate) struct HuffmanCode {
     pub bits: u8,
     pub length: u8,
 }
@@ -61,13 +61,13 @@ impl HuffmanCode {
 
 /// What a code stands for, and how long it is.
 #[derive(Clone, Copy)]
-pub(super) struct DecodedPiece {
+pub(crate) struct DecodedPiece {
     pub location: Location,
     pub piece: Piece,
     pub length: u8,
 }
 
-pub(super) struct CodeTables {
+pub(crate) struct CodeTables {
     /// The codes, indexed by [`Location`] and then by [`Piece::code`], where 0 is an empty square.
     /// A king's code has no bits.
     pub codes: [[HuffmanCode; 32]; 3],

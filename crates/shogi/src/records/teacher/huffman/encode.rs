@@ -41,6 +41,19 @@ impl Segment {
         self.bits |= u64::from(code.bits) << self.length;
         self.length += u32::from(code.length);
     }
+
+    /// Appends the code of a piece off the board, which has 3, 5 or 7 bits, `count` times. A loop
+    /// over the count would be mispredicted.
+    #[inline(always)]
+    fn push_run(&mut self, code: HuffmanCode, count: u8) {
+        /// For each length of a code, a 1 at the start of each copy.
+        const STARTS: [u64; 8] =
+            [0, 0, 0, 0x1249_2492_4924_9249, 0, 0x0084_2108_4210_8421, 0, 0x0102_0408_1020_4081];
+        let length = u32::from(code.length) * u32::from(count);
+        let run = STARTS[usize::from(code.length) % 8] * u64::from(code.bits);
+        self.bits |= (run & ((1 << length) - 1)) << self.length;
+        self.length += length;
+    }
 }
 
 /// A position with the segments of its stream.
@@ -57,10 +70,13 @@ pub(crate) struct HuffmanEncoder {
     /// The number of pieces in each hand, indexed by [`Kind::slot`].
     hands: [[u8; 8]; HANDS],
     segments: [Segment; BOARD_SEGMENTS + HANDS * SEGMENTS_PER_HAND],
+    /// The later segments are empty, because no piece is out of play.
+    used_segments: usize,
 }
 
 impl HuffmanEncoder {
     /// Encodes a position. `None` if a king is missing, which the format cannot express.
+    #[inline(always)]
     pub fn new(position: &Packed<Shogi>, family: Family) -> Option<Self> {
         let mut board = [0; _];
         let mut square_of_piece = [NO_SQUARE; 32];
@@ -92,12 +108,15 @@ impl HuffmanEncoder {
             board,
             hands: [black_hand, white_hand, out_of_play],
             segments: [Segment::default(); _],
+            used_segments: 0,
         };
         encoder.board[SQUARES..].fill(Kind::KING.index() as u8);
         for index in 0..BOARD_SEGMENTS {
             encoder.encode_board_segment(index);
         }
-        for hand in 0..HANDS {
+        let hands_in_use = if out_of_play == [0; 8] { HANDS - 1 } else { HANDS };
+        encoder.used_segments = BOARD_SEGMENTS + hands_in_use * SEGMENTS_PER_HAND;
+        for hand in 0..hands_in_use {
             for index in 0..SEGMENTS_PER_HAND {
                 encoder.encode_hand_segment(hand, index);
             }
@@ -105,7 +124,7 @@ impl HuffmanEncoder {
         Some(encoder)
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode_board_segment(&mut self, index: usize) {
         let pieces = self.board.as_chunks::<SQUARES_PER_SEGMENT>().0[index];
         let mut segment = Segment::default();
@@ -116,22 +135,20 @@ impl HuffmanEncoder {
         self.segments[index] = segment;
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode_hand_segment(&mut self, hand: usize, index: usize) {
         let location = if hand == OUT_OF_PLAY { Location::OutOfPlay } else { Location::Hand };
         let color = Color::white_if(hand == Color::White.index());
         let mut segment = Segment::default();
         for &kind in &Kind::BY_VALUE[KINDS_IN_SEGMENT[index].clone()] {
             let code = self.codes[location as usize][Piece::new(color, kind).code()];
-            for _ in 0..self.hands[hand][kind.slot()] {
-                segment.push(code);
-            }
+            segment.push_run(code, self.hands[hand][kind.slot()]);
         }
         self.segments[BOARD_SEGMENTS + hand * SEGMENTS_PER_HAND + index] = segment;
     }
 
     /// Puts a piece, or 0, on a square, and returns what was there.
-    #[inline]
+    #[inline(always)]
     fn replace_piece(&mut self, square: usize, piece: u8) -> u8 {
         let old_piece = std::mem::replace(&mut self.board[square], piece);
         self.encode_board_segment(square / SQUARES_PER_SEGMENT);
@@ -139,7 +156,7 @@ impl HuffmanEncoder {
     }
 
     /// Adds `change` to the number of pieces of a kind in the mover's hand.
-    #[inline]
+    #[inline(always)]
     fn change_hand(&mut self, kind: Kind, change: i8) {
         let hand = self.turn.index();
         let count = &mut self.hands[hand][kind.slot()];
@@ -148,7 +165,7 @@ impl HuffmanEncoder {
     }
 
     /// Plays a move, which must be legal.
-    #[inline]
+    #[inline(always)]
     pub fn play(&mut self, mv: Move<Shogi>) {
         let to = file_major_index(mv.to());
         let piece = match mv.origin() {
@@ -172,7 +189,7 @@ impl HuffmanEncoder {
     }
 
     /// Joins the segments into the 32 bytes of the position.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> [u8; 32] {
         let [black_king, white_king] = self.kings.map(u64::from);
         let head = self.turn as u64 | (black_king << 1) | (white_king << 8);
@@ -182,7 +199,7 @@ impl HuffmanEncoder {
         // `at` counts the bits so far. `pending` holds those of them that do not fill a byte yet.
         let mut at = HEAD_BITS as u32;
         let mut pending = head >> 8;
-        for segment in &self.segments {
+        for segment in &self.segments[..self.used_segments] {
             pending |= segment.bits << (at % 8);
             // The `min` only removes the bounds check.
             let first_byte = (at as usize / 8).min(32);

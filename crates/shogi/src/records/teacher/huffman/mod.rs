@@ -12,10 +12,8 @@
 mod codes;
 mod decode;
 mod encode;
-#[cfg(target_arch = "x86_64")]
-mod group;
 
+#[cfg(target_arch = "x86_64")]
+pub(super) use codes::{CodeTables, HEAD_BITS, Location};
 pub(super) use decode::decode;
 pub(super) use encode::HuffmanEncoder;
-#[cfg(target_arch = "x86_64")]
-pub(super) use group::{GROUP_ROWS, GroupDecoder};

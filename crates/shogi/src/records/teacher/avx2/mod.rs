@@ -1,0 +1,101 @@
+//! Reading HCPE and PSV with AVX2. It takes the usual rows, and leaves any other to the plain reader.
+//!
+//! Squares keep the formats' own order here, file by file. `squares` decodes them, `board` holds them
+//! as vectors, `hands` decodes the rest of the position, and `rules` checks the position and the move.
+
+mod board;
+mod hands;
+mod rules;
+mod squares;
+
+use std::sync::LazyLock;
+
+use kifuset_core::{Color, PackedPosition, RowsOut, TeacherFormat};
+
+use self::board::Board;
+use self::hands::HandTable;
+use self::rules::RuleTables;
+use self::squares::{GROUP_ROWS, GroupDecoder, SquareTable};
+use super::codec::{encode, push_exported};
+use super::family::{Family, LAST_SQUARE};
+use super::read::labels_without_move;
+use crate::rules::{Packed, Shogi, symmetric_hash_of_codes};
+
+struct Tables {
+    squares: SquareTable,
+    hands: HandTable,
+    rules: RuleTables,
+}
+
+impl Tables {
+    fn of(family: Family) -> &'static Self {
+        static TABLES: [LazyLock<Box<Tables>>; 2] = [
+            LazyLock::new(|| Tables::new(Family::Apery)),
+            LazyLock::new(|| Tables::new(Family::YaneuraOu)),
+        ];
+        &TABLES[family as usize]
+    }
+
+    fn new(family: Family) -> Box<Self> {
+        Box::new(Self {
+            squares: SquareTable::new(family),
+            hands: HandTable::new(family),
+            rules: RuleTables::new(),
+        })
+    }
+}
+
+/// Reads rows up to one that is bad or unusual, and returns their number.
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt,lzcnt")]
+pub(super) fn read_rows<const IS_PSV: bool>(bytes: &[u8], out: &mut RowsOut) -> usize {
+    let format = if IS_PSV { TeacherFormat::Psv } else { TeacherFormat::Hcpe };
+    let family = Family::from(format);
+    let row_bytes = format.row_bytes();
+    let tables = Tables::of(family);
+    let mut decoder = GroupDecoder::default();
+    let mut done = 0;
+    for group in bytes[..bytes.len() / row_bytes * row_bytes].chunks(GROUP_ROWS * row_bytes) {
+        let rows = || group.chunks_exact(row_bytes).filter_map(<[u8]>::split_first_chunk);
+        decoder.decode(&tables.squares, rows().map(|(bits, _)| bits));
+        for (index, (bits, words)) in rows().enumerate() {
+            let turn = Color::white_if(bits[0] & 1 == 1);
+            let kings = [usize::from(bits[0] >> 1), usize::from(bits[1] & 0x7f)];
+            if (kings[0] == kings[1]) | (kings[0].max(kings[1]) > LAST_SQUARE) {
+                return done;
+            }
+            let board = Board::new(decoder.cells(index), kings);
+            let Some((hands, is_in_order)) = tables.hands.decode(decoder.stream(index), &board)
+            else {
+                return done;
+            };
+            let Ok((mut labels, packed_move)) = labels_without_move(turn, family, words) else {
+                return done;
+            };
+            let Some(code) = tables.rules.check(&board, kings, &hands, turn, family, packed_move)
+            else {
+                return done;
+            };
+            labels.move_code = code;
+
+            let pack = || {
+                let (codes, occupied) = board.row_major();
+                Packed::<Shogi>::from_codes(&codes, occupied, &hands, turn)
+            };
+            match out {
+                RowsOut::Nothing => {}
+                RowsOut::Packed(rows) => pack().push_to(rows, labels),
+                RowsOut::Exported(rows, hashes) => {
+                    // The hands of old files are in another order than the encoder's.
+                    let bits = if is_in_order { Some(*bits) } else { encode(&pack(), format) };
+                    push_exported(format, bits.as_ref(), turn, &labels, rows);
+                    if let Some(hashes) = hashes {
+                        let (codes, _) = board.row_major();
+                        hashes.push(symmetric_hash_of_codes::<Shogi>(&codes, hands, turn));
+                    }
+                }
+            }
+            done += 1;
+        }
+    }
+    done
+}
