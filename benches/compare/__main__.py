@@ -1,18 +1,47 @@
-"""Times kifuset beside its peers on the same games, and prints one table.
+"""Times kifuset beside its peers on the same games, or beside another commit, and prints a table.
 
 The rows for Go need real records: KIFUSET_SHARED names the folder that holds corpus/go. Without
-it, those rows are skipped. Scratch files go to TMPDIR, and take up to about 15 GB.
+it, those rows are skipped. Scratch files go to TMPDIR. They take up to 50 GB in the part `scale`.
 """
 
 import argparse
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import generate, go, memory, records, replay, selection, training
+from . import commit, generate, go, memory, records, replay, selection, teacher, training
 from .games import Games
-from .table import Table
+from .table import CommitTable, Table
+
+Part = Callable[[Table, Games, Path], None]
+
+# These parts time whole commands, so they can be run with another commit too.
+COMMANDS: dict[str, Part] = {
+    "psv": teacher.psv,
+    "csa": lambda table, games, scratch: replay.csa(table, games, "bare CSA", scratch),
+    "floodgate": lambda table, games, scratch: replay.csa(
+        table, games.with_evals(), "with evals", scratch
+    ),
+    "kif": records.kif,
+    "archive": selection.archive,
+    "dense": replay.dense,
+    "dlshogi": training.dlshogi,
+    "select": selection.select,
+    "go": go.go,
+    "sample": replay.sample,
+}
+OTHERS: dict[str, Part] = {
+    "search": records.search,
+    "loader": training.loader,
+    "perft": lambda table, *_: generate.perft(table),
+    "mates": generate.mates,
+    "reachable": lambda table, *_: generate.reachability(table),
+    "engines": lambda table, _, scratch: generate.engines(table, scratch),
+    "memory": memory.memory,
+    "scale": teacher.scale,
+}
 
 
 def main() -> None:
@@ -24,40 +53,36 @@ def main() -> None:
         help="a folder or tar archive of good CSA files, one game each (default: self-play)",
     )
     parser.add_argument("--only", help="the parts to run, such as csa,dense")
+    parser.add_argument("--against", metavar="REV", help="compare with this commit, not the peers")
+    parser.add_argument(
+        "--instructions",
+        action="store_true",
+        help="count instructions on small inputs with Valgrind, instead of timing",
+    )
     arguments = parser.parse_args()
     if arguments.games and not arguments.games.exists():
         parser.error(f"{arguments.games} does not exist")
-
-    games = Games.read(arguments.games, ".csa") if arguments.games else Games.played(225_000)
-    table = Table()
-    if games.positions == 0:
-        parser.error(f"{arguments.games} holds no CSA moves")
-    parts: dict[str, Callable[[Path], None]] = {
-        "csa": lambda scratch: replay.csa(table, games, "bare CSA", scratch),
-        "floodgate": lambda scratch: replay.csa(table, games.with_evals(), "with evals", scratch),
-        "dense": lambda scratch: replay.dense(table, games, scratch),
-        "sample": lambda scratch: replay.sample(table, scratch),
-        "kif": lambda scratch: records.kif(table, games, scratch),
-        "search": lambda scratch: records.search(table, games, scratch),
-        "dlshogi": lambda scratch: training.dlshogi(table, games, scratch),
-        "loader": lambda scratch: training.loader(table, games, scratch),
-        "memory": lambda scratch: memory.memory(table, games, scratch),
-        "archive": lambda scratch: selection.archive(table, games, scratch),
-        "select": lambda scratch: selection.select(table, games, scratch),
-        "go": lambda scratch: go.go(table, scratch),
-        "perft": lambda _: generate.perft(table),
-        "mates": lambda scratch: generate.mates(table, games, scratch),
-        "reachable": lambda _: generate.reachability(table),
-        "engines": lambda scratch: generate.engines(table, scratch),
-        "scale": lambda scratch: selection.scale(table, scratch),
-    }
+    if arguments.instructions and not shutil.which("valgrind"):
+        parser.error("--instructions needs valgrind")
+    has_peers = not (arguments.against or arguments.instructions)
+    parts = COMMANDS | OTHERS if has_peers else COMMANDS
     chosen = arguments.only.split(",") if arguments.only else list(parts)
     if not set(chosen) <= set(parts):
         parser.error(f"the parts are {','.join(parts)}")
+
+    table = Table()
+    if not has_peers:
+        other = commit.build(arguments.against) if arguments.against else None
+        table = CommitTable([], arguments.against or "", other, arguments.instructions)
+    games = Games.read(arguments.games, ".csa") if arguments.games else Games.played(225_000)
+    if games.positions == 0:
+        parser.error(f"{arguments.games} holds no CSA moves")
+    if arguments.instructions:
+        games = games.few()
     for name in chosen:
-        print(f"timing {name}", file=sys.stderr)
+        print(f"measuring {name}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as scratch:
-            parts[name](Path(scratch))
+            parts[name](table, games, Path(scratch))
     print(f"{len(games.texts):,} games, {games.positions:,} positions. Rates are positions.\n")
     print(table)
 

@@ -1,7 +1,6 @@
 """The games of a benchmark, laid out in the ways that users keep them."""
 
 import functools
-import os
 import random
 import re
 import subprocess
@@ -10,13 +9,19 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from .measure import program
+
 MOVE = re.compile(rb"(?m)^[+-]\d{4}[A-Z]{2}")
+FEW_GAMES = 500
+FEW_POSITIONS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class Games:
     texts: list[bytes]
     suffix: str
+    # Whether every job is to be small, because it runs under Valgrind.
+    is_few: bool = False
 
     @classmethod
     def read(cls, source: Path, suffix: str) -> "Games":
@@ -37,7 +42,7 @@ class Games:
                 "convert played/records.usi --to csa -o games/",
             ]
             for job in jobs:
-                command = [os.environ["KIFUSET_BIN"], *job.split(), "--quiet"]
+                command = [program(), *job.split(), "--quiet"]
                 subprocess.run(command, cwd=scratch, check=True)
             made = cls.read(Path(scratch, "games"), ".csa")
         # The peers start every game from PI, with Black to move.
@@ -49,7 +54,14 @@ class Games:
 
     def copies_for(self, positions: int) -> int:
         """How many copies of the games have about this many positions."""
-        return max(1, round(positions / self.positions))
+        return 1 if self.is_few else max(1, round(positions / self.positions))
+
+    def scaled(self, positions: int) -> int:
+        """The size of a job that is not made of copies of the games."""
+        return FEW_POSITIONS if self.is_few else positions
+
+    def few(self) -> "Games":
+        return Games(self.texts[:FEW_GAMES], self.suffix, is_few=True)
 
     def with_evals(self) -> "Games":
         """Adds what floodgate writes after each move: a time, an eval and up to 20 next moves."""
@@ -66,7 +78,7 @@ class Games:
             ratings = b"'black_rate:a+00:3100.0\n'white_rate:b+00:2950.0\n"
             return opening + ratings + b"".join(lines) + b"%TORYO\n"
 
-        return Games([annotate(text) for text in self.texts], self.suffix)
+        return Games([annotate(text) for text in self.texts], self.suffix, self.is_few)
 
     def as_files(self, folder: Path, copies: int) -> Path:
         for copy in range(copies):

@@ -1,5 +1,6 @@
 """Times move generation, the mate solver, the search, engine labels and reachability."""
 
+import functools
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ import numpy as np
 
 from . import measure
 from .games import Games
+from .measure import Job
 from .table import Table, rate
 
 PLAIN = ["--augment", "none", "--storage", "compact"]
@@ -23,12 +25,12 @@ PERFTS = [
 
 
 def output_of(*arguments: str | Path | int) -> str:
-    return subprocess.check_output([os.environ["KIFUSET_BIN"], *map(str, arguments)], text=True)
+    return subprocess.check_output([measure.program(), *map(str, arguments)], text=True)
 
 
 def perft(table: Table) -> None:
     """Times perft. The peers are compiled for this processor, and their start-up is not timed."""
-    target = Path(os.environ["KIFUSET_BIN"]).parents[1] / "perft-peers"
+    target = Path(measure.program()).parents[1] / "perft-peers"
     build = ["cargo", "build", "--release", "--locked", "--quiet", "--example", "peers"]
     environment = os.environ | {"RUSTFLAGS": "-Ctarget-cpu=native"}
     subprocess.run([*build, "--target-dir", str(target)], cwd=PEERS, env=environment, check=True)
@@ -43,10 +45,9 @@ def perft(table: Table) -> None:
     def compare(name: str, sfen: str, depth: int) -> None:
         job = ["perft", "--sfen", sfen, "--depth", str(depth), "--threads", "1"]
         nodes = int(output_of(*job))
-        ours = measure.best_rate(lambda: int(output_of(*job)))
-        theirs, peer = max(
-            (peer_rate(peer, sfen, depth, nodes), peer) for peer in ["haitaka", "rsshogi"] * 2
-        )
+        ours = measure.timer(lambda: int(output_of(*job)))
+        peer = max(["haitaka", "rsshogi"], key=lambda peer: peer_rate(peer, sfen, depth, nodes))
+        theirs = functools.partial(peer_rate, peer, sfen, depth, nodes)
         table.compare(f"shogi perft {depth} from {name}", ours, peer, theirs, 1)
 
     for case in PERFTS:
@@ -60,11 +61,15 @@ def mates(table: Table, games: Games, scratch: Path) -> None:
     boards = [cshogi.Board(sfen) for sfen in sfens[:: len(sfens) // 20_000 + 1]]
 
     def compare(plies: int, copies: int) -> None:
-        theirs = measure.best_rate(lambda: len([board.mate_move(plies) for board in boards]))
+        theirs = measure.timer(lambda: len([board.mate_move(plies) for board in boards]))
         job = ["replay", *[str(joined)] * copies, *PLAIN, "--label"]
-        solving = measure.kifuset([*job, "mate", "--plies", str(plies)], scratch / "dataset")
-        bare = measure.kifuset([*job, "none"], scratch / "dataset")
-        ours = copies * games.positions / (solving.seconds - bare.seconds)
+        positions = copies * games.positions
+        solving = Job([*job, "mate", "--plies", str(plies)], positions, scratch / "dataset")
+        bare = Job([*job, "none"], positions, scratch / "dataset")
+
+        def ours() -> float:
+            return 1 / (1 / solving() - 1 / bare())
+
         table.compare(f"mate in {plies}, shogi", ours, "cshogi mate_move", theirs, 1)
 
     compare(3, 2)
@@ -76,7 +81,7 @@ def reachability(table: Table) -> None:
         count = json.loads(output_of("count", "-n", 300_000, "--threads", 1, "--json"))
         return int(count["reachable"] + count["unreachable"] + count["undecided"])
 
-    ours = measure.best_rate(verdicts)
+    ours = measure.median_rate(measure.timer(verdicts))
     target = 20_000
     cells = [rate(ours), "", "", rate(target)]
     table.add("reachability verdicts, Gorogoro", cells, ours >= target)
@@ -109,11 +114,10 @@ def engines(table: Table, scratch: Path) -> None:
         path.write_text("\n".join(sfens))
         return ["replay", path, "--game", "gorogoro", "--nodes", str(nodes), *PLAIN]
 
-    theirs = measure.best_rate(lambda: sum("bestmove" in line for line in from_file(sfens, 1000)))
+    theirs = measure.timer(lambda: sum("bestmove" in line for line in from_file(sfens, 1000)))
     usi = [*job(sfens, 1000), "--label", "usi", "--engine", engine, "--engine-option", "Hash=1"]
-    ours = len(sfens) / measure.kifuset(usi, scratch / "dataset").seconds
-    cells = [f"{ours:.0f}/s", f"fed from a file: {theirs:.0f}/s", f"{ours / theirs:.2f}x", "0.95x"]
-    table.add("USI labels at 1,000 nodes, Gorogoro", cells, ours >= 0.95 * theirs)
+    ours = Job(usi, len(sfens), scratch / "dataset")
+    table.compare("USI labels at 1,000 nodes, Gorogoro", ours, "fed from a file", theirs, 0.95)
 
     # A search that proves no mate spends its whole budget, so only such positions are timed.
     budget = 20_000
@@ -127,7 +131,6 @@ def engines(table: Table, scratch: Path) -> None:
         return sum(int(line.split(" nodes ")[1].split()[0]) for line in last)
 
     search = [*job(open_sfens[:50] * 4, budget), "--label", "search"]
-    seconds = measure.kifuset(search, scratch / "dataset").seconds
-    ours = 4 * len(open_sfens[:50]) * budget / seconds
-    theirs = measure.best_rate(engine_nodes)
+    ours = Job(search, 4 * len(open_sfens[:50]) * budget, scratch / "dataset")
+    theirs = measure.timer(engine_nodes)
     table.compare("search nodes, Gorogoro", ours, "Fairy-Stockfish", theirs, 5)

@@ -9,7 +9,8 @@ from oracles import go_records
 
 from . import measure
 from .games import Games
-from .replay import BITS, IN_BITS, to_shards
+from .measure import Job
+from .replay import BITS, IN_BITS
 from .table import Table
 
 # The benchmark uses about this many games, because checking and replaying them in Python is slow.
@@ -28,7 +29,7 @@ def plain_games() -> Games | None:
     return Games([text for text in some if go_records.is_plain(text)], ".sgf")
 
 
-def go(table: Table, scratch: Path) -> None:
+def go(table: Table, shogi_games: Games, scratch: Path) -> None:
     games = plain_games()
     if games is None:
         return
@@ -38,12 +39,11 @@ def go(table: Table, scratch: Path) -> None:
         return sum(len(read(text)) for text in games.texts)
 
     positions = replay_all()
-    peer = measure.best_rate(replay_all)
-    count = max(1, round(IN_BITS / positions))
+    count = max(1, round(shogi_games.scaled(IN_BITS) / positions))
     loose = games.as_files(scratch / "loose", count)
     os.sync()
-    job: list[str | Path] = ["replay", loose, "--encoding", "alphazero", *BITS]
-    against = "OpenSpiel in memory", peer, 6
-    to_shards(
-        table, "SGF to 17-plane bits shards", job, count * positions, scratch / "dataset", against
-    )
+    arguments: list[str | Path] = ["replay", loose, "--encoding", "alphazero", *BITS]
+    job = Job(arguments, count * positions, scratch / "dataset")
+    peer = measure.timer(replay_all)
+    table.job("SGF to 17-plane bits shards", job, "OpenSpiel in memory", peer, 6)
+    table.two_threads(job)

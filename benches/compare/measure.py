@@ -1,30 +1,29 @@
 """Times kifuset, its peers and the machine."""
 
 import contextlib
-import functools
-import json
+import mmap
 import os
+import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
+ROUNDS = 5
+# Linux's MADV_POPULATE_WRITE.
+POPULATE = 23
 
-from .games import Games
+# Runs something once, and returns its rate.
+Timer = Callable[[], float]
 
-ROUNDS = 3
 
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    peak_bytes: int
-    written_bytes: int
+def program() -> str:
+    return os.environ["KIFUSET_BIN"]
 
 
 def cores(count: int) -> Callable[[], None]:
@@ -35,73 +34,6 @@ def cores(count: int) -> Callable[[], None]:
             os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:count])
 
     return pin
-
-
-def peak_bytes(process: int) -> int:
-    """Returns a child's peak memory. `getrusage` would include the Python that forked the child."""
-    try:
-        status = Path(f"/proc/{process}/status").read_text()
-        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
-    except (OSError, IndexError):
-        return 0
-
-
-def program() -> str:
-    return os.environ["KIFUSET_BIN"]
-
-
-def peak_of(arguments: Sequence[str], folder: Path) -> int:
-    """Runs kifuset in `folder`, and returns its peak memory."""
-    peak = 0
-    with subprocess.Popen([program(), *arguments, "--quiet"], cwd=folder) as job:
-        while job.poll() is None:
-            peak = max(peak, peak_bytes(job.pid))
-            time.sleep(0.002)
-    if job.returncode != 0:
-        sys.exit(f"failed: {arguments}")
-    return peak
-
-
-def run_once(
-    arguments: Sequence[str | Path], output: Path | None, threads: int, watch_memory: bool = False
-) -> Run:
-    command = [os.environ["KIFUSET_BIN"], *arguments, "--threads", str(threads), "--quiet"]
-    if output:
-        command += ["-o", output]
-    started = time.perf_counter()
-    peak = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=cores(threads)) as job:
-        while watch_memory and job.poll() is None:
-            peak = max(peak, peak_bytes(job.pid))
-            time.sleep(0.002)
-    seconds = time.perf_counter() - started
-    written = 0
-    if job.returncode != 0:
-        sys.exit(f"failed: {command}")
-    if output and output.is_dir():
-        written = sum(path.stat().st_size for path in output.rglob("*.npy"))
-        shutil.rmtree(output)
-    elif output:
-        output.unlink()
-    return Run(seconds, peak, written)
-
-
-def kifuset(arguments: Sequence[str | Path], output: Path | None = None, threads: int = 1) -> Run:
-    """Runs kifuset once to warm up, then returns the fastest of three runs by the wall clock."""
-    runs = [run_once(arguments, output, threads) for _ in range(1 + ROUNDS)]
-    return min(runs[1:], key=lambda run: run.seconds)
-
-
-@functools.cache
-def peers(games: Games) -> dict[str, dict[str, float]]:
-    """Returns the positions a second of cshogi and rsshogi, by peer and job."""
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = games.as_files(Path(scratch), 1)
-        command = [sys.executable, "-m", "oracles.peer_bench", str(folder)]
-        report = subprocess.check_output(command, env=environment, preexec_fn=cores(1))
-    rates: dict[str, dict[str, float]] = json.loads(report)
-    return rates
 
 
 @contextlib.contextmanager
@@ -115,50 +47,142 @@ def on_one_core() -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
-def best_rate(work: Callable[[], int]) -> float:
-    """Returns the best rate of three runs after a warm-up. `work` returns a count of positions."""
-    rates = []
-    with on_one_core():
-        for _ in range(1 + ROUNDS):
-            started = time.perf_counter()
-            rates.append(work() / (time.perf_counter() - started))
-    return max(rates[1:])
+def warm_pages(size: int) -> None:
+    """Uses this much memory and frees it.
+
+    A virtual machine may give its free pages back to its host. Their next use is then ten times
+    slower, whichever program makes it.
+    """
+    if size > 0:
+        with mmap.mmap(-1, size, mmap.MAP_PRIVATE) as pages, contextlib.suppress(OSError):
+            pages.madvise(mmap.MADV_HUGEPAGE)
+            pages.madvise(POPULATE)
 
 
-def write_bandwidth(folder: Path, total_bytes: int, fsync: bool) -> float:
-    """Returns the best rate, in bytes a second, of writing preallocated files of 128 MiB."""
+def remove(output: Path | None) -> int:
+    """Removes a job's output, and returns its size."""
+    if output is None or not output.exists():
+        return 0
+    size = size_of(output)
+    if output.is_dir():
+        shutil.rmtree(output)
+    else:
+        output.unlink()
+    return size
 
-    def rate(block_bytes: int) -> float:
-        folder.mkdir()
-        block = b"\1" * block_bytes
-        file_bytes = 128 << 20
-        files = max(1, round(total_bytes / file_bytes))
+
+def size_of(path: Path) -> int:
+    """The size of a file or of a folder, which may be changing."""
+    total = 0
+    with contextlib.suppress(OSError):
+        for file in path.rglob("*") if path.is_dir() else [path]:
+            with contextlib.suppress(OSError):
+                total += file.stat().st_size
+    return total
+
+
+@dataclass
+class Job:
+    """One command of kifuset. Calling it is a `Timer`, whose rate is in positions a second."""
+
+    arguments: Sequence[str | Path]
+    positions: int
+    output: Path | None = None
+    threads: int = 1
+    # The program to run, if it is not this build.
+    other_program: Path | None = None
+    # The size of the output. It is known after the first run.
+    written_bytes: int = 0
+
+    def on_threads(self, threads: int) -> "Job":
+        return replace(self, threads=threads)
+
+    def command(self) -> list[str | Path]:
+        output: list[str | Path] = ["-o", self.output] if self.output else []
+        flags = ["--threads", str(self.threads), "--quiet", *output]
+        return [self.other_program or program(), *self.arguments, *flags]
+
+    def run(self, wrapper: Sequence[str] = ()) -> tuple[float, str]:
+        """Returns the seconds and the standard error. Raises `CalledProcessError`."""
+        warm_pages(min(3 * self.written_bytes, self.written_bytes + (1 << 30)))
         started = time.perf_counter()
-        for index in range(files):
-            with open(folder / str(index), "wb", buffering=0) as file:
-                if hasattr(os, "posix_fallocate"):
-                    os.posix_fallocate(file.fileno(), 0, file_bytes)
-                for _ in range(file_bytes // block_bytes):
-                    file.write(block)
-                if fsync:
-                    os.fsync(file.fileno())
+        done = subprocess.run(
+            [*wrapper, *self.command()],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            preexec_fn=cores(self.threads),
+            check=True,
+        )
         seconds = time.perf_counter() - started
-        shutil.rmtree(folder)
-        return files * file_bytes / seconds
+        self.written_bytes = remove(self.output)
+        return seconds, done.stderr.decode(errors="replace")
 
-    return max(rate(block_bytes) for block_bytes in (256 << 10, 1 << 20, 256 << 10, 1 << 20))
+    def __call__(self) -> float:
+        return self.positions / self.run()[0]
+
+    def instructions(self) -> float:
+        """The instructions for each position, as Valgrind counts them."""
+        valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no"]
+        _, report = self.run([*valgrind, f"--cachegrind-out-file={os.devnull}"])
+        count = re.findall(r"I +refs: +([\d,]+)", report)[-1]
+        return int(count.replace(",", "")) / self.positions
 
 
-def numpy_scatter(positions: int = 20_000) -> float:
-    """Returns the rate of a loop that puts Gorogoro's 16 pieces anywhere and checks no rule."""
-    random = np.random.default_rng(0)
-    plane_of_piece = np.repeat(np.arange(8), [1, 2, 2, 3] * 2)
+def timer(work: Callable[[], int], warm_bytes: int = 0) -> Timer:
+    """Times `work` on one core. It returns a count of positions."""
 
-    def scatter() -> int:
-        planes = np.zeros((positions, 8, 6, 5), np.uint8)
-        for row in planes:
-            for plane, square in zip(plane_of_piece, random.choice(30, 16, False), strict=True):
-                row[plane, square // 5, square % 5] = 1
-        return positions
+    def rate() -> float:
+        with on_one_core():
+            warm_pages(warm_bytes)
+            started = time.perf_counter()
+            return work() / (time.perf_counter() - started)
 
-    return best_rate(scatter)
+    return rate
+
+
+def alternate(*timers: Timer) -> list[list[float]]:
+    """Runs the timers in turn, after a warm-up. Returns the rates of each."""
+    rounds = [[timer() for timer in timers] for _ in range(1 + ROUNDS)]
+    return [list(rates) for rates in zip(*rounds[1:], strict=True)]
+
+
+def median_rate(timer: Timer) -> float:
+    return statistics.median(alternate(timer)[0])
+
+
+def peak_bytes(process: int) -> int:
+    """Returns a child's peak memory. `getrusage` would include the Python that forked the child."""
+    try:
+        status = Path(f"/proc/{process}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+    except (OSError, IndexError):
+        return 0
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    peak_bytes: int
+    # The most that the folder held beyond what it held before.
+    disk_bytes: int
+
+
+def watch(arguments: Sequence[str | Path], folder: Path) -> Usage:
+    """Runs kifuset once in `folder`, on all cores."""
+    memory = disk = 0
+    before = size_of(folder)
+    started = disk_seen = time.perf_counter()
+    with tempfile.TemporaryFile() as errors:
+        command = [program(), *arguments, "--quiet"]
+        with subprocess.Popen(command, cwd=folder, stderr=errors) as job:
+            while job.poll() is None:
+                memory = max(memory, peak_bytes(job.pid))
+                time.sleep(0.005)
+                if time.perf_counter() - disk_seen > 0.5:
+                    disk = max(disk, size_of(folder) - before)
+                    disk_seen = time.perf_counter()
+        seconds = time.perf_counter() - started
+        if job.returncode != 0:
+            errors.seek(0)
+            sys.exit(f"failed: {arguments}\n{errors.read().decode()}")
+    return Usage(seconds, memory, max(disk, size_of(folder) - before))

@@ -20,7 +20,7 @@ UNIFORM = "sample --method uniform --label none -n 10000000"
 JOBS = {
     "USI, all copies": f"replay games.usi --augment all {COMPACT}",
     "USI, all copies, shuffled": f"replay games.usi --augment all --shuffle {COMPACT}",
-    "CSA merged, split, shuffled": f"replay games.csa --dedup merge --split 9/1 --shuffle {COMPACT}",
+    "CSA merged and split": f"replay games.csa --dedup merge --split 9/1 --shuffle {COMPACT}",
     "soft policies": f"replay soft.hcpe3 --augment all {COMPACT}",
     "soft policies, shuffled": f"replay soft.hcpe3 --shuffle {COMPACT}",
     "soft policies from a dataset": f"replay soft --augment all {COMPACT}",
@@ -68,8 +68,9 @@ def memory(table: Table, games: Games, scratch: Path) -> None:
         arguments = [*job.split(), "--memory", f"{BUDGET_MIB}M", "-o", "out"]
         peaks = []
         for threads in 2, MANY_THREADS:
-            peaks.append(measure.peak_of([*arguments, "--threads", str(threads)], scratch) / 2**20)
+            usage = measure.watch([*arguments, "--threads", str(threads)], scratch)
+            peaks.append(usage.peak_bytes / 2**20)
             shutil.rmtree(scratch / "out")
         cells = [f"{peaks[0]:.0f} MiB", f"--threads {MANY_THREADS}: {peaks[1]:.0f} MiB"]
         cells += [f"{max(peaks) / BUDGET_MIB:.2f}x", f"--memory {BUDGET_MIB}M"]
-        table.add(f"peak memory, {work}", cells, 0 < max(peaks) <= BUDGET_MIB)
+        table.add(work, cells, 0 < max(peaks) <= BUDGET_MIB)

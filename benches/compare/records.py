@@ -1,31 +1,25 @@
 """Times the KIF reader and `kifuset search`."""
 
 import math
-import os
 import random
 import subprocess
 import time
 from pathlib import Path
 
-import cshogi
-import cshogi.KIF
 from rsshogi.core import Board
 from rsshogi.record import Record
 
 from . import measure
 from .games import Games
+from .measure import Job
 from .table import Table, rate
 
 SEARCHED_GAMES = 100_000
 QUERIES = 2000
 
 
-def cshogi_kif(path: Path) -> int:
-    """cshogi's parser plays each move as it reads it."""
-    return len(cshogi.KIF.Parser.parse_str(path.read_text("cp932")).moves)
-
-
 def rsshogi_kif(path: Path) -> int:
+    """rsshogi reads KIF faster than cshogi does."""
     board = Board()
     moves = Record.from_kif_str(path.read_text("cp932")).moves
     for entry in moves:
@@ -38,22 +32,19 @@ def kif(table: Table, games: Games, scratch: Path) -> None:
     folder = scratch / "kif"
     source = games.as_files(scratch / "csa", 1)
     convert = ["convert", str(source), "--to", "kif", "-q", "-o", f"{folder}/"]
-    subprocess.run([os.environ["KIFUSET_BIN"], *convert], check=True)
+    subprocess.run([measure.program(), *convert], check=True)
     paths = sorted(folder.rglob("*.kif"))[:400]
-    peers = {
-        "cshogi": measure.best_rate(lambda: sum(map(cshogi_kif, paths))),
-        "rsshogi": measure.best_rate(lambda: sum(map(rsshogi_kif, paths))),
-    }
-    fastest = max(peers, key=peers.__getitem__)
-    ours = 10 * games.positions / measure.kifuset(["check", *[folder] * 10]).seconds
-    table.compare("check, KIF, loose files", ours, fastest, peers[fastest], 5)
+    passes = games.copies_for(2_000_000)
+    job = Job(["check", *[folder] * passes], passes * games.positions)
+    peer = measure.timer(lambda: sum(map(rsshogi_kif, paths)))
+    table.job("check, KIF, loose files", job, "rsshogi", peer, 5)
 
 
 def search(table: Table, games: Games, scratch: Path) -> None:
     copies = math.ceil(SEARCHED_GAMES / len(games.texts))
     joined = games.as_one_file(scratch / "all.csa", copies)
     positions = copies * games.positions
-    listing = [os.environ["KIFUSET_BIN"], "convert", "-", "--to", "sfen"]
+    listing = [measure.program(), "convert", "-", "--to", "sfen"]
     sfens = subprocess.run(
         listing, input=b"/\n".join(games.texts[:300]), stdout=subprocess.PIPE
     ).stdout
@@ -61,11 +52,9 @@ def search(table: Table, games: Games, scratch: Path) -> None:
     middle = [line for line in sfens.splitlines(True) if int(line.split()[-1]) > 30]
     (scratch / "queries").write_bytes(b"".join(random.Random(0).choices(middle, k=QUERIES)))
 
-    replay = measure.kifuset(
-        ["replay", joined, "--augment", "none", "--storage", "compact"], scratch / "dataset"
-    )
-    replayed = positions / replay.seconds
-    command = [os.environ["KIFUSET_BIN"], "search", str(joined), "--threads", "1", "-q", "--json"]
+    compact: list[str | Path] = ["replay", joined, "--augment", "none", "--storage", "compact"]
+    replayed = measure.median_rate(Job(compact, positions, scratch / "dataset"))
+    command = [measure.program(), "search", str(joined), "--threads", "1", "-q", "--json"]
     started = time.perf_counter()
     with subprocess.Popen(
         command,
@@ -85,7 +74,7 @@ def search(table: Table, games: Games, scratch: Path) -> None:
     cells = [rate(ours), f"replay to compact: {rate(replayed)}", f"{ours / replayed:.2f}x", "1x"]
     table.add(f"search, loading {copies * len(games.texts):,} games", cells, ours >= replayed)
     cells = [f"{bytes_each:.1f} B", "", "", "16 B"]
-    table.add("  peak memory a position", cells, 0 < bytes_each < 16)
+    table.add("… peak memory a position", cells, 0 < bytes_each < 16)
     table.add(
-        f"  a query with {copies} hits or more", [f"{millis:.2f} ms", "", "", "1 ms"], millis < 1
+        f"… a query with {copies} hits or more", [f"{millis:.2f} ms", "", "", "1 ms"], millis < 1
     )

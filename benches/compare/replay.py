@@ -1,11 +1,13 @@
 """Times reading CSA, writing shards and sampling."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
-from . import limits, measure
+import numpy as np
+
+from . import limits, measure, peers
 from .games import Games
+from .measure import Job
 from .table import Table
 
 # The size of each job, in positions. Larger outputs would time the disk instead of the program.
@@ -20,48 +22,21 @@ BITS = [*PLAIN, "--storage", "bits"]
 
 def csa(table: Table, games: Games, name: str, scratch: Path) -> None:
     count = games.copies_for(STORED)
-    output = scratch / "dataset"
     loose = games.as_files(scratch / "loose", count)
     joined = games.as_one_file(scratch / "joined.csa", count)
     os.sync()
-    peers = measure.peers(games)
-    fastest = max(peers, key=lambda peer: peers[peer]["replay"])
-
+    passes = games.copies_for(CHECKED) // count
     for layout, source, target in ("loose files", loose, 5), ("one file", joined, 10):
-        job = ["check", *[str(source)] * (CHECKED // STORED)]
-        positions = CHECKED // STORED * count * games.positions
-        one, two = (positions / measure.kifuset(job, threads=threads).seconds for threads in (1, 2))
-        peer = peers[fastest]["replay"]
-        limit = limits.reading(source, count * games.positions) if source.is_file() else ""
-        table.compare(f"check, {name}, {layout}", one, fastest, peer, target, limit)
-        table.compare("  two threads", two, "one", one, 1.8)
+        job = Job(["check", *[source] * passes], passes * count * games.positions)
+        peer = peers.cshogi("replay", loose / "0")
+        table.job(f"check, {name}, {layout}", job, "cshogi", peer, target)
+        table.two_threads(job)
 
     folders = [loose / str(copy) for copy in range(games.copies_for(IN_BITS))]
-    positions = len(folders) * games.positions
-    peer = peers["cshogi"]["npy_u8"]
-    to_shards(
-        table,
-        f"bits shards, {name}",
-        ["replay", *folders, *BITS],
-        positions,
-        output,
-        ("cshogi to uint8", peer, 20),
-    )
-
-
-def to_shards(
-    table: Table,
-    work: str,
-    job: Sequence[str | Path],
-    positions: int,
-    output: Path,
-    peer: tuple[str, float, float],
-) -> None:
-    """Times `job` on one and two threads. `peer` is a name, a rate and the target ratio."""
-    runs = [measure.kifuset(job, output, threads) for threads in (1, 2)]
-    one, two = (positions / run.seconds for run in runs)
-    table.compare(work, one, *peer, limits.writing(runs[0], positions))
-    table.compare("  two threads", two, "one", one, 1.8)
+    job = Job(["replay", *folders, *BITS], len(folders) * games.positions, scratch / "dataset")
+    peer = peers.cshogi("npy_u8", loose / "0")
+    table.job(f"bits shards, {name}", job, "cshogi to uint8", peer, 25)
+    table.two_threads(job)
 
 
 def dense(table: Table, games: Games, scratch: Path) -> None:
@@ -69,15 +44,27 @@ def dense(table: Table, games: Games, scratch: Path) -> None:
     loose = games.as_files(scratch / "loose", count)
     os.sync()
     for flags in [], ["--fsync"]:
-        run = measure.kifuset(["replay", loose, *PLAIN, *flags], scratch / "dataset")
-        limit = measure.write_bandwidth(scratch / "raw", run.written_bytes, bool(flags))
-        rows = count * games.positions
-        peer = f"bare writes at {limit / 1e9:.2f} GB/s"
-        work = " ".join(["dense shards", *flags])
-        table.compare(work, rows / run.seconds, peer, limit * rows / run.written_bytes, 0.75)
+        job = Job(["replay", loose, *PLAIN, *flags], count * games.positions, scratch / "dataset")
+        limit = limits.bare_writes(job, scratch / "raw", bool(flags))
+        table.job(" ".join(["dense shards", *flags]), job, "bare writes", limit, 0.75)
+        if not flags:
+            table.two_threads(job)
 
 
-def sample(table: Table, scratch: Path) -> None:
-    job = ["sample", "--method", "uniform", "--label", "none", "-n", str(SAMPLED), *BITS]
-    peer = "NumPy loop", measure.numpy_scatter(), 20
-    to_shards(table, "uniform Gorogoro to bits", job, SAMPLED, scratch / "dataset", peer)
+def numpy_scatter(positions: int = 20_000) -> int:
+    """Puts Gorogoro's 16 pieces anywhere, and checks no rule."""
+    random = np.random.default_rng(0)
+    plane_of_piece = np.repeat(np.arange(8), [1, 2, 2, 3] * 2)
+    planes = np.zeros((positions, 8, 6, 5), np.uint8)
+    for row in planes:
+        for plane, square in zip(plane_of_piece, random.choice(30, 16, False), strict=True):
+            row[plane, square // 5, square % 5] = 1
+    return positions
+
+
+def sample(table: Table, games: Games, scratch: Path) -> None:
+    positions = games.scaled(SAMPLED)
+    arguments = ["sample", "--method", "uniform", "--label", "none", "-n", str(positions), *BITS]
+    job = Job(arguments, positions, scratch / "dataset")
+    table.job("uniform Gorogoro to bits", job, "NumPy loop", measure.timer(numpy_scatter), 20)
+    table.two_threads(job)

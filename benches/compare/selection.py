@@ -11,13 +11,12 @@ import numpy as np
 
 from . import measure
 from .games import Games
+from .measure import Job
 from .table import Table
 
 COMPACT = ["--augment", "none", "--storage", "compact"]
 SHORTEST = 30
 FIRST_PLY = 4
-SCALES = (10_000_000, 100_000_000)
-BUDGET_MIB = 512
 
 
 def with_cshogi(paths: list[Path], output: Path) -> int:
@@ -69,11 +68,11 @@ def select(table: Table, games: Games, scratch: Path) -> None:
     """Times a sorted job. It reads each game once, because copies would all be duplicates."""
     loose = games.as_files(scratch / "loose", 1)
     paths = sorted(loose.rglob("*.csa"))
-    peer = measure.best_rate(lambda: with_cshogi(paths, scratch))
+    peer = measure.timer(lambda: with_cshogi(paths, scratch))
     flags = f"--length {SHORTEST}.. --ply {FIRST_PLY}.. --dedup first --split 90/5/5 --shuffle"
-    run = measure.kifuset(["replay", loose, *flags.split(), *COMPACT], scratch / "dataset")
-    work = "CSA filtered, deduplicated, split, shuffled"
-    table.compare(work, games.positions / run.seconds, "cshogi and NumPy", peer, 5)
+    job = Job(["replay", loose, *flags.split(), *COMPACT], games.positions, scratch / "dataset")
+    table.job("CSA filtered, deduplicated, split, shuffled", job, "cshogi and NumPy", peer, 6)
+    table.two_threads(job)
 
 
 def archive(table: Table, games: Games, scratch: Path) -> None:
@@ -89,21 +88,7 @@ def archive(table: Table, games: Games, scratch: Path) -> None:
             member = tarfile.TarInfo(f"{index}.csa")
             member.size = len(text)
             packed.addfile(member, io.BytesIO(text))
-    run = measure.kifuset(["replay", *[path] * 3, *COMPACT], scratch / "dataset", 2)
-    ours = 3 * games.positions / run.seconds
-    work = ".tar.xz to compact shards, two threads"
-    table.compare(work, ours, "liblzma alone", measure.best_rate(decompress), 0.8)
-
-
-def scale(table: Table, scratch: Path) -> None:
-    job = f"sample --method uniform --label none --dedup first --shuffle --memory {BUDGET_MIB}M"
-    small, large = (
-        measure.run_once([*job.split(), *COMPACT, "-n", str(n)], scratch / "dataset", 2, True)
-        for n in SCALES
-    )
-    ratio = large.seconds / small.seconds
-    mebibytes = large.peak_bytes / 2**20
-    cells = [f"{large.seconds:.0f} s", f"10M rows: {small.seconds:.1f} s", f"{ratio:.1f}x", "12x"]
-    table.add("100M rows deduplicated and shuffled, two threads", cells, ratio <= 12)
-    cells = [f"{mebibytes:.0f} MiB", f"--memory {BUDGET_MIB}M", f"{mebibytes / BUDGET_MIB:.2f}x"]
-    table.add("  peak memory", [*cells, "1.25x"], 0 < mebibytes <= 1.25 * BUDGET_MIB)
+    threads = 1 if games.is_few else 2
+    job = Job(["replay", *[path] * 3, *COMPACT], 3 * games.positions, scratch / "dataset", threads)
+    work = ".tar.xz to compact shards" + ", two threads" * (threads - 1)
+    table.job(work, job, "liblzma alone", measure.timer(decompress), 0.8)

@@ -1,5 +1,6 @@
 """Makes each read, write and rename of a job fail in turn, and checks that nothing is lost."""
 
+import functools
 import gzip
 import itertools
 import os
@@ -16,6 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs LD_PRE
 
 STREAMING = "replay in --storage compact --augment none --shard-size 256 --threads 1 -q"
 SORTED = STREAMING + " --dedup first --shuffle --seed 3 --split 3/1 --unique-games"
+SPILLED = SORTED + " --memory 1M"
 OLD = "sample -n 30 --label none --storage compact --shard-size 40 --save-records --seed 5"
 
 
@@ -33,6 +35,14 @@ def write_inputs(folder):
     (folder / "game-2.csa.gz").write_bytes(gzip.compress((folder / "game-2.csa").read_bytes()))
 
 
+def run_with_failure(kifuset, library, job, number, fault, *flags):
+    variables = {"LD_PRELOAD": str(library), "FAIL_AT": str(number), "FAIL_WITH": fault}
+    command = kifuset.command(*job.split(), *flags)
+    return subprocess.run(
+        command, cwd=kifuset.folder, env=os.environ | variables, capture_output=True, text=True
+    )
+
+
 def dataset_in(folder):
     """Returns the folder's files without those of an unfinished job."""
     found = files(folder) if folder.exists() else {}
@@ -41,17 +51,11 @@ def dataset_in(folder):
 
 @pytest.mark.parametrize("fault", ["error", pytest.param("kill", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("start", ["empty", "force", "resume"])
-@pytest.mark.parametrize("job", [STREAMING, SORTED], ids=["streaming", "sorted"])
+@pytest.mark.parametrize("job", [STREAMING, SORTED, SPILLED], ids=["stream", "sort", "spill"])
 def test_every_failure_leaves_a_whole_dataset_or_one_that_resumes(
     kifuset, library, job, start, fault
 ):
-    def run_failing(number, fault, *flags):
-        variables = {"LD_PRELOAD": str(library), "FAIL_AT": str(number), "FAIL_WITH": fault}
-        command = kifuset.command(*job.split(), *flags)
-        return subprocess.run(
-            command, cwd=kifuset.folder, env=os.environ | variables, capture_output=True, text=True
-        )
-
+    run_failing = functools.partial(run_with_failure, kifuset, library, job)
     out = kifuset.folder / "out"
     before = kifuset.folder / "before"
     write_inputs(kifuset.folder / "in")
@@ -92,3 +96,32 @@ def test_every_failure_leaves_a_whole_dataset_or_one_that_resumes(
         assert files(out) == expected, context
     assert files(out) == expected
     assert failures > 30
+
+
+@pytest.mark.parametrize("fault", ["error", pytest.param("kill", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("flags", ["", "--shuffle --memory 1M", "--dedup first --split 3/1"])
+def test_every_failure_leaves_whole_teacher_files(kifuset, library, flags, fault):
+    job = f"replay in --to psv --shard-size 200 --threads 1 -q {flags}"
+    out = kifuset.folder / "out"
+    output = ["-o", out if "--split" in flags else out / "a.psv"]
+    write_inputs(kifuset.folder / "in")
+    kifuset(*job.split(), *output)
+    expected = files(out)
+
+    failures = 0
+    for number in itertools.count(1):
+        for path in expected:
+            (out / path).write_bytes(b"old")
+        done = run_with_failure(kifuset, library, job, number, fault, *output, "--force")
+        if "failed on purpose" not in done.stderr:
+            break
+        context = f"operation {number}: {done.stderr}"
+        for path, data in expected.items():
+            assert (out / path).read_bytes() in (b"old", data), context
+        if done.returncode != 0:
+            failures += 1
+            has_begun = list(out.glob(".kifuset-*/.kifuset-work/*/stamp.json"))
+            kifuset(*job.split(), *output, "--resume" if has_begun else "--force")
+        assert files(out) == expected, context
+        assert not list(out.glob(".kifuset*")), context
+    assert failures > 20

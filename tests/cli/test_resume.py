@@ -187,6 +187,21 @@ def test_a_cluster_gives_the_local_bytes(kifuset, records, cluster, monkeypatch)
         assert files(Path(name)) == files(Path("local"))
 
 
+def test_a_cluster_writes_the_local_teacher_files(kifuset, cluster, monkeypatch):
+    import kifuset as package
+
+    client, _ = cluster
+    monkeypatch.chdir(kifuset.folder)
+    common = {"to": "psv", "shuffle": True, "split": "3/1", "shard-size": 100}
+    played = {"n": 600, "method": "selfplay", "nodes": 5}
+    for number, keys in enumerate([played, {"inputs": [str(GAMES)], "augment": "all"}]):
+        with pytest.warns(UserWarning):
+            package.run(common | keys, output=f"local{number}")
+        with pytest.warns(UserWarning):
+            package.dask.run(common | keys, client, output=f"remote{number}")
+        assert files(Path(f"remote{number}")) == files(Path(f"local{number}"))
+
+
 @pytest.mark.slow
 def test_a_cluster_gives_the_local_bytes_even_when_a_worker_dies(
     kifuset, records, cluster, monkeypatch

@@ -1,8 +1,4 @@
-"""Times cshogi and rsshogi as they turn CSA records into training data.
-
-    python -m oracles.peer_bench CSA_FOLDER
-
-It prints JSON: positions a second, for each peer and job.
+"""The scripts with which cshogi turns CSA records into training data, for the benchmark.
 
     replay   parse each file, then check and play every move from Python
     npy_u8   CSA to .npy files of dlshogi's planes as uint8, with labels and results
@@ -10,31 +6,22 @@ It prints JSON: positions a second, for each peer and job.
     decode   shuffled HCPE in memory to float32 batches with label, result and value
 
 The time is the CPU time of the process, without start-up. Output goes to TMPDIR, with no fsync.
-Both peers get the same files: those that cshogi replays legally from the standard start. A file
-that rsshogi then refuses is left out of rsshogi's figure.
 """
 
-import argparse
 import contextlib
 import functools
 import itertools
-import json
-import sys
 import tempfile
 import time
-from pathlib import Path
 
 import cshogi
 import numpy as np
 from cshogi.dlshogi import make_move_label
-from rsshogi.core import Board
-from rsshogi.record import Record
 
 BATCH = 1024
 HCPE = cshogi.HuffmanCodedPosAndEval
 MAX_MOVES = 2048
-# One job's seconds: a warm-up, then three timed rounds.
-ROUND_SECONDS = [0.08, 0.24, 0.24, 0.24]
+ROUND_SECONDS = 0.4
 # A round of npy_u8 also stops after this many positions, which are about 500 MB.
 MAX_SAVED = 48 * BATCH
 
@@ -172,33 +159,17 @@ def cshogi_decode(batch, hcpe_batches, _paths):
         yield BATCH
 
 
-def rsshogi_replay(paths):
-    board = Board()
-    push = board.apply_move  # It raises an exception on an illegal move.
-    for path in paths:
-        # Record.from_csa_file assumes Shift_JIS, and fails on a header in UTF-8.
-        with open(path, "rb", buffering=0) as file:
-            entries = Record.from_csa_str(file.read().decode("utf-8", "replace")).moves
-        board.reset()
-        for entry in entries:
-            push(entry.move)
-        yield len(entries)
-
-
-def best_rate(job, paths, max_positions=None):
-    """Returns the positions a second of the fastest timed round."""
-    rates = []
-    for seconds in ROUND_SECONDS:
-        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-            done = 0
-            started = time.process_time()
-            for positions in job(itertools.cycle(paths)):
-                done += positions
-                spent = time.process_time() - started
-                if spent >= seconds or (max_positions and done >= max_positions):
-                    break
-            rates.append(done / spent)
-    return round(max(rates[1:]))
+def rate(job, paths, max_positions=None):
+    """Returns the positions a second of one round."""
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        done = 0
+        started = time.process_time()
+        for positions in job(itertools.cycle(paths)):
+            done += positions
+            spent = time.process_time() - started
+            if spent >= ROUND_SECONDS or (max_positions and done >= max_positions):
+                break
+    return done / spent
 
 
 def usable_games(folder):
@@ -212,39 +183,11 @@ def usable_games(folder):
     return lengths
 
 
-def rsshogi_length(path):
-    """Returns the number of moves that rsshogi replays, or None if it refuses the file."""
-    try:
-        return next(rsshogi_replay([path]))
-    except Exception:
-        return None
-
-
-def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("folder", type=Path)
-    lengths = usable_games(parser.parse_args().folder)
-    if not lengths:
-        sys.exit("no usable .csa files")
-
-    paths = list(lengths)
-    batch = Batch()
-    decode = functools.partial(cshogi_decode, batch, shuffled_batches(paths))
-    rates = {
-        "cshogi": {
-            "replay": best_rate(cshogi_replay, paths),
-            "npy_u8": best_rate(functools.partial(cshogi_npy_u8, batch), paths, MAX_SAVED),
-            "hcpe": best_rate(cshogi_hcpe, paths),
-            "decode": best_rate(decode, paths),
-        }
-    }
-    accepted = [path for path in paths if rsshogi_length(path) == lengths[path]]
-    if accepted:
-        rates["rsshogi"] = {"replay": best_rate(rsshogi_replay, accepted)}
-    print(json.dumps(rates, indent=1))
-
-
-if __name__ == "__main__":
-    main()
+def cshogi_timer(name, paths):
+    """Returns a function that runs one round of a job, and returns its rate."""
+    if name == "npy_u8":
+        return functools.partial(rate, functools.partial(cshogi_npy_u8, Batch()), paths, MAX_SAVED)
+    if name == "decode":
+        decode = functools.partial(cshogi_decode, Batch(), shuffled_batches(paths))
+        return functools.partial(rate, decode, paths)
+    return functools.partial(rate, {"replay": cshogi_replay, "hcpe": cshogi_hcpe}[name], paths)

@@ -5,7 +5,7 @@ use std::ops::Range;
 use kifuset_core::{Contents, EngineFailure, Result, Rows};
 
 use super::averager::LabelAverager;
-use super::row::{FinalOrder, Origin, push_exported, push_final_row, read_labels, read_row};
+use super::row::{FinalOrder, Origin, push_exported, push_row, read_labels, read_row};
 use super::task::{SCANNED, TaskResult};
 use super::task_context::{RunWriter, TaskContext};
 use crate::build::drop_counts::DropCounts;
@@ -203,19 +203,17 @@ impl DedupTask<'_> {
             self.origins.remove(row);
         }
         let exported = pipeline.teacher().map(|(to, codec)| codec.export(to, self.kept.view()));
-        let is_exported = exported.is_some();
         let mut rows = exported.as_ref().unwrap_or(&self.kept).iter();
         for origin in self.origins.drain(..) {
             for row in rows.by_ref().take(pipeline.symmetries.len()) {
                 let (key, tie) = self.order.key_and_tie(origin, row.labels.symmetry);
-                push_final_row(
-                    self.writer.buffer()?,
-                    key,
-                    tie,
-                    row,
-                    is_exported,
-                    &mut self.counts,
-                )?;
+                let buffer = self.writer.buffer()?;
+                if exported.is_some() {
+                    push_exported(buffer, key, tie, row.position, &mut self.counts)?;
+                } else {
+                    self.counts.add(Contents::new(row.labels, true));
+                    push_row(buffer, key, tie, row)?;
+                }
             }
         }
         drop(rows);

@@ -104,27 +104,16 @@ pub(super) fn write_row(row: Row, out: &mut [u8]) -> usize {
 
 #[inline(always)]
 pub(super) fn push_row(buffer: &mut RunBuffer, key: u64, tie: u64, row: Row) -> Result<()> {
-    buffer.push_with(key, tie, most_bytes(row), |out| write_row(row, out))
+    buffer.push_with(
+        key,
+        tie,
+        most_bytes(row),
+        #[inline(always)]
+        |out| write_row(row, out),
+    )
 }
 
-/// Counts a finished row, and adds it unless a teacher file cannot hold it.
-#[inline(always)]
-pub(super) fn push_final_row(
-    buffer: &mut RunBuffer,
-    key: u64,
-    tie: u64,
-    row: Row,
-    is_exported: bool,
-    counts: &mut RowCounts,
-) -> Result<()> {
-    if is_exported {
-        return push_exported(buffer, key, tie, row.position, counts);
-    }
-    counts.add(Contents::new(row.labels, true));
-    push_row(buffer, key, tie, row)
-}
-
-/// The same for an exported row. Its payload is only its bytes in the file.
+/// Counts an exported row, and adds its bytes unless the format cannot hold it.
 #[inline(always)]
 pub(super) fn push_exported(
     buffer: &mut RunBuffer,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use kifuset_core::Result;
 
-use super::row::{FinalOrder, Origin, push_final_row, push_row};
+use super::row::{FinalOrder, Origin, push_exported, push_row};
 use crate::build::chunk::Chunk;
 use crate::build::journal::Checkpoint;
 use crate::build::output::Output;
@@ -175,12 +175,22 @@ fn push_finished(
     let order = FinalOrder::new(&pipeline.options, 0);
     let mut counts = RowCounts::new(pipeline.options.to);
     let mut next = first;
-    for row in chunk.rows.iter() {
+    let mut place = |symmetry: u8| {
         // Each position is followed by its copies.
-        next += u64::from(row.labels.symmetry == 0);
-        let origin = Origin { split: Some(0), number: next - 1 };
-        let (key, tie) = order.key_and_tie(origin, row.labels.symmetry);
-        push_final_row(buffer, key, tie, row, pipeline.options.to.is_some(), &mut counts)?;
+        next += u64::from(symmetry == 0);
+        order.key_and_tie(Origin { split: Some(0), number: next - 1 }, symmetry)
+    };
+    if pipeline.options.to.is_some() {
+        for (row, labels) in chunk.rows.view().positions().zip(chunk.rows.labels()) {
+            let (key, tie) = place(labels.symmetry);
+            push_exported(buffer, key, tie, row, &mut counts)?;
+        }
+    } else {
+        counts.add_all(chunk.rows.view());
+        for row in chunk.rows.iter() {
+            let (key, tie) = place(row.labels.symmetry);
+            push_row(buffer, key, tie, row)?;
+        }
     }
     Ok(counts)
 }

@@ -72,7 +72,13 @@ impl RunBuffer {
 
     #[inline(always)]
     pub fn push(&mut self, key: u64, tie: u64, payload: &[u8]) -> Result<()> {
-        self.push_with(key, tie, payload.len(), |out| copy_short(payload, out))
+        self.push_with(
+            key,
+            tie,
+            payload.len(),
+            #[inline(always)]
+            |out| copy_short(payload, out),
+        )
     }
 
     /// The memory in use. Each entry also needs its offset.
