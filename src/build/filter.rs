@@ -147,6 +147,14 @@ impl Filters {
         !self.positions.is_empty()
     }
 
+    /// Whether a filter looks at [`Candidate::position`].
+    pub fn reads_positions(&self) -> bool {
+        self.positions.iter().any(|filter| match filter {
+            PositionFilter::Fraction(_) | PositionFilter::NoCheck => true,
+            PositionFilter::Ply(_) | PositionFilter::WinnerOnly => false,
+        })
+    }
+
     pub fn has_label_filters(&self) -> bool {
         !self.labels.is_empty()
     }

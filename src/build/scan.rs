@@ -25,10 +25,9 @@ pub(super) fn replay_batch(
     choice: GameChoice,
     used_games: Option<&[bool]>,
 ) -> Result<Chunk> {
-    // Only `--no-check` must look at a position.
     let stays_exported = pipeline.exports_early
         && batch.teacher_format() == pipeline.options.to
-        && !pipeline.options.filters.reasons().contains(&DropReason::NoCheck);
+        && !pipeline.options.filters.reads_positions();
     let stride = if stays_exported { pipeline.final_stride() } else { pipeline.stride };
     let mut builder = ChunkBuilder::new(pipeline, Rows::new(stride), number + 1);
     builder.choice = choice;
