@@ -104,7 +104,8 @@ class Job:
 
     def run(self, wrapper: Sequence[str] = ()) -> tuple[float, str]:
         """Returns the seconds and the standard error. Raises `CalledProcessError`."""
-        warm_pages(min(3 * self.written_bytes, self.written_bytes + (1 << 30)))
+        # A sorted job may also write two spills.
+        warm_pages(min(5 * self.written_bytes, self.written_bytes + (1 << 30)))
         started = time.perf_counter()
         done = subprocess.run(
             [*wrapper, *self.command()],

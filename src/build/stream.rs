@@ -1,12 +1,13 @@
 //! The sink of a streaming job: it cuts rows into shards, which worker threads write side by side.
 //!
 //! Shards are the unit of parallel writing, because a file system lets only one thread at a time
-//! write to a file.
+//! write to a file. A shard that is too large to wait in memory is written by the main thread, while
+//! the workers make the next chunks.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use kifuset_core::{Contents, Result, Rows};
+use kifuset_core::{Contents, Result, Rows, RowsView};
 
 use super::chunk::Chunk;
 use super::output::Output;
@@ -16,33 +17,24 @@ use super::row_writer::RowWriter;
 use crate::dataset::{FinishedShard, ShardId};
 use crate::exec::{Executor, OrderedQueue, Reporter};
 
-/// The rows of a shard of up to this size wait in memory, and one task writes them all.
-const MAX_WHOLE_SHARD_BYTES: usize = 64 << 20;
-/// A larger shard is written in parts, one after another. Small parts stay in the cache.
-const PART_BYTES: usize = 1 << 20;
-
-/// A shard after a task has written rows to it.
-enum ShardState {
-    Finished(FinishedShard),
-    Open(RowWriter),
-}
+/// A shard whose rows take more memory than this does not wait for a task.
+const MAX_WAITING_BYTES: usize = 64 << 20;
 
 pub(super) struct ShardStream {
     pipeline: Arc<Pipeline>,
     /// Each task gives its rows back, so that their memory is used again.
-    queue: OrderedQueue<Result<(ShardState, Rows)>>,
-    /// The rows that have not been handed to a task yet.
+    queue: OrderedQueue<Result<(FinishedShard, Rows)>>,
+    /// The rows of the shard that is being filled. A task writes them all at once.
     waiting: Rows,
-    /// They are handed over when they reach this many bytes, or fill their shard.
+    /// When `waiting` would be larger, this thread writes the shard instead, chunk by chunk.
     max_waiting_bytes: usize,
+    /// The shard that this thread is writing.
+    open: Option<RowWriter>,
     /// Memory for the next `waiting`. Fresh memory would cost page faults.
     spare: Option<Rows>,
-    /// The shard that is being filled.
+    /// The shard that is being filled, and how many rows it has.
     id: ShardId,
-    /// How many of its rows have been handed over, or passed over.
-    rows_sent: u64,
-    /// Its writer, between two parts.
-    open: Option<RowWriter>,
+    rows: u64,
     finished: BTreeMap<ShardId, FinishedShard>,
 }
 
@@ -54,18 +46,20 @@ impl ShardStream {
         output: &Output,
         first_row: u64,
     ) -> Self {
-        let memory = executor.budget.task_memory.min(MAX_WHOLE_SHARD_BYTES);
-        let shard_fits =
-            pipeline.shard_rows <= (memory / Rows::row_bytes(pipeline.final_stride())) as u64;
+        let memory = executor.budget.task_memory.min(MAX_WAITING_BYTES);
+        let stride = pipeline.final_stride();
+        let shard_fits = pipeline.shard_rows <= (memory / Rows::row_bytes(stride)) as u64;
+        // The parts of a teacher file share that file, so tasks could not write them side by side.
+        let uses_tasks = shard_fits && pipeline.options.to.is_none();
         Self {
             pipeline: pipeline.clone(),
             queue: executor.pool.queue(1),
-            waiting: Rows::new(pipeline.final_stride()),
-            max_waiting_bytes: if shard_fits { memory } else { memory.min(PART_BYTES) },
+            waiting: Rows::new(stride),
+            max_waiting_bytes: if uses_tasks { memory } else { 0 },
+            open: None,
             spare: None,
             id: ShardId { split: 0, number: first_row / pipeline.shard_rows },
-            rows_sent: first_row % pipeline.shard_rows,
-            open: None,
+            rows: first_row % pipeline.shard_rows,
             finished: output.earlier_shards.clone(),
         }
     }
@@ -77,23 +71,16 @@ impl ShardStream {
         reporter: &mut Reporter,
     ) -> Result<()> {
         count_rows(&self.pipeline, &mut chunk.rows).add_to(&mut reporter.summary);
-        let max_waiting_rows =
-            self.max_waiting_bytes.div_ceil(Rows::row_bytes(self.pipeline.final_stride()));
-        let mut rows = chunk.rows.view();
-        while !rows.is_empty() {
-            let unsent =
-                usize::try_from(self.pipeline.shard_rows - self.rows_sent).unwrap_or(usize::MAX);
-            if self.finished.contains_key(&self.id) {
-                let passed_over = rows.take(unsent).len();
-                self.advance(passed_over as u64, passed_over == unsent);
-                continue;
+        let mut rest = chunk.rows.view();
+        while !rest.is_empty() {
+            let room = self.pipeline.shard_rows - self.rows;
+            let rows = rest.take(room.try_into().unwrap_or(usize::MAX));
+            self.rows += rows.len() as u64;
+            if !self.finished.contains_key(&self.id) {
+                self.add(rows, output)?;
             }
-            let room = unsent.min(max_waiting_rows) - self.waiting.len();
-            self.waiting.reserve(room);
-            self.waiting.extend(rows.take(room));
-            let fills_shard = self.waiting.len() == unsent;
-            if fills_shard || self.waiting.bytes() >= self.max_waiting_bytes {
-                self.send(fills_shard, output)?;
+            if self.rows == self.pipeline.shard_rows {
+                self.end_shard(output)?;
             }
         }
         Ok(())
@@ -101,49 +88,61 @@ impl ShardStream {
 
     /// Writes the last shard, which may be shorter, and returns all shards.
     pub fn finish(mut self, output: &mut Output) -> Result<Vec<FinishedShard>> {
-        let has_rows = self.rows_sent > 0 || !self.waiting.is_empty();
-        if has_rows && !self.finished.contains_key(&self.id) {
-            self.send(true, output)?;
+        self.end_shard(output)?;
+        while let Some(written) = self.queue.pop() {
+            self.take_result(written?);
         }
-        self.wait_for_tasks()?;
         Ok(self.finished.into_values().collect())
     }
 
-    fn advance(&mut self, rows: u64, ends_shard: bool) {
-        self.rows_sent += rows;
-        if ends_shard {
-            self.id.number += 1;
-            self.rows_sent = 0;
+    /// Adds rows to the shard that is being filled. `self.rows` counts them already.
+    fn add(&mut self, rows: RowsView, output: &Output) -> Result<()> {
+        let pipeline = &*self.pipeline;
+        if self.open.is_none() && self.waiting.bytes() < self.max_waiting_bytes {
+            self.waiting.reserve(pipeline.shard_rows as usize - self.waiting.len());
+            self.waiting.extend(rows);
+            return Ok(());
         }
+        output.require_room(pipeline, "the next", (self.waiting.len() + rows.len()) as u64)?;
+        let writer = match &mut self.open {
+            Some(writer) => writer,
+            none => none.insert(RowWriter::create(
+                pipeline,
+                &output.target,
+                self.id,
+                pipeline.shard_rows,
+            )?),
+        };
+        // Rows are waiting only if their soft policies were longer than the memory allows.
+        writer.append(pipeline, self.waiting.view(), self.rows)?;
+        self.waiting.clear();
+        writer.append(pipeline, rows, self.rows)
+    }
+
+    fn end_shard(&mut self, output: &Output) -> Result<()> {
+        if let Some(writer) = self.open.take() {
+            self.finished.insert(self.id, writer.finish(&output.target)?);
+        } else if !self.waiting.is_empty() {
+            self.send(output)?;
+        }
+        self.id.number += 1;
+        self.rows = 0;
+        Ok(())
     }
 
     /// Hands the waiting rows to a task.
-    fn send(&mut self, ends_shard: bool, output: &mut Output) -> Result<()> {
-        if self.rows_sent > 0 {
-            // The task that writes the part before this one has the shard's writer.
-            self.wait_for_tasks()?;
-        }
-        let rows = std::mem::replace(&mut self.waiting, Rows::new(self.pipeline.final_stride()));
-        output.require_room(&self.pipeline, "the next", rows.len() as u64)?;
-
+    fn send(&mut self, output: &Output) -> Result<()> {
+        let empty = Rows::new(self.waiting.stride());
+        let rows = std::mem::replace(&mut self.waiting, empty);
+        let length = rows.len() as u64;
+        output.require_room(&self.pipeline, "the next", length)?;
         let pipeline = self.pipeline.clone();
         let target = output.target.clone();
         let id = self.id;
-        let open = self.open.take();
-        let rows_so_far = self.rows_sent + rows.len() as u64;
-        self.advance(rows.len() as u64, ends_shard);
         let write = move || {
-            let expected_rows = if ends_shard { rows_so_far } else { pipeline.shard_rows };
-            let mut shard = match open {
-                Some(shard) => shard,
-                None => RowWriter::create(&pipeline, &target, id, expected_rows)?,
-            };
-            shard.append(&pipeline, rows.view(), rows_so_far)?;
-            if ends_shard {
-                Ok((ShardState::Finished(shard.finish(&target)?), rows))
-            } else {
-                Ok((ShardState::Open(shard), rows))
-            }
+            let mut writer = RowWriter::create(&pipeline, &target, id, length)?;
+            writer.append(&pipeline, rows.view(), length)?;
+            Ok((writer.finish(&target)?, rows))
         };
         if let Some(written) = self.queue.push(write) {
             self.take_result(written?);
@@ -154,20 +153,10 @@ impl ShardStream {
         Ok(())
     }
 
-    fn wait_for_tasks(&mut self) -> Result<()> {
-        while let Some(written) = self.queue.pop() {
-            self.take_result(written?);
-        }
-        Ok(())
-    }
-
-    fn take_result(&mut self, (shard, mut rows): (ShardState, Rows)) {
+    fn take_result(&mut self, (shard, mut rows): (FinishedShard, Rows)) {
         rows.clear();
         self.spare = Some(rows);
-        match shard {
-            ShardState::Open(writer) => self.open = Some(writer),
-            ShardState::Finished(shard) => _ = self.finished.insert(shard.id, shard),
-        }
+        self.finished.insert(shard.id, shard);
     }
 }
 

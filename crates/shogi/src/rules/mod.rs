@@ -36,7 +36,7 @@ mod properties;
 // Positions as bytes.
 pub(crate) mod packed;
 mod packer;
-mod symmetric_hash;
+pub(crate) mod symmetric_hash;
 
 // The five variants.
 mod lookup;
@@ -60,8 +60,6 @@ pub(crate) use piece::{Kind, MovePattern, Piece};
 pub(crate) use setup::Setup;
 pub(crate) use sfen::Sfen;
 pub(crate) use square::Square;
-#[cfg(target_arch = "x86_64")]
-pub(crate) use symmetric_hash::symmetric_hash_of_codes;
 pub(crate) use symmetry::Flip;
 pub(crate) use variant::VariantData;
 pub(crate) use variant_rules::Rules;

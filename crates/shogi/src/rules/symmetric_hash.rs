@@ -45,39 +45,24 @@ const fn symmetric_keys(files: usize, squares: usize) -> [[u64; 32]; MAX_SQUARES
 }
 
 #[inline(always)]
-fn keys<V: Variant>() -> &'static [[u64; 32]; MAX_SQUARES] {
+pub(crate) fn keys<V: Variant>() -> &'static [[u64; 32]; MAX_SQUARES] {
     &const { symmetric_keys(V::FILES, V::SQUARES) }
 }
 
-// In both functions, `% 32` only removes a bounds check.
 impl<V: Variant> Packed<V> {
     #[inline(always)]
     pub(super) fn hash_of_symmetric_copies(&self) -> u64 {
         let mut board = 0;
+        // `% 32` only removes a bounds check.
         let hands =
             self.visit(|square, code| board ^= keys::<V>()[square.index()][usize::from(code) % 32]);
         hash_of_chosen_copy(board, hands, self.turn())
     }
 }
 
-/// The same hash from the [`Piece::code`](super::Piece::code) of each square.
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-pub(crate) fn symmetric_hash_of_codes<V: Variant>(
-    codes: &[u8],
-    hands: [Hand; 2],
-    turn: Color,
-) -> u64 {
-    let mut board = 0;
-    for (keys, &code) in keys::<V>().iter().zip(&codes[..V::SQUARES]) {
-        board ^= keys[usize::from(code) % 32];
-    }
-    hash_of_chosen_copy(board, hands, turn)
-}
-
 /// Hashes one chosen copy: the one with Black to move that has the smaller board hash.
 #[inline(always)]
-fn hash_of_chosen_copy(board: u64, hands: [Hand; 2], turn: Color) -> u64 {
+pub(crate) fn hash_of_chosen_copy(board: u64, hands: [Hand; 2], turn: Color) -> u64 {
     let [black, white] = hands.map(u64::from_le_bytes);
     // The processor cannot predict the side to move, so this avoids a branch.
     let [board, mover, opponent] = select_unpredictable(

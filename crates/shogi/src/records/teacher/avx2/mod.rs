@@ -5,6 +5,7 @@
 
 mod board;
 mod hands;
+mod hash;
 mod rules;
 mod squares;
 
@@ -14,17 +15,19 @@ use kifuset_core::{Color, PackedPosition, RowsOut, TeacherFormat};
 
 use self::board::Board;
 use self::hands::HandTable;
+use self::hash::HashTable;
 use self::rules::RuleTables;
 use self::squares::{GROUP_ROWS, GroupDecoder, SquareTable};
 use super::codec::{encode, push_exported};
 use super::family::{Family, LAST_SQUARE};
 use super::read::labels_without_move;
-use crate::rules::{Packed, Shogi, symmetric_hash_of_codes};
+use crate::rules::{Packed, Shogi};
 
 struct Tables {
     squares: SquareTable,
     hands: HandTable,
     rules: RuleTables,
+    keys: HashTable,
 }
 
 impl Tables {
@@ -41,6 +44,7 @@ impl Tables {
             squares: SquareTable::new(family),
             hands: HandTable::new(family),
             rules: RuleTables::new(),
+            keys: HashTable::new(),
         })
     }
 }
@@ -89,8 +93,7 @@ pub(super) fn read_rows<const IS_PSV: bool>(bytes: &[u8], out: &mut RowsOut) -> 
                     let bits = if is_in_order { Some(*bits) } else { encode(&pack(), format) };
                     push_exported(format, bits.as_ref(), turn, &labels, rows);
                     if let Some(hashes) = hashes {
-                        let (codes, _) = board.row_major();
-                        hashes.push(symmetric_hash_of_codes::<Shogi>(&codes, hands, turn));
+                        hashes.push(tables.keys.hash(&board, hands, turn));
                     }
                 }
             }
