@@ -1,6 +1,6 @@
 //! [`BuildContext`]: where a job runs, and who watches it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kifuset_core::{Error, Result};
 
@@ -36,27 +36,36 @@ impl<'a> BuildContext<'a> {
         Ok(Self { config, executor, reporter })
     }
 
-    pub(super) fn output_folder(&self) -> Result<&'a Path> {
+    fn output_folder(&self) -> Result<&'a Path> {
         let given = self.config.output.as_deref().filter(|path| !path.as_os_str().is_empty());
         given.ok_or_else(|| {
             Error::usage("the job needs an output folder: -o DIR, or output in a config")
         })
     }
 
-    /// Refuses an output folder that the job must not write to.
-    pub(super) fn check_output(&self) -> Result<OutputCheck> {
-        let read = [&self.config.inputs[..], &self.config.exclude].concat();
+    /// What the job writes: a dataset's folder, or the files of `--to`.
+    pub(super) fn outputs(&self) -> Result<Vec<PathBuf>> {
         let folder = self.output_folder()?;
-        let inputs = Inputs::new(&read, None, Some(folder))?;
+        Ok(TeacherFiles::of(self.config).map_or(vec![folder.into()], |files| files.paths()))
+    }
+
+    /// Refuses an output that the job must not write to.
+    pub(super) fn check_output(&self) -> Result<OutputCheck> {
+        let inputs = self.all_inputs()?;
         let find_inputs = || inputs.real_paths().to_vec();
         let Some(files) = TeacherFiles::of(self.config) else {
-            return OutputCheck::new(folder, self.config, &find_inputs);
+            return OutputCheck::new(self.output_folder()?, self.config, &find_inputs);
         };
-        let hidden = files.hidden_folder();
         // With `--resume`, the files that are there may be the job's own.
         if !self.config.resume {
-            files.require_free(self.config, &|path| inputs.contains(path))?;
+            files.require_free(self.config.force, &|path| inputs.contains(path))?;
         }
-        OutputCheck::new(&hidden, self.config, &find_inputs)
+        OutputCheck::new(&files.hidden_folder(), self.config, &find_inputs)
+    }
+
+    /// The inputs, together with the datasets of `--exclude`.
+    pub(super) fn all_inputs(&self) -> Result<Inputs> {
+        let read = [&self.config.inputs[..], &self.config.exclude].concat();
+        Inputs::new(&read, None, &self.outputs()?)
     }
 }

@@ -49,7 +49,7 @@ impl JobFingerprint {
     ) -> Result<Self> {
         let engine = config.engine.iter().filter(|engine| engine.is_file());
         let others: Vec<PathBuf> = config.exclude.iter().chain(engine).cloned().collect();
-        let others = Inputs::new(&others, None, None)?.stats()?.unwrap_or_default();
+        let others = Inputs::new(&others, None, &[])?.stats()?.unwrap_or_default();
         let sizes =
             inputs.map_or(0, |inputs| inputs.hash_of_sizes) ^ others.hash_of_sizes.rotate_left(1);
         let times =

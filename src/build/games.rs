@@ -12,8 +12,7 @@ use super::game_set::GameSet;
 use super::options::BuildOptions;
 use super::placement::{Placement, Placer, SeenGame};
 use super::side_files::{SEEN, SideFiles};
-use super::split::SplitRatios;
-use crate::dataset::{WorkDir, damaged_work_file};
+use crate::dataset::{SplitRatios, WorkDir, damaged_work_file};
 use crate::summary::Summary;
 
 pub(super) struct GameIndex {

@@ -26,7 +26,6 @@ mod scan;
 mod side_files;
 mod sorted;
 mod source;
-mod split;
 mod stream;
 mod teacher_output;
 mod warnings;

@@ -12,9 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::filter::{DropReason, Filters};
-use super::split::SplitRatios;
 use crate::config::{Config, Dedup, Extra};
-use crate::dataset::ArrayOptions;
+use crate::dataset::{ArrayOptions, SplitRatios};
 use crate::input::is_stdin;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -145,6 +144,10 @@ fn refuse_conflicts(config: &Config, kind: JobKind) -> Result<()> {
         (
             is_replay && config.inputs.is_empty(),
             "replay needs an input: a file, a folder, an archive or -",
+        ),
+        (
+            config.has_eval && config.label == Some(Label::None),
+            "--label none removes every eval, so no position could pass --has-eval",
         ),
         (is_replay && config.method.is_some(), "--method is for sample"),
         (

@@ -12,12 +12,11 @@ use super::games::GameIndex;
 use super::journal::{Checkpoint, Cursor, Journal};
 use super::pipeline::{Pipeline, Plan};
 use super::side_files::SideFiles;
-use super::split::SplitRatios;
 use super::teacher_output::TeacherOutput;
 use super::warnings;
 use crate::dataset::{
-    FinishedShard, Manifest, OutputCheck, OutputDir, SCRATCH, ShardId, ShardTarget, TeacherFiles,
-    WorkDir,
+    FinishedShard, Manifest, OutputCheck, OutputDir, SCRATCH, ShardId, ShardTarget, SplitRatios,
+    TeacherFiles, WorkDir,
 };
 use crate::exec::Reporter;
 use crate::exec::sort::{RUN_PREFIX, Run};
@@ -56,7 +55,7 @@ impl Output {
         pipeline: &Pipeline,
         context: &mut BuildContext,
     ) -> Result<Option<Self>> {
-        let BuildContext { config, executor, reporter, .. } = context;
+        let config = context.config;
         let mut dir = OutputDir::lock(check)?;
         let earlier = if config.resume { earlier_attempt(&dir)? } else { None };
         if let Some((earlier, _)) = &earlier {
@@ -64,19 +63,20 @@ impl Output {
                 .require_same_job(earlier, config.output.as_deref().unwrap_or(dir.path()))?;
         }
         let options = &pipeline.options;
-        let teacher = TeacherOutput::new(config, options, fingerprint);
+        let teacher = TeacherOutput::new(config, fingerprint);
         let earlier_work = earlier.as_ref().map(|(_, work)| work);
         if config.resume {
             let complete = match &teacher {
-                Some(teacher) => teacher.finish_earlier(earlier_work, config)?,
+                Some(teacher) => teacher.finish_earlier(earlier_work, &context.all_inputs()?)?,
                 None => finish_earlier_dataset(&dir, earlier_work, fingerprint)?,
             };
             if let Some(summary) = complete {
-                reporter.summary = summary;
+                context.reporter.summary = summary;
                 return if teacher.is_some() { dir.remove() } else { dir.unlock() }.map(|()| None);
             }
         }
 
+        let BuildContext { executor, reporter, .. } = context;
         let is_resumed = earlier.is_some();
         // A job that moves to or from a cluster writes the same shards, but other checkpoints.
         let can_use_checkpoints =

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::chunk::GameOrigin;
 use super::filter::DropReason;
 use super::game_set::GameSet;
-use super::split::SplitRatios;
+use crate::dataset::SplitRatios;
 
 /// All that decides a game's placement: its hash, the reason for which the filters dropped it, and
 /// where it is from. A resumed job places its games again from these.

@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use kifuset_core::{Error, Result};
 
 use super::fingerprint::JobFingerprint;
-use super::options::BuildOptions;
 use crate::config::Config;
-use crate::dataset::{FileCheckpoint, GAMES, OutputDir, SPLITS, TeacherFiles, WorkDir};
+use crate::dataset::{FileCheckpoint, GAMES, OutputDir, TeacherFiles, WorkDir};
+use crate::input::Inputs;
 use crate::summary::Summary;
 
 pub(super) struct TeacherOutput {
     files: TeacherFiles,
-    splits: Vec<&'static str>,
     /// See [`JobFingerprint::stamp`].
     stamp: String,
     row_bytes: u64,
@@ -21,13 +20,11 @@ pub(super) struct TeacherOutput {
 
 impl TeacherOutput {
     /// `None` for a job that writes a dataset.
-    pub fn new(config: &Config, options: &BuildOptions, job: &JobFingerprint) -> Option<Self> {
-        let splits = options.split.as_ref().map(|ratios| ratios.splits().collect());
+    pub fn new(config: &Config, job: &JobFingerprint) -> Option<Self> {
         Some(Self {
             files: TeacherFiles::of(config)?,
-            splits: splits.unwrap_or(vec![SPLITS[0]]),
             stamp: job.stamp(),
-            row_bytes: options.to?.row_bytes() as u64,
+            row_bytes: config.to?.row_bytes() as u64,
             fsync: config.fsync,
         })
     }
@@ -36,22 +33,23 @@ impl TeacherOutput {
     pub fn finish_earlier(
         &self,
         work: Option<&WorkDir>,
-        config: &Config,
+        inputs: &Inputs,
     ) -> Result<Option<Summary>> {
         let lengths = match work {
             Some(work) if !self.files.finish_commit(work, self.fsync)? => return Ok(None),
-            Some(_) => self.files.lengths(&self.splits, None),
-            None => self.files.lengths(&self.splits, Some(&self.stamp)),
+            Some(_) => self.files.lengths(None),
+            None => self.files.lengths(Some(&self.stamp)),
         };
         let Some(lengths) = lengths else {
             let explain = |error: Error| {
                 let why = "cannot resume, because no job was stopped here, and this job is not known to have written the output";
                 Error::new(error.kind(), format!("{why}: {error}"))
             };
-            return self.files.require_free(config, &|_| false).map(|()| None).map_err(explain);
+            self.files.require_free(false, &|path| inputs.contains(path)).map_err(explain)?;
+            return Ok(None);
         };
         let mut summary = Summary { was_complete: true, ..Summary::default() };
-        for (&split, bytes) in self.splits.iter().zip(lengths) {
+        for (&split, bytes) in self.files.splits.iter().zip(lengths) {
             summary.splits.insert(split.into(), bytes / self.row_bytes);
             summary.rows += bytes / self.row_bytes;
             summary.bytes += bytes;
@@ -71,12 +69,12 @@ impl TeacherOutput {
         let kept = side_files.into_iter().filter(|(name, file)| is_kept(name, file));
         let mut names: Vec<String> = kept.map(|(name, _)| name).collect();
         // The file of `train` is the last to appear.
-        for split in self.splits.iter().rev() {
+        for split in self.files.splits.iter().rev() {
             let bytes = summary.splits.get(*split).unwrap_or(&0) * self.row_bytes;
             names.push(self.files.close_split(work, split, bytes, &self.stamp, self.fsync)?);
             summary.bytes += bytes;
         }
-        summary.shards = self.splits.len() as u64;
+        summary.shards = self.files.splits.len() as u64;
         if summary.rows_with_eval < summary.rows {
             summary.warnings.push(format!(
                 "the unknown eval of {} rows was written as 0, which means an even position; \
@@ -85,7 +83,7 @@ impl TeacherOutput {
             ));
         }
         for path in self.files.leftovers(&names) {
-            summary.warnings.push(format!("{} is not from this job", path.display()));
+            summary.warnings.push(format!("{} is from an earlier job", path.display()));
         }
         dir.has_progress = true;
         self.files.commit(work, &names, self.fsync)?;

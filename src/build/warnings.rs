@@ -55,11 +55,14 @@ fn of_teacher_options(config: &Config) -> Vec<String> {
         ));
     }
     let extension = config.output.as_deref().and_then(Path::extension).unwrap_or_default();
-    let names_other =
-        ["psv", "hcpe", "hcpe3"].iter().any(|&known| known != format && extension == known);
+    let names_other = ["psv", "hcpe", "hcpe3", "gz", "bz2", "xz", "zst", "zip", "7z"]
+        .iter()
+        .any(|&known| known != format && extension == known);
     if names_other && config.split.is_none() {
-        warnings
-            .push(format!("the output is {format}, but its name ends in .{}", extension.display()));
+        warnings.push(format!(
+            "the output is plain {format}, but its name ends in .{}",
+            extension.display()
+        ));
     }
     warnings
 }

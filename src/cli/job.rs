@@ -52,7 +52,8 @@ pub(super) fn run_job(config: &Config, kind: JobKind, json: bool, host: Host) ->
         say(&format!("warning: rows skipped: {}", named(&summary.skipped).join(", ")));
     }
     // Like a rejected game, a lost label is never passed over in silence.
-    if !config.quiet || summary.engine_failures() > 0 {
+    let has_lost_evals = teacher.is_some() && summary.rows_with_eval < summary.rows;
+    if !config.quiet || summary.engine_failures() > 0 || has_lost_evals {
         for warning in &summary.warnings {
             say(&format!("warning: {warning}"));
         }

@@ -37,7 +37,8 @@ pub(super) struct ReadArgs {
 }
 
 pub(super) fn open_records(arguments: &ReadArgs, output: Option<&Path>) -> Result<RecordScan> {
-    let inputs = Inputs::new(&arguments.inputs, arguments.from, output)?;
+    let inputs =
+        Inputs::new(&arguments.inputs, arguments.from, output.map(Path::to_owned).as_slice())?;
     Ok(RecordScan { inputs, game: arguments.game, pool: ThreadPool::new(arguments.threads)? })
 }
 

@@ -30,7 +30,7 @@ pub(crate) fn position_in_record(
     };
     let mut games_before = 0;
     let mut found = None;
-    Inputs::new(&[path.to_owned()], None, None)?.read(&mut |batch| {
+    Inputs::new(&[path.to_owned()], None, &[])?.read(&mut |batch| {
         let rejects = batch.read_records(&mut |raw: &RawRecord| {
             if games_before == index {
                 found = Some(position(raw));

@@ -11,6 +11,7 @@ use twox_hash::XxHash3_64;
 use super::files::{ENGINE_FAILURES, PARTIAL_PREFIX, RECORDS, REJECTED, SPLITS, sync_folder};
 use super::own_files::require_replaceable;
 use super::part_writer::PartLayout;
+use super::split::SplitRatios;
 use super::work_dir::WorkDir;
 use crate::config::Config;
 
@@ -25,12 +26,24 @@ pub(crate) struct TeacherFiles {
     output: PathBuf,
     /// With `--split`, the output is a folder with a file for each split.
     is_folder: bool,
+    pub splits: Vec<&'static str>,
+    /// The other files that the job may write.
+    side_files: Vec<&'static str>,
 }
 
 impl TeacherFiles {
     /// `None` for a job that writes a dataset.
     pub fn of(config: &Config) -> Option<Self> {
+        // Wrong shares are reported with the job's other options.
+        let ratios = config.split.as_deref().and_then(|text| SplitRatios::parse(text).ok());
+        let side_files = [
+            Some(REJECTED),
+            config.engine.as_ref().map(|_| ENGINE_FAILURES),
+            config.save_records.then_some(RECORDS),
+        ];
         Some(Self {
+            splits: ratios.map_or(vec![SPLITS[0]], |ratios| ratios.splits().collect()),
+            side_files: side_files.into_iter().flatten().collect(),
             format: config.to?,
             output: config.output.clone()?,
             is_folder: config.split.is_some(),
@@ -63,29 +76,37 @@ impl TeacherFiles {
         }
     }
 
-    /// The names of all files that a job of this form can write.
-    fn possible_names(&self) -> Vec<String> {
-        let splits = if self.is_folder { &SPLITS[..] } else { &SPLITS[..1] };
-        let mut names: Vec<_> = splits.iter().map(|split| self.name_of_split(split)).collect();
-        names.extend([REJECTED, ENGINE_FAILURES, RECORDS].map(String::from));
-        names
+    /// All files that the job may write.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let splits = self.splits.iter().map(|split| self.path_of(&self.name_of_split(split)));
+        splits.chain(self.side_files.iter().map(|name| self.path_of(name))).collect()
     }
 
     /// Refuses to start if a file that the job may write is in the way.
-    pub fn require_free(&self, config: &Config, is_input: &dyn Fn(&Path) -> bool) -> Result<()> {
+    pub fn require_free(&self, force: bool, is_input: &dyn Fn(&Path) -> bool) -> Result<()> {
         let names_folder = self.output.to_string_lossy().ends_with(std::path::is_separator);
-        if !self.is_folder && (names_folder || self.output.is_dir()) {
-            let output = self.output.display();
-            return Err(Error::usage(format!(
-                "{output} is a folder; without --split, -o names the file that --to writes"
-            )));
+        let mistake = if self.output == Path::new("-") {
+            Some("is not a file; --to cannot write to standard output")
+        } else if self.is_folder && self.output.is_file() {
+            Some("is a file; with --split, -o names the folder that --to writes")
+        } else if !self.is_folder && (names_folder || self.output.is_dir()) {
+            Some("is a folder; without --split, -o names the file that --to writes")
+        } else {
+            None
+        };
+        if let Some(mistake) = mistake {
+            return Err(Error::usage(format!("{} {mistake}", self.output.display())));
         }
-        for name in self.possible_names() {
-            let is_unused = (name == RECORDS && !config.save_records)
-                || (name == ENGINE_FAILURES && config.engine.is_none());
-            if !is_unused {
-                let path = self.path_of(&name);
-                require_replaceable(&path, config.force, &|| is_input(&path))?;
+        for path in self.paths() {
+            require_replaceable(&path, force, &|| is_input(&path))?;
+        }
+        for split in SPLITS.iter().filter(|split| !self.splits.contains(split)) {
+            let path = self.path_of(&self.name_of_split(split));
+            if self.is_folder && path.exists() {
+                return Err(Error::data(format!(
+                    "this job has no {split} split, and its rows could leak into {}; move that file away",
+                    path.display()
+                )));
             }
         }
         Ok(())
@@ -142,21 +163,22 @@ impl TeacherFiles {
         Ok(true)
     }
 
-    /// The files that an earlier job wrote beside those that have these names.
+    /// The side files that exist, although this job has written only the files called `names`.
     pub fn leftovers(&self, names: &[String]) -> Vec<PathBuf> {
-        let others = self.possible_names().into_iter().filter(|name| !names.contains(name));
-        others.map(|name| self.path_of(&name)).filter(|path| path.exists()).collect()
+        let side_files = [REJECTED, ENGINE_FAILURES, RECORDS].map(String::from);
+        let others = side_files.iter().filter(|name| !names.contains(name));
+        others.map(|name| self.path_of(name)).filter(|path| path.exists()).collect()
     }
 
     /// The length of each split's file. `None` if one is missing, or if `job` is given and has not
     /// written it.
-    pub fn lengths(&self, splits: &[&str], job: Option<&str>) -> Option<Vec<u64>> {
+    pub fn lengths(&self, job: Option<&str>) -> Option<Vec<u64>> {
         let length = |split: &&str| {
             let path = self.path_of(&self.name_of_split(split));
             let bytes = fs::metadata(&path).ok()?.len();
             job.is_none_or(|job| stamp::is(&path, &format!("{job} {bytes}"))).then_some(bytes)
         };
-        splits.iter().map(length).collect()
+        self.splits.iter().map(length).collect()
     }
 }
 

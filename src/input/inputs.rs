@@ -21,8 +21,8 @@ pub(crate) struct Inputs {
     paths: Vec<(PathBuf, Option<Manifest>)>,
     /// The value of `--from`.
     format: Option<Format>,
-    /// The command's own output. It may lie inside an input folder, and is not read.
-    output: Option<PathBuf>,
+    /// The files or folders that the command writes. They may lie inside an input folder, and are not read.
+    outputs: Vec<PathBuf>,
     /// The split to take from an input that is a dataset. `None` takes all splits.
     pub split: Option<String>,
     /// How many rows the reader makes of each position. The batches are that many times smaller.
@@ -33,7 +33,7 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     /// A missing input is an error at once, and not after the others have been read.
-    pub fn new(given: &[PathBuf], format: Option<Format>, output: Option<&Path>) -> Result<Self> {
+    pub fn new(given: &[PathBuf], format: Option<Format>, outputs: &[PathBuf]) -> Result<Self> {
         if given.iter().filter(|path| is_stdin(path)).count() > 1 {
             return Err(Error::usage("standard input, -, can be read only once"));
         }
@@ -47,7 +47,7 @@ impl Inputs {
         Ok(Self {
             paths,
             format,
-            output: output.map(resolve),
+            outputs: outputs.iter().map(|path| resolve(path)).collect(),
             split: None,
             copies: 1,
             real_paths: OnceLock::new(),
@@ -67,7 +67,7 @@ impl Inputs {
                     continue;
                 }
                 real_paths.push(resolve(path));
-                walk(path, self.output.as_deref(), &mut |found| {
+                walk(path, &self.outputs, &mut |found| {
                     match found {
                         Found::File(file) if file.path_is_symlink() => {
                             real_paths.push(resolve(file.path()))
@@ -90,8 +90,9 @@ impl Inputs {
 
     /// Whether nothing in the output is read, even if the output lies inside an input folder.
     pub fn skips_output(&self) -> bool {
-        let Some(output) = &self.output else { return false };
-        !output.exists() || !self.real_paths().iter().any(|input| input.starts_with(output))
+        let holds_input = |output| self.real_paths().iter().any(|input| input.starts_with(output));
+        !self.outputs.is_empty()
+            && self.outputs.iter().all(|output| !output.exists() || !holds_input(output))
     }
 
     pub fn has_stdin(&self) -> bool {
@@ -116,7 +117,7 @@ impl Inputs {
                 stats.add_manifest(manifest);
             }
             let mut result = Ok(());
-            walk(path, self.output.as_deref(), &mut |found| {
+            walk(path, &self.outputs, &mut |found| {
                 result = match found {
                     // Writing a report does not change a dataset.
                     Found::File(file) if manifest.is_some() && file.file_name() == REPORT => Ok(()),
@@ -163,7 +164,7 @@ impl Inputs {
     }
 
     fn read_folder(&self, folder: &Path, batcher: &mut Batcher) {
-        walk(folder, self.output.as_deref(), &mut |found| {
+        walk(folder, &self.outputs, &mut |found| {
             match found {
                 Found::File(file) => match file.metadata() {
                     Ok(metadata) => {

@@ -20,8 +20,8 @@ pub(super) enum Found {
 }
 
 /// Hands all that is under `root` to `visit`, until it returns false. Links are followed.
-/// `.git` and `output`, which is absolute and free of links, are left out.
-pub(super) fn walk(root: &Path, output: Option<&Path>, visit: &mut dyn FnMut(Found) -> bool) {
+/// `.git` and `outputs`, which are absolute and free of links, are left out.
+pub(super) fn walk(root: &Path, outputs: &[PathBuf], visit: &mut dyn FnMut(Found) -> bool) {
     let by_path = |a: &DirEntry, b: &DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
     let mut entries = WalkDir::new(root).follow_links(true).sort_by(by_path).into_iter();
     let mut walked = HashSet::new();
@@ -32,8 +32,8 @@ pub(super) fn walk(root: &Path, output: Option<&Path>, visit: &mut dyn FnMut(Fou
             Err(error) => visit(Found::Unreadable(reject_of(&error, root))),
             Ok(entry) if entry.file_type().is_dir() => {
                 let real_path = resolve(entry.path());
-                let is_skipped = entry.depth() > 0
-                    && (has_skipped_name(&entry) || output == Some(real_path.as_path()));
+                let is_skipped =
+                    entry.depth() > 0 && (has_skipped_name(&entry) || outputs.contains(&real_path));
                 let is_repeated = !is_skipped && !walked.insert(real_path.clone());
                 if is_skipped || is_repeated {
                     entries.skip_current_dir();
@@ -44,7 +44,7 @@ pub(super) fn walk(root: &Path, output: Option<&Path>, visit: &mut dyn FnMut(Fou
                     !entry.path_is_symlink() || visit(Found::LinkedFolder(real_path))
                 }
             }
-            Ok(entry) => !is_input_file(&entry, output) || visit(Found::File(entry)),
+            Ok(entry) => !is_input_file(&entry, outputs) || visit(Found::File(entry)),
         };
         if !goes_on {
             return;
@@ -57,10 +57,10 @@ fn has_skipped_name(entry: &DirEntry) -> bool {
     name == ".git" || name.as_encoded_bytes().starts_with(PARTIAL_PREFIX.as_bytes())
 }
 
-fn is_input_file(entry: &DirEntry, output: Option<&Path>) -> bool {
+fn is_input_file(entry: &DirEntry, outputs: &[PathBuf]) -> bool {
     // The names are compared first, because resolving a path takes system calls.
-    let is_output = output.is_some_and(|output| {
-        output.file_name() == Some(entry.file_name()) && resolve(entry.path()) == output
+    let is_output = outputs.iter().any(|output| {
+        output.file_name() == Some(entry.file_name()) && resolve(entry.path()) == *output
     });
     entry.file_type().is_file() && (entry.depth() == 0 || !(has_skipped_name(entry) || is_output))
 }

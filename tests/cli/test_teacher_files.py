@@ -186,7 +186,7 @@ def test_what_is_left_out_is_counted_and_listed(kifuset, inputs):
     ]
 
     again = kifuset("replay", GAMES, "--to", "hcpe", "--force", "-o", "out.hcpe")
-    assert "out.hcpe.rejected.jsonl is not from this job" in again.stderr
+    assert "out.hcpe.rejected.jsonl is from an earlier job" in again.stderr
 
 
 def test_a_file_that_is_cut_short_loses_only_its_last_row(kifuset):
@@ -232,3 +232,29 @@ def test_options_for_arrays_have_no_effect(kifuset):
     assert (kifuset.folder / "other.hcpe").read_bytes() == (
         kifuset.folder / "plain.psv"
     ).read_bytes()
+
+
+def test_an_output_inside_an_input_folder_hides_only_the_jobs_own_files(kifuset):
+    (kifuset.folder / "in/out").mkdir(parents=True)
+    random_rows(100).tofile(kifuset.folder / "in/out/mine.psv")
+    (kifuset.folder / "in/cut.psv").write_bytes(random_rows(50, seed=1).tobytes()[:-1])
+    job = ["replay", "in", "--to", "psv", "--split", "1/1", "--resume", "-o", "in/out"]
+    [summary] = kifuset.json(*job, "--json")
+    assert summary["positions"] == 149
+    if os.listxattr(kifuset.folder / "in/out/train.psv"):
+        assert "complete already" in kifuset(*job).stderr
+
+
+def test_an_old_split_that_would_leak_is_refused(kifuset):
+    job = ["replay", GAMES, "--to", "psv", "--force", "-o", "out", "--split"]
+    assert "written as 0" in kifuset(*job, "1/1/1", "--quiet").stderr
+    assert "could leak into out/test.psv" in kifuset(*job, "1/1", status=1).stderr
+
+
+def test_options_that_cannot_work_are_refused(kifuset):
+    job = ["replay", GAMES, "--to", "psv"]
+    kifuset(*job, "-o", "a.psv")
+    assert "standard output" in kifuset(*job, "-o", "-", status=2).stderr
+    assert "is a file" in kifuset(*job, "--split", "1/1", "-o", "a.psv", status=2).stderr
+    erased = ["--label", "none", "--has-eval"]
+    assert "removes every eval" in kifuset(*job, *erased, "-o", "b.psv", status=2).stderr

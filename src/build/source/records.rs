@@ -50,8 +50,7 @@ struct Replay {
 impl RecordSource {
     pub fn open(options: &BuildOptions, context: &BuildContext) -> Result<Self> {
         let game = GameId::from_flags(options.game, options.size)?;
-        let mut inputs =
-            Inputs::new(&context.config.inputs, options.from, Some(context.output_folder()?))?;
+        let mut inputs = Inputs::new(&context.config.inputs, options.from, &context.outputs()?)?;
         inputs.copies = copies_in_chunk(options);
         // The job checks this again. It is done here too, so that the user need not wait for the walk.
         context.check_output()?;

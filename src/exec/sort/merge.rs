@@ -147,7 +147,7 @@ impl Piece {
             if self.unread.is_empty() {
                 return Ok(None);
             }
-            // The start of the next entry stays, and the file is read on behind it.
+            // The start of the next entry stays in the buffer, and more bytes are appended to it.
             self.buffer.drain(..start);
             self.entry = 0..0;
             let kept = self.buffer.len();

@@ -9,8 +9,8 @@
 //! | 2 | Silver 1, gold 17 | 72 |
 //! | 3 | Bishop 1, rook 17 | 36 |
 //!
-//! No other pieces give these sums. To keep one of the last three, a piece of weight 17 would have to
-//! become 17 pieces. That adds at least 80 bits, and all the pawns have only 54.
+//! No other pieces give these sums. For example, sum 1 is also 72 with one knight fewer and 17 more
+//! lances. But that adds 80 bits to sum 0, and leaving out all the pawns would save only 54.
 
 use std::arch::x86_64::*;
 

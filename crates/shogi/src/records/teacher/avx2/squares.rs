@@ -17,7 +17,7 @@ const LOOKUP_BITS: usize = 11;
 /// One load of the stream gives at least 57 bits, which is enough for this many lookups.
 const LOOKUPS_PER_LOAD: usize = 5;
 
-/// The bits of a position, with zeros behind them.
+/// The bits of a position, followed by zeros.
 pub(super) type Stream = [u8; 72];
 /// The piece code of each square but the kings'. What follows the last square means nothing.
 pub(super) type Cells = [u8; 136];
@@ -79,7 +79,7 @@ impl GroupDecoder {
     fn decode_streams(&mut self, table: &SquareTable) {
         let mut at = [HEAD_BITS; GROUP_ROWS];
         let mut next = [FIRST_CELL; GROUP_ROWS];
-        // A row that is done goes on until all are, and writes only behind its last square.
+        // A row that is done goes on until all are, and writes only after its last square.
         let end = FIRST_CELL + CODED_SQUARES;
         while next.iter().fold(false, |is_open, &next| is_open | (next < end)) {
             // The lookups use 55 bits at most. The top bit marks how far they have shifted.

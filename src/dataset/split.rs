@@ -3,7 +3,7 @@
 use kifuset_core::{Error, Result};
 use serde::Serialize;
 
-use crate::dataset::SPLITS;
+use super::files::SPLITS;
 
 /// One more than the largest hash.
 const ALL_HASHES: u128 = 1 << 64;
@@ -11,7 +11,7 @@ const ALL_HASHES: u128 = 1 << 64;
 /// The manifest gets the ratios as the user wrote them.
 #[derive(Clone, Debug, Serialize)]
 #[serde(transparent)]
-pub(super) struct SplitRatios {
+pub(crate) struct SplitRatios {
     text: String,
     /// Where the hashes of `train` end, and where those of `val` end.
     #[serde(skip)]
