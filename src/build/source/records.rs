@@ -223,15 +223,16 @@ impl Replay {
 }
 
 /// About how many rows a chunk has for each position. The game is not known yet, so this is for
-/// shogi. Go has twice as many, which its format's weight allows for.
+/// shogi, unless the encoding tells. Go has twice as many.
 fn copies_in_chunk(options: &BuildOptions) -> usize {
     let augments_later = options.compares_positions();
-    match options.arrays.augment {
+    let copies = match options.arrays.augment {
         _ if augments_later => 1,
         Some(Augment::None) => 1,
         Some(Augment::All) => 4,
         _ => 2,
-    }
+    };
+    if copies > 1 && options.arrays.encoding.shows_history() { 2 * copies } else { copies }
 }
 
 /// Twice the positions that the inputs would have if they were all like their first batch.
