@@ -38,9 +38,7 @@ def test_an_engine_that_dies_stalls_and_lies_corrupts_no_label(kifuset):
             assert (row.usi, row.eval) == (legal(row.sfen)[0], score(row.sfen, 0))
         assert np.isnan(row.value)
     assert summary["notes"]["engine-failed"] == 2
-    # A search that may have got the answer of the one before is repeated without being counted.
-    # That can use up a transient fault.
-    assert summary["notes"]["engine-restarted"] > len(transient) // 2 + 2 * 3
+    assert summary["notes"]["engine-restarted"] >= len(transient) + 2 + 2 * 3
     fake.assert_gone()
 
 

@@ -23,7 +23,8 @@ def score(sfen, rank):
 
 
 def say(line):
-    print(line, flush=True)
+    sys.stdout.write(f"{line}\n")
+    sys.stdout.flush()
 
 
 def misbehave(fault, first):
@@ -79,8 +80,8 @@ def search(table, position, lines):
         say(f"info depth 2 multipv {rank + 1} score cp {score(position, rank)} pv {move}\r")
     say(f"info depth 3 multipv 1 score cp 6666 lowerbound pv {moves[0]}")
     # kifuset must not read the second `bestmove` as the answer for the next position.
-    say(f"bestmove {moves[0]} ponder 1a1b")
-    say(f"bestmove {moves[-1]}")
+    # Both lines are written at once, so that the number of searches does not depend on timing.
+    say(f"bestmove {moves[0]} ponder 1a1b\nbestmove {moves[-1]}")
 
 
 def main():
