@@ -92,7 +92,7 @@ impl BatchReader for ChunkBuilder<'_> {
         let Pipeline { options, game, .. } = self.pipeline;
         let chunk = &mut self.chunk;
         let start = chunk.rows.len();
-        chunk.rows.reserve(rows.good_rows(&None));
+        chunk.rows.reserve(rows.whole_rows());
         let out = if self.is_exported {
             let hashes = options.compares_positions().then_some(&mut chunk.hashes);
             RowsOut::Exported(&mut chunk.rows, hashes)

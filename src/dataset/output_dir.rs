@@ -97,7 +97,7 @@ impl OutputDir {
         if is_short { self.check.disk_space() } else { Some(DiskSpace { free, old_dataset: 0 }) }
     }
 
-    /// Has the work folder removed when the job ends, with all that it holds.
+    /// After this call, a job that fails removes its work folder, with the shards in it.
     pub fn give_up(&mut self) {
         self.has_progress = false;
         self.discards_shards = true;

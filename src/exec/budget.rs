@@ -13,7 +13,7 @@ const THREAD_BYTES: u64 = 12 << 20;
 const CHUNK_BYTES: u64 = 3 << 20;
 const MAX_CHUNKS_PER_THREAD: u64 = 4;
 const MIN_TASK_MEMORY: u64 = 256 << 10;
-/// No budget takes the second thread away. It costs little, and halves the time.
+/// Even the smallest budget allows this many threads, because the second one needs little memory.
 const MIN_THREADS: usize = 2;
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! [`BatchReader`]: what is handed the records of a batch, one by one or as blocks of rows.
+//! [`BatchReader`]: reading the records of a batch, one by one or as blocks of rows.
 
 use kifuset_core::{ParseError, RawRecord, RecordFile, TeacherFormat};
 
@@ -16,9 +16,13 @@ pub(crate) struct TeacherRows<'a> {
 }
 
 impl<'a> TeacherRows<'a> {
+    pub fn whole_rows(&self) -> usize {
+        self.bytes.len() / self.format.row_bytes()
+    }
+
     /// The number of rows before `fault`, which is the index and the error of a bad row.
     pub fn good_rows(&self, fault: &Option<(usize, ParseError)>) -> usize {
-        fault.as_ref().map_or(self.bytes.len() / self.format.row_bytes(), |(index, _)| *index)
+        fault.as_ref().map_or(self.whole_rows(), |(index, _)| *index)
     }
 
     /// Takes the first row. `None` if there is none.
@@ -36,7 +40,7 @@ impl<'a> TeacherRows<'a> {
     }
 }
 
-/// Is handed the records of a batch. Each method returns how much output there is so far.
+/// A reader of the records of a batch. Each method returns how much output there is so far.
 pub(crate) trait BatchReader {
     fn read_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError>;
 

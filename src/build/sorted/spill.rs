@@ -121,7 +121,7 @@ impl Spill {
         if let Some(written) = self.queue.push(write) {
             self.take_result(written?, output)?;
         }
-        // That buffer has the memory of all the others.
+        // The oversized buffer takes the whole budget, so no other may be filled until it is written.
         if is_oversized { self.wait_for_tasks(output) } else { Ok(()) }
     }
 

@@ -65,7 +65,8 @@ fn a_window_of_three_radix_passes_equals_a_plain_sort() {
     let mut expected = Vec::new();
     for _ in 0..300_000 {
         // All keys lie in the first range.
-        let (key, tie) = (random.next_u64() >> 12 & !0xf_ffff, random.next_u64());
+        let key = random.next_u64() >> 12 & !0xf_ffff;
+        let tie = random.next_u64();
         buffer.push(key, tie, &[]).unwrap();
         expected.push((key, tie));
     }

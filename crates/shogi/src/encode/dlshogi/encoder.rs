@@ -32,10 +32,7 @@ impl DlshogiEncoder {
         let layout = DlshogiLayout::new(project);
         Self {
             #[cfg(target_arch = "x86_64")]
-            has_avx2: is_x86_feature_detected!("avx2")
-                && is_x86_feature_detected!("bmi1")
-                && is_x86_feature_detected!("bmi2")
-                && is_x86_feature_detected!("lzcnt"),
+            has_avx2: kifuset_core::has_fast_instructions(),
             tables: PlaneTables::new(&layout.square_bits),
             layout,
         }

@@ -93,14 +93,12 @@ impl Family {
         if (flags == 0) & (from == to) {
             return Some(None);
         }
-        let (promotion, is_drop, kind) = match self {
-            Self::Apery => {
-                (BIT_14, (flags == 0) & (from > LAST_SQUARE), from.wrapping_sub(LAST_SQUARE))
-            }
-            Self::YaneuraOu => (BIT_15, flags == BIT_14, from),
-        };
+        let is_apery = self == Self::Apery;
+        let promotion = if is_apery { BIT_14 } else { BIT_15 };
+        let is_drop = if is_apery { (flags == 0) & (from > LAST_SQUARE) } else { flags == BIT_14 };
         let mut fields = MoveFields { from, to, promotes: flags == promotion, dropped: None };
         if is_drop {
+            let kind = if is_apery { from - LAST_SQUARE } else { from };
             fields.dropped = Some(Kind::from_index(kind).filter(|kind| kind.can_be_held())?);
         } else if (flags & !promotion != 0) | (from > LAST_SQUARE) {
             return None;
