@@ -56,13 +56,14 @@ impl<'a, V: Variant> LineBuilder<'a, V> {
     /// Checks that the line can take another move. A reader calls this before it parses each move.
     #[inline]
     pub fn check_can_continue(&mut self, span: Range<usize>) -> Result<(), ParseError> {
-        if self.illegal_move.is_none()
+        if self.can_continue() { Ok(()) } else { Err(self.cannot_continue_error(span)) }
+    }
+
+    #[inline(always)]
+    pub fn can_continue(&self) -> bool {
+        self.illegal_move.is_none()
             && self.line.ending.is_none()
             && self.line.moves.len() < MAX_MOVES
-        {
-            return Ok(());
-        }
-        Err(self.cannot_continue_error(span))
     }
 
     #[cold]

@@ -52,7 +52,7 @@ impl<V: Variant> ShogiRecord<'_, V> {
     fn push_main_line(&self, all_results: bool, rows: &mut Rows) {
         let first_row = rows.len();
         let all_labels = self.labels_of_moves(all_results);
-        let mut packer = Packer::new(self.start.clone());
+        let mut packer = Packer::new(&self.start);
         rows.reserve(all_labels.len());
         with_fast_instructions(
             #[inline(always)]
@@ -64,7 +64,9 @@ impl<V: Variant> ShogiRecord<'_, V> {
             },
         );
         let ending = self.main.ending;
-        if ending.is_some_and(|ending| !packer.position().result_survives_swap(ending.reason)) {
+        if ending
+            .is_some_and(|ending| !packer.packed().position().result_survives_swap(ending.reason))
+        {
             for labels in &mut rows.labels_mut()[first_row..] {
                 labels.swappable = false;
             }

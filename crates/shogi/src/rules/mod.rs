@@ -18,6 +18,7 @@ pub(crate) mod variant_rules;
 mod zobrist;
 
 // The basic types of one variant.
+pub(crate) mod file_major;
 mod moves;
 mod position;
 mod square;
@@ -25,6 +26,8 @@ mod variant;
 
 // The rules themselves.
 mod attacks;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod avx2;
 mod declaration;
 mod history;
 pub(crate) mod legality;

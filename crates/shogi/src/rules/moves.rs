@@ -76,8 +76,19 @@ impl<V: Variant> Move<V> {
     }
 
     #[inline]
+    pub(crate) fn is_drop(self) -> bool {
+        self.0 & DROP != 0
+    }
+
+    /// The index of the square that the move leaves, or of the kind that it drops.
+    #[inline]
+    pub(crate) fn origin_index(self) -> usize {
+        usize::from((self.0 >> ORIGIN_SHIFT) & FIELD_MASK)
+    }
+
+    #[inline]
     pub(crate) fn origin(self) -> Origin<V> {
-        let origin = usize::from((self.0 >> ORIGIN_SHIFT) & FIELD_MASK);
+        let origin = self.origin_index();
         if self.0 & DROP == 0 {
             Origin::Board(Square::new(origin))
         } else {

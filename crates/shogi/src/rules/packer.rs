@@ -1,85 +1,116 @@
 //! [`Packer`]: packing the positions of a game, move by move.
+//!
+//! An index such as `index % 64` is always in range. The `%` only removes the bounds check.
+
+use std::hint::select_unpredictable;
+use std::marker::PhantomData;
 
 use kifuset_core::{Color, PackedPosition};
 
 use super::packed::{CODE_BITS, word_at};
-use super::{Bits, Kind, Move, Origin, Packed, Piece, Position, Square, Variant};
+use super::{Bits, Move, Packed, Position, Variant};
+
+/// An index at which no square lies. A drop comes from there.
+const NO_SQUARE: usize = 127;
 
 /// A position that keeps its packed form up to date.
 ///
 /// Each move edits the list of piece codes. That is several times faster than packing every
 /// position from the beginning.
 pub(crate) struct Packer<V: Variant> {
-    position: Position<V>,
+    /// The [`Piece::code`](super::Piece::code) on each square, or 0.
+    board: [u8; 128],
+    occupied: u128,
+    /// Each hand is one word, with a byte for the count of each slot.
+    hands: [u64; 2],
+    turn: Color,
     codes: CodeList,
+    variant: PhantomData<V>,
 }
 
 impl<V: Variant> Packer<V> {
-    pub fn new(position: Position<V>) -> Self {
-        let packed = Packed::new(&position);
+    pub fn new(position: &Position<V>) -> Self {
+        let packed = Packed::new(position);
         let tail = &packed.bytes()[Packed::<V>::HEAD_BYTES..];
         let mut padded_tail = [0; 32];
         padded_tail[..tail.len()].copy_from_slice(tail);
-        let words = std::array::from_fn(|word| word_at(&padded_tail, 8 * word));
-        Self { position, codes: CodeList(words) }
-    }
-
-    pub fn position(&self) -> &Position<V> {
-        &self.position
+        let mut board = [0; 128];
+        for (square, piece) in position.pieces() {
+            board[square.index()] = piece.code() as u8;
+        }
+        Self {
+            board,
+            occupied: position.occupied().widen(),
+            hands: position.hands().map(u64::from_le_bytes),
+            turn: position.turn(),
+            codes: CodeList(std::array::from_fn(|word| word_at(&padded_tail, 8 * word))),
+            variant: PhantomData,
+        }
     }
 
     #[inline(always)]
     pub fn packed(&self) -> Packed<V> {
-        let tail = self.codes.0.map(u64::to_le_bytes);
-        Packed::join(self.position.occupied().widen(), self.position.turn(), tail.as_flattened())
+        Packed::join(self.occupied, self.turn, self.codes.0.map(u64::to_le_bytes).as_flattened())
     }
 
-    /// Plays a move. The move must be legal.
+    /// Plays a move, which must be legal. The processor cannot predict drops and captures, so every
+    /// move takes the same steps.
     #[inline(always)]
     pub fn play(&mut self, mv: Move<V>) {
-        let us = self.position.turn();
-        let to = mv.to();
-        let captured = self.position.piece_on(to);
-        let old_index = match mv.origin() {
-            Origin::Board(from) => self.index_on_board(from),
-            Origin::Hand(kind) => self.index_in_hand(us, kind),
-        };
-        self.codes.remove(old_index);
+        let us = self.turn.index();
+        // Bit 4 of a code is the colour, and bit 3 the promotion.
+        let color_bit = (us as u8) << 4;
+        let is_drop = mv.is_drop();
+        let from = select_unpredictable(is_drop, NO_SQUARE, mv.origin_index()) % 128;
+        let to = mv.to().index() % 128;
+        let captured = self.board[to];
+        let is_capture = captured != 0;
+        let held = select_unpredictable(is_drop, mv.origin_index() as u8, captured) % 8 | color_bit;
+        let placed =
+            select_unpredictable(is_drop, held, self.board[from]) | (u8::from(mv.promotes()) << 3);
 
-        self.position.play_unchecked(mv);
-        let new_index = self.index_on_board(to);
-        if captured.is_some() {
-            self.codes.remove(new_index);
-        }
-        self.codes.insert(new_index, self.position.piece_on(to).map_or(0, Piece::code));
-        if let Some(kind) = captured.map(|piece| piece.kind().unpromoted()) {
-            self.codes.insert(self.index_in_hand(us, kind), Piece::new(us, kind).code());
-        }
+        // For a drop, this counts all pieces on the board.
+        let earlier_on_board = (self.occupied & SQUARES_BEFORE[from]).count_ones() as usize;
+        let earlier_in_hands = self.held_before(held);
+        self.codes.remove(earlier_on_board + earlier_in_hands * usize::from(is_drop));
+        self.occupied &= !(SQUARES_BEFORE[from] + 1);
+
+        let new_index = (self.occupied & SQUARES_BEFORE[to]).count_ones() as usize;
+        let index_in_hand = self.occupied.count_ones() as usize + earlier_in_hands;
+        self.codes.insert_zero(select_unpredictable(is_capture, index_in_hand, new_index));
+        self.codes.toggle(index_in_hand, held * u8::from(is_capture));
+        self.codes.toggle(new_index, captured ^ placed);
+
+        self.occupied |= SQUARES_BEFORE[to] + 1;
+        self.board[from] = 0;
+        self.board[to] = placed;
+        let change = i64::from(is_capture) - i64::from(is_drop);
+        self.hands[us] = self.hands[us].wrapping_add_signed(change << (8 * (held % 8)));
+        self.turn = !self.turn;
     }
 
-    /// The index in the code list of the piece on `square`.
+    /// How many pieces in the hands have a lower code.
     #[inline(always)]
-    fn index_on_board(&self, square: Square<V>) -> usize {
-        let earlier_squares = square.bit().widen() - 1;
-        (self.position.occupied().widen() & earlier_squares).count_ones() as usize
-    }
-
-    /// The index in the code list of the first piece of this kind in the hand of `color`.
-    #[inline(always)]
-    fn index_in_hand(&self, color: Color, kind: Kind) -> usize {
-        // Each hand is one word, with a byte for the count of each slot.
-        let [black, white] = self.position.hands().map(u64::from_le_bytes);
-        let earlier_slots = (1 << (8 * kind.slot())) - 1;
-        let earlier_counts = if color == Color::Black {
-            black & earlier_slots
-        } else {
-            black + (white & earlier_slots)
-        };
+    fn held_before(&self, code: u8) -> usize {
+        let [black, white] = self.hands;
+        let earlier_slots = (1 << (8 * (code % 8))) - 1;
+        let counts =
+            select_unpredictable(code < 16, black & earlier_slots, black + (white & earlier_slots));
         // This multiplication adds up all the bytes in the top byte.
-        let earlier_in_hand = earlier_counts.wrapping_mul(0x0101_0101_0101_0101) >> 56;
-        self.position.occupied().count() as usize + earlier_in_hand as usize
+        (counts.wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize
     }
 }
+
+/// For each index of a square, the bitboard of the squares before it.
+static SQUARES_BEFORE: [u128; 128] = {
+    let mut masks = [0; 128];
+    let mut index = 0;
+    while index < masks.len() {
+        masks[index] = (1 << index) - 1;
+        index += 1;
+    }
+    masks
+};
 
 /// A list of 5-bit piece codes, stored as one little-endian number of 256 bits.
 struct CodeList([u64; 4]);
@@ -99,43 +130,53 @@ static CODES_BEFORE: [[u64; 4]; 64] = {
     masks
 };
 
-// In both methods, `% 64` only removes a bounds check.
+/// For each code, a list that has it at every index.
+static REPEATED: [[u64; 4]; 32] = {
+    let mut lists = [[0; 4]; 32];
+    let mut entry = 0;
+    while entry < 32 * 256 {
+        let code = entry / 256;
+        let bit = entry % 256;
+        lists[code][bit / 64] |= ((code as u64 >> (bit % CODE_BITS)) & 1) << (bit % 64);
+        entry += 1;
+    }
+    lists
+};
+
 impl CodeList {
     /// Removes a code, and shifts the later codes down.
     #[inline(always)]
     fn remove(&mut self, index: usize) {
         let old = self.0;
+        let next_words = [old[1], old[2], old[3], 0];
         let before = &CODES_BEFORE[index % 64];
         self.0 = std::array::from_fn(|word| {
-            let from_next_word = old.get(word + 1).map_or(0, |next| next << (64 - CODE_BITS));
-            let shifted_down = (old[word] >> CODE_BITS) | from_next_word;
+            let shifted_down = (old[word] >> CODE_BITS) | (next_words[word] << (64 - CODE_BITS));
             (old[word] & before[word]) | (shifted_down & !before[word])
         });
     }
 
-    /// Inserts a code, and shifts the later codes up.
+    /// Inserts the code 0, and shifts the later codes up.
     #[inline(always)]
-    fn insert(&mut self, index: usize, code: usize) {
-        /// A list in which every code is 1.
-        const ONES: [u64; 4] = [
-            0x1084_2108_4210_8421,
-            0x2108_4210_8421_0842,
-            0x4210_8421_0842_1084,
-            0x8421_0842_1084_2108,
-        ];
-        let old = self.0;
+    fn insert_zero(&mut self, index: usize) {
+        let before = &CODES_BEFORE[index % 64];
+        let later: [u64; 4] = std::array::from_fn(|word| self.0[word] & !before[word]);
+        let previous_words = [0, later[0], later[1], later[2]];
+        self.0 = std::array::from_fn(|word| {
+            let shifted_up =
+                (later[word] << CODE_BITS) | (previous_words[word] >> (64 - CODE_BITS));
+            (self.0[word] & before[word]) | shifted_up
+        });
+    }
+
+    /// Flips the bits of `code` in the code at `index`.
+    #[inline(always)]
+    fn toggle(&mut self, index: usize, code: u8) {
+        let repeated = &REPEATED[usize::from(code % 32)];
         let before = &CODES_BEFORE[index % 64];
         let before_next = &CODES_BEFORE[(index + 1) % 64];
-        let mut carry = 0;
         self.0 = std::array::from_fn(|word| {
-            let from_previous_word = if word > 0 { old[word - 1] >> (64 - CODE_BITS) } else { 0 };
-            let shifted_up = (old[word] << CODE_BITS) | from_previous_word;
-            // `ONES * code` has the new code at every index, and a mask keeps the wanted one.
-            // This needs no branch for a code that lies across two words.
-            let repeated = u128::from(ONES[word]) * code as u128 + carry;
-            carry = repeated >> 64;
-            let inserted = repeated as u64 & (before[word] ^ before_next[word]);
-            (old[word] & before[word]) | inserted | (shifted_up & !before_next[word])
+            self.0[word] ^ (repeated[word] & (before[word] ^ before_next[word]))
         });
     }
 }

@@ -75,7 +75,7 @@ fn a_position_reached_by_moves_equals_the_one_parsed_from_its_sfen() {
 fn packing_keeps_the_position_and_commutes_with_moves_and_symmetries() {
     fn test<V: Variant>() {
         for game in random_games::<V>(60).into_iter().filter(|game| !game.is_empty()) {
-            let mut packer = Packer::new(game[0].0.clone());
+            let mut packer = Packer::new(&game[0].0);
             for (position, mv) in game {
                 let packed = Packed::new(&position);
                 assert_eq!(packed.position(), position);

@@ -9,6 +9,8 @@ mod cursor;
 mod floodgate;
 mod header;
 mod notation;
+#[cfg(target_arch = "x86_64")]
+mod quick;
 mod read;
 mod split;
 mod start;

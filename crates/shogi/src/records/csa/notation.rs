@@ -19,16 +19,16 @@ pub(crate) fn csa_name(kind: Kind) -> &'static str {
 
 /// The index of a name in [`KIND_BY_NAME`]. The low five bits of a capital tell which one it is.
 const fn name_index(name: [u8; 2]) -> usize {
-    ((name[0] as usize % 32) << 5) | (name[1] as usize % 32)
+    (name[0] as usize % 32) | ((name[1] as usize % 32) << 5)
 }
 
-/// The kind for each name. It is a table because a `match` would mispredict on most moves.
-static KIND_BY_NAME: [Option<Kind>; 32 * 32] = {
-    let mut kinds = [None; 32 * 32];
+/// The index of the kind for each name, or 0. A `match` would mispredict on most moves.
+pub(super) static KIND_BY_NAME: [u8; 32 * 32] = {
+    let mut kinds = [0; 32 * 32];
     let mut index = 0;
     while index < PIECE_NAMES.len() {
         let name = PIECE_NAMES[index].as_bytes();
-        kinds[name_index([name[0], name[1]])] = Kind::from_index(index + 1);
+        kinds[name_index([name[0], name[1]])] = index as u8 + 1;
         index += 1;
     }
     kinds
@@ -36,7 +36,7 @@ static KIND_BY_NAME: [Option<Kind>; 32 * 32] = {
 
 #[inline]
 pub(crate) fn kind_of_csa_name(name: [u8; 2]) -> Option<Kind> {
-    let kind = KIND_BY_NAME[name_index(name)];
+    let kind = Kind::from_index(KIND_BY_NAME[name_index(name)].into());
     if name[0].is_ascii_uppercase() && name[1].is_ascii_uppercase() { kind } else { None }
 }
 

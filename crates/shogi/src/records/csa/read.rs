@@ -1,7 +1,7 @@
 //! Reading one CSA game, statement by statement.
 
 use kifuset_core::text::trim;
-use kifuset_core::{Color, GameChoice, ParseError, with_fast_instructions};
+use kifuset_core::{Color, GameChoice, GameName, ParseError, with_fast_instructions};
 
 use super::cursor::StatementCursor;
 use super::floodgate::{FloodgateSummary, read_rating};
@@ -11,7 +11,7 @@ use super::start::CsaStartReader;
 use crate::records::ending::EndMarker;
 use crate::records::header::Header;
 use crate::records::line_builder::LineBuilder;
-use crate::records::record::{Comment, CommentStyle, ShogiRecord};
+use crate::records::record::{Comment, CommentStyle, ShogiRecord, TimedMove};
 use crate::rules::{Position, Variant};
 
 const NOT_A_STATEMENT: &str = "this is not a CSA statement";
@@ -117,28 +117,75 @@ impl<'a> CsaReader<'a> {
         Ok(())
     }
 
-    /// Reads moves in one tight loop, for as long as the statements come in their usual order:
-    /// a move, perhaps its time, and perhaps an engine's comment.
+    /// Reads moves in one tight loop, for as long as only times and comments stand between them.
     #[inline(always)]
     fn read_moves<V: Variant>(
         &mut self,
         builder: &mut LineBuilder<'a, V>,
     ) -> Result<(), ParseError> {
         loop {
+            #[cfg(target_arch = "x86_64")]
+            #[allow(unsafe_code)]
+            if V::RULES.name == GameName::Shogi && kifuset_core::has_fast_instructions() {
+                // SAFETY: the processor has just reported all the features that the function uses.
+                let has_more = unsafe { self.read_usual_moves(builder) }?;
+                if !has_more {
+                    return Ok(());
+                }
+            }
             self.read_move(builder)?;
-            let mut next = self.cursor.next_statement();
-            if next == Some(b'T') {
-                self.read_time(builder)?;
-                next = self.cursor.next_statement();
-            }
-            if self.cursor.text.as_bytes()[self.cursor.at..].starts_with(b"'*") {
-                builder.add_comment(&self.cursor.take_rest_of_line()[2..], CommentStyle::Shown);
-                next = self.cursor.next_statement();
-            }
-            if next.and_then(side_of_sign).is_none() {
+            if !self.read_after_move(builder)? {
                 return Ok(());
             }
         }
+    }
+
+    /// Reads moves with AVX2, up to one that is bad or unusual. Returns whether there is such a move.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi1,bmi2")]
+    #[inline(never)]
+    fn read_usual_moves<V: Variant>(
+        &mut self,
+        builder: &mut LineBuilder<'a, V>,
+    ) -> Result<bool, ParseError> {
+        let mut position = crate::rules::avx2::QuickPosition::new(&builder.position);
+        let bytes = self.cursor.text.as_bytes();
+        let mut has_more = true;
+        while has_more
+            && builder.can_continue()
+            && let Some(&[text @ .., next]) = bytes[self.cursor.at..].first_chunk::<9>()
+            && matches!(text[7], b'\n' | b'\r' | b',')
+            && let Some(mv) = super::quick::play_text(&mut position, text)
+        {
+            builder.line.moves.push(TimedMove { mv, millis: None });
+            self.cursor.at += text.len();
+            if side_of_sign(next).is_none() {
+                self.cursor.at -= 1;
+                has_more = self.read_after_move(builder)?;
+            }
+        }
+        builder.position = position.position();
+        Ok(has_more)
+    }
+
+    /// Reads the time and the comments after a move. Returns whether another move follows them.
+    #[inline(always)]
+    fn read_after_move<V: Variant>(
+        &mut self,
+        builder: &mut LineBuilder<'a, V>,
+    ) -> Result<bool, ParseError> {
+        let mut next = self.cursor.next_statement();
+        if next == Some(b'T') {
+            self.read_time(builder)?;
+            next = self.cursor.next_statement();
+        }
+        while next == Some(b'\'') {
+            if let Some((text, style)) = self.read_comment() {
+                builder.add_comment(text, style);
+            }
+            next = self.cursor.next_statement();
+        }
+        Ok(next.and_then(side_of_sign).is_some())
     }
 
     #[inline(always)]
@@ -214,12 +261,16 @@ impl<'a> CsaReader<'a> {
     }
 
     /// Reads a comment. Returns `None` if it holds floodgate's data, or only names the charset.
-    #[inline]
+    #[inline(always)]
     fn read_comment(&mut self) -> Option<(&'a str, CommentStyle)> {
         let text = &self.cursor.take_rest_of_line()[1..];
-        if let Some(shown) = text.strip_prefix('*') {
-            return Some((shown, CommentStyle::Shown));
+        match text.strip_prefix('*') {
+            Some(shown) => Some((shown, CommentStyle::Shown)),
+            None => self.read_hidden_comment(text),
         }
+    }
+
+    fn read_hidden_comment(&mut self, text: &'a str) -> Option<(&'a str, CommentStyle)> {
         if let Some(summary) = FloodgateSummary::parse(text) {
             self.summary = Some(summary);
             return None;

@@ -16,11 +16,11 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::board::{Board, by_kind};
 use super::squares::{CODED_SQUARES, Stream, bits_at};
 use crate::records::teacher::family::Family;
 use crate::records::teacher::huffman::{CodeTables, HEAD_BITS, Location};
 use crate::rules::Kind;
+use crate::rules::avx2::{Board, by_kind};
 use crate::rules::setup::Hand;
 
 const STREAM_BITS: usize = 256;

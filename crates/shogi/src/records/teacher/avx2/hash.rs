@@ -3,8 +3,8 @@
 use bytemuck::cast_ref;
 use kifuset_core::Color;
 
-use super::board::{Board, ROW_MAJOR};
 use crate::rules::Shogi;
+use crate::rules::avx2::{Board, ROW_MAJOR};
 use crate::rules::setup::Hand;
 use crate::rules::symmetric_hash::{hash_of_chosen_copy, keys};
 

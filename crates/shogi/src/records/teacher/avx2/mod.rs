@@ -1,32 +1,29 @@
 //! Reading HCPE and PSV with AVX2. It takes the usual rows, and leaves any other to the plain reader.
 //!
-//! Squares keep the formats' own order here, file by file. `squares` decodes them, `board` holds them
-//! as vectors, `hands` decodes the rest of the position, and `rules` checks the position and the move.
+//! Squares keep the formats' own order here, file by file. `squares` decodes them, `hands` decodes the
+//! rest of the position, and `rules::avx2` checks the position and the move.
 
-mod board;
 mod hands;
 mod hash;
-mod rules;
 mod squares;
 
 use std::sync::LazyLock;
 
 use kifuset_core::{Color, PackedPosition, RowsOut, TeacherFormat};
 
-use self::board::Board;
 use self::hands::HandTable;
 use self::hash::HashTable;
-use self::rules::RuleTables;
 use self::squares::{GROUP_ROWS, GroupDecoder, SquareTable};
 use super::codec::{encode, push_exported};
-use super::family::{Family, LAST_SQUARE};
+use super::family::Family;
 use super::read::labels_without_move;
+use crate::rules::avx2::{Board, RuleTables};
+use crate::rules::file_major::LAST_SQUARE;
 use crate::rules::{Packed, Shogi};
 
 struct Tables {
     squares: SquareTable,
     hands: HandTable,
-    rules: RuleTables,
     keys: HashTable,
 }
 
@@ -43,7 +40,6 @@ impl Tables {
         Box::new(Self {
             squares: SquareTable::new(family),
             hands: HandTable::new(family),
-            rules: RuleTables::new(),
             keys: HashTable::new(),
         })
     }
@@ -56,6 +52,7 @@ pub(super) fn read_rows<const IS_PSV: bool>(bytes: &[u8], out: &mut RowsOut) -> 
     let family = Family::from(format);
     let row_bytes = format.row_bytes();
     let tables = Tables::of(family);
+    let rules = RuleTables::get();
     let mut decoder = GroupDecoder::default();
     let mut done = 0;
     for group in bytes[..bytes.len() / row_bytes * row_bytes].chunks(GROUP_ROWS * row_bytes) {
@@ -67,7 +64,7 @@ pub(super) fn read_rows<const IS_PSV: bool>(bytes: &[u8], out: &mut RowsOut) -> 
             if (kings[0] == kings[1]) | (kings[0].max(kings[1]) > LAST_SQUARE) {
                 return done;
             }
-            let board = Board::new(decoder.cells(index), kings);
+            let board = Board::around_kings(decoder.cells(index), kings);
             let Some((hands, is_in_order)) = tables.hands.decode(decoder.stream(index), &board)
             else {
                 return done;
@@ -75,10 +72,8 @@ pub(super) fn read_rows<const IS_PSV: bool>(bytes: &[u8], out: &mut RowsOut) -> 
             let Ok((mut labels, packed_move)) = labels_without_move(turn, family, words) else {
                 return done;
             };
-            let Some(code) = tables.rules.check(&board, kings, &hands, turn, family, packed_move)
-            else {
-                return done;
-            };
+            let Some(mv) = family.split_move(packed_move) else { return done };
+            let Some(code) = rules.check(&board, kings, &hands, turn, mv) else { return done };
             labels.move_code = code;
 
             let pack = || {

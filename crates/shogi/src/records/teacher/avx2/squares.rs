@@ -12,7 +12,7 @@ pub(super) const GROUP_ROWS: usize = 4;
 /// The squares that have a code. The kings have none.
 pub(super) const CODED_SQUARES: usize = 79;
 /// The squares start at this index of [`Cells`], so that they can be loaded shifted by two.
-pub(super) const FIRST_CELL: usize = 2;
+const FIRST_CELL: usize = 2;
 const LOOKUP_BITS: usize = 11;
 /// One load of the stream gives at least 57 bits, which is enough for this many lookups.
 const LOOKUPS_PER_LOAD: usize = 5;
@@ -20,7 +20,7 @@ const LOOKUPS_PER_LOAD: usize = 5;
 /// The bits of a position, followed by zeros.
 pub(super) type Stream = [u8; 72];
 /// The piece code of each square but the kings'. What follows the last square means nothing.
-pub(super) type Cells = [u8; 136];
+type Cells = [u8; 136];
 
 /// For the next [`LOOKUP_BITS`] bits: the codes of the squares that lie wholly within them, the
 /// number of bits that these take, and their number.
@@ -109,8 +109,8 @@ impl GroupDecoder {
     }
 
     #[inline(always)]
-    pub fn cells(&self, row: usize) -> &Cells {
-        &self.cells[row % GROUP_ROWS]
+    pub fn cells(&self, row: usize) -> &[u8; 98] {
+        &self.cells[row % GROUP_ROWS].as_chunks().0[0]
     }
 }
 

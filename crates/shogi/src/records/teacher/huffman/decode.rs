@@ -3,7 +3,8 @@
 use kifuset_core::Color;
 
 use super::codes::{CodeTables, HEAD_BITS, HuffmanCode, Location};
-use crate::records::teacher::family::{Family, LAST_SQUARE, square_of_index};
+use crate::records::teacher::family::Family;
+use crate::rules::file_major::{LAST_SQUARE, square_of_index};
 use crate::rules::{Kind, Piece, Setup, Shogi};
 
 const STREAM_BITS: usize = 256;

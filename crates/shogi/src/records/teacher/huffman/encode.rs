@@ -8,7 +8,8 @@ use std::ops::Range;
 use kifuset_core::{Color, PackedPosition};
 
 use super::codes::{CodeTables, HEAD_BITS, HuffmanCode, Location};
-use crate::records::teacher::family::{Family, file_major_index};
+use crate::records::teacher::family::Family;
+use crate::rules::file_major::file_major_index;
 use crate::rules::{Kind, Move, Origin, Packed, Piece, Shogi, Square, VariantData};
 
 const SQUARES: usize = 81;

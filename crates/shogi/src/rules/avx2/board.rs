@@ -2,17 +2,19 @@
 
 use std::arch::x86_64::*;
 
-use bytemuck::{cast, cast_ref, pod_read_unaligned};
+use bytemuck::{cast, cast_mut, cast_ref, pod_read_unaligned};
 use kifuset_core::Color;
 
-use super::squares::{Cells, FIRST_CELL};
 use crate::rules::{Kind, Piece};
+
+/// The bit of a piece code that is set for White.
+pub(super) const WHITE: u8 = 16;
 
 /// One byte for each square, and 15 bytes of padding.
 pub(super) type Vectors = [__m256i; 3];
 
 /// The row-major index of each square.
-pub(super) static ROW_MAJOR: [u8; 81] = {
+pub(crate) static ROW_MAJOR: [u8; 81] = {
     let mut indices = [0; 81];
     let mut index = 0;
     while index < 81 {
@@ -48,21 +50,25 @@ static ROW_MAJOR_PICKS: [[[u8; 32]; 6]; 3] = {
 };
 
 /// The padding is 0.
-pub(super) struct Board(pub Vectors);
+pub(crate) struct Board(pub Vectors);
 
 impl Board {
-    /// Moves the squares apart, and puts the kings between them.
+    pub fn empty() -> Self {
+        Self(cast([0_u8; 96]))
+    }
+
+    /// `cells` has two bytes that mean nothing, and then the codes of all squares but the kings'.
+    /// This moves them apart, and puts the kings between them.
     #[target_feature(enable = "avx2")]
     #[inline]
-    pub fn new(cells: &Cells, kings: [usize; 2]) -> Self {
+    pub fn around_kings(cells: &[u8; 98], kings: [usize; 2]) -> Self {
         let black = _mm256_set1_epi8(kings[0] as i8);
         let white = _mm256_set1_epi8(kings[1] as i8);
         let black_king = _mm256_set1_epi8(Piece::new(Color::Black, Kind::KING).code() as i8);
         let white_king = _mm256_set1_epi8(Piece::new(Color::White, Kind::KING).code() as i8);
         let mut board: Vectors = cast(INDICES);
         for (part, squares) in board.iter_mut().enumerate() {
-            let shifted =
-                |by: usize| pod_read_unaligned(&cells[FIRST_CELL + 32 * part - by..][..32]);
+            let shifted = |by: usize| pod_read_unaligned(&cells[2 + 32 * part - by..][..32]);
             let index = *squares;
             let after_black = _mm256_cmpgt_epi8(index, black);
             let after_white = _mm256_cmpgt_epi8(index, white);
@@ -80,6 +86,18 @@ impl Board {
     #[inline(always)]
     pub fn code_on(&self, square: usize) -> u8 {
         cast_ref::<_, [u8; 96]>(&self.0)[square]
+    }
+
+    #[inline(always)]
+    pub fn set_code(&mut self, square: usize, code: u8) {
+        cast_mut::<_, [u8; 96]>(&mut self.0)[square] = code;
+    }
+
+    /// Whether a piece with this code stands on a file. Files are counted from 0.
+    #[inline(always)]
+    pub fn file_has(&self, file: usize, code: u8) -> bool {
+        let squares = &cast_ref::<_, [u8; 96]>(&self.0)[9 * file..][..9];
+        squares.iter().fold(false, |found, &other| found | (other == code))
     }
 
     /// The codes in row-major order, and the bitboard of the occupied squares in that order.
@@ -120,7 +138,7 @@ pub(super) fn squares_without(vectors: Vectors, value: u8) -> u128 {
 /// Replaces each code with the entry of its kind, whatever its colour.
 #[target_feature(enable = "avx2")]
 #[inline]
-pub(super) fn by_kind(table: &[u8; 16], codes: __m256i) -> __m256i {
+pub(crate) fn by_kind(table: &[u8; 16], codes: __m256i) -> __m256i {
     // The shuffle reads the low four bits of each code, and the colour is bit 4.
     _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(cast(*table)), codes)
 }

@@ -1,0 +1,96 @@
+//! Reading and playing one usual move of shogi with AVX2.
+
+use std::arch::x86_64::_pext_u64;
+
+use super::notation::{KIND_BY_NAME, SIDE_SIGNS};
+use crate::rules::avx2::QuickPosition;
+use crate::rules::file_major::{FileMajorMove, LAST_SQUARE};
+use crate::rules::{Kind, Move, Variant};
+
+/// What the digits `00` stand for, and what digits stand for that are no square.
+const HAND: u8 = 254;
+const NO_SQUARE: u8 = 255;
+
+/// The square of two digits, by their low four bits. Those of the file are the lower ones.
+static SQUARES: [u8; 256] = {
+    let mut squares = [NO_SQUARE; 256];
+    squares[0] = HAND;
+    let mut index = 0;
+    while index <= LAST_SQUARE {
+        squares[(index % 9 + 1) * 16 + index / 9 + 1] = index as u8;
+        index += 1;
+    }
+    squares
+};
+
+/// Plays the move that `text` starts with, such as `+7776FU`. `None` for all that the plain reader
+/// must look at. Nothing has changed then. `V` must be shogi.
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+#[inline]
+pub(super) fn play_text<V: Variant>(
+    position: &mut QuickPosition,
+    text: [u8; 8],
+) -> Option<Move<V>> {
+    let word = u64::from_le_bytes(text);
+    // This tests the sign, and the high bits of the four digits and of the two capitals.
+    let sign = SIDE_SIGNS[position.turn().index()] as u64;
+    if word & 0x00e0_e0f0_f0f0_f0ff != 0x0040_4030_3030_3000 | sign {
+        return None;
+    }
+    let origin = SQUARES[_pext_u64(word, 0x0f_0f00) as usize % 256];
+    let to = usize::from(SQUARES[_pext_u64(word, 0x0f_0f00_0000) as usize % 256]);
+    let named = KIND_BY_NAME[_pext_u64(word, 0x001f_1f00_0000_0000) as usize % 1024];
+    let (from, promotion) = match usize::from(origin) {
+        // A promoted kind's index is 8 more than the unpromoted one's.
+        from @ ..=LAST_SQUARE => (from, named.wrapping_sub(position.kind_on(from))),
+        _ if origin == HAND && (1..Kind::KING.index()).contains(&named.into()) => {
+            (LAST_SQUARE + usize::from(named), 0)
+        }
+        _ => return None,
+    };
+    if to > LAST_SQUARE || promotion & !8 != 0 {
+        return None;
+    }
+    position.try_play(FileMajorMove { from, to, promotes: promotion == 8 })
+}
+
+#[cfg(test)]
+mod tests {
+    use kifuset_core::{has_fast_instructions, random_stream};
+    use rand::RngExt;
+    use rand::seq::IndexedRandom;
+
+    use super::*;
+    use crate::records::csa::notation::CsaMove;
+    use crate::rules::{Origin, Position, Shogi};
+
+    #[test]
+    #[allow(unsafe_code)]
+    fn a_move_with_one_byte_changed_is_taken_only_if_the_plain_reader_takes_it() {
+        if !has_fast_instructions() {
+            return;
+        }
+        let mut random = random_stream(4, 0);
+        let mut position = Position::<Shogi>::start();
+        for _ in 0..400 {
+            let Some(&mv) = position.legal_moves().choose(&mut random) else { break };
+            let good_text = format!("{}\n", CsaMove::of(mv, &position).unwrap());
+            let at = random.random_range(0..CsaMove::<Shogi>::LENGTH);
+            for byte in 0..=u8::MAX {
+                let mut text: [u8; 8] = good_text.as_bytes().try_into().unwrap();
+                text[at] = byte;
+                let parsed = CsaMove::parse(&text[..7]).filter(|csa| csa.side == position.turn());
+                let plain = parsed.and_then(|csa| csa.resolve(&position).ok());
+                let is_usual = |&mv: &Move<Shogi>| {
+                    position.is_legal(mv)
+                        && !(mv.origin() == Origin::Hand(Kind::PAWN)
+                            && position.after(mv).in_check())
+                };
+                // SAFETY: the processor has reported its instructions.
+                let quick = unsafe { play_text(&mut QuickPosition::new(&position), text) };
+                assert_eq!(quick, plain.filter(is_usual), "{position} {text:?}");
+            }
+            position.play_unchecked(mv);
+        }
+    }
+}
