@@ -20,6 +20,7 @@ mod options;
 mod output;
 mod pipeline;
 mod placement;
+mod relay;
 mod row_counts;
 mod row_writer;
 mod scan;
@@ -65,7 +66,7 @@ pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary>
         job.checkpoint_before(&chunk, reporter)?;
         job.output.assign_games(&mut chunk, reporter)?;
         match &mut job.sink {
-            Sink::Stream(stream) => stream.push(&mut chunk, &mut job.output, reporter),
+            Sink::Stream(stream) => stream.push(chunk.rows, &mut job.output, reporter),
             Sink::Spill(spill) => spill.push(&chunk, &mut job.output, reporter),
         }
     };

@@ -1,41 +1,64 @@
 //! The sink of a streaming job: it cuts rows into shards, which worker threads write side by side.
 //!
 //! Shards are the unit of parallel writing, because a file system lets only one thread at a time
-//! write to a file. A shard that is too large to wait in memory is written by the main thread, while
-//! the workers make the next chunks.
+//! write to a file. A shard that is too large to wait in memory is written chunk by chunk.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
-use kifuset_core::{Contents, Result, Rows, RowsView};
+use kifuset_core::{Contents, Result, Rows};
 
-use super::chunk::Chunk;
 use super::output::Output;
 use super::pipeline::Pipeline;
+use super::relay::ShardRelay;
 use super::row_counts::RowCounts;
 use super::row_writer::RowWriter;
 use crate::dataset::{FinishedShard, ShardId};
-use crate::exec::{Executor, OrderedQueue, Reporter};
+use crate::exec::{Executor, OrderedQueue, Reporter, ThreadPool};
 
 /// A shard whose rows take more memory than this does not wait for a task.
 const MAX_WAITING_BYTES: usize = 64 << 20;
 
 pub(super) struct ShardStream {
     pipeline: Arc<Pipeline>,
+    pool: ThreadPool,
     /// Each task gives its rows back, so that their memory is used again.
     queue: OrderedQueue<Result<(FinishedShard, Rows)>>,
     /// The rows of the shard that is being filled. A task writes them all at once.
     waiting: Rows,
-    /// When `waiting` would be larger, this thread writes the shard instead, chunk by chunk.
+    /// When `waiting` would be larger, the shard is opened instead.
     max_waiting_bytes: usize,
-    /// The shard that this thread is writing.
-    open: Option<RowWriter>,
+    open: Option<OpenShard>,
     /// Memory for the next `waiting`. Fresh memory would cost page faults.
     spare: Option<Rows>,
     /// The shard that is being filled, and how many rows it has.
     id: ShardId,
     rows: u64,
     finished: BTreeMap<ShardId, FinishedShard>,
+}
+
+/// A shard that is written chunk by chunk.
+enum OpenShard {
+    OnThisThread(RowWriter),
+    InTasks(ShardRelay),
+}
+
+impl OpenShard {
+    fn append(
+        &mut self,
+        pipeline: &Pipeline,
+        rows: &Arc<Rows>,
+        part: Range<usize>,
+        sure_rows: u64,
+    ) -> Result<()> {
+        match self {
+            Self::OnThisThread(writer) => {
+                writer.append(pipeline, rows.since(part.start).take(part.len()), sure_rows)
+            }
+            Self::InTasks(relay) => relay.append(rows, part, sure_rows),
+        }
+    }
 }
 
 impl ShardStream {
@@ -53,6 +76,7 @@ impl ShardStream {
         let uses_tasks = shard_fits && pipeline.options.to.is_none();
         Self {
             pipeline: pipeline.clone(),
+            pool: executor.pool.clone(),
             queue: executor.pool.queue(1),
             waiting: Rows::new(stride),
             max_waiting_bytes: if uses_tasks { memory } else { 0 },
@@ -66,18 +90,20 @@ impl ShardStream {
 
     pub fn push(
         &mut self,
-        chunk: &mut Chunk,
+        mut rows: Rows,
         output: &mut Output,
         reporter: &mut Reporter,
     ) -> Result<()> {
-        count_rows(&self.pipeline, &mut chunk.rows).add_to(&mut reporter.summary);
-        let mut rest = chunk.rows.view();
-        while !rest.is_empty() {
-            let room = self.pipeline.shard_rows - self.rows;
-            let rows = rest.take(room.try_into().unwrap_or(usize::MAX));
-            self.rows += rows.len() as u64;
+        count_rows(&self.pipeline, &mut rows).add_to(&mut reporter.summary);
+        let rows = Arc::new(rows);
+        let mut start = 0;
+        while start < rows.len() {
+            let length = (self.pipeline.shard_rows - self.rows).min((rows.len() - start) as u64);
+            let part = start..start + length as usize;
+            start = part.end;
+            self.rows += length;
             if !self.finished.contains_key(&self.id) {
-                self.add(rows, output)?;
+                self.add(&rows, part, output)?;
             }
             if self.rows == self.pipeline.shard_rows {
                 self.end_shard(output)?;
@@ -95,33 +121,43 @@ impl ShardStream {
         Ok(self.finished.into_values().collect())
     }
 
-    /// Adds rows to the shard that is being filled. `self.rows` counts them already.
-    fn add(&mut self, rows: RowsView, output: &Output) -> Result<()> {
+    /// Adds a part of `rows` to the shard that is being filled. `self.rows` counts them already.
+    fn add(&mut self, rows: &Arc<Rows>, part: Range<usize>, output: &Output) -> Result<()> {
         let pipeline = &*self.pipeline;
         if self.open.is_none() && self.waiting.bytes() < self.max_waiting_bytes {
             self.waiting.reserve(pipeline.shard_rows as usize - self.waiting.len());
-            self.waiting.extend(rows);
+            self.waiting.extend(rows.since(part.start).take(part.len()));
             return Ok(());
         }
-        output.require_room(pipeline, "the next", (self.waiting.len() + rows.len()) as u64)?;
-        let writer = match &mut self.open {
-            Some(writer) => writer,
-            none => none.insert(RowWriter::create(
-                pipeline,
-                &output.target,
-                self.id,
-                pipeline.shard_rows,
-            )?),
+        output.require_room(pipeline, "the next", (self.waiting.len() + part.len()) as u64)?;
+        let open = match self.open.take() {
+            Some(open) => open,
+            None => self.open_shard(output)?,
         };
+        self.open.insert(open).append(&self.pipeline, rows, part, self.rows)
+    }
+
+    fn open_shard(&mut self, output: &Output) -> Result<OpenShard> {
+        let pipeline = &self.pipeline;
+        let mut writer = RowWriter::create(pipeline, &output.target, self.id, pipeline.shard_rows)?;
         // Rows are waiting only if their soft policies were longer than the memory allows.
         writer.append(pipeline, self.waiting.view(), self.rows)?;
         self.waiting.clear();
-        writer.append(pipeline, rows, self.rows)
+        Ok(match writer {
+            RowWriter::Shard(shard) if self.pool.threads() > 1 => {
+                OpenShard::InTasks(ShardRelay::new(pipeline, &self.pool, shard))
+            }
+            writer => OpenShard::OnThisThread(writer),
+        })
     }
 
     fn end_shard(&mut self, output: &Output) -> Result<()> {
-        if let Some(writer) = self.open.take() {
-            self.finished.insert(self.id, writer.finish(&output.target)?);
+        if let Some(open) = self.open.take() {
+            let shard = match open {
+                OpenShard::OnThisThread(writer) => writer.finish(&output.target)?,
+                OpenShard::InTasks(relay) => relay.into_writer()?.finish(&output.target)?,
+            };
+            self.finished.insert(self.id, shard);
         } else if !self.waiting.is_empty() {
             self.send(output)?;
         }

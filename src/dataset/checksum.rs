@@ -53,7 +53,10 @@ impl ChecksummedWriter {
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
         let mut writer = Self::new(path.clone(), file.cannot("write", &path)?);
         writer.length = checkpoint.map_or(0, |checkpoint| checkpoint.length);
-        writer.file.set_len(writer.length).cannot("write", &path)?;
+        // ext4 writes a file to the disk when it is closed, if it was ever cut to nothing.
+        if writer.file.metadata().cannot("write", &path)?.len() != writer.length {
+            writer.file.set_len(writer.length).cannot("write", &path)?;
+        }
         hash_rest(&mut writer.file, &mut writer.hasher).cannot("write", &path)?;
         if checkpoint.is_some_and(|checkpoint| checkpoint.checksum != hex(&writer.hasher)) {
             return Err(damaged_work_file(&path));
@@ -75,12 +78,24 @@ impl ChecksummedWriter {
         }
     }
 
+    /// Whole blocks among `bytes` are written without a copy.
+    pub fn append_slice(&mut self, bytes: &[u8]) -> Result<()> {
+        let (head, rest) = bytes.split_at(bytes.len().min(WRITE_BYTES - self.buffer.len()));
+        self.append(|buffer| buffer.extend_from_slice(head))?;
+        let (blocks, tail) = rest.split_at(rest.len() / WRITE_BYTES * WRITE_BYTES);
+        self.hasher.write(blocks);
+        self.file.write_all(blocks).cannot("write", &self.path)?;
+        self.length += blocks.len() as u64;
+        self.buffer.extend_from_slice(tail);
+        Ok(())
+    }
+
     pub fn append_from(&mut self, source: &mut impl Read) -> Result<()> {
         let mut block = vec![0; WRITE_BYTES];
         loop {
             match source.read(&mut block).cannot("copy to", &self.path)? {
                 0 => return Ok(()),
-                length => self.append(|buffer| buffer.extend_from_slice(&block[..length]))?,
+                length => self.append_slice(&block[..length])?,
             }
         }
     }

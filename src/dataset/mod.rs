@@ -37,7 +37,7 @@ pub(crate) use part_writer::{PartLayout, PartWriter};
 pub(crate) use row_encoder::RowEncoder;
 pub(crate) use schema::{ArrayOptions, ArraySource, SchemaArray};
 pub(crate) use shard_reader::{RowCheck, ShardReader};
-pub(crate) use shard_writer::{FinishedShard, ShardId, ShardTarget, ShardWriter};
+pub(crate) use shard_writer::{EncodedRows, FinishedShard, ShardId, ShardTarget, ShardWriter};
 pub(crate) use split::SplitRatios;
 pub(crate) use stored_game::StoredGame;
 pub(crate) use teacher_files::TeacherFiles;

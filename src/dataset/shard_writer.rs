@@ -112,6 +112,40 @@ impl ShardTarget {
     }
 }
 
+/// The arrays of some rows, for a thread that does not have the shard's writer yet.
+pub(crate) struct EncodedRows {
+    arrays: Vec<Vec<u8>>,
+    rows: u64,
+    soft_moves: u64,
+}
+
+impl EncodedRows {
+    /// `soft_before` is how many soft moves the earlier rows of the shard have.
+    pub fn new(encoder: &RowEncoder, rows: RowsView, soft_before: u64) -> Self {
+        let encode = |array: &SchemaArray| {
+            let mut bytes = Vec::with_capacity(rows.len() * array.spec.row_bytes());
+            for (piece, soft_before) in pieces_of(array, rows, soft_before) {
+                encoder.encode(array, piece, soft_before, &mut bytes);
+            }
+            bytes
+        };
+        let arrays = encoder.schema.arrays.iter().map(encode).collect();
+        Self { arrays, rows: rows.len() as u64, soft_moves: rows.soft().len() as u64 }
+    }
+}
+
+/// Cuts rows into pieces of [`PIECE_BYTES`]. Each comes with the number of soft moves before it.
+fn pieces_of<'a>(
+    array: &SchemaArray,
+    rows: RowsView<'a>,
+    mut soft_before: u64,
+) -> impl Iterator<Item = (RowsView<'a>, u64)> + use<'a> {
+    rows.blocks(PIECE_BYTES.div_ceil(array.spec.row_bytes())).map(move |piece| {
+        let soft_after = soft_before + piece.soft().len() as u64;
+        (piece, std::mem::replace(&mut soft_before, soft_after))
+    })
+}
+
 pub(crate) struct ShardWriter {
     id: ShardId,
     /// The shard's folder within the work folder.
@@ -148,6 +182,11 @@ impl ShardWriter {
         Ok(Self { id, partial, files, expected_rows, rows: 0, soft_moves: 0 })
     }
 
+    /// How many moves the soft policies of the rows so far have.
+    pub fn soft_moves(&self) -> u64 {
+        self.soft_moves
+    }
+
     /// Allocates disk space for `rows` rows, which the shard is sure to reach.
     pub fn reserve(&mut self, rows: u64) {
         for (array, file) in &mut self.files {
@@ -161,15 +200,22 @@ impl ShardWriter {
     pub fn append(&mut self, encoder: &RowEncoder, rows: RowsView) -> Result<()> {
         for block in rows.blocks(BLOCK_ROWS) {
             for (array, file) in &mut self.files {
-                let mut soft_before = self.soft_moves;
-                for piece in block.blocks(PIECE_BYTES.div_ceil(array.spec.row_bytes())) {
+                for (piece, soft_before) in pieces_of(array, block, self.soft_moves) {
                     file.append(|buffer| encoder.encode(array, piece, soft_before, buffer))?;
-                    soft_before += piece.soft().len() as u64;
                 }
             }
             self.rows += block.len() as u64;
             self.soft_moves += block.soft().len() as u64;
         }
+        Ok(())
+    }
+
+    pub fn append_encoded(&mut self, encoded: &EncodedRows) -> Result<()> {
+        for ((_, file), bytes) in self.files.iter_mut().zip(&encoded.arrays) {
+            file.append_slice(bytes)?;
+        }
+        self.rows += encoded.rows;
+        self.soft_moves += encoded.soft_moves;
         Ok(())
     }
 
