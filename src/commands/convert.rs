@@ -2,11 +2,12 @@
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use indicatif::HumanCount;
 use kifuset_core::{
-    Error, ExportCounts, ExportOptions, IoContext, LabelColumn, RawRecord, Record, Result, Target,
-    TextEncoding, name_of,
+    Error, ExportCounts, ExportOptions, IoContext, LabelColumn, RawRecord, Record, Result,
+    RowsView, Target, TeacherCodec, TextEncoding, name_of,
 };
 
 use super::csa_charset::{CsaStart, with_charset_line};
@@ -42,7 +43,14 @@ pub(crate) fn convert(
     let mut counts = ExportCounts::default();
     let read =
         move |raw: &RawRecord, game| Ok(convert_game(raw, &*read_record(raw, game)?, export));
-    records.for_each_game(read, &mut reporter, |game| {
+    let read_block = move |codec: &dyn TeacherCodec, rows: RowsView| {
+        let mut block = ConvertedGame::default();
+        block.counts = codec.convert(rows, export, &mut block.bytes);
+        Ok(block)
+    };
+    let has_fixed_rows = matches!(export.target, Target::Hcpe | Target::Psv);
+    let read_block = has_fixed_rows.then(|| Arc::new(read_block) as _);
+    records.for_each_game_or_block(read, read_block, &mut reporter, |game| {
         let game = game?;
         counts += game.counts;
         writer.write(game)

@@ -1,6 +1,7 @@
 //! Running work: threads, a cluster, sorting on disk, and reporting progress.
 //! Imports `config`, `games`, `summary`, `dataset` and `input`.
 
+mod batch_stats;
 mod budget;
 mod cluster;
 mod executor;
@@ -10,10 +11,11 @@ mod reporter;
 mod scan;
 pub(crate) mod sort;
 
+pub(crate) use batch_stats::BatchStats;
 pub(crate) use budget::Budget;
 pub use cluster::Cluster;
 pub(crate) use executor::{Executor, TaskRunner};
 pub(crate) use pool::ThreadPool;
 pub(crate) use queue::OrderedQueue;
 pub(crate) use reporter::{Observer, Progress, Reporter, StopAt};
-pub(crate) use scan::{BatchStats, RecordScan};
+pub(crate) use scan::RecordScan;

@@ -1,11 +1,16 @@
 //! One parallel pass over records, with the results in the order of the inputs.
 
-use kifuset_core::{Format, GameId, GameName, ParseError, RawRecord, Result, RowsOut};
+use std::sync::Arc;
 
+use kifuset_core::{
+    GameName, ParseError, RawRecord, Result, Rows, RowsOut, RowsView, TeacherCodec,
+};
+
+use super::batch_stats::BatchStats;
 use super::pool::ThreadPool;
 use super::reporter::Reporter;
-use crate::games::{self, read_record};
-use crate::input::{Batch, BatchReader, Inputs, Rejects, TeacherRows};
+use crate::games;
+use crate::input::{Batch, BatchReader, Inputs, TeacherRows};
 
 /// The records that a command reads, and the threads that it reads them with.
 pub(crate) struct RecordScan {
@@ -45,19 +50,29 @@ impl RecordScan {
         &self,
         read: impl Fn(&RawRecord, Option<GameName>) -> Result<T, ParseError> + Clone + Send + 'static,
         reporter: &mut Reporter,
+        take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        self.for_each_game_or_block(read, None, reporter, take)
+    }
+
+    /// The same. If there is a `read_block`, it makes one result of many rows of HCPE or PSV.
+    pub fn for_each_game_or_block<T: Send + 'static>(
+        &self,
+        read: impl Fn(&RawRecord, Option<GameName>) -> Result<T, ParseError> + Clone + Send + 'static,
+        read_block: Option<Arc<ReadBlock<T>>>,
+        reporter: &mut Reporter,
         mut take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
         let game = self.game;
         let read_batch = move |batch: &Batch| {
-            let mut outputs = Vec::new();
-            let rejects = batch.read_records(&mut |raw: &RawRecord| {
-                outputs.push(read(raw, game)?);
-                Ok(outputs.len())
-            });
-            (outputs, rejects)
+            let read_block = read_block.as_deref();
+            let mut collector =
+                Collector { game, read: &read, read_block, outputs: Vec::new(), games: 0 };
+            let rejects = batch.read_records(&mut collector);
+            (collector.outputs, collector.games, rejects)
         };
-        self.for_each_batch(read_batch, |(outputs, rejects), bytes_read| {
-            reporter.summary.games += outputs.len() as u64;
+        self.for_each_batch(read_batch, |(outputs, games, rejects), bytes_read| {
+            reporter.summary.games += games;
             reporter.summary.ignored_files += rejects.ignored_files;
             let mut rejects = rejects.list.iter().peekable();
             for (index, output) in outputs.into_iter().enumerate() {
@@ -88,56 +103,34 @@ impl RecordScan {
     }
 }
 
-/// The counts of a batch's good records, and its rejects.
-#[derive(Default)]
-pub(crate) struct BatchStats {
-    pub games: u64,
-    pub positions: u64,
-    pub record_bytes: u64,
-    /// The game of the first good record.
-    pub first_game: Option<GameId>,
-    pub has_soft_policy: bool,
-    pub rejects: Rejects,
-}
+type ReadGame<'a, T> = dyn Fn(&RawRecord, Option<GameName>) -> Result<T, ParseError> + 'a;
+type ReadBlock<T> = dyn Fn(&dyn TeacherCodec, RowsView) -> T + Send + Sync;
 
-impl BatchStats {
-    pub fn of(batch: &Batch, game: Option<GameName>) -> Self {
-        let mut counter = Counter { game, stats: Self::default() };
-        let rejects = batch.read_records(&mut counter);
-        Self { rejects, ..counter.stats }
-    }
-}
-
-struct Counter {
+/// Gathers the results of one batch.
+struct Collector<'a, T> {
     /// The value of `--game`.
     game: Option<GameName>,
-    stats: BatchStats,
+    read: &'a ReadGame<'a, T>,
+    read_block: Option<&'a ReadBlock<T>>,
+    outputs: Vec<T>,
+    games: u64,
 }
 
-impl BatchReader for Counter {
+impl<T> BatchReader for Collector<'_, T> {
     fn read_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError> {
-        let stats = &mut self.stats;
-        let record = read_record(raw, self.game)?;
-        record.check_trainable()?;
-        stats.games += 1;
-        stats.positions += record.count_rows() as u64;
-        stats.record_bytes += raw.bytes.len() as u64;
-        stats.first_game.get_or_insert_with(|| record.game_id());
-        stats.has_soft_policy |= raw.file.format == Format::Hcpe3;
-        Ok(0)
+        self.outputs.push((self.read)(raw, self.game)?);
+        self.games += 1;
+        Ok(self.outputs.len())
     }
 
     fn read_rows(&mut self, rows: TeacherRows) -> Option<(usize, Option<(usize, ParseError)>)> {
+        let read_block = self.read_block?;
         let game = games::game(self.game.unwrap_or(GameName::Shogi).into()).ok()?;
-        let fault = game.teacher_codec()?.read(rows.format, rows.bytes, RowsOut::Nothing).err();
-        let good_rows = rows.good_rows(&fault) as u64;
-        let stats = &mut self.stats;
-        stats.games += good_rows;
-        stats.positions += good_rows;
-        stats.record_bytes += good_rows * rows.format.row_bytes() as u64;
-        if good_rows > 0 {
-            stats.first_game.get_or_insert(game.spec().id);
-        }
-        Some((0, fault))
+        let codec = game.teacher_codec()?;
+        let mut packed = Rows::new(game.spec().position_bytes);
+        let fault = codec.read(rows.format, rows.bytes, RowsOut::Packed(&mut packed)).err();
+        self.outputs.push(read_block(codec, packed.view()));
+        self.games += packed.len() as u64;
+        Some((self.outputs.len(), fault))
     }
 }

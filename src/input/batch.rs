@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kifuset_core::text::count_lines;
 use kifuset_core::{
     Error, Format, RawRecord, RecordFile, RejectKind, TeacherFormat, TextEncoding, utf16_encoding,
 };
@@ -50,7 +49,7 @@ pub(super) enum Part {
 pub(super) struct Section {
     pub file: Arc<RecordFile>,
     pub bytes: Vec<u8>,
-    /// Where each record lies in `bytes`.
+    /// Where each record lies in `bytes`. This is empty for HCPE and PSV.
     pub records: Vec<Range<usize>>,
     pub start: FilePosition,
 }
@@ -172,11 +171,13 @@ fn visit_records(
     let mut line = start.line;
     let mut counted_bytes = 0;
     for (game, record) in (start.game..).zip(records) {
-        if !file.format.is_binary() {
-            line += count_lines(&bytes[counted_bytes..record.start]);
+        let raw = RawRecord::new(file, &bytes[record.clone()], game, line);
+        let raw = raw.after(&bytes[counted_bytes..record.start]);
+        visit(Item::Record(&raw));
+        if let Some(counted) = raw.counted_line() {
+            line = counted;
             counted_bytes = record.start;
         }
-        visit(Item::Record(&RawRecord::new(file, &bytes[record.clone()], game, line)));
     }
 }
 

@@ -312,7 +312,7 @@ impl<'a> Batcher<'a> {
     /// A section of a heavy format is cut further, so that its rows take no more memory than others.
     fn push_section(&mut self, section: Section) {
         let weight = self.weight_of(section.file.format);
-        if weight == 1 {
+        if weight == 1 || section.records.is_empty() {
             let length = section.bytes.len();
             self.push(Part::Section(section), length);
             return;

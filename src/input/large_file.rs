@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use kifuset_core::text::count_lines;
-use kifuset_core::{Format, RecordFile, RejectKind};
+use kifuset_core::{Format, RecordFile, RejectKind, TeacherFormat};
 
 use super::batch::{FilePosition, Section};
 use super::formats;
@@ -39,6 +39,9 @@ impl LargeFile {
 
     /// Cuts off the records that have been read whole. `None` if there is none yet.
     pub fn cut_records(&mut self) -> Option<Result<Section, Box<Reject>>> {
+        if let Some(format) = TeacherFormat::of(self.file.format) {
+            return self.cut_rows(format.row_bytes()).map(Ok);
+        }
         let (mut records, end) = whole_records(self.file.format, &self.bytes, self.has_ended);
         if self.is_in_long_record && records.first().is_some_and(|rest| rest.start == 0) {
             records.remove(0);
@@ -60,6 +63,20 @@ impl LargeFile {
             return Some(Err(Box::new(reject)));
         }
         None
+    }
+
+    /// Rows of a fixed size need no list of their places. At the end of the file, one may be cut short.
+    fn cut_rows(&mut self, row_bytes: usize) -> Option<Section> {
+        let start = self.start;
+        let rows = self.bytes.len() / row_bytes;
+        let bytes =
+            self.cut(if self.has_ended { self.bytes.len() } else { rows * row_bytes }, rows);
+        (!bytes.is_empty()).then(|| Section {
+            file: self.file.clone(),
+            bytes,
+            records: Vec::new(),
+            start,
+        })
     }
 
     /// Reads more of the file. Returns false if nothing is left to cut.

@@ -69,7 +69,7 @@ impl Reject {
         reject.game = Some(raw.game);
         if raw.is_text() {
             let (text, span) = decoded(raw, error.span());
-            reject.quote(&text, span, raw.line);
+            reject.quote(&text, span, raw.line());
         } else {
             reject.message = format!("record {}: {}", raw.game, error.message());
         }

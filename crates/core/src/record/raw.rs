@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 
 use encoding_rs::Encoding;
 
+use super::text::count_lines;
 use super::{TextEncoding, decode_text};
 use crate::{Format, GameName, Labels, SoftMove};
 
@@ -27,8 +28,10 @@ pub struct RawRecord<'a> {
     pub bytes: &'a [u8],
     /// The record's index in its file, from 0.
     pub game: u64,
-    /// The line of the file on which `bytes` start, from 1.
-    pub line: u64,
+    /// The text right before `bytes`, and the line on which that text starts. Only an error needs
+    /// the record's own line, so the lines of this text are counted late.
+    text_before: (&'a [u8], u64),
+    line: OnceCell<u64>,
     /// Set if the record is a row of a dataset. `bytes` are then its packed position.
     pub stored: Option<StoredRow<'a>>,
     decoded: OnceCell<(Cow<'a, str>, &'static Encoding)>,
@@ -42,9 +45,36 @@ pub struct StoredRow<'a> {
 }
 
 impl<'a> RawRecord<'a> {
+    /// `bytes` start on this `line` of the file.
     #[inline]
     pub fn new(file: &'a RecordFile, bytes: &'a [u8], game: u64, line: u64) -> Self {
-        Self { file, bytes, game, line, stored: None, decoded: OnceCell::new() }
+        Self {
+            file,
+            bytes,
+            game,
+            text_before: (&[], line),
+            line: OnceCell::new(),
+            stored: None,
+            decoded: OnceCell::new(),
+        }
+    }
+
+    /// Puts `text` between the line that [`RawRecord::new`] was given and the record.
+    #[inline]
+    pub fn after(self, text: &'a [u8]) -> Self {
+        Self { text_before: (text, self.text_before.1), ..self }
+    }
+
+    /// The line of the file on which `bytes` start, from 1.
+    pub fn line(&self) -> u64 {
+        let (text, first_line) = self.text_before;
+        *self.line.get_or_init(|| first_line + count_lines(text))
+    }
+
+    /// The same, if [`RawRecord::line`] has been called.
+    #[inline]
+    pub fn counted_line(&self) -> Option<u64> {
+        self.line.get().copied()
     }
 
     pub fn of_row(

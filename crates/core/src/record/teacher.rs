@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::{Format, Labels, ParseError, Rows, RowsView};
+use crate::{ExportCounts, ExportOptions, Format, Labels, ParseError, Rows, RowsView};
 
 /// A format of teacher data that a job can write in place of a dataset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -126,6 +126,9 @@ pub trait TeacherCodec: Send + Sync {
 
     /// The [exported](TeacherFormat::stride) form of each row. Soft policies are left out.
     fn export(&self, format: TeacherFormat, rows: RowsView) -> Rows;
+
+    /// Appends what `convert` writes for packed rows. Its target must be HCPE or PSV.
+    fn convert(&self, rows: RowsView, options: ExportOptions, out: &mut Vec<u8>) -> ExportCounts;
 
     /// [`Game::symmetry_between`](crate::Game::symmetry_between) for exported rows of equal hash.
     fn symmetry_between(&self, format: TeacherFormat, from: &[u8], to: &[u8]) -> Option<u8>;

@@ -1,14 +1,14 @@
 //! [`ShogiCodec`]: HCPE and PSV in blocks of rows, without a record for each.
 
 use kifuset_core::{
-    Color, Contents, GameChoice, Labels, PackedPosition, ParseError, Rows, RowsOut, RowsView,
-    TeacherCodec, TeacherFormat, packed, with_fast_instructions,
+    Color, Contents, ExportCounts, ExportOptions, GameChoice, Labels, PackedPosition, ParseError,
+    Rows, RowsOut, RowsView, TeacherCodec, TeacherFormat, packed, with_fast_instructions,
 };
 
 use super::huffman::{self, HuffmanEncoder};
 use super::layout::{POSITION_BYTES, PSV_BYTES};
 use super::read::read_row;
-use super::write::label_words;
+use super::write::{label_words, write};
 use crate::rules::{Packed, Position, Shogi};
 
 pub(crate) struct ShogiCodec;
@@ -41,6 +41,10 @@ impl TeacherCodec for ShogiCodec {
             push_exported(format, bits.as_ref(), position.turn(), labels, &mut exported);
         }
         exported
+    }
+
+    fn convert(&self, rows: RowsView, options: ExportOptions, out: &mut Vec<u8>) -> ExportCounts {
+        write(rows, None, options, out)
     }
 
     fn symmetry_between(&self, format: TeacherFormat, from: &[u8], to: &[u8]) -> Option<u8> {
