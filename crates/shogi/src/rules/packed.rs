@@ -67,6 +67,29 @@ impl<V: Variant> Packed<V> {
         if Self::new(&position) == packed { Ok(position) } else { Err(malformed()) }
     }
 
+    /// Whether every code is a piece, and there are no more of any kind than the set has.
+    pub fn has_only_pieces_of_set(&self) -> bool {
+        // Each slot is counted in a byte of one word. A code that is no piece counts as three kings.
+        const COUNTS: [u64; 32] = {
+            let mut counts = [3; 32];
+            counts[0] = 0;
+            let mut kind = 1;
+            while kind < 15 {
+                counts[kind] = 1 << (8 * (kind % 8));
+                counts[kind + 16] = counts[kind];
+                kind += 1;
+            }
+            counts
+        };
+        let codes = &self.codes()[..Self::GROUPS * CODES_PER_GROUP];
+        let counts: u64 = codes.iter().map(|&code| COUNTS[usize::from(code % 32)]).sum();
+        // The top bit of a byte survives the subtraction unless the count is too large.
+        let top_bits = 0x8080_8080_8080_8080;
+        let fits_set =
+            ((u64::from_le_bytes(V::RULES.set) | top_bits) - counts) & top_bits == top_bits;
+        fits_set && self.occupied().count_ones() as usize <= V::RULES.pieces()
+    }
+
     pub fn position(&self) -> Position<V> {
         let mut position = Position::empty(self.turn());
         let hands = self.visit(|square, code| {
@@ -127,7 +150,7 @@ impl<V: Variant> Packed<V> {
     }
 
     #[inline]
-    fn occupied(&self) -> u128 {
+    pub fn occupied(&self) -> u128 {
         let mut head = [0; 16];
         head[..Self::HEAD_BYTES].copy_from_slice(&self.bytes()[..Self::HEAD_BYTES]);
         u128::from_le_bytes(head) & ((1 << V::SQUARES) - 1)
@@ -135,7 +158,7 @@ impl<V: Variant> Packed<V> {
 
     /// The codes of the tail, one in each byte.
     #[inline(always)]
-    fn codes(&self) -> [u8; 64] {
+    pub fn codes(&self) -> [u8; 64] {
         let mut padded_tail = [0; 32];
         let mut codes = [0; 64];
         let tail = &self.bytes()[Self::HEAD_BYTES..];

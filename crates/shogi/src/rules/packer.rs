@@ -65,7 +65,8 @@ impl<V: Variant> Packer<V> {
         let to = mv.to().index() % 128;
         let captured = self.board[to];
         let is_capture = captured != 0;
-        let held = select_unpredictable(is_drop, mv.origin_index() as u8, captured) % 8 | color_bit;
+        let held =
+            (select_unpredictable(is_drop, mv.origin_index() as u8, captured) % 8) | color_bit;
         let placed =
             select_unpredictable(is_drop, held, self.board[from]) | (u8::from(mv.promotes()) << 3);
 

@@ -5,7 +5,7 @@ use crate::rules::{Bits, Kind, Piece, Shogi, Square, VariantData};
 
 // In dlshogi each side has 14 planes of pieces, then 14 planes of the squares that each kind
 // attacks, and then 3 planes of the squares that are attacked at least 1, 2 and 3 times.
-const FIRST_ATTACK_PLANE: usize = 14;
+pub(super) const FIRST_ATTACK_PLANE: usize = 14;
 pub(super) const FIRST_COUNT_PLANE: usize = 28;
 pub(super) const SIDE_PLANES: usize = 31;
 

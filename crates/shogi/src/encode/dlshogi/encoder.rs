@@ -21,8 +21,9 @@ const MAX_ROW_BYTES: usize = (119 * 81_usize).div_ceil(8);
 
 /// The encoder for one of the three projects.
 pub(in crate::encode) struct DlshogiEncoder {
+    /// Only for dlshogi's own planes, on a processor that has the instructions.
     #[cfg(target_arch = "x86_64")]
-    has_avx2: bool,
+    avx2: Option<&'static super::avx2::Tables>,
     layout: DlshogiLayout,
     tables: PlaneTables,
 }
@@ -32,17 +33,10 @@ impl DlshogiEncoder {
         let layout = DlshogiLayout::new(project);
         Self {
             #[cfg(target_arch = "x86_64")]
-            has_avx2: kifuset_core::has_fast_instructions(),
+            avx2: (project == Project::Dlshogi).then(super::avx2::Tables::get).flatten(),
             tables: PlaneTables::new(&layout.square_bits),
             layout,
         }
-    }
-
-    /// A copy of `write_planes` that is compiled for newer processors.
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
-    fn write_planes_with_avx2(&self, position: &Packed<Shogi>, row: &mut [u8]) {
-        self.write_planes(position, row);
     }
 
     /// Writes all planes as bits. `row` must be all zeros.
@@ -129,11 +123,12 @@ impl PlaneEncoding for DlshogiEncoder {
     }
 
     #[allow(unsafe_code)]
+    #[inline(always)]
     fn encode_bits(&self, position: &Packed<Shogi>, row: &mut [u8]) {
         #[cfg(target_arch = "x86_64")]
-        if self.has_avx2 {
-            // SAFETY: the processor has each feature that the function is compiled for.
-            return unsafe { self.write_planes_with_avx2(position, row) };
+        if let Some(tables) = self.avx2 {
+            // SAFETY: there are tables only if the processor has the function's instructions.
+            return unsafe { tables.write_planes(position, row) };
         }
         self.write_planes(position, row);
     }
@@ -151,5 +146,35 @@ impl PlaneEncoding for DlshogiEncoder {
         let to = if mover == Color::White { mv.to().flipped(Flip::Rotate) } else { mv.to() };
         let bit = usize::from(self.layout.square_bits[to.index()]);
         (81 * kind + 80 - bit) as i16
+    }
+}
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use kifuset_core::random_stream;
+    use rand::RngExt;
+
+    use super::*;
+    use crate::rules::Position;
+
+    #[test]
+    fn the_vector_version_equals_the_plain_one_in_random_games() {
+        let encoder = DlshogiEncoder::new(Project::Dlshogi);
+        for game in 0..200 {
+            let mut random = random_stream(1, game);
+            let mut position = Position::<Shogi>::start();
+            for _ in 0..500 {
+                let packed = Packed::new(&position);
+                let mut rows = [[0; MAX_ROW_BYTES]; 2];
+                encoder.write_planes(&packed, &mut rows[0]);
+                encoder.encode_bits(&packed, &mut rows[1]);
+                assert_eq!(rows[0], rows[1], "{position}");
+                let moves = position.move_list();
+                if moves.is_empty() {
+                    break;
+                }
+                position.play_unchecked(moves[random.random_range(0..moves.len())]);
+            }
+        }
     }
 }

@@ -8,6 +8,8 @@
 //! An index such as `bit % 128` is always in range. The `%` only removes the bounds check.
 
 mod attacks;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod encoder;
 mod layout;
 mod plane;
