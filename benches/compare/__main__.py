@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import commit, generate, go, memory, records, replay, selection, teacher, training
+from . import commit, generate, go, loader, memory, records, replay, selection, teacher, training
 from .games import Games
 from .table import CommitTable, Table
 
@@ -34,7 +34,8 @@ COMMANDS: dict[str, Part] = {
 }
 OTHERS: dict[str, Part] = {
     "search": records.search,
-    "loader": training.loader,
+    "loader": loader.loader,
+    "cold": loader.cold,
     "perft": lambda table, *_: generate.perft(table),
     "mates": generate.mates,
     "reachable": lambda table, *_: generate.reachability(table),

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 from ._data import Data, open
 from ._encoding import decode_move, encode, legal_moves
 from ._jobs import Summary, replay, run, sample
+from ._loader import Loader
 from ._native import VERSION as __version__
 from ._native import DataError
 
 __all__ = [
     "Data",
     "DataError",
+    "Loader",
     "Summary",
     "__version__",
     "decode_move",

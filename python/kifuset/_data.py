@@ -1,8 +1,11 @@
 """Reading rows of a dataset as NumPy arrays."""
 
 import hashlib
+import itertools
 import json
 import os
+import sys
+import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, SupportsIndex
@@ -19,25 +22,54 @@ Index = SupportsIndex | slice | Sequence[int] | NDArray[Any]
 RAGGED = ("soft_offsets", "soft_moves", "soft_labels", "soft_weights")
 
 
-class Source:
-    """An open split. It pickles as its path and options, so a spawned worker opens it anew."""
+def warn(message: str) -> None:
+    """Warns at the line of the user's code that called the package."""
+    stack = traceback.walk_stack(sys._getframe())
+    ours = itertools.takewhile(
+        lambda item: item[0].f_globals.get("__package__") == __package__, stack
+    )
+    warnings.warn(message, stacklevel=1 + sum(1 for _ in ours))
 
-    def __init__(self, path: Path, options: str, checksum: str | None = None) -> None:
+
+def row_numbers(index: object, rows: int) -> NDArray[np.uint64]:
+    """The numbers that a list of numbers, or a mask, stands for among so many rows."""
+    numbers = np.asarray(index)
+    if numbers.dtype == bool and numbers.shape == (rows,):
+        numbers = np.flatnonzero(numbers)
+    if numbers.ndim > 1 or (numbers.size and numbers.dtype.kind not in "iu"):
+        raise IndexError(
+            "an index is a number, a slice, an array of numbers, or one bool for each row"
+        )
+    if numbers.size and not -rows <= int(numbers.min()) <= int(numbers.max()) < rows:
+        raise IndexError(f"the index is out of range for {rows} rows")
+    return (numbers.astype(np.int64, copy=False).reshape(-1) % rows).view(np.uint64)
+
+
+class Source:
+    """One split of a list of datasets.
+
+    It pickles as its paths and options, so a spawned worker opens it anew.
+    """
+
+    def __init__(self, paths: Sequence[Path], options: str, checksum: str | None = None) -> None:
         """`checksum` is that of the source of which this one is a copy."""
-        self._arguments = os.path.abspath(path), options
+        self._arguments = [os.path.abspath(path) for path in paths], options
         self.reader = _native.Reader(*self._arguments)
         about = json.loads(self.reader.description())
-        self.manifest: dict[str, Any] = about["manifest"]
-        self.rows: int = about["rows"]
+        self.manifest: dict[str, Any] = about["manifests"][0]
+        self.rows_of_each: list[int] = about["rows"]
+        self.rows = sum(self.rows_of_each)
         self.shape: tuple[int, int, int] = tuple(about["shape"])
         self.policy_size: int = about["policy_size"]
         self.encoding: str = about["encoding"]
-        self._checksum = hashlib.sha256(json.dumps(self.manifest["shards"]).encode()).hexdigest()
+        shards = [manifest["shards"] for manifest in about["manifests"]]
+        self._checksum = hashlib.sha256(json.dumps(shards).encode()).hexdigest()
         if checksum is None:
             for message in about["warnings"]:
-                warnings.warn(message, stacklevel=3)
+                warn(message)
         elif checksum != self._checksum:
-            raise _native.DataError(f"{path} was replaced while it was being read; open it again")
+            which = " or ".join(self._arguments[0])
+            raise _native.DataError(f"{which} was replaced while it was being read; open it again")
 
     def __reduce__(self) -> tuple[object, ...]:
         return Source, (*self._arguments, self._checksum)
@@ -51,17 +83,7 @@ class Source:
             bounds = index.indices(self.rows)
             self.reader.require_memory(len(range(*bounds)))
             index = np.arange(*bounds)
-        rows = np.asarray(index)
-        if rows.dtype == bool and rows.shape == (self.rows,):
-            rows = np.flatnonzero(rows)
-        if rows.ndim > 1 or (rows.size and rows.dtype.kind not in "iu"):
-            raise IndexError(
-                "an index is a number, a slice, an array of numbers, or one bool for each row"
-            )
-        if rows.size and not -self.rows <= int(rows.min()) <= int(rows.max()) < self.rows:
-            raise IndexError(f"the index is out of range for {self.rows} rows")
-        wanted = (rows.astype(np.int64).reshape(-1) % self.rows).view(np.uint64)
-        return self.reader.gather(wanted, key)
+        return self.reader.gather(row_numbers(index, self.rows), key)
 
 
 class Described:
@@ -71,7 +93,7 @@ class Described:
 
     @property
     def manifest(self) -> dict[str, Any]:
-        """The dataset's `manifest.json`."""
+        """The dataset's `manifest.json`. Of several datasets, it is the first one's."""
         return self._source.manifest
 
     @property
@@ -121,4 +143,4 @@ def open(
     options = _convert.options(
         split=split, encoding=encoding, view=view, extra=_convert.names(extra), verify=verify
     )
-    return Data(Source(path, options))
+    return Data(Source([path], options))

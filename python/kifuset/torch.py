@@ -1,8 +1,8 @@
 """Datasets as PyTorch tensors that go straight into a loss."""
 
+import contextlib
 import math
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex
 
 try:
@@ -15,15 +15,15 @@ except ModuleNotFoundError as error:
 from . import _convert
 from ._convert import Path
 from ._data import RAGGED, Arrays, Described, Source
+from ._loader import DLSHOGI_BOARD_PLANES, BaseLoader
 
 __all__ = ["Dataset", "Loader"]
 
 Batch = dict[str, torch.Tensor]
-PlaneType = torch.dtype | Literal["float32", "float16", "uint8", "bits"]
-_DLSHOGI_BOARD_PLANES = 62
+PlaneType = torch.dtype | Literal["float32", "float16", "bfloat16", "uint8", "bits"]
 
 
-def _type_name(dtype: PlaneType) -> str:
+def _type_name(dtype: object) -> str:
     return str(dtype).removeprefix("torch.")
 
 
@@ -37,7 +37,7 @@ def _add_targets(batch: Batch, source: Source) -> Batch:
     """Expands the packed and sparse arrays of a batch to the tensors that a loss takes."""
     planes = batch["planes"]
     if source.encoding == "dlshogi" and planes.ndim == 4:
-        batch["features1"], batch["features2"] = planes.tensor_split([_DLSHOGI_BOARD_PLANES], dim=1)
+        batch["features1"], batch["features2"] = planes.tensor_split([DLSHOGI_BOARD_PLANES], dim=1)
     if "legal" in batch:
         batch["legal"] = _unpack(batch["legal"], source.policy_size).bool()
     if "soft_offsets" in batch:
@@ -48,164 +48,39 @@ def _add_targets(batch: Batch, source: Source) -> Batch:
     return batch
 
 
-def _has_process_group() -> bool:
-    return torch.distributed.is_available() and torch.distributed.is_initialized()
-
-
 def _tensors(arrays: Arrays) -> Batch:
-    return {name: torch.from_numpy(array) for name, array in arrays.items()}
+    batch = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    # NumPy has no bfloat16, so such planes come as int16.
+    if batch["planes"].dtype == torch.int16:
+        batch["planes"] = batch["planes"].view(torch.bfloat16)
+    return batch
 
 
-class Loader(Described):
-    """Batches made by background threads. Each pass over it is one epoch, in a new order.
+class Loader(BaseLoader[Batch]):
+    """`kifuset.Loader` with batches of tensors. It also takes any `device`, and bfloat16."""
 
-    `rank` and `world_size` default to those that `torch.distributed` has when a pass starts.
-    `encoding`, `view` and `extra` default to the manifest's. A batch's memory is reused only once
-    nothing refers to it.
-    """
+    _PLANE_TYPES = ("float32", "float16", "bfloat16", "uint8", "bits")
 
-    def __init__(
-        self,
-        path: Path,
-        batch_size: int = 1024,
-        *,
-        split: str | None = "train",
-        shuffle: bool = False,
-        augment: str = "none",
-        device: torch.device | str = "cpu",
-        dtype: PlaneType = "float32",
-        channels_last: bool = False,
-        encoding: str | None = None,
-        view: str | None = None,
-        extra: str | Sequence[str] | None = None,
-        seed: int = 0,
-        rank: int | None = None,
-        world_size: int | None = None,
-        threads: int = 2,
-        verify: bool = True,
-    ) -> None:
-        self._device = torch.device(device)
-        self._dtype = _type_name(dtype)
-        if self._dtype not in ("float32", "float16", "uint8", "bits"):
-            raise ValueError(f"dtype must be float32, float16, uint8 or bits, not {self._dtype}")
-        if channels_last and self._dtype == "bits":
-            warnings.warn("channels_last has no effect: bits have no axis of planes", stacklevel=2)
-        self._channels_last = channels_last and self._dtype != "bits"
-        options = _convert.options(
-            split=split,
-            augment=augment,
-            dtype=self._dtype if self._device.type == "cpu" else "bits",
-            channels_last=self._channels_last,
-            encoding=encoding,
-            view=view,
-            extra=_convert.names(extra),
-            verify=verify,
-            for_training=True,
-        )
-        self._source = Source(path, options)
-        if min(batch_size, threads) < 1:
-            raise ValueError("batch_size and threads must be positive")
-        if not 0 <= seed < 1 << 64:
-            raise ValueError("seed must be from 0 to 2**64 - 1")
-        self._given_rank = rank
-        self._given_world_size = world_size
-        if world_size is not None or _has_process_group():
-            # A bad rank is refused at once, if the number of ranks is known.
-            self._rank()
-        self._threads = threads
-        self._batch_size = batch_size
-        self._order = {"batch_size": batch_size, "shuffle": shuffle, "seed": seed}
-        self._augment = augment
-        self._loaded_state: dict[str, Any] | None = None
-        self._move_to(epoch=0)
+    def _name_of(self, dtype: object) -> str:
+        return _type_name(dtype)
 
-    def _world_size(self) -> int:
-        if self._given_world_size is not None:
-            return self._given_world_size
-        return torch.distributed.get_world_size() if _has_process_group() else 1
+    def _use_device(self, device: Any) -> bool:
+        self._device: torch.device = torch.device(device)
+        return self._device.type == "cpu"
 
-    def _rank(self) -> int:
-        world_size = self._world_size()
-        rank = self._given_rank
-        if rank is None:
-            rank = torch.distributed.get_rank() if _has_process_group() and world_size > 1 else 0
-        if not 0 <= rank < world_size:
-            raise ValueError(f"rank must be from 0 to below world_size, not {rank} of {world_size}")
-        return rank
+    def _convert(self, arrays: Arrays) -> Batch:
+        batch = _tensors(arrays)
+        if self._device.type != "cpu":
+            batch = self._on_device(batch)
+        elif self._channels_last:
+            batch["planes"] = batch["planes"].permute(0, 3, 1, 2)
+        return _add_targets(batch, self._source)
 
-    def _identity(self) -> dict[str, object]:
-        """A saved state fits only a loader that agrees in these."""
-        return {
-            **self._order,
-            "world_size": self._world_size(),
-            "rows": self._source.rows,
-            "augment": self._augment,
-        }
-
-    def _require_fit(self, state: Mapping[str, Any]) -> None:
-        for key, ours in self._identity().items():
-            if state[key] != ours:
-                raise ValueError(f"the state was saved with {key}={state[key]!r}, not {ours!r}")
-
-    def _move_to(self, epoch: int, batch: int = 0) -> None:
-        """Sets the place at which the next pass starts."""
-        self._epoch = epoch
-        self._batch = batch
-        self._has_begun = False
-        self._loaded_state = None
-
-    def __len__(self) -> int:
-        """The number of batches in an epoch. It is the same on every rank."""
-        rows = math.ceil(self._source.rows / self._world_size())
-        return math.ceil(rows / self._batch_size)
-
-    def set_epoch(self, epoch: int) -> None:
-        """Chooses the next pass's order. A loaded state keeps its place if it is in that epoch."""
-        if self._loaded_state is None or epoch != self._epoch:
-            self._move_to(epoch)
-
-    def state_dict(self) -> dict[str, Any]:
-        """The place after the last batch handed out. It is the same on every rank."""
-        return {"epoch": self._epoch, "batch": self._batch, **self._identity()}
-
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Makes the next pass go on from `state`."""
-        self._require_fit(state)
-        self._move_to(state["epoch"], state["batch"])
-        self._loaded_state = dict(state)
-
-    def __iter__(self) -> Iterator[Batch]:
-        if self._has_begun:
-            # The pass before this one was left early.
-            self._move_to(self._epoch + 1)
-        if self._loaded_state is not None:
-            # A process group may have started since the state was loaded.
-            self._require_fit(self._loaded_state)
-        schedule = _convert.options(
-            **self._order,
-            epoch=self._epoch,
-            first_batch=self._batch,
-            rank=self._rank(),
-            world_size=self._world_size(),
-            threads=self._threads,
-        )
-        self._loaded_state = None
-        self._has_begun = True
-        return self._batches(schedule, self._epoch, self._batch)
-
-    def _batches(self, schedule: str, epoch: int, first: int) -> Iterator[Batch]:
-        for count, arrays in enumerate(self._source.reader.epoch(schedule), first + 1):
-            batch = _tensors(arrays)
-            if self._device.type != "cpu":
-                batch = self._on_device(batch)
-            elif self._channels_last:
-                batch["planes"] = batch["planes"].permute(0, 3, 1, 2)
-            # A pass that a later one has replaced must not change the place.
-            if epoch == self._epoch:
-                self._batch = count
-            yield _add_targets(batch, self._source)
-        if epoch == self._epoch:
-            self._move_to(epoch + 1)
+    def _thread_context(self) -> contextlib.AbstractContextManager[object]:
+        if self._device.type != "cuda":
+            return super()._thread_context()
+        # A new thread starts on the first GPU and its default stream, whatever the caller uses.
+        return torch.cuda.stream(torch.cuda.current_stream(self._device))
 
     def _on_device(self, batch: Batch) -> Batch:
         """Sends the planes as bits, which are 32 times smaller than float32, and unpacks them."""
@@ -251,7 +126,7 @@ class Dataset(Described, torch.utils.data.Dataset[Batch]):
             verify=verify,
             for_training=True,
         )
-        self._source = Source(path, options)
+        self._source = Source([path], options)
         self._augments = augment != "none"
 
     def __len__(self) -> int:

@@ -1,20 +1,17 @@
 //! The native module of the Python package. It converts types and releases the GIL, and no more.
 
 mod cluster;
+mod load;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
 
-use kifuset::bridge::{self, NamedArray};
-use kifuset::{Error, ErrorKind};
-use numpy::ndarray::ArrayViewMut1;
-use numpy::{PyArray1, PyReadonlyArray1};
+use kifuset::{Error, ErrorKind, bridge};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use self::cluster::PythonCluster;
+use self::load::to_numpy;
 
 pyo3::create_exception!(kifuset, DataError, PyValueError, "A record, position or dataset is bad.");
 
@@ -23,96 +20,6 @@ fn exception(error: Error) -> PyErr {
         ErrorKind::Usage => PyValueError::new_err(error.to_string()),
         ErrorKind::Io(kind) => std::io::Error::new(kind, error.to_string()).into(),
         _ => DataError::new_err(error.to_string()),
-    }
-}
-
-/// Owns an array's memory. NumPy keeps it alive as the base of the array and of every view.
-#[pyclass(module = "kifuset._native")]
-struct ArrayOwner(bridge::Buffer);
-
-/// A NumPy array on the same memory, without a copy.
-fn to_numpy(py: Python<'_>, array: NamedArray) -> PyResult<Bound<'_, PyAny>> {
-    let owner = Bound::new(py, ArrayOwner(array.buffer))?;
-    let mut buffer = owner.borrow_mut();
-    let view = ArrayViewMut1::from(buffer.0.bytes_mut());
-    // SAFETY: the owner never moves its bytes or touches them again, and it outlives the array.
-    let bytes = unsafe { PyArray1::borrow_from_array(&view, owner.clone().into_any()) };
-    bytes.call_method1("view", (array.dtype,))?.call_method1("reshape", (array.shape,))
-}
-
-fn to_dict(py: Python<'_>, batch: Result<Vec<NamedArray>, Error>) -> PyResult<Bound<'_, PyDict>> {
-    let dict = PyDict::new(py);
-    for array in batch.map_err(exception)? {
-        dict.set_item(array.name.clone(), to_numpy(py, array)?)?;
-    }
-    Ok(dict)
-}
-
-#[pyclass(frozen, module = "kifuset._native")]
-struct Reader(Arc<bridge::SplitReader>);
-
-#[pymethods]
-impl Reader {
-    #[new]
-    fn new(py: Python, folder: PathBuf, options: &str) -> PyResult<Self> {
-        let reader =
-            py.detach(|| bridge::SplitReader::open(&folder, options)).map_err(exception)?;
-        Ok(Self(Arc::new(reader)))
-    }
-
-    fn description(&self) -> String {
-        self.0.description()
-    }
-
-    fn gather<'py>(
-        &self,
-        py: Python<'py>,
-        rows: PyReadonlyArray1<'py, u64>,
-        key: u64,
-    ) -> PyResult<Bound<'py, PyDict>> {
-        let rows = rows.as_slice()?;
-        to_dict(py, py.detach(|| self.0.gather(rows, key)))
-    }
-
-    fn require_memory(&self, rows: usize) -> PyResult<()> {
-        self.0.require_memory(rows).map_err(exception)
-    }
-
-    fn epoch(&self, schedule: &str) -> PyResult<Epoch> {
-        let epoch = bridge::Epoch::new(self.0.clone(), schedule).map_err(exception)?;
-        Ok(Epoch { batches: Mutex::new(Some(epoch)), process: std::process::id() })
-    }
-}
-
-#[pyclass(frozen, module = "kifuset._native")]
-struct Epoch {
-    batches: Mutex<Option<bridge::Epoch>>,
-    process: u32,
-}
-
-#[pymethods]
-impl Epoch {
-    fn __iter__(this: Py<Self>) -> Py<Self> {
-        this
-    }
-
-    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        if self.process != std::process::id() {
-            return Err(PyValueError::new_err(
-                "an epoch cannot go on in a forked process; start a new one",
-            ));
-        }
-        let next = || self.batches.lock().unwrap_or_else(PoisonError::into_inner).as_mut()?.next();
-        py.detach(next).map(|batch| to_dict(py, batch)).transpose()
-    }
-}
-
-impl Drop for Epoch {
-    fn drop(&mut self) {
-        // A forked process has none of the threads that dropping would wait for.
-        if self.process != std::process::id() {
-            std::mem::forget(self.batches.get_mut().unwrap_or_else(PoisonError::into_inner).take());
-        }
     }
 }
 
@@ -182,7 +89,9 @@ fn main(py: Python, arguments: Vec<OsString>, cluster: Py<PyAny>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{DataError, Epoch, MoveChooser, Reader, encode, job, legal_moves, main, perform};
+    use super::load::{Epoch, Reader, Sampling};
+    #[pymodule_export]
+    use super::{DataError, MoveChooser, encode, job, legal_moves, main, perform};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

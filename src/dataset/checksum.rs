@@ -14,6 +14,7 @@ use super::work_dir::damaged_work_file;
 /// Large enough to need few system calls, and small enough to be hashed and copied from the cache.
 /// Writes of exactly a power of two let the kernel use large pages, which halves their cost.
 const WRITE_BYTES: usize = 256 << 10;
+const READ_BYTES: usize = 64 << 10;
 
 pub(crate) struct ChecksummedWriter {
     path: PathBuf,
@@ -161,8 +162,22 @@ impl ChecksummedWriter {
 
 /// Checks a whole file against the checksum that the manifest gives for it.
 pub(crate) fn verify_checksum(path: &Path, expected: Option<&String>) -> Result<()> {
+    verify_checksum_in_pieces(path, expected, &mut |_| Ok(()))
+}
+
+/// The same. `after_piece` is told the length of each piece that was read, and can stop the check.
+pub(super) fn verify_checksum_in_pieces(
+    path: &Path,
+    expected: Option<&String>,
+    after_piece: &mut dyn FnMut(usize) -> Result<()>,
+) -> Result<()> {
     let mut hasher = XxHash3_64::new();
-    File::open(path).and_then(|mut file| hash_rest(&mut file, &mut hasher)).cannot("read", path)?;
+    let mut file = File::open(path).cannot("read", path)?;
+    let mut piece = vec![0; READ_BYTES];
+    while let length @ 1.. = file.read(&mut piece).cannot("read", path)? {
+        hasher.write(&piece[..length]);
+        after_piece(length)?;
+    }
     if expected != Some(&hex(&hasher)) {
         let path = path.display();
         return Err(Error::data(format!("{path} was altered: its checksum is not the manifest's")));
@@ -180,7 +195,7 @@ pub(super) fn checksum_of_part(path: &Path, offset: u64, length: u64) -> io::Res
 }
 
 fn hash_rest(file: &mut dyn Read, hasher: &mut XxHash3_64) -> io::Result<()> {
-    let mut block = vec![0; 64 << 10];
+    let mut block = vec![0; READ_BYTES];
     while let length @ 1.. = file.read(&mut block)? {
         hasher.write(&block[..length]);
     }

@@ -47,6 +47,14 @@ impl Column {
         }
     }
 
+    /// After this call, a page that is missing from the system's cache is read without its neighbours.
+    pub fn expect_random_reads(&self) {
+        #[cfg(unix)]
+        if let Self::Mapped { file, .. } = self {
+            _ = file.advise(memmap2::Advice::Random);
+        }
+    }
+
     /// The array as items of `N` bytes.
     #[inline]
     pub fn items<const N: usize>(&self) -> &[[u8; N]] {

@@ -8,10 +8,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use kifuset_core::{ArrayName, Encoding, Error, Game, IoContext, Result};
+use kifuset_core::{ArrayName, Encoding, Error, Game, IoContext, LabelColumn, Result};
 use ndarray_npy::npy::header::Header;
 
-use super::checksum::verify_checksum;
+use super::checksum::{verify_checksum, verify_checksum_in_pieces};
 use super::files::{GAMES, MANIFEST};
 use super::manifest::{Manifest, ShardEntry};
 use super::npy;
@@ -74,6 +74,23 @@ impl Dataset {
             )));
         }
         Ok(())
+    }
+
+    /// The arrays from which a row is read for an encoding. All others can be made again from these.
+    pub fn row_arrays(&self, encoding: Encoding) -> Vec<ArrayName> {
+        let mut arrays = vec![ArrayName::POSITION];
+        arrays.extend(LabelColumn::ALL.iter().map(|column| column.array()));
+        arrays.extend([ArrayName::SOFT_OFFSETS, ArrayName::SOFT_MOVES, ArrayName::SOFT_WEIGHTS]);
+        if encoding.shows_history() {
+            arrays.push(ArrayName::PLANES);
+        }
+        arrays.retain(|array| self.manifest.arrays.contains_key(array));
+        arrays
+    }
+
+    /// The bytes that a row has in these arrays, if its soft policy has one move.
+    pub fn row_bytes_of(&self, arrays: &[ArrayName]) -> u64 {
+        arrays.iter().map(|array| self.manifest.arrays[array].row_bytes() as u64).sum()
     }
 
     /// The shards of one split, or all shards.
@@ -148,6 +165,23 @@ impl Dataset {
 
     pub fn verify_array(&self, shard: &ShardEntry, array: &ArrayName) -> Result<()> {
         verify_checksum(&self.array_path(shard, array), shard.checksums.get(array))
+    }
+
+    /// `after_piece` is told the length of each piece that was read, and can stop the check.
+    pub fn verify_array_in_pieces(
+        &self,
+        shard: &ShardEntry,
+        array: &ArrayName,
+        after_piece: &mut dyn FnMut(usize) -> Result<()>,
+    ) -> Result<()> {
+        let path = self.array_path(shard, array);
+        verify_checksum_in_pieces(&path, shard.checksums.get(array), after_piece)
+    }
+
+    /// Checks the header, the length and the checksum of every array of a shard.
+    pub fn verify_shard(&self, shard: &ShardEntry) -> Result<()> {
+        self.check_headers(shard)?;
+        self.manifest.arrays.keys().try_for_each(|array| self.verify_array(shard, array))
     }
 
     /// Checks `games.jsonl` against its checksum, and then opens it.

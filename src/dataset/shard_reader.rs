@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use kifuset_core::{
     ArrayName, BadRow, Encoding, Error, Game, LabelColumn, Labels, PlaneForm, Result, Rows,
-    SoftMove, StoredPlanes,
+    SoftMove, StoredPlanes, prefetch,
 };
 
 use super::column::Column;
@@ -16,6 +16,8 @@ use super::opened::Dataset;
 pub(crate) enum RowCheck {
     /// For rows whose checksum has been checked, where speed matters.
     Nothing,
+    /// For rows whose checksum will be checked later. See [`Game::is_well_formed`].
+    Form,
     Position,
     PositionAndMoves,
 }
@@ -23,6 +25,8 @@ pub(crate) enum RowCheck {
 /// The arrays of a shard from which all its other arrays can be made again.
 pub(crate) struct ShardReader {
     pub folder: PathBuf,
+    /// The number in the shard of the reader's row 0. It is 0 unless the reader has only a part.
+    first_row: u64,
     game: &'static dyn Game,
     position_bytes: usize,
     position: Column,
@@ -34,6 +38,8 @@ pub(crate) struct ShardReader {
 
 struct SoftColumns {
     offsets: Column,
+    /// The offset at which `moves` and `weights` start.
+    first_offset: u64,
     moves: Column,
     weights: Column,
 }
@@ -49,49 +55,60 @@ struct HistoryPlanes {
 impl ShardReader {
     /// With `verify`, every array of the shard is first checked against its checksum.
     pub fn open(dataset: &Dataset, shard: &ShardEntry, verify: bool) -> Result<Self> {
-        let manifest = &dataset.manifest;
         if verify {
-            dataset.check_headers(shard)?;
-            for array in manifest.arrays.keys() {
-                dataset.verify_array(shard, array)?;
-            }
+            dataset.verify_shard(shard)?;
         }
-        let open = |array: ArrayName| {
-            let (file, data) = dataset.open_array(shard, &array)?;
-            Column::new(file, data, &dataset.array_path(shard, &array))
+        Self::map(dataset, shard, &dataset.row_arrays(dataset.manifest.encoding))
+    }
+
+    /// Opens some of [`Dataset::row_arrays`]. A label whose array is left out is unknown.
+    pub fn map(dataset: &Dataset, shard: &ShardEntry, arrays: &[ArrayName]) -> Result<Self> {
+        let mut columns = Vec::new();
+        for array in arrays {
+            let (file, data) = dataset.open_array(shard, array)?;
+            columns
+                .push((array.clone(), Column::new(file, data, &dataset.array_path(shard, array))?));
+        }
+        Self::of_columns(dataset, shard, columns, 0, 0)
+    }
+
+    /// The columns start at `first_row`, and those of the soft moves at `first_offset`.
+    pub(super) fn of_columns(
+        dataset: &Dataset,
+        shard: &ShardEntry,
+        mut columns: Vec<(ArrayName, Column)>,
+        first_row: u64,
+        first_offset: u64,
+    ) -> Result<Self> {
+        let mut take = |array: ArrayName| {
+            let index = columns.iter().position(|(name, _)| *name == array)?;
+            Some(columns.swap_remove(index).1)
         };
-        let mut reader = Self {
+        let manifest = &dataset.manifest;
+        let soft_arrays = [ArrayName::SOFT_OFFSETS, ArrayName::SOFT_MOVES, ArrayName::SOFT_WEIGHTS];
+        let soft = match soft_arrays.map(&mut take) {
+            [Some(offsets), Some(moves), Some(weights)] => {
+                Some(SoftColumns { offsets, first_offset, moves, weights })
+            }
+            _ => None,
+        };
+        let history = take(ArrayName::PLANES).zip(manifest.storage.plane_form());
+        Ok(Self {
             folder: dataset.folder().join(&shard.path),
+            first_row,
             game: dataset.game(),
             position_bytes: dataset.game().spec().position_bytes,
-            position: open(ArrayName::POSITION)?,
-            labels: [const { None }; _],
-            soft: None,
-            history: None,
-        };
-        for &column in LabelColumn::ALL {
-            if manifest.arrays.contains_key(&column.array()) {
-                reader.labels[column as usize] = Some(open(column.array())?);
-            }
-        }
-        if manifest.arrays.contains_key(&ArrayName::SOFT_OFFSETS) {
-            reader.soft = Some(SoftColumns {
-                offsets: open(ArrayName::SOFT_OFFSETS)?,
-                moves: open(ArrayName::SOFT_MOVES)?,
-                weights: open(ArrayName::SOFT_WEIGHTS)?,
-            });
-        }
-        if let Some(form) = manifest.storage.plane_form()
-            && manifest.encoding.shows_history()
-        {
-            reader.history = Some(HistoryPlanes {
-                planes: open(ArrayName::PLANES)?,
+            position: take(ArrayName::POSITION)
+                .ok_or_else(|| Error::data("no positions were read"))?,
+            labels: std::array::from_fn(|column| take(LabelColumn::ALL[column].array())),
+            soft,
+            history: history.map(|(planes, form)| HistoryPlanes {
+                planes,
                 encoding: manifest.encoding,
                 form,
                 row_bytes: manifest.arrays[&ArrayName::PLANES].row_bytes(),
-            });
-        }
-        Ok(reader)
+            }),
+        })
     }
 
     /// Appends a row, with its history if the stride of `out` has room for that.
@@ -132,32 +149,37 @@ impl ShardReader {
         self.labels[LabelColumn::Symmetry as usize].as_ref().is_none_or(|column| column[row] == 0)
     }
 
-    /// Reads a few bytes of the row, to bring it into the cache. When this is done for many rows
-    /// before they are read, their cache misses overlap.
+    /// Starts to load a row into the cache.
     #[inline]
-    pub fn prefetch(&self, row: usize) -> u8 {
-        let position = self.position(row);
-        let mut bytes = position[0] ^ position[position.len() - 1];
+    pub fn prefetch(&self, row: usize) {
+        let position = self.position(row).as_ptr();
+        prefetch(position);
+        prefetch(position.wrapping_add(self.position_bytes - 1));
         for (column, data) in LabelColumn::ALL.iter().zip(&self.labels) {
             if let Some(data) = data {
-                bytes ^= data[row * column.dtype().bytes()];
+                prefetch(data.as_ptr().wrapping_add(row * column.dtype().bytes()));
             }
         }
-        bytes
     }
 
     /// For a reader that goes through the rows once, and would otherwise hold the whole shard.
     pub fn release_memory(&self) {
+        self.columns().for_each(Column::release_memory);
+    }
+
+    /// See [`Column::expect_random_reads`].
+    pub fn expect_random_reads(&self) {
+        self.columns().for_each(Column::expect_random_reads);
+    }
+
+    fn columns(&self) -> impl Iterator<Item = &Column> {
         let soft = self.soft.iter().flat_map(|soft| [&soft.offsets, &soft.moves, &soft.weights]);
         let history = self.history.iter().map(|history| &history.planes);
-        for column in
-            self.labels.iter().flatten().chain([&self.position]).chain(soft).chain(history)
-        {
-            column.release_memory();
-        }
+        self.labels.iter().flatten().chain([&self.position]).chain(soft).chain(history)
     }
 
     pub fn damaged(&self, row: usize, why: &str) -> Error {
+        let row = self.first_row + row as u64;
         Error::data(format!("row {row} of {} is damaged: {why}", self.folder.display()))
     }
 
@@ -171,7 +193,8 @@ impl ShardReader {
     fn read_soft_policy(&self, row: usize, out: &mut Rows) -> Result<(), String> {
         let Some(soft) = &self.soft else { return Ok(()) };
         let outside = || String::from("its soft policy lies outside the arrays");
-        let offset = |row: usize| i64::from_ne_bytes(soft.offsets.items()[row]) as usize;
+        let stored = |row: usize| u64::from_ne_bytes(soft.offsets.items()[row]);
+        let offset = |row: usize| stored(row).wrapping_sub(soft.first_offset) as usize;
         let moves = soft.moves.items().get(offset(row)..offset(row + 1)).ok_or_else(outside)?;
         let weights = soft.weights.items().get(offset(row)..offset(row + 1)).ok_or_else(outside)?;
         if moves.len() > u16::MAX.into() {
@@ -189,7 +212,10 @@ impl ShardReader {
     fn check_last(&self, check: RowCheck, rows: &Rows) -> Result<(), String> {
         let checked = match check {
             RowCheck::Nothing => return Ok(()),
-            RowCheck::Position => self.game.check(rows.last().position, &mut std::iter::empty()),
+            RowCheck::Form if self.game.is_well_formed(rows.last().position) => return Ok(()),
+            RowCheck::Form | RowCheck::Position => {
+                self.game.check(rows.last().position, &mut std::iter::empty())
+            }
             RowCheck::PositionAndMoves => {
                 let row = rows.last();
                 self.game.check(row.position, &mut row.moves())

@@ -1,6 +1,7 @@
 //! Running work: threads, a cluster, sorting on disk, and reporting progress.
 //! Imports `config`, `games`, `summary`, `dataset` and `input`.
 
+mod background;
 mod batch_stats;
 mod budget;
 mod cluster;
@@ -11,6 +12,7 @@ mod reporter;
 mod scan;
 pub(crate) mod sort;
 
+pub(crate) use background::{BackgroundThreads, Pending};
 pub(crate) use batch_stats::BatchStats;
 pub(crate) use budget::Budget;
 pub use cluster::Cluster;

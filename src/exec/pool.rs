@@ -27,24 +27,13 @@ impl ThreadPool {
     pub fn within_memory(threads: Option<NonZeroUsize>, memory: Option<u64>) -> Result<Self> {
         match Budget::threads_within(memory, Self::wanted(threads)) {
             NonZeroUsize::MIN => Ok(Self(None)),
-            threads => Self::in_background(threads),
+            threads => Ok(Self(Some(Arc::new(start_threads(threads)?)))),
         }
     }
 
     /// The number of threads that `--threads` stands for.
     pub fn wanted(threads: Option<NonZeroUsize>) -> NonZeroUsize {
         threads.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
-    }
-
-    /// A pool that has a thread even for `threads` = 1, so that the caller is free to do other work.
-    pub fn in_background(threads: NonZeroUsize) -> Result<Self> {
-        if threads.get() > MAX_THREADS {
-            return Err(Error::usage(format!("--threads may be {MAX_THREADS} at most")));
-        }
-        match rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build() {
-            Ok(pool) => Ok(Self(Some(Arc::new(pool)))),
-            Err(why) => Err(Error::usage(format!("cannot start {threads} threads: {why}"))),
-        }
     }
 
     pub fn threads(&self) -> usize {
@@ -88,4 +77,12 @@ impl ThreadPool {
             None => items.iter().map(term).sum(),
         }
     }
+}
+
+pub(super) fn start_threads(threads: NonZeroUsize) -> Result<rayon::ThreadPool> {
+    if threads.get() > MAX_THREADS {
+        return Err(Error::usage(format!("--threads may be {MAX_THREADS} at most")));
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build();
+    pool.map_err(|why| Error::usage(format!("cannot start {threads} threads: {why}")))
 }

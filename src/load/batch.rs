@@ -2,23 +2,18 @@
 
 use std::io;
 
-use bytemuck::Pod;
 use bytesize::ByteSize;
 use kifuset_core::{
-    ArrayName, Error, ErrorKind, Expander, LabelColumn, Labels, Result, RowsView, Storage, name_of,
+    ArrayName, Error, ErrorKind, LabelColumn, Labels, Result, RowsView, Storage, name_of,
 };
 
-use super::buffer::{Buffer, BufferPool, NamedArray};
-use super::options::{LoadOptions, PlaneType};
+use super::buffer::{BufferPool, NamedArray};
+use super::options::{LoadExtra, LoadOptions};
+use super::planes::PlaneMaker;
 use crate::dataset::{ArraySource, RowEncoder, SchemaArray};
 
 /// The target that PyTorch's losses skip.
 const IGNORE_INDEX: i64 = -100;
-const FLOAT16_ONE: u16 = 0x3c00;
-/// A batch of up to this size is likely to be used while it is still in the cache.
-const CACHED_BYTES: usize = 4 << 20;
-/// Planes are encoded in blocks of this many rows, which stay in the processor's first cache.
-const BLOCK_ROWS: usize = 8;
 /// A batch of up to this size is taken to fit in memory.
 const SMALL_BATCH_BYTES: usize = 256 << 20;
 
@@ -46,13 +41,7 @@ impl BatchEncoder {
     }
 
     fn peak_bytes_per_row(&self) -> usize {
-        let squares = self.encoder.encoder.spec().squares();
-        let planes = match self.options.dtype.unwrap_or(PlaneType::Uint8) {
-            PlaneType::Uint8 => squares,
-            PlaneType::Float16 => 2 * squares,
-            PlaneType::Float32 => 4 * squares,
-            PlaneType::Bits => self.bit_row_bytes(),
-        };
+        let planes = self.plane_maker().row_bytes();
         let others =
             self.encoder.schema.arrays.iter().filter(|array| array.name != ArrayName::PLANES);
         let other_arrays: usize = others.map(|array| array.spec.row_bytes()).sum();
@@ -60,11 +49,22 @@ impl BatchEncoder {
         planes + 2 * (other_arrays + self.encoder.stride() + size_of::<Labels>())
     }
 
-    pub fn arrays(&self, rows: RowsView, pool: &BufferPool) -> Vec<NamedArray> {
+    pub fn plane_maker(&self) -> PlaneMaker<'_> {
+        PlaneMaker::new(&*self.encoder.encoder, &self.options)
+    }
+
+    /// `numbers` are the rows' numbers in the list of datasets, and `dataset_of` finds a number's dataset.
+    pub fn arrays(
+        &self,
+        rows: RowsView,
+        numbers: &[u64],
+        dataset_of: &dyn Fn(u64) -> usize,
+        pool: &BufferPool,
+    ) -> Result<Vec<NamedArray>> {
         let schema = &self.encoder.schema;
         let mut arrays = Vec::new();
         if schema.has(&ArrayName::PLANES) {
-            arrays.push(self.planes(rows, pool));
+            arrays.push(self.plane_maker().planes(rows, pool)?);
         }
         if self.options.for_training {
             arrays.extend(self.training_labels(rows));
@@ -78,7 +78,41 @@ impl BatchEncoder {
         if schema.has(&ArrayName::SOFT_MOVES) {
             arrays.push(self.soft_labels(rows));
         }
-        arrays
+        for &extra in self.options.extra.iter().flatten() {
+            let array = self.extra_array(extra, rows, numbers, dataset_of);
+            arrays.extend(array.filter(|new| arrays.iter().all(|old| old.name != new.name)));
+        }
+        Ok(arrays)
+    }
+
+    /// `None` for an array that the schema has.
+    fn extra_array(
+        &self,
+        extra: LoadExtra,
+        rows: RowsView,
+        numbers: &[u64],
+        dataset_of: &dyn Fn(u64) -> usize,
+    ) -> Option<NamedArray> {
+        let game = self.encoder.game;
+        // PyTorch takes only this type as an index.
+        let integers = |name, item: &dyn Fn(usize) -> i64| {
+            NamedArray::from_items(name, "int64", (0..rows.len()).map(item))
+        };
+        Some(match extra {
+            LoadExtra::Flags | LoadExtra::Legal | LoadExtra::Soft => return None,
+            LoadExtra::Index => integers("index", &|row| numbers[row] as i64),
+            LoadExtra::Source => integers("source", &|row| dataset_of(numbers[row]) as i64),
+            LoadExtra::Symmetry => integers("symmetry", &|row| rows.labels()[row].symmetry.into()),
+            LoadExtra::Move => integers("move", &|row| rows.labels()[row].move_code.into()),
+            LoadExtra::Turn => {
+                let turns = rows.positions().map(|position| game.turn(position) as u8);
+                NamedArray::from_items("turn", "uint8", turns)
+            }
+            LoadExtra::Position => {
+                let mut arrays = self.encoder.schema.arrays.iter();
+                self.as_stored(arrays.find(|array| array.source == ArraySource::Position)?, rows)
+            }
+        })
     }
 
     /// An array as a shard would store it.
@@ -130,74 +164,6 @@ impl BatchEncoder {
             self.encoder.encoder.policy_labels(row.position, &moves, &mut labels);
         }
         NamedArray::from_items("soft_labels", "int64", labels.into_iter().map(i64::from))
-    }
-
-    pub fn planes(&self, rows: RowsView, pool: &BufferPool) -> NamedArray {
-        let [planes, ranks, files] = self.encoder.encoder.spec().shape();
-        let mut shape = if self.options.channels_last {
-            vec![rows.len(), ranks, files, planes]
-        } else {
-            vec![rows.len(), planes, ranks, files]
-        };
-        let (dtype, buffer) = match self.options.dtype.unwrap_or(PlaneType::Uint8) {
-            PlaneType::Uint8 => ("uint8", self.expanded_planes(rows, 1_u8, pool)),
-            PlaneType::Float16 => ("float16", self.expanded_planes(rows, FLOAT16_ONE, pool)),
-            PlaneType::Float32 => ("float32", self.expanded_planes(rows, 1_f32, pool)),
-            PlaneType::Bits => {
-                shape = vec![rows.len(), self.bit_row_bytes()];
-                ("uint8", self.bit_planes(rows, pool))
-            }
-        };
-        NamedArray { name: ArrayName::PLANES.to_string(), dtype: dtype.into(), shape, buffer }
-    }
-
-    fn bit_row_bytes(&self) -> usize {
-        self.encoder.encoder.spec().squares().div_ceil(8)
-    }
-
-    fn encode_bits(&self, rows: RowsView, out: &mut [u8]) {
-        for row in out.chunks_mut(self.bit_row_bytes()) {
-            row.fill(0);
-        }
-        self.encoder.encoder.encode(&ArrayName::PLANES, Storage::Bits, rows, out);
-    }
-
-    fn bit_planes(&self, rows: RowsView, pool: &BufferPool) -> Buffer {
-        let row_bytes = self.bit_row_bytes();
-        let mut buffer = pool.take(rows.len() * row_bytes);
-        let out_blocks = buffer.bytes_mut().chunks_mut(BLOCK_ROWS * row_bytes);
-        for (block, out) in rows.blocks(BLOCK_ROWS).zip(out_blocks) {
-            self.encode_bits(block, out);
-        }
-        buffer
-    }
-
-    /// The planes with one number for each square. `one` is the number 1 in that type.
-    fn expanded_planes<T: Pod>(&self, rows: RowsView, one: T, pool: &BufferPool) -> Buffer {
-        let spec = self.encoder.encoder.spec();
-        let [_, ranks, files] = spec.shape();
-        let row_bytes = self.bit_row_bytes();
-        let length = rows.len() * spec.squares() * size_of::<T>();
-        let expander = Expander::new(one);
-
-        let mut buffer = pool.take(length);
-        let mut out_rows =
-            bytemuck::cast_slice_mut(buffer.bytes_mut()).chunks_exact_mut(spec.squares());
-        let mut bits = vec![0; BLOCK_ROWS * row_bytes];
-        for block in rows.blocks(BLOCK_ROWS) {
-            let bits = &mut bits[..block.len() * row_bytes];
-            self.encode_bits(block, bits);
-            for (bits, out) in bits.chunks_exact_mut(row_bytes).zip(&mut out_rows) {
-                if self.options.channels_last {
-                    expander.expand_channels_last(bits, ranks * files, out);
-                } else if length > CACHED_BYTES {
-                    expander.expand_past_cache(bits, out);
-                } else {
-                    expander.expand(bits, out);
-                }
-            }
-        }
-        buffer
     }
 }
 

@@ -3,10 +3,41 @@
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use bytemuck::Pod;
+use kifuset_core::{Error, ErrorKind, Result};
+use memmap2::MmapMut;
 
 const MAX_IDLE_BUFFERS: usize = 8;
+const HUGE_PAGE_BYTES: usize = 2 << 20;
 
-type IdleBuffers = Mutex<Vec<Vec<u64>>>;
+type IdleBuffers = Mutex<Vec<Memory>>;
+
+enum Memory {
+    /// The words align the bytes for any type of array.
+    Small(Vec<u64>),
+    /// Huge pages make it faster to write, and it goes back to the system when it is dropped.
+    Large(MmapMut),
+}
+
+impl Memory {
+    fn new(length: usize) -> Result<Self> {
+        if length < 2 * HUGE_PAGE_BYTES {
+            return Ok(Self::Small(vec![0; length.div_ceil(8)]));
+        }
+        let map = MmapMut::map_anon(length.next_multiple_of(HUGE_PAGE_BYTES)).map_err(|why| {
+            Error::new(ErrorKind::Io(why.kind()), format!("cannot get memory for a batch: {why}"))
+        })?;
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Self::Large(map))
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::Small(words) => bytemuck::cast_slice_mut(words),
+            Self::Large(map) => map,
+        }
+    }
+}
 
 /// The plane buffers that nobody holds. Fresh memory would cost a page fault for every row.
 #[derive(Clone, Default)]
@@ -14,19 +45,17 @@ pub(super) struct BufferPool(Arc<IdleBuffers>);
 
 impl BufferPool {
     /// A buffer whose content is whatever was there before.
-    pub fn take(&self, length: usize) -> Buffer {
-        let idle = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let words = match idle {
-            Some(words) if 8 * words.len() >= length => words,
-            _ => vec![0; length.div_ceil(8)],
-        };
-        Buffer { words, length, pool: Arc::downgrade(&self.0) }
+    pub fn take(&self, length: usize) -> Result<Buffer> {
+        let mut idle = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let large_enough = idle.take_if(|memory| memory.bytes_mut().len() >= length);
+        let memory = large_enough.map_or_else(|| Memory::new(length), Ok)?;
+        Ok(Buffer { memory, length, pool: Arc::downgrade(&self.0) })
     }
 }
 
 /// Bytes that are aligned for any type of array. They go back to their pool when they are dropped.
 pub struct Buffer {
-    words: Vec<u64>,
+    memory: Memory,
     length: usize,
     pool: Weak<IdleBuffers>,
 }
@@ -34,7 +63,7 @@ pub struct Buffer {
 impl Buffer {
     /// The bytes stay at their address for as long as the buffer lives.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.length]
+        &mut self.memory.bytes_mut()[..self.length]
     }
 }
 
@@ -43,7 +72,7 @@ impl Drop for Buffer {
         if let Some(pool) = self.pool.upgrade() {
             let mut idle = pool.lock().unwrap_or_else(PoisonError::into_inner);
             if idle.len() < MAX_IDLE_BUFFERS {
-                idle.push(std::mem::take(&mut self.words));
+                idle.push(std::mem::replace(&mut self.memory, Memory::Small(Vec::new())));
             }
         }
     }
@@ -63,8 +92,8 @@ pub struct NamedArray {
 
 impl NamedArray {
     pub(super) fn from_bytes(name: &str, dtype: &str, shape: Vec<usize>, bytes: &[u8]) -> Self {
-        let words = vec![0; bytes.len().div_ceil(8)];
-        let mut buffer = Buffer { words, length: bytes.len(), pool: Weak::new() };
+        let memory = Memory::Small(vec![0; bytes.len().div_ceil(8)]);
+        let mut buffer = Buffer { memory, length: bytes.len(), pool: Weak::new() };
         buffer.bytes_mut().copy_from_slice(bytes);
         Self { name: name.into(), dtype: dtype.into(), shape, buffer }
     }

@@ -1,87 +1,140 @@
 //! The batches of one epoch, which background threads make ahead of time.
 
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::collections::VecDeque;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
+use std::time::Duration;
 
 use kifuset_core::{Error, Result};
 use serde::Deserialize;
 
 use super::buffer::{BufferPool, NamedArray};
-use super::order::{RankShare, Shuffle, mix};
-use super::reader::SplitReader;
-use crate::exec::{OrderedQueue, ThreadPool};
+use super::options::parse_options;
+use super::planner::Planner;
+use super::sampling::{Access, Sampling};
+use super::share::{Batching, Places, RankShare};
+use super::verifier::{Verifier, cancelled};
+use crate::exec::{BackgroundThreads, Pending};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Schedule {
-    batch_size: NonZeroU64,
-    shuffle: bool,
-    seed: u64,
     epoch: u64,
+    /// The parts of this epoch that were taken with other numbers of ranks or other batch sizes.
+    earlier: Vec<Batching>,
+    batching: Batching,
     rank: u64,
-    world_size: NonZeroU64,
     threads: NonZeroUsize,
-    first_batch: u64,
 }
 
-/// An iterator over batches. It has its own threads, so it must be made in the process that reads it.
+type Batch = Vec<NamedArray>;
+
+/// One rank's batches. It has its own threads, so it must be made in the process that reads it.
 pub struct Epoch {
-    reader: Arc<SplitReader>,
+    sampling: Arc<Sampling>,
     share: RankShare,
-    shuffle: Option<Arc<Shuffle>>,
-    /// A hash of the seed and the epoch's number. It picks the order and the symmetries.
-    key: u64,
-    next_batch: u64,
-    pool: BufferPool,
-    queue: OrderedQueue<Result<Vec<NamedArray>>>,
+    planner: Planner,
+    verifier: Option<Verifier>,
+    threads: BackgroundThreads,
+    /// The batches that are being made.
+    running: VecDeque<Pending<Result<Batch>>>,
+    max_running: usize,
+    buffers: BufferPool,
+    is_dropped: Arc<AtomicBool>,
 }
 
 impl Epoch {
     /// `schedule` is JSON.
-    pub fn new(reader: Arc<SplitReader>, schedule: &str) -> Result<Self, Error> {
-        let Schedule { batch_size, shuffle, seed, epoch, rank, world_size, threads, first_batch } =
-            serde_json::from_str(schedule).map_err(Error::usage)?;
-        let rows = reader.rows();
-        let key = mix(mix(0, seed), epoch);
-        let Some(share) = RankShare::new(rows, batch_size.get(), rank, world_size.get()) else {
+    pub fn new(sampling: Arc<Sampling>, schedule: &str) -> Result<Self, Error> {
+        let Schedule { epoch, earlier, batching, rank, threads } = parse_options(schedule)?;
+        let rows = sampling.epoch_rows;
+        // The rest of an epoch can be of any length, so only there may a batch be empty.
+        if rank >= batching.world_size.get()
+            || (earlier.is_empty() && !batching.fills_all_batches(rows))
+        {
+            let Batching { batch_size, world_size, .. } = batching;
             return Err(Error::usage(format!(
                 "{rows} rows cannot give rank {rank} of {world_size} as many batches of {batch_size} as the others"
             )));
-        };
+        }
+        sampling.reader.require_memory(rows.min(batching.batch_size.get()) as usize)?;
+        let share = RankShare::new(&Places::left_after(rows, &earlier), batching, rank);
         Ok(Self {
-            reader,
+            verifier: start_verifier(&sampling, &share)?,
+            planner: Planner::new(sampling.clone(), epoch)?,
+            sampling,
             share,
-            shuffle: shuffle.then(|| Arc::new(Shuffle::new(rows, !key))),
-            key,
-            next_batch: first_batch,
-            pool: BufferPool::default(),
-            queue: ThreadPool::in_background(threads)?.queue(1),
+            threads: BackgroundThreads::new(threads)?,
+            running: VecDeque::new(),
+            max_running: threads.get() + 1,
+            buffers: BufferPool::default(),
+            is_dropped: Arc::default(),
         })
+    }
+
+    /// The next batch, or `None` after the last. It waits no longer than about `patience`, so that
+    /// the caller can look for Ctrl-C. After an error, the epoch must be dropped.
+    pub fn next_batch(&mut self, patience: Duration) -> Result<Poll<Option<Batch>>, Error> {
+        if let Some(verifier) = &mut self.verifier
+            && !verifier.allows_first_batch(patience)?
+        {
+            return Ok(Poll::Pending);
+        }
+        self.start_batches()?;
+        if let Some(verifier) = &mut self.verifier
+            && self.share.is_done()
+            && self.running.len() == 1
+            && !verifier.allows_last_batch(patience)?
+        {
+            return Ok(Poll::Pending);
+        }
+        let Some(oldest) = self.running.front() else { return Ok(Poll::Ready(None)) };
+        let Some(batch) = oldest.wait(patience) else { return Ok(Poll::Pending) };
+        self.running.pop_front();
+        Ok(Poll::Ready(Some(batch?)))
+    }
+
+    fn start_batches(&mut self) -> Result<()> {
+        while self.running.len() < self.max_running
+            && let Some(places) = self.share.next()
+        {
+            if let Some(verifier) = &mut self.verifier {
+                verifier.note_batch(places.len())?;
+            }
+            let plan = self.planner.plan(&places);
+            let sampling = self.sampling.clone();
+            let buffers = self.buffers.clone();
+            let is_dropped = self.is_dropped.clone();
+            self.running.push_back(self.threads.spawn(move || {
+                let check_cancelled =
+                    || if is_dropped.load(Ordering::Relaxed) { Err(cancelled()) } else { Ok(()) };
+                let drawn = plan.fetch(&sampling, &check_cancelled)?;
+                sampling.reader.encode(drawn, &buffers)
+            }));
+        }
+        Ok(())
     }
 }
 
-impl Iterator for Epoch {
-    type Item = Result<Vec<NamedArray>, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        while self.next_batch < self.share.batches {
-            let reader = self.reader.clone();
-            let shuffle = self.shuffle.clone();
-            let pool = self.pool.clone();
-            let key = self.key;
-            let places = self.share.batch(self.next_batch);
-            self.next_batch += 1;
-            let task = move || {
-                let rows = match shuffle {
-                    Some(shuffle) => shuffle.rows_at(places),
-                    None => places.collect(),
-                };
-                reader.gather_into(&rows, key, &pool)
-            };
-            if let Some(batch) = self.queue.push(task) {
-                return Some(batch);
-            }
-        }
-        self.queue.pop()
+impl Drop for Epoch {
+    fn drop(&mut self) {
+        self.is_dropped.store(true, Ordering::Relaxed);
     }
+}
+
+fn start_verifier(sampling: &Sampling, share: &RankShare) -> Result<Option<Verifier>> {
+    if !sampling.reader.verifies() {
+        return Ok(None);
+    }
+    // A rank that starts a third of the way into the epoch checks from a third of the way into the rows.
+    let rows = sampling.rows.clone();
+    let place = share.rest().0.first().map_or(0, |places| places.start);
+    let offset =
+        u128::from(place) * u128::from(rows.end - rows.start) / u128::from(sampling.epoch_rows);
+    let first_row = rows.start + offset as u64;
+    let is_buffered = matches!(sampling.sources[0].access, Access::Buffered { .. });
+    let is_paced = is_buffered || !sampling.fits_in_memory;
+    Verifier::start(&sampling.reader.shards, rows, first_row, is_paced).map(Some)
 }

@@ -1,7 +1,10 @@
 //! The options of the loader, which the Python package sends as JSON.
 
+use std::collections::BTreeSet;
+
 use kifuset_core::{Augment, Encoding, Error, GameName, Result, Storage, View};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::config::{Config, Extra, choice};
 use crate::dataset::ArrayOptions;
@@ -12,8 +15,37 @@ use crate::dataset::ArrayOptions;
 pub(super) enum PlaneType {
     Uint8,
     Float16,
+    Bfloat16,
     Float32,
     Bits,
+}
+
+impl PlaneType {
+    pub fn numpy_name(self) -> &'static str {
+        match self {
+            Self::Uint8 | Self::Bits => "uint8",
+            Self::Float16 => "float16",
+            // NumPy has no such type. PyTorch gives these bits their meaning.
+            Self::Bfloat16 => "int16",
+            Self::Float32 => "float32",
+        }
+    }
+}
+
+/// An array that a batch has only if it is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum LoadExtra {
+    Flags,
+    Legal,
+    /// A soft policy cannot be made from a position. A batch has it whenever a dataset has.
+    Soft,
+    Index,
+    Source,
+    Symmetry,
+    Turn,
+    Position,
+    Move,
 }
 
 /// For a dataset, an option that is not given is as in the manifest.
@@ -28,7 +60,7 @@ pub(super) struct LoadOptions {
     pub encoding: Option<Encoding>,
     #[serde(deserialize_with = "choice")]
     pub view: Option<View>,
-    pub extra: Option<Vec<Extra>>,
+    pub extra: Option<BTreeSet<LoadExtra>>,
     #[serde(deserialize_with = "choice")]
     pub augment: Option<Augment>,
     #[serde(deserialize_with = "choice")]
@@ -39,18 +71,23 @@ pub(super) struct LoadOptions {
     pub for_training: bool,
 }
 
-impl LoadOptions {
-    pub fn parse(json: &str) -> Result<Self> {
-        // Going through a `Value` keeps a line and a column, which the user never saw, out of errors.
-        serde_json::from_str(json).and_then(serde_json::from_value).map_err(Error::usage)
-    }
+pub(super) fn parse_options<T: DeserializeOwned>(json: &str) -> Result<T> {
+    // Going through a `Value` keeps a line and a column, which the user never saw, out of errors.
+    serde_json::from_str(json).and_then(serde_json::from_value).map_err(Error::usage)
+}
 
+impl LoadOptions {
     /// The arrays of a batch. Planes are encoded as bits, and then expanded to their type.
     pub fn arrays(&self) -> Result<ArrayOptions> {
+        let stored_extra = |extra: &LoadExtra| match extra {
+            LoadExtra::Flags => Some(Extra::Flags),
+            LoadExtra::Legal => Some(Extra::Legal),
+            _ => None,
+        };
         ArrayOptions::new(&Config {
             encoding: self.encoding,
             view: self.view,
-            extra: self.extra.clone().unwrap_or_default(),
+            extra: self.extra.iter().flatten().filter_map(stored_extra).collect(),
             augment: self.augment.or(Some(Augment::None)),
             storage: Some(Storage::Bits),
             ..Config::default()

@@ -1,5 +1,5 @@
-//! The order of an epoch, which is worked out row by row so that it takes no memory.
-//! Saved loader states depend on it, so it must not change between versions.
+//! The seeded permutations that an epoch's order is made of.
+//! Saved loader states depend on them, so they must not change between versions.
 
 use std::ops::Range;
 
@@ -13,7 +13,20 @@ pub(super) fn mix(key: u64, value: u64) -> u64 {
     mixed ^ mixed >> 32
 }
 
-/// A permutation of `0..rows` that a key picks. It is a Feistel network on the numbers below a square
+/// The number below `limit` that a hash stands for.
+#[inline]
+pub(super) fn below(limit: u64, hash: u64) -> u64 {
+    ((u128::from(hash) * u128::from(limit)) >> 64) as u64
+}
+
+/// The shuffle of Fisher and Yates.
+pub(super) fn shuffle_items<T>(items: &mut [T], key: u64) {
+    for last in 1..items.len() {
+        items.swap(last, below(last as u64 + 1, mix(key, last as u64)) as usize);
+    }
+}
+
+/// A permutation of `0..rows` that a key picks, and that takes no memory. It is a Feistel network on the numbers below a square
 /// that is just above `rows`. A result that is not a row goes through the network again.
 pub(super) struct Shuffle {
     rows: u64,
@@ -52,38 +65,8 @@ impl Shuffle {
 
     #[inline]
     fn round(&self, (left, right): (u64, u64), key: u64) -> (u64, u64) {
-        let sum = left + ((u128::from(mix(key, right)) * u128::from(self.side)) >> 64) as u64;
+        let sum = left + below(self.side, mix(key, right));
         (right, if sum >= self.side { sum - self.side } else { sum })
-    }
-}
-
-/// One rank's part of an epoch. Every rank has as many batches, and no batch is empty.
-pub(super) struct RankShare {
-    places: Range<u64>,
-    batch_size: u64,
-    pub batches: u64,
-}
-
-impl RankShare {
-    /// `None` if there is no such rank, or if there are too few rows to give each rank its batches.
-    pub fn new(rows: u64, batch_size: u64, rank: u64, ranks: u64) -> Option<Self> {
-        let start = |rank: u64| rows / ranks * rank + rank.min(rows % ranks);
-        let batches = rows.div_ceil(ranks).div_ceil(batch_size);
-        (rank < ranks && rows / ranks >= batches).then(|| Self {
-            places: start(rank)..start(rank + 1),
-            batch_size,
-            batches,
-        })
-    }
-
-    /// The places of one batch. A rank that has one row less than the others may have to move a row
-    /// from its last full batch into a batch of its own.
-    pub fn batch(&self, index: u64) -> Range<u64> {
-        let start = |index: u64| {
-            (self.places.start + index * self.batch_size)
-                .min(self.places.end - (self.batches - index))
-        };
-        start(index)..start(index + 1)
     }
 }
 
@@ -108,26 +91,5 @@ mod tests {
         let freedom = (rows * (rows - 1)) as f64;
         let chi_square: f64 = counts.iter().map(|seen| (seen - expected).powi(2) / expected).sum();
         assert!((chi_square - freedom).abs() < 4.0 * (2.0 * freedom).sqrt(), "{chi_square}");
-    }
-
-    #[test]
-    fn ranks_share_the_rows_exactly_in_equally_many_batches() {
-        for (rows, batch_size, ranks) in (7..60).flat_map(|rows| {
-            (2..9).flat_map(move |size| (1..8).map(move |ranks| (rows, size, ranks)))
-        }) {
-            let shares =
-                (0..ranks).map(|rank| RankShare::new(rows, batch_size, rank, ranks).unwrap());
-            let batches: Vec<Vec<_>> = shares
-                .map(|share| (0..share.batches).map(|index| share.batch(index)).collect())
-                .collect();
-            assert!(batches.iter().all(|own| own.len() == batches[0].len()));
-            assert!(
-                batches
-                    .concat()
-                    .iter()
-                    .all(|batch| (1..=batch_size).contains(&(batch.end - batch.start)))
-            );
-            assert!(batches.concat().into_iter().flatten().eq(0..rows));
-        }
     }
 }

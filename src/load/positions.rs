@@ -4,13 +4,16 @@ use kifuset_core::{Error, GameId, GameName, Labels, Result, Rows};
 
 use super::batch::BatchEncoder;
 use super::buffer::{BufferPool, NamedArray};
-use super::options::LoadOptions;
+use super::options::{LoadOptions, PlaneType, parse_options};
 use crate::dataset::RowEncoder;
 use crate::games;
 
 /// The planes of the positions. `options` is JSON.
 pub fn encode(positions: &[String], options: &str) -> Result<NamedArray, Error> {
-    let options = LoadOptions::parse(options)?;
+    let options: LoadOptions = parse_options(options)?;
+    if options.dtype == Some(PlaneType::Bfloat16) {
+        return Err(Error::usage("NumPy has no bfloat16; encode as uint8, and convert that"));
+    }
     let encoder = encoder_for(&options, positions.first().map(String::as_str))?;
     let mut rows = Rows::new(encoder.stride());
     for (index, text) in positions.iter().enumerate() {
@@ -23,13 +26,12 @@ pub fn encode(positions: &[String], options: &str) -> Result<NamedArray, Error> 
     }
     let batches = BatchEncoder { encoder, options };
     batches.require_memory(rows.len())?;
-    Ok(batches.planes(rows.view(), &BufferPool::default()))
+    batches.plane_maker().planes(rows.view(), &BufferPool::default())
 }
 
 /// Each legal move of a position as its policy label and its text, sorted by label.
 pub fn legal_moves(position: &str, options: &str) -> Result<Vec<(i16, String)>, Error> {
-    let RowEncoder { game, encoder, .. } =
-        encoder_for(&LoadOptions::parse(options)?, Some(position))?;
+    let RowEncoder { game, encoder, .. } = encoder_for(&parse_options(options)?, Some(position))?;
     let position = game.parse_position(position).map_err(Error::data)?;
     let mut codes = Vec::new();
     let mut labels = Vec::new();

@@ -1,71 +1,63 @@
-//! [`SplitReader`]: the rows of one split of a dataset, fetched by their numbers.
+//! [`SplitReader`]: one split of a list of datasets, and the batches that its rows give.
 
-use std::path::Path;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use kifuset_core::{Augment, Encoding, Error, Result, Rows};
-use once_cell::race::OnceBox;
+use kifuset_core::{Augment, Error, Result, Rows};
 
 use super::batch::BatchEncoder;
 use super::buffer::{BufferPool, NamedArray};
-use super::options::LoadOptions;
-use super::order::mix;
-use crate::config::Extra;
-use crate::dataset::{Dataset, RowCheck, RowEncoder, ShardEntry, ShardReader};
+use super::defaults::with_defaults_of;
+use super::drawn::DrawnRows;
+use super::options::{LoadOptions, parse_options};
+use super::shards::{ReadAround, ShardList};
+use crate::dataset::{Dataset, RowEncoder};
 
-/// How many rows are prefetched together. See [`ShardReader::prefetch`].
-const PREFETCH_ROWS: usize = 32;
-
-/// One split of a dataset, in one encoding.
+/// One split of a list of datasets, in one encoding.
 pub struct SplitReader {
-    dataset: Dataset,
+    pub(super) shards: Arc<ShardList>,
     batches: BatchEncoder,
     /// Each row is given under one of these symmetries.
     symmetries: Vec<u8>,
-    /// A shard is opened when it is first read. No lock is held meanwhile, because a process that
-    /// is forked then would wait for that lock for ever.
-    shards: Vec<(ShardEntry, OnceBox<ShardReader>)>,
-    /// The number of each shard's first row, and then the number of all rows.
-    starts: Vec<u64>,
 }
 
 impl SplitReader {
-    /// `options` is JSON. This checks each array's header and length. Checksums wait until a shard
-    /// is first read.
-    pub fn open(folder: &Path, options: &str) -> Result<Self, Error> {
-        let dataset = Dataset::open(folder)?;
-        let options = with_defaults_of(&dataset, LoadOptions::parse(options)?)?;
+    /// `options` is JSON. This checks the arrays' headers and lengths, but no checksum.
+    pub fn open(folders: &[PathBuf], options: &str) -> Result<Self, Error> {
+        let datasets: Vec<_> =
+            folders.iter().map(|folder| Dataset::open(folder)).collect::<Result<_>>()?;
+        let options = with_defaults_of(&datasets, parse_options::<LoadOptions>(options)?)?;
+        let game = datasets[0].game();
         let mut arrays = options.arrays()?;
-        arrays.carry_over(dataset.manifest.arrays.keys(), true);
-        let symmetries = arrays.resolve_symmetries(dataset.game())?;
-        let encoder = RowEncoder::new(dataset.game(), arrays)?;
-        dataset.require_history_for(encoder.options.encoding)?;
-
-        let mut shards = Vec::new();
-        let mut starts = vec![0];
-        for shard in dataset.shards_of(options.split.as_deref())? {
-            dataset.check_headers(shard)?;
-            starts.push(starts[shards.len()] + shard.rows);
-            shards.push((shard.clone(), OnceBox::new()));
+        for dataset in &datasets {
+            arrays.carry_over(dataset.manifest.arrays.keys(), true);
+            dataset.require_history_for(arrays.encoding)?;
         }
-        Ok(Self { dataset, batches: BatchEncoder { encoder, options }, symmetries, shards, starts })
+        let symmetries = arrays.resolve_symmetries(game)?;
+        let encoder = RowEncoder::new(game, arrays)?;
+        let shards = Arc::new(ShardList::new(datasets, &options, &encoder)?);
+        Ok(Self { shards, batches: BatchEncoder { encoder, options }, symmetries })
     }
 
-    /// JSON with the manifest, the number of rows, the encoding with its shapes, and warnings.
+    /// JSON with the manifests, the rows of each dataset, the encoding with its shapes, and warnings.
     pub fn description(&self) -> String {
         let encoder = &self.batches.encoder;
+        let datasets = || self.shards.datasets.iter().map(|listed| &listed.dataset);
+        let rows = self.shards.datasets.iter().map(|listed| listed.rows.end - listed.rows.start);
+        let warnings = datasets().filter_map(|dataset| self.why_copies_are_redundant(dataset));
         let description = serde_json::json!({
-            "manifest": self.dataset.manifest,
-            "rows": self.rows(),
+            "manifests": Vec::from_iter(datasets().map(|dataset| &dataset.manifest)),
+            "rows": Vec::from_iter(rows),
             "shape": encoder.encoder.spec().shape(),
             "policy_size": encoder.encoder.spec().policy_size,
             "encoding": encoder.options.encoding,
-            "warnings": Vec::from_iter(self.why_copies_are_redundant()),
+            "warnings": Vec::from_iter(warnings),
         });
         description.to_string()
     }
 
-    fn why_copies_are_redundant(&self) -> Option<String> {
-        let game = self.dataset.game();
+    fn why_copies_are_redundant(&self, dataset: &Dataset) -> Option<String> {
+        let game = dataset.game();
         let names = |symmetries: &[u8]| -> Vec<&str> {
             symmetries.iter().map(|&symmetry| game.symmetry_name(symmetry)).collect()
         };
@@ -73,7 +65,7 @@ impl SplitReader {
         let distinct_in_view = names(&game.symmetries(Augment::All, view).ok()?);
         let applied = names(&self.symmetries);
         // The first symmetry is the identity.
-        let mut copies = self.dataset.manifest.symmetries.iter().skip(1).map(String::as_str);
+        let mut copies = dataset.manifest.symmetries.iter().skip(1).map(String::as_str);
         let why = if copies.clone().any(|copy| !distinct_in_view.contains(&copy)) {
             "rotated copies, which are the same rows in the mover's view, so each row comes twice"
         } else if copies.any(|copy| applied.contains(&copy)) {
@@ -81,7 +73,7 @@ impl SplitReader {
         } else {
             return None;
         };
-        let folder = self.dataset.folder().display();
+        let folder = dataset.folder().display();
         Some(format!("{folder} stores {why}; write the dataset with --augment none"))
     }
 
@@ -91,85 +83,36 @@ impl SplitReader {
     }
 
     /// The batch of these rows. `key` is the seed that picks each row's symmetry.
-    pub fn gather(&self, rows: &[u64], key: u64) -> Result<Vec<NamedArray>, Error> {
-        self.gather_into(rows, key, &BufferPool::default())
-    }
-
-    pub(super) fn rows(&self) -> u64 {
-        self.starts[self.shards.len()]
-    }
-
-    pub(super) fn gather_into(
-        &self,
-        numbers: &[u64],
-        key: u64,
-        pool: &BufferPool,
-    ) -> Result<Vec<NamedArray>> {
+    /// A shard's checksums are checked before the first of its rows is read.
+    pub fn gather(&self, numbers: &[u64], key: u64) -> Result<Vec<NamedArray>, Error> {
         self.require_memory(numbers.len())?;
-        let mut rows = self.read_rows(numbers)?;
+        self.shards.require_rows(numbers, self.verifies())?;
+        let mut drawn = DrawnRows::with_capacity(self.shards.stride(), numbers.len());
+        self.shards.read_scattered(numbers, ReadAround::Much, &mut drawn.rows)?;
+        drawn.numbers.extend(numbers);
+        drawn.symmetry_seeds.extend(numbers.iter().map(|&row| DrawnRows::symmetry_seed(key, row)));
+        self.encode(drawn, &BufferPool::default())
+    }
+
+    pub(super) fn verifies(&self) -> bool {
+        self.batches.options.verify
+    }
+
+    /// Gives each row its symmetry, and makes the arrays of the batch.
+    pub(super) fn encode(&self, drawn: DrawnRows, pool: &BufferPool) -> Result<Vec<NamedArray>> {
+        let DrawnRows { mut rows, numbers, symmetry_seeds } = drawn;
         if self.symmetries.len() > 1 {
-            let choose =
-                |&number| ((mix(key, number) >> 32) as usize % self.symmetries.len()) as u8;
-            let choices: Vec<u8> = numbers.iter().map(choose).collect();
+            let choose = |&seed: &u32| (seed % self.symmetries.len() as u32) as u8;
+            let choices: Vec<u8> = symmetry_seeds.iter().map(choose).collect();
             let mut turned = Rows::new(rows.stride());
-            self.dataset.game().transform(rows.view(), &self.symmetries, &choices, &mut turned);
+            self.batches.encoder.game.transform(
+                rows.view(),
+                &self.symmetries,
+                &choices,
+                &mut turned,
+            );
             rows = turned;
         }
-        Ok(self.batches.arrays(rows.view(), pool))
+        self.batches.arrays(rows.view(), &numbers, &|row| self.shards.dataset_of(row), pool)
     }
-
-    fn read_rows(&self, numbers: &[u64]) -> Result<Rows> {
-        // Without checksums, each position is checked against the rules.
-        let check =
-            if self.batches.options.verify { RowCheck::Nothing } else { RowCheck::Position };
-        let places: Vec<_> = numbers.iter().map(|&row| self.locate(row)).collect::<Result<_>>()?;
-        let mut rows = Rows::new(self.batches.encoder.stride());
-        rows.reserve(numbers.len());
-        for group in places.chunks(PREFETCH_ROWS) {
-            std::hint::black_box(
-                group.iter().fold(0, |bytes, (shard, row)| bytes ^ shard.prefetch(*row)),
-            );
-            for &(shard, row) in group {
-                shard.read_row(row, check, &mut rows)?;
-            }
-        }
-        Ok(rows)
-    }
-
-    /// The shard that holds a row, and the row's index in it.
-    #[inline]
-    fn locate(&self, row: u64) -> Result<(&ShardReader, usize)> {
-        let index = self.starts.partition_point(|&start| start <= row) - 1;
-        let Some((entry, shard)) = self.shards.get(index) else {
-            return Err(Error::usage(format!("there is no row {row}")));
-        };
-        let shard = shard.get_or_try_init(|| self.open_shard(entry))?;
-        Ok((shard, (row - self.starts[index]) as usize))
-    }
-
-    #[cold]
-    fn open_shard(&self, entry: &ShardEntry) -> Result<Box<ShardReader>> {
-        let shard = ShardReader::open(&self.dataset, entry, self.batches.options.verify);
-        // A job removes the old manifest before any old shard. So if that manifest is still there,
-        // the files that were just opened are the old ones.
-        self.dataset.require_not_replaced()?;
-        shard.map(Box::new)
-    }
-}
-
-/// Fills in the encoding, the view and the extra arrays from the dataset.
-fn with_defaults_of(dataset: &Dataset, mut options: LoadOptions) -> Result<LoadOptions> {
-    let stored = &dataset.encoder.options;
-    let encoding = *options.encoding.get_or_insert(stored.encoding);
-    if encoding == stored.encoding {
-        options.view.get_or_insert(stored.view);
-    } else if encoding == Encoding::Minimal {
-        return Err(Error::usage(
-            "the minimal encoding cannot show this dataset's hands and promotions",
-        ));
-    }
-    let extra = options.extra.get_or_insert_with(|| stored.extra.iter().copied().collect());
-    // A soft policy cannot be made from a position. `carry_over` adds it if the dataset has one.
-    extra.retain(|&extra| extra != Extra::Soft);
-    Ok(options)
 }

@@ -57,8 +57,7 @@ def test_the_rank_is_looked_up_when_a_pass_starts(tmp_path, monkeypatch):
     assert len(early) == 5
     for batch, wanted in zip(early, expected, strict=True):
         assert torch.equal(batch["planes"], wanted["planes"])
-    with pytest.raises(ValueError, match="world_size=1, not 4"):
-        iter(resumed)
+    assert [len(batch["planes"]) for batch in resumed] == [100, 100, 100, 100, 25]
 
 
 @pytest.mark.parametrize("verify", [False, True])

@@ -1,6 +1,8 @@
 """Tests the PyTorch loader and dataset."""
 
 import itertools
+import json
+import os
 import re
 import subprocess
 import sys
@@ -41,7 +43,7 @@ def assert_same(first, second):
     torch.testing.assert_close(first, second, rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, "float16", torch.uint8])
+@pytest.mark.parametrize("dtype", [torch.float32, "float16", "bfloat16", torch.uint8])
 @pytest.mark.parametrize("channels_last", [False, True])
 def test_batches_are_the_stored_rows_ready_for_a_loss(data, dtype, channels_last):
     batches = list(Loader(data / "compact", 400, dtype=dtype, channels_last=channels_last))
@@ -51,11 +53,24 @@ def test_batches_are_the_stored_rows_ready_for_a_loss(data, dtype, channels_last
     stored = load(data / "dense")
     assert str(dtype) in str(rows["planes"].dtype)
     assert rows["policy"].dtype == torch.int64
-    for name in "planes", "policy", "game", "ply", "value", "eval":
+    np.testing.assert_array_equal(rows["planes"].float(), stored["planes"])
+    for name in "policy", "game", "ply", "value", "eval":
         np.testing.assert_array_equal(rows[name], np.nan_to_num(stored[name]))
     np.testing.assert_array_equal(rows["has_eval"], ~np.isnan(stored["eval"]))
     assert rows["has_value"].all()
     assert not rows["has_eval"].all()
+
+
+@pytest.mark.parametrize("channels_last", [False, True])
+def test_the_tensors_are_the_arrays_of_the_numpy_loader(data, tmp_path, channels_last):
+    (tmp_path / "a.hcpe3").write_bytes(hcpe3_game())
+    package.replay(tmp_path / "a.hcpe3", tmp_path / "soft", encoding="dlshogi")
+    extra = ["legal", "flags", "index", "source", "symmetry", "turn", "position", "move"]
+    options = {"shuffle_buffer": 50, "augment": "mirror", "channels_last": channels_last}
+    shares = {data / "dlshogi": 3, tmp_path / "soft": 1}
+    pairs = (kind(shares, 200, extra=extra, **options) for kind in (Loader, package.Loader))
+    for tensors, arrays in zip(*pairs, strict=True):
+        assert_same(tensors, {name: torch.from_numpy(array) for name, array in arrays.items()})
 
 
 def test_missing_labels_are_masked(tmp_path):
@@ -162,8 +177,8 @@ def test_a_resumed_epoch_equals_an_unbroken_one(data, stop):
     resumed.load_state_dict(broken.state_dict())
     resumed.set_epoch(1)
     assert_same([before + list(resumed), list(resumed)], expected[1:])
-    with pytest.raises(ValueError, match="batch_size=64"):
-        Loader(data / "compact", 32).load_state_dict(broken.state_dict())
+    with pytest.raises(ValueError, match="shuffle=True, not False"):
+        Loader(data / "compact", 64).load_state_dict(broken.state_dict())
 
 
 @pytest.mark.parametrize("context", [None, "fork", pytest.param("spawn", marks=pytest.mark.slow)])
@@ -184,6 +199,32 @@ def test_the_soft_policy_comes_as_labels_and_as_a_dense_target(tmp_path):
     assert batch["soft_policy"][0, 59] == 0.75
     assert batch["soft_policy"].sum(1).tolist() == [1, 1]
     assert_same(Dataset(tmp_path / "data")[1]["soft_policy"], batch["soft_policy"][1])
+
+
+@pytest.mark.slow
+def test_two_ddp_ranks_begin_an_epoch_and_three_finish_it(data, tmp_path):
+    def train(world_size, batch_size, steps):
+        script = ROOT / "tests/support/ddp_rank.py"
+        shared = [data / "compact", tmp_path, world_size, batch_size, steps]
+        ranks = [
+            subprocess.Popen(
+                [sys.executable, script, *map(str, [*shared, rank])],
+                stdout=subprocess.PIPE,
+                env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"},
+            )
+            for rank in range(world_size)
+        ]
+        try:
+            reports = [json.loads(rank.communicate(timeout=120)[0]) for rank in ranks]
+        finally:
+            for rank in ranks:
+                rank.kill()
+        assert len({report["weights"] for report in reports}) == 1
+        return [row for report in reports for row in report["rows"]]
+
+    begun = train(2, 32, 4)
+    assert len(begun) == 256
+    assert sorted(begun + train(3, 20, 1000)) == list(range(len(Dataset(data / "compact"))))
 
 
 @pytest.mark.slow

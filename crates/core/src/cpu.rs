@@ -1,4 +1,4 @@
-//! Choosing the processor's instructions at run time.
+//! The processor's special instructions, and choosing them at run time.
 
 /// Whether the processor has AVX2, and the instructions that count, find and shift bits.
 #[inline(always)]
@@ -30,4 +30,18 @@ pub fn with_fast_instructions<T>(work: impl FnOnce() -> T) -> T {
         return unsafe { enabled(work) };
     }
     work()
+}
+
+/// Starts to load the memory at `address` into the cache. Any address may be given.
+#[allow(unsafe_code)]
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has this instruction, and it accepts any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
 }

@@ -71,6 +71,12 @@ pub trait Game: Send + Sync {
     /// Checks a position that came from a file, and that each of `moves` is legal in it.
     fn check(&self, position: &[u8], moves: &mut dyn Iterator<Item = u16>) -> Result<(), BadRow>;
 
+    /// Whether a position that may be damaged can be transformed and encoded. This is much quicker
+    /// than [`Game::check`], and says nothing of the rules.
+    fn is_well_formed(&self, _position: &[u8]) -> bool {
+        true
+    }
+
     /// Fills in the history of `position` from planes that show earlier boards.
     fn restore_history(&self, _position: &mut [u8], _planes: StoredPlanes) {}
 

@@ -22,7 +22,7 @@ mod short_hash;
 
 pub use bits::for_each_bit;
 pub use color::{Color, Sides};
-pub use cpu::{has_fast_instructions, with_fast_instructions};
+pub use cpu::{has_fast_instructions, prefetch, with_fast_instructions};
 pub use encode::*;
 pub use error::{Error, ErrorKind, IoContext, Result};
 pub use game::{BadRow, Game, GameSpec, PieceFigure, ShownPosition};

@@ -128,6 +128,10 @@ impl<V: Variant> Game for ShogiGame<V> {
         Ok(())
     }
 
+    fn is_well_formed(&self, position: &[u8]) -> bool {
+        Packed::<V>::from_row(position).has_only_pieces_of_set()
+    }
+
     fn parse_position(&self, text: &str) -> Result<Vec<u8>, String> {
         let sfen = Sfen::from_argument(text, Some(V::RULES.name))?;
         let position = Position::<V>::from_setup(&sfen.setup).map_err(|why| why.to_string())?;

@@ -1,6 +1,6 @@
 //! [`Arena`]: the memory in which entries wait.
 
-use kifuset_core::{Error, ErrorKind, Result};
+use kifuset_core::{Error, ErrorKind, Result, prefetch};
 use memmap2::MmapMut;
 
 const HUGE_PAGE_BYTES: usize = 2 << 20;
@@ -62,16 +62,10 @@ impl Arena {
     }
 
     /// Starts to load the entry at `offset` into the cache.
-    #[allow(unsafe_code)]
     #[inline(always)]
     pub fn prefetch(&self, offset: usize) {
-        #[cfg(target_arch = "x86_64")]
         for line in [offset, offset + 64] {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            // SAFETY: every x86-64 processor has this instruction, and it accepts any address.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.map.as_ptr().wrapping_add(line).cast()) };
+            prefetch(self.map.as_ptr().wrapping_add(line));
         }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = offset;
     }
 }

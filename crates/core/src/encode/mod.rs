@@ -4,8 +4,10 @@ mod encoder;
 mod expand;
 mod plane_writer;
 mod planes;
+mod streaming;
 
 pub use encoder::{Encoder, EncoderSpec, StoredPlanes};
 pub use expand::{Expander, expand_bytes};
 pub use plane_writer::{BitWriter, ByteWriter, PlaneWriter};
 pub use planes::PlaneEncoding;
+pub use streaming::StreamingExpander;

@@ -1,0 +1,79 @@
+//! The options that a list of datasets gives a loader, and whether those datasets can be read together.
+
+use kifuset_core::{Encoding, Error, Result, name_of};
+
+use super::options::{LoadExtra, LoadOptions};
+use crate::config::Extra;
+use crate::dataset::Dataset;
+
+/// Fills in the encoding, the view and the extra arrays from the manifests.
+pub(super) fn with_defaults_of(
+    datasets: &[Dataset],
+    mut options: LoadOptions,
+) -> Result<LoadOptions> {
+    if datasets.is_empty() {
+        return Err(Error::usage("the list of datasets is empty"));
+    }
+    require_same(datasets, "", |dataset| {
+        let id = dataset.game().spec().id;
+        id.size.map_or(id.name.to_string(), |size| format!("{} of size {size}", id.name))
+    })?;
+    if options.encoding.is_none() {
+        let encoding_of =
+            |dataset: &Dataset| format!("encoded as {}", name_of(&dataset.manifest.encoding));
+        require_same(datasets, "; choose one with encoding=", encoding_of)?;
+    }
+    let encoding = *options.encoding.get_or_insert(datasets[0].manifest.encoding);
+
+    let has_encoding = |dataset: &&Dataset| dataset.manifest.encoding == encoding;
+    if encoding == Encoding::Minimal
+        && let Some(other) = datasets.iter().find(|dataset| !has_encoding(dataset))
+    {
+        return Err(Error::usage(format!(
+            "the minimal encoding cannot show the hands and promotions of {}",
+            other.folder().display()
+        )));
+    }
+    if options.view.is_none() {
+        let view_of =
+            |dataset: &Dataset| format!("in the {} view", name_of(&dataset.manifest.view));
+        require_same(datasets.iter().filter(has_encoding), "; choose one with view=", view_of)?;
+        options.view = datasets.iter().find(has_encoding).map(|dataset| dataset.manifest.view);
+    }
+
+    options.extra.get_or_insert_with(|| {
+        let stored = datasets.iter().flat_map(|dataset| &dataset.encoder.options.extra);
+        stored.map(LoadExtra::of).collect()
+    });
+    Ok(options)
+}
+
+/// Fails unless `describe` says the same of all the datasets.
+fn require_same<'a>(
+    datasets: impl IntoIterator<Item = &'a Dataset>,
+    advice: &str,
+    describe: impl Fn(&Dataset) -> String,
+) -> Result<()> {
+    let mut datasets = datasets.into_iter();
+    let Some(first) = datasets.next() else { return Ok(()) };
+    let Some(other) = datasets.find(|other| describe(other) != describe(first)) else {
+        return Ok(());
+    };
+    Err(Error::usage(format!(
+        "these datasets cannot be read together: {} is {}, but {} is {}{advice}",
+        first.folder().display(),
+        describe(first),
+        other.folder().display(),
+        describe(other),
+    )))
+}
+
+impl LoadExtra {
+    fn of(stored: &Extra) -> Self {
+        match stored {
+            Extra::Flags => Self::Flags,
+            Extra::Legal => Self::Legal,
+            Extra::Soft => Self::Soft,
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! [`ShardList`]: the shards of a list of datasets, with their rows numbered from first to last.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use kifuset_core::{ArrayName, Error, LabelColumn, Result, Rows};
+use once_cell::race::OnceBox;
+
+use super::options::LoadOptions;
+use super::selection::RowNumbers;
+use crate::dataset::{Dataset, RowCheck, RowEncoder, ShardEntry, ShardLayout, ShardReader};
+
+/// A loader checks the headers of this many shards when it is opened, and the others when it reads them.
+const SHARDS_CHECKED_AT_ONCE: usize = 128;
+/// The row that is this far ahead is loaded into the cache while one is read.
+const PREFETCH_DISTANCE: usize = 12;
+/// To read the rows in a gap of up to this length is cheaper than to start another read.
+const MAX_GAP_ROWS: u64 = 512;
+/// One read takes about this much at most.
+const MAX_READ_BYTES: u64 = 4 << 20;
+
+pub(super) struct ShardList {
+    pub datasets: Vec<ListedDataset>,
+    pub shards: Vec<Shard>,
+    /// The number of each shard's first row, and then the number of all rows.
+    starts: Vec<u64>,
+    stride: usize,
+    /// How a row is checked while its shard's checksums have not been.
+    check_without_checksum: RowCheck,
+}
+
+pub(super) struct ListedDataset {
+    pub dataset: Dataset,
+    pub rows: Range<u64>,
+    /// The arrays that its rows are read from.
+    pub arrays: Vec<ArrayName>,
+}
+
+/// No lock guards a shard, because a process that is forked would wait for that lock for ever.
+pub(super) struct Shard {
+    /// An index into [`ShardList::datasets`].
+    pub dataset: usize,
+    pub entry: ShardEntry,
+    is_verified: AtomicBool,
+    /// For reading single rows.
+    mapped: OnceBox<ShardReader>,
+    /// For reading blocks.
+    layout: OnceBox<ShardLayout>,
+}
+
+/// What the system should read from the disk when a single row is not in its cache.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ReadAround {
+    Much,
+    Nothing,
+}
+
+impl ListedDataset {
+    /// The bytes that are read for each row, apart from its soft policy.
+    pub fn row_bytes(&self) -> u64 {
+        self.dataset.row_bytes_of(&self.arrays)
+    }
+}
+
+impl Shard {
+    pub fn is_verified(&self) -> bool {
+        self.is_verified.load(Ordering::Relaxed)
+    }
+
+    pub fn set_verified(&self) {
+        self.is_verified.store(true, Ordering::Relaxed);
+    }
+}
+
+impl ShardList {
+    pub fn new(
+        datasets: Vec<Dataset>,
+        options: &LoadOptions,
+        encoder: &RowEncoder,
+    ) -> Result<Self> {
+        // Only a playable position has legal moves.
+        let needs_rules =
+            [ArrayName::LEGAL, ArrayName::FLAGS].iter().any(|name| encoder.schema.has(name));
+        let mut list = Self {
+            datasets: Vec::new(),
+            shards: Vec::new(),
+            starts: vec![0],
+            stride: encoder.stride(),
+            check_without_checksum: if needs_rules || !options.verify {
+                RowCheck::Position
+            } else {
+                RowCheck::Form
+            },
+        };
+        for dataset in datasets {
+            let first_row = list.rows();
+            for entry in dataset.shards_of(options.split.as_deref())? {
+                if !options.for_training || list.shards.len() < SHARDS_CHECKED_AT_ONCE {
+                    dataset.check_headers(entry)?;
+                }
+                list.starts.push(list.rows().saturating_add(entry.rows));
+                list.shards.push(Shard {
+                    dataset: list.datasets.len(),
+                    entry: entry.clone(),
+                    is_verified: AtomicBool::new(false),
+                    mapped: OnceBox::new(),
+                    layout: OnceBox::new(),
+                });
+            }
+            let mut arrays = dataset.row_arrays(encoder.options.encoding);
+            if options.for_training {
+                // In a batch, `symmetry` is the one that the loader applies.
+                arrays.retain(|array| *array != LabelColumn::Symmetry.array());
+            }
+            list.datasets.push(ListedDataset { dataset, rows: first_row..list.rows(), arrays });
+        }
+        Ok(list)
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.starts[self.starts.len() - 1]
+    }
+
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// The index of the shard that holds a row, and the row's index in it. The row must exist.
+    #[inline]
+    pub fn locate(&self, row: u64) -> (usize, u64) {
+        let index = self.starts.partition_point(|&start| start <= row) - 1;
+        (index, row - self.starts[index])
+    }
+
+    /// The index of the dataset that holds a row.
+    pub fn dataset_of(&self, row: u64) -> usize {
+        self.datasets.partition_point(|listed| listed.rows.end <= row)
+    }
+
+    /// Runs `read` on a shard's dataset. If that dataset has been replaced, this is the error.
+    pub fn with_dataset<T>(
+        &self,
+        shard: &Shard,
+        read: impl FnOnce(&ListedDataset) -> Result<T>,
+    ) -> Result<T> {
+        let listed = &self.datasets[shard.dataset];
+        let result = read(listed);
+        // A job removes the old manifest before any old shard. So if that manifest is still there,
+        // the files that were just opened are the old ones.
+        listed.dataset.require_not_replaced()?;
+        result
+    }
+
+    /// Fails unless all the rows exist. With `verify`, it checks all arrays of their shards.
+    pub fn require_rows(&self, numbers: &[u64], verify: bool) -> Result<()> {
+        for &number in numbers {
+            let Some(shard) = self.shards.get(self.locate(number).0) else {
+                return Err(Error::usage(format!("there is no row {number}")));
+            };
+            if verify && !shard.is_verified() {
+                self.with_dataset(shard, |listed| listed.dataset.verify_shard(&shard.entry))?;
+                shard.set_verified();
+            }
+        }
+        Ok(())
+    }
+
+    /// Appends rows that may lie anywhere. Each is fetched on its own, from the mapped files.
+    pub fn read_scattered(
+        &self,
+        numbers: &[u64],
+        around: ReadAround,
+        out: &mut Rows,
+    ) -> Result<()> {
+        let mut places = Vec::with_capacity(numbers.len());
+        for &number in numbers {
+            let (index, row) = self.locate(number);
+            let shard = &self.shards[index];
+            let reader = shard.mapped.get_or_try_init(|| self.map(shard, around))?;
+            places.push((reader, row as usize, self.check_of(shard)));
+        }
+        for (at, &(reader, row, check)) in places.iter().enumerate() {
+            if let Some(&(later_reader, later_row, _)) = places.get(at + PREFETCH_DISTANCE) {
+                later_reader.prefetch(later_row);
+            }
+            reader.read_row(row, check, out)?;
+        }
+        Ok(())
+    }
+
+    /// Reads rows whose numbers do not fall. Those that lie close together are read at once.
+    pub fn read_neighbours(&self, numbers: &RowNumbers) -> Result<Rows> {
+        let mut rows = Rows::new(self.stride);
+        rows.reserve(numbers.len() as usize);
+        let mut start = 0;
+        while start < numbers.len() {
+            let first = numbers.at(start);
+            let (index, first_in_shard) = self.locate(first);
+            let shard = &self.shards[index];
+            let most_rows = MAX_READ_BYTES.div_ceil(self.datasets[shard.dataset].row_bytes());
+            let limit = self.starts[index + 1].min(first + most_rows);
+            let is_too_far = |&at: &u64| {
+                numbers.at(at) >= limit || numbers.at(at) - numbers.at(at - 1) > MAX_GAP_ROWS
+            };
+            let end = (start + 1..numbers.len()).find(is_too_far).unwrap_or(numbers.len());
+            let length = numbers.at(end - 1) + 1 - first;
+            let part = self.read_part(shard, first_in_shard..first_in_shard + length)?;
+            let check = self.check_of(shard);
+            for at in start..end {
+                part.read_row((numbers.at(at) - first) as usize, check, &mut rows)?;
+            }
+            start = end;
+        }
+        Ok(rows)
+    }
+
+    #[inline]
+    fn check_of(&self, shard: &Shard) -> RowCheck {
+        if shard.is_verified() { RowCheck::Nothing } else { self.check_without_checksum }
+    }
+
+    #[cold]
+    fn map(&self, shard: &Shard, around: ReadAround) -> Result<Box<ShardReader>> {
+        let reader = self.with_dataset(shard, |listed| {
+            ShardReader::map(&listed.dataset, &shard.entry, &listed.arrays)
+        })?;
+        if around == ReadAround::Nothing {
+            reader.expect_random_reads();
+        }
+        Ok(Box::new(reader))
+    }
+
+    fn read_part(&self, shard: &Shard, rows: Range<u64>) -> Result<ShardReader> {
+        self.with_dataset(shard, |ListedDataset { dataset, arrays, .. }| {
+            let find_layout = || ShardLayout::new(dataset, &shard.entry, arrays).map(Box::new);
+            shard.layout.get_or_try_init(find_layout)?.read_part(dataset, &shard.entry, rows)
+        })
+    }
+}
