@@ -7,6 +7,7 @@ use std::task::Poll;
 use kifuset::bridge::{self, NamedArray};
 use numpy::ndarray::ArrayViewMut1;
 use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -23,7 +24,11 @@ pub fn to_numpy(py: Python<'_>, array: NamedArray) -> PyResult<Bound<'_, PyAny>>
     let view = ArrayViewMut1::from(buffer.0.bytes_mut());
     // SAFETY: the owner never moves its bytes or touches them again, and it outlives the array.
     let bytes = unsafe { PyArray1::borrow_from_array(&view, owner.clone().into_any()) };
-    bytes.call_method1("view", (array.dtype,))?.call_method1("reshape", (array.shape,))
+    let items = bytes.call_method1(intern!(py, "view"), (array.dtype,))?;
+    if array.shape.len() == 1 {
+        return Ok(items);
+    }
+    items.call_method1(intern!(py, "reshape"), (array.shape,))
 }
 
 fn to_dict(py: Python<'_>, batch: Vec<NamedArray>) -> PyResult<Bound<'_, PyDict>> {

@@ -65,9 +65,8 @@ impl<'a> PlaneMaker<'a> {
     }
 
     fn encode_bits(&self, rows: RowsView, out: &mut [u8]) {
-        // A longer `fill` would use a string instruction, which is slower on memory outside the cache.
-        for row in out.chunks_mut(self.bit_row_bytes()) {
-            row.fill(0);
+        if self.encoder.needs_zeros() {
+            out.fill(0);
         }
         self.encoder.encode(&ArrayName::PLANES, Storage::Bits, rows, out);
     }

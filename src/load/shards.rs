@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kifuset_core::{ArrayName, Error, LabelColumn, Result, Rows};
+use kifuset_core::{ArrayName, Augment, Error, LabelColumn, Result, Rows};
 use once_cell::race::OnceBox;
 
 use super::options::LoadOptions;
@@ -111,6 +111,9 @@ impl ShardList {
             if options.for_training {
                 // In a batch, `symmetry` is the one that the loader applies.
                 arrays.retain(|array| *array != LabelColumn::Symmetry.array());
+            }
+            if options.for_training && encoder.options.augment == Some(Augment::None) {
+                arrays.retain(|array| *array != LabelColumn::Swappable.array());
             }
             list.datasets.push(ListedDataset { dataset, rows: first_row..list.rows(), arrays });
         }

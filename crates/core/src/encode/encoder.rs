@@ -14,6 +14,11 @@ pub trait Encoder: Send + Sync {
     /// Writes one of those arrays. `out` is zeroed, and has exactly one row for each of `rows`.
     fn encode(&self, array: &ArrayName, storage: Storage, rows: RowsView, out: &mut [u8]);
 
+    /// If this is false, `out` need not be zeroed for planes of bits.
+    fn needs_zeros(&self) -> bool {
+        true
+    }
+
     /// Appends the policy label of each of `moves`.
     fn policy_labels(&self, position: &[u8], moves: &[u16], out: &mut Vec<i16>);
 

@@ -17,6 +17,11 @@ pub trait PlaneEncoding: Send + Sync {
     /// The same with one bit for each square, in the order of `numpy.packbits`.
     fn encode_bits(&self, position: &Self::Position, row: &mut [u8]);
 
+    /// See [`Encoder::needs_zeros`].
+    fn writes_every_bit(&self) -> bool {
+        false
+    }
+
     /// The move's policy label. -1 if `move_code` is 0.
     fn policy_label(&self, mover: Color, move_code: u16) -> i16;
 
@@ -71,6 +76,10 @@ impl<E: PlaneEncoding> Encoder for E {
                 }
             },
         );
+    }
+
+    fn needs_zeros(&self) -> bool {
+        !self.writes_every_bit()
     }
 
     fn policy_labels(&self, position: &[u8], moves: &[u16], out: &mut Vec<i16>) {

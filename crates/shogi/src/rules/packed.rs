@@ -150,7 +150,7 @@ impl<V: Variant> Packed<V> {
     }
 
     #[inline]
-    pub fn occupied(&self) -> u128 {
+    fn occupied(&self) -> u128 {
         let mut head = [0; 16];
         head[..Self::HEAD_BYTES].copy_from_slice(&self.bytes()[..Self::HEAD_BYTES]);
         u128::from_le_bytes(head) & ((1 << V::SQUARES) - 1)
@@ -158,7 +158,7 @@ impl<V: Variant> Packed<V> {
 
     /// The codes of the tail, one in each byte.
     #[inline(always)]
-    pub fn codes(&self) -> [u8; 64] {
+    fn codes(&self) -> [u8; 64] {
         let mut padded_tail = [0; 32];
         let mut codes = [0; 64];
         let tail = &self.bytes()[Self::HEAD_BYTES..];

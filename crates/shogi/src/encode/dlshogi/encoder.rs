@@ -133,6 +133,11 @@ impl PlaneEncoding for DlshogiEncoder {
         self.write_planes(position, row);
     }
 
+    #[cfg(target_arch = "x86_64")]
+    fn writes_every_bit(&self) -> bool {
+        self.avx2.is_some()
+    }
+
     fn policy_label(&self, mover: Color, move_code: u16) -> i16 {
         let Some(mv) = Move::<Shogi>::from_code(move_code) else { return -1 };
         let kind = if let Origin::Hand(dropped) = mv.origin()
@@ -165,7 +170,8 @@ mod tests {
             let mut position = Position::<Shogi>::start();
             for _ in 0..500 {
                 let packed = Packed::new(&position);
-                let mut rows = [[0; MAX_ROW_BYTES]; 2];
+                let mut rows =
+                    [[0; MAX_ROW_BYTES], [0xff * u8::from(encoder.writes_every_bit()); _]];
                 encoder.write_planes(&packed, &mut rows[0]);
                 encoder.encode_bits(&packed, &mut rows[1]);
                 assert_eq!(rows[0], rows[1], "{position}");

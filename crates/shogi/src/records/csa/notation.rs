@@ -23,7 +23,7 @@ const fn name_index(name: [u8; 2]) -> usize {
 }
 
 /// The index of the kind for each name, or 0. A `match` would mispredict on most moves.
-pub(super) static KIND_BY_NAME: [u8; 32 * 32] = {
+static KIND_BY_NAME: [u8; 32 * 32] = {
     let mut kinds = [0; 32 * 32];
     let mut index = 0;
     while index < PIECE_NAMES.len() {
@@ -34,9 +34,15 @@ pub(super) static KIND_BY_NAME: [u8; 32 * 32] = {
     kinds
 };
 
+/// The index of the kind with this name, or 0. Only the low five bits of each letter are looked at.
+#[inline(always)]
+pub(super) fn kind_index_of_capitals(name: [u8; 2]) -> u8 {
+    KIND_BY_NAME[name_index(name)]
+}
+
 #[inline]
 pub(crate) fn kind_of_csa_name(name: [u8; 2]) -> Option<Kind> {
-    let kind = Kind::from_index(KIND_BY_NAME[name_index(name)].into());
+    let kind = Kind::from_index(kind_index_of_capitals(name).into());
     if name[0].is_ascii_uppercase() && name[1].is_ascii_uppercase() { kind } else { None }
 }
 

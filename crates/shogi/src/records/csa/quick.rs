@@ -1,8 +1,6 @@
 //! Reading and playing one usual move of shogi with AVX2.
 
-use std::arch::x86_64::_pext_u64;
-
-use super::notation::{KIND_BY_NAME, SIDE_SIGNS};
+use super::notation::{SIDE_SIGNS, kind_index_of_capitals};
 use crate::rules::avx2::QuickPosition;
 use crate::rules::file_major::{FileMajorMove, LAST_SQUARE};
 use crate::rules::{Kind, Move, Variant};
@@ -37,9 +35,12 @@ pub(super) fn play_text<V: Variant>(
     if word & 0x00e0_e0f0_f0f0_f0ff != 0x0040_4030_3030_3000 | sign {
         return None;
     }
-    let origin = SQUARES[_pext_u64(word, 0x0f_0f00) as usize % 256];
-    let to = usize::from(SQUARES[_pext_u64(word, 0x0f_0f00_0000) as usize % 256]);
-    let named = KIND_BY_NAME[_pext_u64(word, 0x001f_1f00_0000_0000) as usize % 1024];
+    // This joins the low four bits of each digit with those of the next one.
+    let digits = word & 0x0f_0f0f_0f00;
+    let pairs = (digits | digits >> 4).to_le_bytes();
+    let origin = SQUARES[usize::from(pairs[1])];
+    let to = usize::from(SQUARES[usize::from(pairs[3])]);
+    let named = kind_index_of_capitals([text[5], text[6]]);
     let (from, promotion) = match usize::from(origin) {
         // A promoted kind's index is 8 more than the unpromoted one's.
         from @ ..=LAST_SQUARE => (from, named.wrapping_sub(position.kind_on(from))),
