@@ -7,7 +7,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -178,6 +178,11 @@ class BaseLoader(Described, ABC, Generic[Batch]):
         if not self._is_loaded or epoch != self._place.epoch:
             self._move_to(Place(operator.index(epoch)))
 
+    @property
+    def sampler(self) -> Self:
+        """The loader itself. Lightning and many scripts call `loader.sampler.set_epoch`."""
+        return self
+
     def state_dict(self) -> dict[str, Any]:
         """The place after the last batch handed out. It is the same on every rank."""
         identity = {key: value for key, value in self._identity().items() if value is not None}
@@ -191,9 +196,11 @@ class BaseLoader(Described, ABC, Generic[Batch]):
         self._move_to(Place.of_state(state), is_loaded=True)
 
     def __iter__(self) -> Iterator[Batch]:
+        """A pass starts when its first batch is asked for. Lightning makes passes that it drops."""
         if self._has_begun:
             # The pass before this one was left early.
             self._move_to(Place(self._place.epoch + 1))
+        # This pass keeps `place` up to date. Once a later pass has started, nobody looks at it.
         place = self._place
         rank = self._rank()
         batching = place.go_on_with(self._batching())
@@ -206,10 +213,6 @@ class BaseLoader(Described, ABC, Generic[Batch]):
         )
         self._is_loaded = False
         self._has_begun = True
-        return self._batches(schedule, place, batching)
-
-    def _batches(self, schedule: str, place: Place, batching: Batching) -> Iterator[Batch]:
-        """Keeps `place` up to date. Once a later pass has started, nobody looks at it."""
         process = os.getpid()
         with contextlib.ExitStack() as stack:
             epoch = stack.enter_context(contextlib.closing(self._sampling.native.epoch(schedule)))

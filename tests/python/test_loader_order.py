@@ -101,6 +101,18 @@ def test_a_resumed_epoch_has_the_batches_of_an_unbroken_one(sets, options):
     np.testing.assert_equal(list(resumed), list(unbroken))
 
 
+@pytest.mark.parametrize("stop", [4, 11])
+def test_the_calls_that_lightning_makes_skip_no_batch_and_no_epoch(sets, stop):
+    unbroken, broken, resumed = (loader(sets[1], shuffle=True) for _ in range(3))
+    seen = column(itertools.islice(broken, stop))
+    resumed.load_state_dict(broken.state_dict())
+    iter(resumed)
+    batches = iter(resumed)
+    epoch = stop // len(resumed)
+    resumed.sampler.set_epoch(epoch)
+    assert seen + column(batches) == [row for _ in range(epoch + 1) for row in column(unbroken)]
+
+
 def test_the_rest_of_an_epoch_may_have_fewer_rows_than_ranks(sets):
     first = loader(sets[2], 19)
     taken = column(itertools.islice(first, 2))
