@@ -1,13 +1,11 @@
 //! Writing ones into a row of planes, so that an encoding is written once for bytes and for bits.
 
-use std::ops::Range;
-
 /// A zeroed row of planes. An index counts squares from the first square of the first plane.
 pub trait PlaneWriter {
     fn set(&mut self, index: usize);
 
-    /// Sets a range of squares, which must not be empty.
-    fn fill(&mut self, range: Range<usize>);
+    /// Sets all `squares` of a plane. This is fastest if their number is a constant. It must be 17 or more.
+    fn fill_plane(&mut self, plane: usize, squares: usize);
 }
 
 /// A row with one byte for each square.
@@ -19,9 +17,9 @@ impl PlaneWriter for ByteWriter<'_> {
         self.0[index] = 1;
     }
 
-    #[inline]
-    fn fill(&mut self, range: Range<usize>) {
-        self.0[range].fill(1);
+    #[inline(always)]
+    fn fill_plane(&mut self, plane: usize, squares: usize) {
+        self.0[plane * squares..][..squares].fill(1);
     }
 }
 
@@ -34,27 +32,15 @@ impl PlaneWriter for BitWriter<'_> {
         self.0[index / 8] |= [0x80, 0x40, 0x20, 0x10, 8, 4, 2, 1][index % 8];
     }
 
-    #[inline]
-    fn fill(&mut self, range: Range<usize>) {
-        // Most ranges fit in 16 bytes. Those are set as one number, without a call to `memset`.
-        if range.len() <= 120
-            && let Some(window) = self.0[range.start / 8..].first_chunk_mut::<16>()
-        {
-            let ones = !(u128::MAX >> range.len()) >> (range.start % 8);
-            *window = (u128::from_be_bytes(*window) | ones).to_be_bytes();
-            return;
-        }
-        let last_square = range.end - 1;
-        let first_mask = 0xff >> (range.start % 8);
-        let last_mask = 0xff << (7 - last_square % 8);
-        match &mut self.0[range.start / 8..=last_square / 8] {
-            [first, middle @ .., last] => {
-                *first |= first_mask;
-                middle.fill(0xff);
-                *last |= last_mask;
-            }
-            [only] => *only |= first_mask & last_mask,
-            [] => {}
-        }
+    #[inline(always)]
+    fn fill_plane(&mut self, plane: usize, squares: usize) {
+        let first_square = plane * squares;
+        let last_square = first_square + squares - 1;
+        // The plane shares its first and its last byte with its neighbours. The number of bytes
+        // between them differs by one from plane to plane, so the last of those is set alone.
+        self.0[first_square / 8] |= 0xff >> (first_square % 8);
+        self.0[first_square / 8 + 1..][..(squares - 1) / 8 - 1].fill(0xff);
+        self.0[last_square / 8 - 1] = 0xff;
+        self.0[last_square / 8] |= 0xff << (7 - last_square % 8);
     }
 }

@@ -89,8 +89,7 @@ fn write_planes<const N: usize, const L: usize>(
         write_stones(stones, plane * N * N, row);
     }
     if let Some(index) = layout.turn_planes().iter().position(|&side| side == position.turn()) {
-        let start = (layout.stone_plane_count() + index) * N * N;
-        BitWriter(row).fill(start..start + N * N);
+        BitWriter(row).fill_plane(layout.stone_plane_count() + index, N * N);
     }
 }
 

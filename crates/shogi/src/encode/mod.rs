@@ -1,7 +1,6 @@
 //! Encoding shogi positions as planes, and moves as policy labels. This module imports `rules`.
 
 mod dlshogi;
-mod hands;
 mod pieces;
 mod policy;
 

@@ -6,7 +6,6 @@ use kifuset_core::{
     BitWriter, ByteWriter, Color, EncoderSpec, PackedPosition, PlaneEncoding, PlaneWriter, View,
 };
 
-use super::hands::for_each_held;
 use super::policy::{MOVE_KINDS, move_kind};
 use crate::rules::{Flip, Kind, Move, Packed, Piece, Rules, Setup, Variant};
 
@@ -39,8 +38,8 @@ struct PiecesLayout {
     /// For each piece code, the index of the first square of its plane in the row.
     /// The second table is for a rotated board, on which the colours are swapped.
     starts: [[u16; 32]; 2],
-    /// The first plane of each side's hand, by [`Kind::slot`].
-    hand_planes: [[u8; 8]; 2],
+    /// For each piece code, its first plane in hand. The second table is for a rotated board.
+    hand_planes: [[u8; 32]; 2],
     board_only: bool,
     view: View,
 }
@@ -87,7 +86,8 @@ impl PiecesLayout {
         for color in Color::BOTH {
             let side = self.side_name(color);
             for kind in rules.hand_kinds() {
-                self.hand_planes[color.index()][kind.slot()] = self.names.len() as u8;
+                self.hand_planes[0][Piece::new(color, kind).code()] = self.names.len() as u8;
+                self.hand_planes[1][Piece::new(!color, kind).code()] = self.names.len() as u8;
                 for count in 1..=rules.copies(kind) {
                     self.names.push(format!("{side} hand {} {count}", kind.symbol()));
                 }
@@ -114,24 +114,24 @@ impl PiecesLayout {
         let is_rotated = self.rotates_board(position.turn());
         // Indexing by `is_rotated` keeps branches out of the loops below.
         let starts = &self.starts[usize::from(is_rotated)];
+        let hand_planes = &self.hand_planes[usize::from(is_rotated)];
         let last_square = V::SQUARES - 1;
-        let hands = position.visit(|square, code| {
+        // `% 32` only removes a bounds check.
+        let held = position.visit_board(|square, code| {
             let offset = if is_rotated { last_square - square.index() } else { square.index() };
-            // `% 32` only removes a bounds check.
             writer.set(usize::from(starts[usize::from(code) % 32]) + offset);
         });
         if self.board_only {
             return;
         }
-        let mut fill = |first: usize, planes: usize| {
-            writer.fill(first * V::SQUARES..(first + planes) * V::SQUARES)
-        };
-        for_each_held(&hands, |side, slot, count| {
-            let first = self.hand_planes[side ^ usize::from(is_rotated)][slot];
-            fill(first.into(), count.into());
-        });
+        for (code, equal_before) in held {
+            writer.fill_plane(
+                usize::from(hand_planes[usize::from(code) % 32]) + equal_before,
+                V::SQUARES,
+            );
+        }
         if position.turn() == Color::White {
-            fill(self.names.len() - 1, 1);
+            writer.fill_plane(self.names.len() - 1, V::SQUARES);
         }
     }
 }

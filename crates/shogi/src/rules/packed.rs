@@ -114,21 +114,25 @@ impl<V: Variant> Packed<V> {
 
     /// Calls `on_board` with each occupied square and its [`Piece::code`], and returns the hands.
     #[inline(always)]
-    pub fn visit(&self, mut on_board: impl FnMut(Square<V>, u8)) -> [Hand; 2] {
+    pub fn visit(&self, on_board: impl FnMut(Square<V>, u8)) -> [Hand; 2] {
+        // Each hand is counted in one word, with a byte for each slot.
+        let mut hands = [0_u64; 2];
+        for (code, _) in self.visit_board(on_board) {
+            hands[usize::from((code >> 4) & 1)] += 1 << (8 * (code & 7));
+        }
+        hands.map(u64::to_le_bytes)
+    }
+
+    /// The same, but it returns the code of each piece in hand, with the number of equal pieces before it.
+    #[inline(always)]
+    pub fn visit_board(&self, mut on_board: impl FnMut(Square<V>, u8)) -> HeldPieces {
         let codes = self.codes();
         let mut next = 0;
         for_each_square::<V>(self.occupied(), |index| {
             on_board(Square::new(index), codes[next % 64]);
             next += 1;
         });
-        // Each hand is counted in one word, with a byte for each slot.
-        let mut hands = [0_u64; 2];
-        for &code in codes[next..].iter().take_while(|&&code| code != 0) {
-            let side = usize::from((code >> 4) & 1);
-            let slot = code & 7;
-            hands[side] += 1 << (8 * slot);
-        }
-        hands.map(u64::to_le_bytes)
+        HeldPieces { codes, next, previous: 0, equal_before: 0 }
     }
 
     #[inline]
@@ -159,12 +163,15 @@ impl<V: Variant> Packed<V> {
     /// The codes of the tail, one in each byte.
     #[inline(always)]
     fn codes(&self) -> [u8; 64] {
-        let mut padded_tail = [0; 32];
+        let bytes = self.bytes();
         let mut codes = [0; 64];
-        let tail = &self.bytes()[Self::HEAD_BYTES..];
-        padded_tail[..tail.len()].copy_from_slice(tail);
         for group in 0..Self::GROUPS {
-            let word = expand_codes(word_at(&padded_tail, group * GROUP_BYTES));
+            // The last load starts early, so that it ends with the position.
+            let start = Self::HEAD_BYTES + group * GROUP_BYTES;
+            let early = (start + 8).saturating_sub(bytes.len());
+            let loaded =
+                u64::from_le_bytes(bytemuck::pod_read_unaligned(&bytes[start - early..][..8]));
+            let word = expand_codes(loaded >> (8 * early));
             codes[group * CODES_PER_GROUP..][..CODES_PER_GROUP]
                 .copy_from_slice(&word.to_le_bytes());
         }
@@ -252,6 +259,27 @@ impl<V: Variant> PackedPosition for Packed<V> {
     #[inline(always)]
     fn symmetric_hash(&self) -> u64 {
         self.hash_of_symmetric_copies()
+    }
+}
+
+/// See [`Packed::visit_board`].
+pub(crate) struct HeldPieces {
+    codes: [u8; 64],
+    next: usize,
+    previous: u8,
+    equal_before: usize,
+}
+
+impl Iterator for HeldPieces {
+    type Item = (u8, usize);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let code = self.codes.get(self.next).copied().filter(|&code| code != 0)?;
+        self.next += 1;
+        self.equal_before = (self.equal_before + 1) * usize::from(code == self.previous);
+        self.previous = code;
+        Some((code, self.equal_before))
     }
 }
 

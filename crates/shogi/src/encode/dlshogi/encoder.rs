@@ -7,7 +7,6 @@ use kifuset_core::{
 use super::attacks::{FIRST_COUNT_PLANE, PlaneTables, SIDE_PLANES};
 use super::layout::{DlshogiLayout, HandPlanes, Project};
 use super::plane::Plane;
-use crate::encode::hands::for_each_held;
 use crate::encode::policy::{FIRST_DROP, move_kind};
 use crate::rules::{Flip, Kind, Move, Origin, Packed, Shogi};
 
@@ -51,7 +50,7 @@ impl DlshogiEncoder {
         let mut pieces = [(0, 0); 64];
         let mut mover_end = 0;
         let mut opponent_start = 64;
-        let hands = position.visit(|square, code| {
+        let held = position.visit_board(|square, code| {
             let bit = layout.square_bits[square.index() % 128];
             // Bit 4 of a code is the colour. From here on, the mover is Black.
             let code = (code ^ (u8::from(is_rotated) << 4)) % 32;
@@ -80,15 +79,15 @@ impl DlshogiEncoder {
         }
 
         let mut writer = BitWriter(row);
-        for_each_held(&hands, |side, slot, held| {
-            let HandPlanes { first, count } =
-                layout.hand_planes[side ^ usize::from(is_rotated)][slot];
-            let end = first + held.min(count);
-            writer.fill(81 * usize::from(first)..81 * usize::from(end));
-        });
+        for (code, equal_before) in held {
+            let side = usize::from((code >= 16) != is_rotated);
+            let HandPlanes { first, count } = layout.hand_planes[side][usize::from(code % 8)];
+            if equal_before < count.into() {
+                writer.fill_plane(usize::from(first) + equal_before, 81);
+            }
+        }
         if in_check {
-            let plane_count = layout.spec.plane_names.len();
-            writer.fill(81 * (plane_count - 1)..81 * plane_count);
+            writer.fill_plane(layout.spec.plane_names.len() - 1, 81);
         }
     }
 }
