@@ -11,7 +11,7 @@ use crate::build::{self, BuildContext, JobKind};
 use crate::config::Config;
 pub use crate::exec::Cluster;
 use crate::exec::{Observer, Progress};
-pub use crate::load::{Buffer, Epoch, NamedArray, Sampling, SplitReader, encode, legal_moves};
+pub use crate::load::{ArrayMemory, Epoch, NamedArray, Sampling, SplitReader, encode, legal_moves};
 use crate::summary::Summary;
 
 /// How often Python is asked about Ctrl-C. Asking takes the interpreter's lock.

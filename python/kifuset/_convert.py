@@ -20,5 +20,7 @@ def options(**given: object) -> str:
 
 
 def names(given: object) -> object:
-    """Turns a single name or path into a list of one."""
+    """Turns a single name or path into a list of one, and a set into a list."""
+    if isinstance(given, set | frozenset):
+        return sorted(given)
     return [given] if isinstance(given, str | os.PathLike) else given

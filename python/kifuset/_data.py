@@ -32,7 +32,7 @@ def warn(message: str) -> None:
 
 
 def row_numbers(index: object, rows: int) -> NDArray[np.uint64]:
-    """The numbers that a list of numbers, or a mask, stands for among so many rows."""
+    """The numbers that a list of numbers, or a mask, stands for among this many rows."""
     numbers = np.asarray(index)
     if numbers.dtype == bool and numbers.shape == (rows,):
         numbers = np.flatnonzero(numbers)

@@ -84,11 +84,11 @@ class BaseLoader(Described, ABC, Generic[Batch]):
             raise ValueError("seed must be from 0 to 2**64 - 1")
         if transform is not None and not callable(transform):
             raise TypeError("transform must be a function that takes a batch")
-        self._channels_last = channels_last and self._dtype != "bits"
+        self._channels_last = bool(channels_last) and self._dtype != "bits"
         self._batch_size = operator.index(batch_size)
         self._drop_last = bool(drop_last)
         self._augment = augment
-        self._threads = threads
+        self._threads = count("threads", threads)
         self._transform = transform
         self._given_rank = rank
         self._given_world_size = world_size
@@ -105,7 +105,7 @@ class BaseLoader(Described, ABC, Generic[Batch]):
             encoding=encoding,
             view=view,
             extra=_convert.names(extra),
-            verify=verify,
+            verify=bool(verify),
             for_training=True,
         )
         self._source = Source(paths, options)
@@ -137,7 +137,7 @@ class BaseLoader(Described, ABC, Generic[Batch]):
     def _convert(self, arrays: Arrays) -> Batch: ...
 
     def _thread_context(self) -> contextlib.AbstractContextManager[object]:
-        """What the thread of `transform` must take over from the thread that calls this."""
+        """A context that gives the thread of `transform` the GPU settings of the calling thread."""
         return contextlib.nullcontext()
 
     def _world_size(self) -> int:
@@ -175,6 +175,8 @@ class BaseLoader(Described, ABC, Generic[Batch]):
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the next pass's order. A loaded state keeps its place if it is in that epoch."""
+        if not 0 <= epoch < 1 << 64:
+            raise ValueError("epoch must be from 0 to 2**64 - 1")
         if not self._is_loaded or epoch != self._place.epoch:
             self._move_to(Place(operator.index(epoch)))
 
@@ -200,15 +202,13 @@ class BaseLoader(Described, ABC, Generic[Batch]):
         if self._has_begun:
             # The pass before this one was left early.
             self._move_to(Place(self._place.epoch + 1))
-        # This pass keeps `place` up to date. Once a later pass has started, nobody looks at it.
-        place = self._place
-        rank = self._rank()
-        batching = place.go_on_with(self._batching())
+        number = self._place.epoch
+        earlier, batching = self._place.going_on_with(self._batching())
         schedule = _convert.options(
-            epoch=place.epoch,
-            earlier=[asdict(part) for part in place.earlier],
+            epoch=number,
+            earlier=[asdict(part) for part in earlier],
             batching=asdict(batching),
-            rank=rank,
+            rank=self._rank(),
             threads=self._threads,
         )
         self._is_loaded = False
@@ -221,12 +221,14 @@ class BaseLoader(Described, ABC, Generic[Batch]):
                 transformed = mapped_in_background(self._transform, batches, self._thread_context())
                 batches = stack.enter_context(contextlib.closing(transformed))
             for taken, batch in enumerate(batches, batching.batch + 1):
-                place.batching = replace(batching, batch=taken)
+                # A pass that a later one has replaced must not change the place.
+                if self._place.epoch == number:
+                    self._place = Place(number, replace(batching, batch=taken), earlier)
                 yield batch
                 if os.getpid() != process:
                     raise ValueError("an epoch cannot go on in a forked process; start a new one")
-        if place is self._place:
-            self._move_to(Place(place.epoch + 1))
+        if self._place.epoch == number:
+            self._move_to(Place(number + 1))
 
 
 class Loader(BaseLoader[Arrays]):

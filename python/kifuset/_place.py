@@ -1,7 +1,7 @@
 """How far a loader has come."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 
@@ -22,12 +22,12 @@ class Batching:
         )
 
     def batches(self, rows: int) -> int:
-        """The number of batches that each rank gets of so many rows."""
+        """The number of batches that each rank gets of this many rows."""
         per_step = self.world_size * self.batch_size
         return rows // per_step if self.drop_last else -(-rows // per_step)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Place:
     """A place in an epoch. It is the same on every rank."""
 
@@ -35,22 +35,24 @@ class Place:
     # None until a pass has started, because the number of ranks may not be known before.
     batching: Batching | None = None
     # The parts of the epoch that were taken with other numbers of ranks or other batch sizes.
-    earlier: list[Batching] = field(default_factory=list)
+    earlier: tuple[Batching, ...] = ()
 
     @classmethod
     def of_state(cls, state: Mapping[str, Any]) -> Self:
-        earlier = [Batching.of_state(part) for part in state.get("earlier", [])]
+        earlier = tuple(Batching.of_state(part) for part in state.get("earlier", []))
         return cls(int(state["epoch"]), Batching.of_state(state), earlier)
 
     def state(self, unstarted: Batching) -> dict[str, Any]:
         earlier = [asdict(part) for part in self.earlier]
         return {"epoch": self.epoch, **asdict(self.batching or unstarted), "earlier": earlier}
 
-    def go_on_with(self, unstarted: Batching) -> Batching:
-        """Returns the batching from here on. A new one starts with the rows that are left."""
+    def going_on_with(self, unstarted: Batching) -> tuple[tuple[Batching, ...], Batching]:
+        """Returns the earlier parts and the batching from here on.
+
+        A batching that differs from the last one starts at 0, with the rows that are left.
+        """
         if self.batching is None or self.batching.batch == 0:
-            self.batching = unstarted
-        elif replace(self.batching, batch=0) != unstarted:
-            self.earlier.append(self.batching)
-            self.batching = unstarted
-        return self.batching
+            return self.earlier, unstarted
+        if replace(self.batching, batch=0) == unstarted:
+            return self.earlier, self.batching
+        return (*self.earlier, self.batching), unstarted

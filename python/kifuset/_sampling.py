@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _convert, _native
 from ._convert import Path
-from ._data import Source, row_numbers
+from ._data import Described, Source, row_numbers
 
 Datasets = Path | Iterable[Path] | Mapping[Any, float]
 
@@ -27,6 +27,8 @@ def paths_and_shares(datasets: Datasets) -> tuple[list[Path], list[float] | None
             if not 0 <= share < np.inf:
                 raise ValueError(f"a dataset's weight must be 0 or more, and finite, not {share}")
         return list(datasets), shares
+    if isinstance(datasets, Described):
+        raise TypeError("a loader takes the path of a dataset, and not an opened one")
     if isinstance(datasets, set | frozenset):
         raise TypeError("a set of datasets has no order that all ranks share; pass a list")
     return list(datasets), None
@@ -57,7 +59,7 @@ class Choice:
 
 
 class Sampling:
-    """A `Choice` applied to datasets. It pickles as these two."""
+    """A `Choice` applied to a `Source`. A pickled copy is made anew from those two objects."""
 
     def __init__(self, source: Source, choice: Choice) -> None:
         self._arguments = source, choice
@@ -83,6 +85,7 @@ class Sampling:
             shares=choice.shares,
         )
         self.native: _native.Sampling = source.reader.sampling(options, indices, weights)
+        shares = choice.shares
         # A saved state fits only a loader that agrees in these. The weights of rows may change.
         self.identity: dict[str, object] = {
             "shuffle": choice.shuffle,
@@ -91,8 +94,8 @@ class Sampling:
             "shuffle_buffer": choice.shuffle_buffer,
             "epoch_rows": choice.epoch_rows,
             "newest": choice.newest,
-            "shares": choice.shares,
-            "rows_of_each": None if choice.shares is None else source.rows_of_each,
+            "weights_of_datasets": shares and [round(share / sum(shares), 12) for share in shares],
+            "rows_of_datasets": source.rows_of_each if len(source.rows_of_each) > 1 else None,
             "indices": None if indices is None else f"crc32 {zlib.crc32(indices.data):08x}",
             "weights": None if weights is None else "given",
         }
@@ -112,7 +115,12 @@ def _indices_of(choice: Choice, rows: int) -> NDArray[np.uint64] | None:
             else (given.start, given.stop, given.step)
         )
         return row_numbers(np.arange(*bounds), rows)
-    return row_numbers(choice.indices, rows)
+    given_array = np.asarray(choice.indices)
+    if given_array.ndim != 1 or (given_array.dtype == bool and len(given_array) != rows):
+        raise ValueError(
+            f"indices needs a list of numbers, or {rows} bools, not shape {given_array.shape}"
+        )
+    return row_numbers(given_array, rows)
 
 
 def _weights_of(
@@ -126,7 +134,8 @@ def _weights_of(
         return weights[first_row:] if indices is None else weights[indices]
     chosen = rows - first_row if indices is None else len(indices)
     if weights.shape != (chosen,):
-        also = "" if chosen == rows else f", or for each of the {chosen} that are chosen"
+        which = "newest" if indices is None else "indices"
+        also = "" if chosen == rows else f", or of the {chosen} {which}"
         raise ValueError(
             f"weights needs a number for each of the {rows} rows{also}, not shape {weights.shape}"
         )

@@ -15,13 +15,13 @@ use crate::exception;
 
 /// Owns an array's memory. NumPy keeps it alive as the base of the array and of every view.
 #[pyclass(module = "kifuset._native")]
-struct ArrayOwner(bridge::Buffer);
+struct ArrayOwner(bridge::ArrayMemory);
 
 /// A NumPy array on the same memory, without a copy.
 pub fn to_numpy(py: Python<'_>, array: NamedArray) -> PyResult<Bound<'_, PyAny>> {
-    let owner = Bound::new(py, ArrayOwner(array.buffer))?;
-    let mut buffer = owner.borrow_mut();
-    let view = ArrayViewMut1::from(buffer.0.bytes_mut());
+    let owner = Bound::new(py, ArrayOwner(array.memory))?;
+    let mut memory = owner.borrow_mut();
+    let view = ArrayViewMut1::from(memory.0.bytes_mut());
     // SAFETY: the owner never moves its bytes or touches them again, and it outlives the array.
     let bytes = unsafe { PyArray1::borrow_from_array(&view, owner.clone().into_any()) };
     let items = bytes.call_method1(intern!(py, "view"), (array.dtype,))?;

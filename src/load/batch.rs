@@ -7,9 +7,10 @@ use kifuset_core::{
     ArrayName, Error, ErrorKind, LabelColumn, Labels, Result, RowsView, Storage, name_of,
 };
 
-use super::buffer::{BufferPool, NamedArray};
+use super::array::{MemoryPool, NamedArray};
 use super::options::{LoadExtra, LoadOptions};
 use super::planes::PlaneMaker;
+use super::shards::ShardList;
 use crate::dataset::{ArraySource, RowEncoder, SchemaArray};
 
 /// The target that PyTorch's losses skip.
@@ -53,13 +54,13 @@ impl BatchEncoder {
         PlaneMaker::new(&*self.encoder.encoder, &self.options)
     }
 
-    /// `numbers` are the rows' numbers in the list of datasets, and `dataset_of` finds a number's dataset.
+    /// `numbers` are the rows' numbers in the list of datasets.
     pub fn arrays(
         &self,
         rows: RowsView,
         numbers: &[u64],
-        dataset_of: &dyn Fn(u64) -> usize,
-        pool: &BufferPool,
+        list: &ShardList,
+        pool: &MemoryPool,
     ) -> Result<Vec<NamedArray>> {
         let schema = &self.encoder.schema;
         let mut arrays = Vec::new();
@@ -78,8 +79,18 @@ impl BatchEncoder {
         if schema.has(&ArrayName::SOFT_MOVES) {
             arrays.push(self.soft_labels(rows));
         }
+        let mate = LabelColumn::Mate.array();
+        if list.datasets.len() > 1 && schema.has(&mate) {
+            // The label has no value for "unknown": 0 means that no mate was found.
+            let has_mate = |&number| list.datasets[list.dataset_of(number)].arrays.contains(&mate);
+            arrays.push(NamedArray::from_items(
+                "has_mate",
+                "bool",
+                numbers.iter().map(has_mate).map(u8::from),
+            ));
+        }
         for &extra in self.options.extra.iter().flatten() {
-            let array = self.extra_array(extra, rows, numbers, dataset_of);
+            let array = self.extra_array(extra, rows, numbers, list);
             arrays.extend(array.filter(|new| arrays.iter().all(|old| old.name != new.name)));
         }
         Ok(arrays)
@@ -91,7 +102,7 @@ impl BatchEncoder {
         extra: LoadExtra,
         rows: RowsView,
         numbers: &[u64],
-        dataset_of: &dyn Fn(u64) -> usize,
+        list: &ShardList,
     ) -> Option<NamedArray> {
         let game = self.encoder.game;
         // PyTorch takes only this type as an index.
@@ -101,7 +112,7 @@ impl BatchEncoder {
         Some(match extra {
             LoadExtra::Flags | LoadExtra::Legal | LoadExtra::Soft => return None,
             LoadExtra::Index => integers("index", &|row| numbers[row] as i64),
-            LoadExtra::Source => integers("source", &|row| dataset_of(numbers[row]) as i64),
+            LoadExtra::Source => integers("source", &|row| list.dataset_of(numbers[row]) as i64),
             LoadExtra::Symmetry => integers("symmetry", &|row| rows.labels()[row].symmetry.into()),
             LoadExtra::Move => integers("move", &|row| rows.labels()[row].move_code.into()),
             LoadExtra::Turn => {

@@ -13,9 +13,9 @@ use super::order::{Shuffle, below, mix, shuffle_items};
 
 /// Larger blocks would read no faster, and would mix worse.
 const MAX_BLOCK_ROWS: u64 = 4096;
-/// Even the smallest buffer holds this many blocks.
+/// A small buffer has shorter blocks, so that it holds this many.
 const MIN_BLOCKS: u64 = 4;
-/// A stripe's next block is read when one in this many rows of its present block are left.
+/// A stripe's next block is read when an eighth of its current block is left.
 const READ_AHEAD_DIVISOR: u64 = 8;
 
 pub(super) struct BlockOrder {
@@ -98,7 +98,7 @@ pub(super) struct Stripe {
     start: u64,
     length: u64,
     block_rows: u64,
-    /// The stripe starts so many rows into its order, and wraps round. So the stripes need their
+    /// The stripe starts this many rows into its order, and wraps round. So the stripes need their
     /// next blocks at different times.
     phase: u64,
     key: Option<u64>,
@@ -120,7 +120,7 @@ impl Stripe {
         (later < self.length).then(|| self.locate(later).visit)
     }
 
-    /// The slots of a block. A last block that is shorter than the others keeps its turn.
+    /// The slots of a block. A last block that is shorter than the others is not shuffled with them.
     pub fn slots_of(&self, visit: u64) -> Range<u64> {
         let whole_blocks = self.length / self.block_rows;
         let block = match self.key {

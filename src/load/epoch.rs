@@ -10,7 +10,7 @@ use std::time::Duration;
 use kifuset_core::{Error, Result};
 use serde::Deserialize;
 
-use super::buffer::{BufferPool, NamedArray};
+use super::array::{MemoryPool, NamedArray};
 use super::options::parse_options;
 use super::planner::Planner;
 use super::sampling::{Access, Sampling};
@@ -41,7 +41,7 @@ pub struct Epoch {
     /// The batches that are being made.
     running: VecDeque<Pending<Result<Batch>>>,
     max_running: usize,
-    buffers: BufferPool,
+    pool: MemoryPool,
     is_dropped: Arc<AtomicBool>,
 }
 
@@ -69,7 +69,7 @@ impl Epoch {
             threads: BackgroundThreads::new(threads)?,
             running: VecDeque::new(),
             max_running: threads.get() + 1,
-            buffers: BufferPool::default(),
+            pool: MemoryPool::default(),
             is_dropped: Arc::default(),
         })
     }
@@ -105,13 +105,13 @@ impl Epoch {
             }
             let plan = self.planner.plan(&places);
             let sampling = self.sampling.clone();
-            let buffers = self.buffers.clone();
+            let pool = self.pool.clone();
             let is_dropped = self.is_dropped.clone();
             self.running.push_back(self.threads.spawn(move || {
                 let check_cancelled =
                     || if is_dropped.load(Ordering::Relaxed) { Err(cancelled()) } else { Ok(()) };
                 let drawn = plan.fetch(&sampling, &check_cancelled)?;
-                sampling.reader.encode(drawn, &buffers)
+                sampling.reader.encode(drawn, &pool)
             }));
         }
         Ok(())
@@ -128,13 +128,8 @@ fn start_verifier(sampling: &Sampling, share: &RankShare) -> Result<Option<Verif
     if !sampling.reader.verifies() {
         return Ok(None);
     }
-    // A rank that starts a third of the way into the epoch checks from a third of the way into the rows.
-    let rows = sampling.rows.clone();
     let place = share.rest().0.first().map_or(0, |places| places.start);
-    let offset =
-        u128::from(place) * u128::from(rows.end - rows.start) / u128::from(sampling.epoch_rows);
-    let first_row = rows.start + offset as u64;
     let is_buffered = matches!(sampling.sources[0].access, Access::Buffered { .. });
     let is_paced = is_buffered || !sampling.fits_in_memory;
-    Verifier::start(&sampling.reader.shards, rows, first_row, is_paced).map(Some)
+    Verifier::start(sampling, place, is_paced).map(Some)
 }

@@ -15,14 +15,14 @@
 //! | The rows are read, alone or in blocks | `shards`, `block`, `shuffle_buffer` |
 //! | The rows become arrays | `reader`, `batch`, `planes` |
 
+mod array;
 mod batch;
 mod block;
 mod block_order;
-mod buffer;
 mod defaults;
 mod drawn;
 mod epoch;
-mod memory;
+mod memory_limit;
 mod mixture;
 mod options;
 mod order;
@@ -37,7 +37,7 @@ mod share;
 mod shuffle_buffer;
 mod verifier;
 
-pub use buffer::{Buffer, NamedArray};
+pub use array::{ArrayMemory, NamedArray};
 pub use epoch::Epoch;
 pub use positions::{encode, legal_moves};
 pub use reader::SplitReader;

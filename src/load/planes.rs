@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use kifuset_core::{ArrayName, Encoder, Expander, Result, RowsView, Storage, StreamingExpander};
 
-use super::buffer::{Buffer, BufferPool, NamedArray};
+use super::array::{ArrayMemory, MemoryPool, NamedArray};
 use super::options::{LoadOptions, PlaneType};
 
 const FLOAT16_ONE: u16 = 0x3c00;
@@ -35,29 +35,29 @@ impl<'a> PlaneMaker<'a> {
         }
     }
 
-    pub fn planes(&self, rows: RowsView, pool: &BufferPool) -> Result<NamedArray> {
+    pub fn planes(&self, rows: RowsView, pool: &MemoryPool) -> Result<NamedArray> {
         let [planes, ranks, files] = self.encoder.spec().shape();
         let mut shape = if self.channels_last {
             vec![rows.len(), ranks, files, planes]
         } else {
             vec![rows.len(), planes, ranks, files]
         };
-        let mut buffer = pool.take(rows.len() * self.row_bytes())?;
+        let mut memory = pool.take(rows.len() * self.row_bytes())?;
         match self.dtype {
-            PlaneType::Uint8 => self.write_numbers(rows, 1_u8, &mut buffer),
-            PlaneType::Float16 => self.write_numbers(rows, FLOAT16_ONE, &mut buffer),
-            PlaneType::Bfloat16 => self.write_numbers(rows, BFLOAT16_ONE, &mut buffer),
-            PlaneType::Float32 => self.write_numbers(rows, 1_f32, &mut buffer),
+            PlaneType::Uint8 => self.write_numbers(rows, 1_u8, &mut memory),
+            PlaneType::Float16 => self.write_numbers(rows, FLOAT16_ONE, &mut memory),
+            PlaneType::Bfloat16 => self.write_numbers(rows, BFLOAT16_ONE, &mut memory),
+            PlaneType::Float32 => self.write_numbers(rows, 1_f32, &mut memory),
             PlaneType::Bits => {
                 shape = vec![rows.len(), self.bit_row_bytes()];
-                let out_blocks = buffer.bytes_mut().chunks_mut(BLOCK_ROWS * self.bit_row_bytes());
+                let out_blocks = memory.bytes_mut().chunks_mut(BLOCK_ROWS * self.bit_row_bytes());
                 for (block, out) in rows.blocks(BLOCK_ROWS).zip(out_blocks) {
                     self.encode_bits(block, out);
                 }
             }
         }
         let dtype = self.dtype.numpy_name().into();
-        Ok(NamedArray { name: ArrayName::PLANES.to_string(), dtype, shape, buffer })
+        Ok(NamedArray { name: ArrayName::PLANES.to_string(), dtype, shape, memory })
     }
 
     fn bit_row_bytes(&self) -> usize {
@@ -83,10 +83,10 @@ impl<'a> PlaneMaker<'a> {
     }
 
     /// Writes one number for each square. `one` is the number 1 in that type.
-    fn write_numbers<T: Pod>(&self, rows: RowsView, one: T, buffer: &mut Buffer) {
+    fn write_numbers<T: Pod>(&self, rows: RowsView, one: T, memory: &mut ArrayMemory) {
         let spec = self.encoder.spec();
         let [_, ranks, files] = spec.shape();
-        let out: &mut [T] = bytemuck::cast_slice_mut(buffer.bytes_mut());
+        let out: &mut [T] = bytemuck::cast_slice_mut(memory.bytes_mut());
         if !self.channels_last
             && size_of_val(out) > CACHED_BYTES
             && let Some(mut stream) = StreamingExpander::new(one, out)

@@ -25,7 +25,7 @@ pub(super) struct Planner {
     sampling: Arc<Sampling>,
     /// The sources go on from where the epoch before left them, so places count from epoch 0.
     first_place: u128,
-    /// For each source that is read in blocks: the number of its present pass, and that pass's buffer.
+    /// For each source that is read in blocks: the number of its current pass, and that pass's buffer.
     buffers: Vec<Option<(u64, ShuffleBuffer)>>,
     /// `None` if no blocks are read.
     readers: Option<BackgroundThreads>,
@@ -94,11 +94,11 @@ impl Planner {
                 Access::InOrder { block_rows } => Some(BlockOrder::in_order(slots, block_rows)),
                 Access::Scattered { .. } => None,
             };
-            let present = &mut self.buffers[source];
-            if present.as_ref().is_none_or(|(number, _)| *number != pass) {
-                *present = order().map(|order| (pass, ShuffleBuffer::new(order, key)));
+            let current = &mut self.buffers[source];
+            if current.as_ref().is_none_or(|(number, _)| *number != pass) {
+                *current = order().map(|order| (pass, ShuffleBuffer::new(order, key)));
             }
-            if let (Some((_, buffer)), Some(readers)) = (present, &self.readers) {
+            if let (Some((_, buffer)), Some(readers)) = (current, &self.readers) {
                 let read = |block: &Arc<Block>| read_ahead(readers, &self.sampling, source, block);
                 buffer.pick(start..start + length, &mut part.in_blocks, &read);
             } else {

@@ -2,8 +2,8 @@
 
 use kifuset_core::{Error, GameId, GameName, Labels, Result, Rows};
 
+use super::array::{MemoryPool, NamedArray};
 use super::batch::BatchEncoder;
-use super::buffer::{BufferPool, NamedArray};
 use super::options::{LoadOptions, PlaneType, parse_options};
 use crate::dataset::RowEncoder;
 use crate::games;
@@ -26,7 +26,7 @@ pub fn encode(positions: &[String], options: &str) -> Result<NamedArray, Error> 
     }
     let batches = BatchEncoder { encoder, options };
     batches.require_memory(rows.len())?;
-    batches.plane_maker().planes(rows.view(), &BufferPool::default())
+    batches.plane_maker().planes(rows.view(), &MemoryPool::default())
 }
 
 /// Each legal move of a position as its policy label and its text, sorted by label.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use kifuset_core::{Augment, Error, Result, Rows};
 
+use super::array::{MemoryPool, NamedArray};
 use super::batch::BatchEncoder;
-use super::buffer::{BufferPool, NamedArray};
 use super::defaults::with_defaults_of;
 use super::drawn::DrawnRows;
 use super::options::{LoadOptions, parse_options};
@@ -77,7 +77,7 @@ impl SplitReader {
         Some(format!("{folder} stores {why}; write the dataset with --augment none"))
     }
 
-    /// Fails if a batch of so many rows does not fit in memory.
+    /// Fails if a batch of this many rows does not fit in memory.
     pub fn require_memory(&self, rows: usize) -> Result<(), Error> {
         self.batches.require_memory(rows)
     }
@@ -91,7 +91,7 @@ impl SplitReader {
         self.shards.read_scattered(numbers, ReadAround::Much, &mut drawn.rows)?;
         drawn.numbers.extend(numbers);
         drawn.symmetry_seeds.extend(numbers.iter().map(|&row| DrawnRows::symmetry_seed(key, row)));
-        self.encode(drawn, &BufferPool::default())
+        self.encode(drawn, &MemoryPool::default())
     }
 
     pub(super) fn verifies(&self) -> bool {
@@ -99,7 +99,7 @@ impl SplitReader {
     }
 
     /// Gives each row its symmetry, and makes the arrays of the batch.
-    pub(super) fn encode(&self, drawn: DrawnRows, pool: &BufferPool) -> Result<Vec<NamedArray>> {
+    pub(super) fn encode(&self, drawn: DrawnRows, pool: &MemoryPool) -> Result<Vec<NamedArray>> {
         let DrawnRows { mut rows, numbers, symmetry_seeds } = drawn;
         if self.symmetries.len() > 1 {
             let choose = |&seed: &u32| (seed % self.symmetries.len() as u32) as u8;
@@ -113,6 +113,6 @@ impl SplitReader {
             );
             rows = turned;
         }
-        self.batches.arrays(rows.view(), &numbers, &|row| self.shards.dataset_of(row), pool)
+        self.batches.arrays(rows.view(), &numbers, &self.shards, pool)
     }
 }

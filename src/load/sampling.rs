@@ -1,14 +1,13 @@
 //! [`Sampling`]: which rows a loader gives, how often, and how it reads them.
 
 use std::num::NonZeroU64;
-use std::ops::Range;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
 use kifuset_core::{Error, Result};
 use serde::Deserialize;
 
-use super::memory::allowed_memory;
+use super::memory_limit::allowed_memory;
 use super::mixture::Mixture;
 use super::options::parse_options;
 use super::reader::SplitReader;
@@ -41,10 +40,18 @@ pub struct Sampling {
     /// Several only in a mixture.
     pub(super) sources: Vec<Source>,
     pub(super) mixture: Mixture,
-    /// All rows that can be given lie in this range.
-    pub(super) rows: Range<u64>,
-    /// Whether the system can keep all those rows in its cache.
+    /// The shards from which rows can be given.
+    pub(super) used_shards: Vec<UsedShard>,
+    /// Whether the system can keep all that is read of them in its cache.
     pub(super) fits_in_memory: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct UsedShard {
+    /// An index into [`ShardList::shards`].
+    pub index: usize,
+    /// How many of the selected rows it holds.
+    pub rows: u64,
 }
 
 /// A selection that is passed over again and again.
@@ -70,7 +77,7 @@ pub(super) enum Access {
 
 impl Sampling {
     /// `options` is JSON. `weights` has one weight for each of `indices`, or for each row from
-    /// `first_row` on. With a shuffle buffer, `indices` must not fall.
+    /// `first_row` on. With a shuffle buffer, `indices` must be sorted in ascending order.
     pub fn new(
         reader: Arc<SplitReader>,
         options: &str,
@@ -82,7 +89,6 @@ impl Sampling {
             return Err(Error::usage(format!("shuffle_buffer may be {MAX_BUFFER_ROWS} at most")));
         }
         let list = &reader.shards;
-        let rows = options.first_row..list.rows();
         let mut selections = Vec::new();
         let mut shares = Vec::new();
         if let Some(given) = &options.shares {
@@ -94,7 +100,8 @@ impl Sampling {
                 shares.push(share / total);
             }
         } else {
-            let numbers = indices.map_or(RowNumbers::Range(rows.clone()), RowNumbers::Listed);
+            let numbers = indices
+                .map_or(RowNumbers::Range(options.first_row..list.rows()), RowNumbers::Listed);
             selections.push(Selection::new(numbers, weights)?);
             shares.push(1.0);
         }
@@ -102,6 +109,7 @@ impl Sampling {
             return Err(Error::usage("there is no row to load"));
         }
         let all_slots = selections.iter().map(Selection::slots).sum();
+        let used_shards = shards_used_by(&selections, list);
         let source_of = |(selection, &share): (Selection, &f64)| Source {
             access: access_of(&options, &selection, share, list),
             selection,
@@ -112,8 +120,8 @@ impl Sampling {
             sources: selections.into_iter().zip(&shares).map(source_of).collect(),
             mixture: Mixture::new(&shares),
             // The network and the batches need memory too.
-            fits_in_memory: bytes_of(list, &rows) <= allowed_memory() / 4 * 3,
-            rows,
+            fits_in_memory: bytes_of(list, &used_shards) <= allowed_memory() / 4 * 3,
+            used_shards,
             reader,
         })
     }
@@ -129,7 +137,7 @@ impl Sampling {
             format!(
                 "the rows take {}, too much for {} of memory, so fetching each on its own will be \
                  very slow; pass shuffle_buffer=1_000_000",
-                ByteSize(bytes_of(&self.reader.shards, &self.rows)),
+                ByteSize(bytes_of(&self.reader.shards, &self.used_shards)),
                 ByteSize(allowed_memory()),
             )
         })
@@ -158,12 +166,27 @@ fn access_of(
     }
 }
 
-/// The bytes that are read for these rows.
-fn bytes_of(list: &ShardList, rows: &Range<u64>) -> u64 {
+fn shards_used_by(selections: &[Selection], list: &ShardList) -> Vec<UsedShard> {
+    let mut counts = vec![0; list.shards.len()];
+    for selection in selections {
+        list.count_by_shard(selection.rows(), &mut counts);
+    }
+    let all = counts.into_iter().enumerate().map(|(index, rows)| UsedShard { index, rows });
+    all.filter(|used| used.rows > 0).collect()
+}
+
+/// The bytes of the system's cache that the selected rows take.
+fn bytes_of(list: &ShardList, used_shards: &[UsedShard]) -> u64 {
+    const PAGE_BYTES: u64 = 4096;
     let mut bytes = 0_u64;
-    for listed in &list.datasets {
-        let chosen = listed.rows.end.saturating_sub(listed.rows.start.max(rows.start));
-        bytes = bytes.saturating_add(chosen.saturating_mul(listed.row_bytes()));
+    for used in used_shards {
+        let shard = &list.shards[used.index];
+        let listed = &list.datasets[shard.dataset];
+        let whole = shard.entry.rows.saturating_mul(listed.row_bytes());
+        // A row that lies far from the others takes a page of each array.
+        let apart =
+            used.rows.saturating_mul(listed.row_bytes() + PAGE_BYTES * listed.arrays.len() as u64);
+        bytes = bytes.saturating_add(whole.min(apart));
     }
     bytes
 }

@@ -48,6 +48,10 @@ impl Selection {
         self.rows.len()
     }
 
+    pub fn rows(&self) -> &RowNumbers {
+        &self.rows
+    }
+
     pub fn has_weights(&self) -> bool {
         self.weight_sums.is_some()
     }

@@ -130,9 +130,25 @@ impl ShardList {
 
     /// The index of the shard that holds a row, and the row's index in it. The row must exist.
     #[inline]
-    pub fn locate(&self, row: u64) -> (usize, u64) {
+    fn locate(&self, row: u64) -> (usize, u64) {
         let index = self.starts.partition_point(|&start| start <= row) - 1;
         (index, row - self.starts[index])
+    }
+
+    /// Adds how many of `numbers` each shard holds to `counts`.
+    pub fn count_by_shard(&self, numbers: &RowNumbers, counts: &mut [u64]) {
+        match numbers {
+            RowNumbers::Range(range) => {
+                for (count, bounds) in counts.iter_mut().zip(self.starts.windows(2)) {
+                    *count += range.end.min(bounds[1]).saturating_sub(range.start.max(bounds[0]));
+                }
+            }
+            RowNumbers::Listed(numbers) => {
+                for &number in numbers {
+                    counts[self.locate(number).0] += 1;
+                }
+            }
+        }
     }
 
     /// The index of the dataset that holds a row.
@@ -140,7 +156,7 @@ impl ShardList {
         self.datasets.partition_point(|listed| listed.rows.end <= row)
     }
 
-    /// Runs `read` on a shard's dataset. If that dataset has been replaced, this is the error.
+    /// Runs `read` on a shard's dataset. If that dataset has been replaced, it returns that error instead.
     pub fn with_dataset<T>(
         &self,
         shard: &Shard,
@@ -191,7 +207,7 @@ impl ShardList {
         Ok(())
     }
 
-    /// Reads rows whose numbers do not fall. Those that lie close together are read at once.
+    /// Reads rows whose numbers are sorted in ascending order. Those that lie close together are read at once.
     pub fn read_neighbours(&self, numbers: &RowNumbers) -> Result<Rows> {
         let mut rows = Rows::new(self.stride);
         rows.reserve(numbers.len() as usize);

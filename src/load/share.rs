@@ -17,7 +17,7 @@ pub(super) struct Batching {
 }
 
 impl Batching {
-    /// The number of batches that each rank gets of so many rows.
+    /// The number of batches that each rank gets of this many rows.
     pub fn batches(&self, rows: u64) -> u64 {
         if self.drop_last {
             rows / self.world_size / self.batch_size

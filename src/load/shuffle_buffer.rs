@@ -19,10 +19,10 @@ pub(super) struct ShuffleBuffer {
 
 struct StripeState {
     stripe: Stripe,
-    /// Each block comes with its visit. See [`InBlock`](super::block_order::InBlock).
-    present: Option<(u64, Arc<Block>)>,
+    /// Each is the number of a [visit](super::block_order::InBlock), and its block.
+    current: Option<(u64, Arc<Block>)>,
     next: Option<(u64, Arc<Block>)>,
-    /// Where `present` was last put in [`BlockPicks::blocks`].
+    /// Where `current` was last put in [`BlockPicks::blocks`].
     picked_as: usize,
 }
 
@@ -38,7 +38,7 @@ impl ShuffleBuffer {
     pub fn new(order: BlockOrder, pass_key: u64) -> Self {
         let state_of = |number| StripeState {
             stripe: order.stripe(number),
-            present: None,
+            current: None,
             next: None,
             picked_as: 0,
         };
@@ -54,10 +54,10 @@ impl ShuffleBuffer {
             (visit, block)
         };
         self.order.for_each_place(places, |stripe, round| {
-            let StripeState { stripe, present, next, picked_as } = &mut self.stripes[stripe];
+            let StripeState { stripe, current, next, picked_as } = &mut self.stripes[stripe];
             let wanted = stripe.locate(round);
-            present.take_if(|(visit, _)| *visit != wanted.visit);
-            let (_, block) = present.get_or_insert_with(|| {
+            current.take_if(|(visit, _)| *visit != wanted.visit);
+            let (_, block) = current.get_or_insert_with(|| {
                 let read_ahead = next.take().filter(|(visit, _)| *visit == wanted.visit);
                 read_ahead.unwrap_or_else(|| new_block(stripe, wanted.visit))
             });

@@ -6,13 +6,12 @@
 
 use std::io;
 use std::num::NonZeroUsize;
-use std::ops::Range;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::time::Duration;
 
 use kifuset_core::{ArrayName, Error, ErrorKind, Result};
 
+use super::sampling::{Sampling, UsedShard};
 use super::shards::{ListedDataset, Shard, ShardList};
 use crate::exec::{BackgroundThreads, Pending};
 
@@ -31,40 +30,41 @@ pub(super) struct Verifier {
 
 enum Message {
     RowsGiven(u64),
-    /// The thread should check what the rows given so far call for, and then end.
+    /// The thread should check as many rows as were given, finish that shard, and end.
     EpochEnds,
 }
 
 impl Verifier {
-    /// Checks the shards that hold `rows`. It starts at `first_row`, so that ranks check different
-    /// shards. If it `is_paced`, it reads little more than the loader does, and leaves the disk to that.
-    pub fn start(
-        list: &Arc<ShardList>,
-        rows: Range<u64>,
-        first_row: u64,
-        is_paced: bool,
-    ) -> Result<Self> {
-        let indices = list.locate(rows.start).0..list.locate(rows.end - 1).0 + 1;
-        let (first_index, rows_before) = list.locate(first_row);
+    /// A rank whose `place` is a third of the way into the epoch starts a third of the way into the
+    /// shards, so ranks check different shards. If `is_paced`, the thread reads only a little faster
+    /// than the loader gives rows.
+    pub fn start(sampling: &Sampling, place: u64, is_paced: bool) -> Result<Self> {
+        let mut order = sampling.used_shards.clone();
+        let all_rows: u64 = order.iter().map(|used| used.rows).sum();
+        let mut rows_before =
+            (u128::from(place) * u128::from(all_rows) / u128::from(sampling.epoch_rows)) as u64;
+        let mut first_index = 0;
+        while rows_before >= order[first_index].rows {
+            rows_before -= order[first_index].rows;
+            first_index += 1;
+        }
+        order.rotate_left(first_index);
+
         let (messages, inbox) = channel();
         let thread = BackgroundThreads::new(NonZeroUsize::MIN)?;
-        let first = thread.spawn({
-            let list = list.clone();
-            let indices = indices.clone();
-            move || verify_small_datasets(&list, indices)
-        });
-        let list = list.clone();
+        let list = sampling.reader.shards.clone();
+        let used_shards = sampling.used_shards.clone();
+        let first = thread.spawn(move || verify_small_datasets(&list, &used_shards));
+        let list = sampling.reader.shards.clone();
         let mut pacer = Pacer { inbox, is_paced, credit: 0.0, rows_before, is_ending: false };
-        let order = (first_index..indices.end).chain(indices.start..first_index);
         let rest = thread.spawn(move || {
-            for shard in order.map(|index| &list.shards[index]).filter(|shard| !shard.is_verified())
-            {
+            for used in order.iter().filter(|used| !list.shards[used.index].is_verified()) {
                 if pacer.is_ending && pacer.credit <= 0.0 {
                     break;
                 }
-                verify(&list, shard, &list.datasets[shard.dataset].arrays, &mut |rows| {
-                    pacer.spend(rows)
-                })?;
+                let shard = &list.shards[used.index];
+                let arrays = &list.datasets[shard.dataset].arrays;
+                verify(&list, shard, arrays, &mut |part| pacer.spend(part * used.rows as f64))?;
             }
             Ok(())
         });
@@ -82,7 +82,7 @@ impl Verifier {
         has_passed(&mut self.rest, Duration::ZERO).map(drop)
     }
 
-    /// Whether all that the epoch calls for has passed. It waits no longer than `patience`.
+    /// Whether as many rows have passed as the epoch has given. It waits no longer than `patience`.
     pub fn allows_last_batch(&mut self, patience: Duration) -> Result<bool> {
         _ = self.messages.send(Message::EpochEnds);
         has_passed(&mut self.rest, patience)
@@ -149,10 +149,10 @@ pub(super) fn cancelled() -> Error {
 
 /// Checks as many datasets as fit in [`BYTES_AT_ONCE`], the smallest first. While there is room, this
 /// includes the arrays that the loader does not read.
-fn verify_small_datasets(list: &ShardList, indices: Range<usize>) -> Result<()> {
-    let rows_of = |shards: &[Shard]| -> u64 { shards.iter().map(|shard| shard.entry.rows).sum() };
-    let mut datasets: Vec<_> =
-        list.shards[indices].chunk_by(|a, b| a.dataset == b.dataset).collect();
+fn verify_small_datasets(list: &ShardList, used_shards: &[UsedShard]) -> Result<()> {
+    let rows_of = |shards: &[&Shard]| -> u64 { shards.iter().map(|shard| shard.entry.rows).sum() };
+    let shards: Vec<_> = used_shards.iter().map(|used| &list.shards[used.index]).collect();
+    let mut datasets: Vec<_> = shards.chunk_by(|a, b| a.dataset == b.dataset).collect();
     datasets.sort_by_key(|shards| rows_of(shards));
     let mut room = BYTES_AT_ONCE;
     for shards in datasets {
@@ -173,7 +173,7 @@ fn verify_small_datasets(list: &ShardList, indices: Range<usize>) -> Result<()> 
     Ok(())
 }
 
-/// `progress` is told how many rows each piece that was read is worth.
+/// `progress` is told the size of each piece that was read, as a fraction of the shard.
 fn verify(
     list: &ShardList,
     shard: &Shard,
@@ -185,9 +185,8 @@ fn verify(
         for array in arrays {
             bytes += dataset.open_array(&shard.entry, array)?.1.end;
         }
-        let rows_per_byte = shard.entry.rows as f64 / bytes as f64;
         for array in arrays {
-            let mut after_piece = |piece: usize| progress(piece as f64 * rows_per_byte);
+            let mut after_piece = |piece: usize| progress(piece as f64 / bytes as f64);
             dataset.verify_array_in_pieces(&shard.entry, array, &mut after_piece)?;
         }
         Ok(())

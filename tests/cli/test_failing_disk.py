@@ -125,3 +125,19 @@ def test_every_failure_leaves_whole_teacher_files(kifuset, library, flags, fault
         assert files(out) == expected, context
         assert not list(out.glob(".kifuset*")), context
     assert failures > 20
+
+
+def test_tasks_that_take_turns_at_a_large_shard_survive_a_failure(kifuset, library):
+    job = "replay in --extra soft --augment all --storage bits --shard-size 100000 -q"
+    write_inputs(kifuset.folder / "in")
+    kifuset(*job.split(), "--threads", 1, "-o", "whole")
+    # With this memory, the rows of a shard cannot wait for one task.
+    job += " --threads 2 --memory 1M"
+    for number in itertools.count(1, 2):
+        shutil.rmtree(kifuset.folder / "out", ignore_errors=True)
+        failed = run_with_failure(kifuset, library, job, number, "error", "-o", "out")
+        assert failed.returncode in (0, 1), failed.stderr
+        kifuset(*job.split(), "--resume", "-o", "out")
+        assert dataset_in(kifuset.folder / "out") == files(kifuset.folder / "whole")
+        if failed.returncode == 0 and number > 40:
+            break

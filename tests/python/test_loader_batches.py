@@ -79,6 +79,13 @@ def test_a_label_that_one_dataset_lacks_is_unknown_there(games, tmp_path, order)
     np.testing.assert_array_equal(rows["count"], 1 + rows["source"])
 
 
+def test_mate_is_masked_in_the_rows_of_a_dataset_without_it(tmp_path):
+    for label in "mate", "none":
+        kifuset.sample(20, tmp_path / label, method="uniform", label=label, augment="none")
+    [batch] = Loader([tmp_path / "none", tmp_path / "mate"])
+    assert batch["has_mate"].tolist() == [False] * 20 + [True] * 20
+
+
 def test_it_runs_without_pytorch(games):
     code = (
         "import sys; sys.modules['torch'] = None; import kifuset;"
@@ -224,17 +231,25 @@ def test_a_damaged_position_whose_checksum_is_not_checked_yet_is_an_error(large,
             256, size=len(rows)
         )
 
-    folder = damaged_copy(large, tmp_path / "set", 60, "position", damage)
+    folder = damaged_copy(large, tmp_path / "set", 79, "position", damage)
     errors = []
-    for row in range(60 * 60_000, 60 * 60_000 + 100):
-        # The last batch would wait for the checksums, so a sound row follows.
-        loader = Loader(folder, 1, indices=[row, 0, 0, 0, 0], dtype="bits", **options)
+    # The other shards make the set large, and the damaged one is the last to be checked.
+    others = np.arange(79) * 60_000
+    for row in range(79 * 60_000, 79 * 60_000 + 40):
+        loader = Loader(folder, 1, indices=[row, *others], dtype="bits", **options)
         try:
             next(iter(loader))
         except kifuset.DataError as error:
             errors.append(str(error))
-    assert len(errors) > 30
-    assert all("train/00060" in error for error in errors)
+    assert len(errors) > 10
+    assert all("train/00079" in error for error in errors)
+
+
+def test_an_epoch_checks_the_shards_of_its_indices(large, tmp_path):
+    folder = damaged_copy(large, tmp_path / "set", 79, "ply", lambda rows: rows.fill(1))
+    for indices in [-1], np.arange(80) * 60_000:
+        with pytest.raises(kifuset.DataError, match="00079/ply.npy was altered"):
+            list(Loader(folder, 8, indices=indices, shuffle_buffer=100))
 
 
 PEAK_MEMORY = """

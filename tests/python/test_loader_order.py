@@ -1,6 +1,7 @@
 """Tests which rows a loader gives, in which order, and how it goes on from a saved state."""
 
 import collections
+import copy
 import itertools
 import json
 import pickle
@@ -137,6 +138,19 @@ def test_a_state_of_another_order_is_refused(sets, change):
         other.load_state_dict(state)
 
 
+def test_a_state_fits_the_same_shares_but_not_a_list_in_another_order(sets):
+    state = loader({sets[0]: 3, sets[1]: 1}).state_dict()
+    loader({sets[0]: 0.75, sets[1]: 0.25}).load_state_dict(state)
+    with pytest.raises(ValueError, match="rows_of_datasets"):
+        loader(sets[::-1]).load_state_dict(loader(sets).state_dict())
+
+
+def test_a_copy_of_a_loader_has_its_own_place(sets):
+    first = loader(sets[1])
+    second = copy.copy(first)
+    assert column(first) == column(second) == list(range(700))
+
+
 SAVED = json.loads((ROOT / "tests/released/loader-states.json").read_text())
 
 
@@ -255,6 +269,7 @@ def test_weights_may_be_given_for_the_chosen_rows_alone(sets):
         ({"weights": [0] * 40}, "add up to 0"),
         ({"indices": [40]}, "out of range"),
         ({"indices": [0.5]}, "array of numbers"),
+        ({"indices": [True]}, "40 bools"),
         ({"indices": []}, "no row"),
         ({"newest": 0}, "newest must be"),
         ({"epoch_rows": 1.5}, "epoch_rows must be"),

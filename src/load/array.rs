@@ -1,4 +1,4 @@
-//! The memory of the arrays in a batch.
+//! The arrays of a batch, and their memory.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
@@ -6,19 +6,19 @@ use bytemuck::Pod;
 use kifuset_core::{Error, ErrorKind, Result};
 use memmap2::MmapMut;
 
-const MAX_IDLE_BUFFERS: usize = 8;
+const MAX_IDLE: usize = 8;
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
-type IdleBuffers = Mutex<Vec<Memory>>;
+type Idle = Mutex<Vec<Allocation>>;
 
-enum Memory {
+enum Allocation {
     /// The words align the bytes for any type of array.
     Small(Vec<u64>),
     /// Huge pages make it faster to write, and it goes back to the system when it is dropped.
     Large(MmapMut),
 }
 
-impl Memory {
+impl Allocation {
     fn new(length: usize) -> Result<Self> {
         if length < 2 * HUGE_PAGE_BYTES {
             return Ok(Self::Small(vec![0; length.div_ceil(8)]));
@@ -39,40 +39,40 @@ impl Memory {
     }
 }
 
-/// The plane buffers that nobody holds. Fresh memory would cost a page fault for every row.
+/// The memory of planes that nobody holds any more. Fresh memory would cost a page fault for every row.
 #[derive(Clone, Default)]
-pub(super) struct BufferPool(Arc<IdleBuffers>);
+pub(super) struct MemoryPool(Arc<Idle>);
 
-impl BufferPool {
-    /// A buffer whose content is whatever was there before.
-    pub fn take(&self, length: usize) -> Result<Buffer> {
+impl MemoryPool {
+    /// Memory whose content is whatever was there before.
+    pub fn take(&self, length: usize) -> Result<ArrayMemory> {
         let mut idle = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let large_enough = idle.take_if(|memory| memory.bytes_mut().len() >= length);
-        let memory = large_enough.map_or_else(|| Memory::new(length), Ok)?;
-        Ok(Buffer { memory, length, pool: Arc::downgrade(&self.0) })
+        let large_enough = idle.take_if(|allocation| allocation.bytes_mut().len() >= length);
+        let allocation = large_enough.map_or_else(|| Allocation::new(length), Ok)?;
+        Ok(ArrayMemory { allocation, length, pool: Arc::downgrade(&self.0) })
     }
 }
 
 /// Bytes that are aligned for any type of array. They go back to their pool when they are dropped.
-pub struct Buffer {
-    memory: Memory,
+pub struct ArrayMemory {
+    allocation: Allocation,
     length: usize,
-    pool: Weak<IdleBuffers>,
+    pool: Weak<Idle>,
 }
 
-impl Buffer {
-    /// The bytes stay at their address for as long as the buffer lives.
+impl ArrayMemory {
+    /// The bytes stay at their address for as long as this value lives.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut self.memory.bytes_mut()[..self.length]
+        &mut self.allocation.bytes_mut()[..self.length]
     }
 }
 
-impl Drop for Buffer {
+impl Drop for ArrayMemory {
     fn drop(&mut self) {
         if let Some(pool) = self.pool.upgrade() {
             let mut idle = pool.lock().unwrap_or_else(PoisonError::into_inner);
-            if idle.len() < MAX_IDLE_BUFFERS {
-                idle.push(std::mem::replace(&mut self.memory, Memory::Small(Vec::new())));
+            if idle.len() < MAX_IDLE {
+                idle.push(std::mem::replace(&mut self.allocation, Allocation::Small(Vec::new())));
             }
         }
     }
@@ -87,15 +87,15 @@ pub struct NamedArray {
     /// The length of each axis.
     pub shape: Vec<usize>,
     /// The items.
-    pub buffer: Buffer,
+    pub memory: ArrayMemory,
 }
 
 impl NamedArray {
     pub(super) fn from_bytes(name: &str, dtype: &str, shape: Vec<usize>, bytes: &[u8]) -> Self {
-        let memory = Memory::Small(vec![0; bytes.len().div_ceil(8)]);
-        let mut buffer = Buffer { memory, length: bytes.len(), pool: Weak::new() };
-        buffer.bytes_mut().copy_from_slice(bytes);
-        Self { name: name.into(), dtype: dtype.into(), shape, buffer }
+        let allocation = Allocation::Small(vec![0; bytes.len().div_ceil(8)]);
+        let mut memory = ArrayMemory { allocation, length: bytes.len(), pool: Weak::new() };
+        memory.bytes_mut().copy_from_slice(bytes);
+        Self { name: name.into(), dtype: dtype.into(), shape, memory }
     }
 
     /// An array with one axis.
