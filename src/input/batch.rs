@@ -1,10 +1,8 @@
 //! [`Batch`]: the slice of the inputs that one task reads.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Read};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use kifuset_core::{
@@ -16,6 +14,7 @@ use super::batch_reader::TeacherRows;
 use super::file::{FileKind, FileName};
 use super::formats;
 use super::reject::Reject;
+use super::small_file::SmallFileReader;
 use super::stored::{StoredGames, StoredRows};
 
 pub(crate) struct Batch {
@@ -108,12 +107,11 @@ impl Batch {
     }
 
     pub(super) fn for_each(&self, visit: &mut dyn FnMut(Item)) {
-        let mut buffer = Vec::new();
+        let mut small_files = SmallFileReader::default();
         for part in &self.parts {
             match part {
-                Part::Unread { path, name, length } => match read_small(path, *length, &mut buffer)
-                {
-                    Ok(()) => self.visit_file(name, &buffer, visit),
+                Part::Unread { path, name, length } => match small_files.read(path, *length) {
+                    Ok(bytes) => self.visit_file(name, bytes, visit),
                     Err(why) => visit(Item::Reject(Reject::unreadable(&name.text, &why))),
                 },
                 Part::File { name, bytes } => self.visit_file(name, bytes, visit),
@@ -179,17 +177,4 @@ fn visit_records(
             counted_bytes = record.start;
         }
     }
-}
-
-/// Reads a whole file. It asks for one byte more than the file had, so that a single system call
-/// usually shows that the file has ended.
-fn read_small(path: &Path, length: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
-    let mut file = File::open(path)?;
-    buffer.resize(length + 1, 0);
-    let filled = file.read(buffer)?;
-    buffer.truncate(filled);
-    if filled != length {
-        file.read_to_end(buffer)?;
-    }
-    Ok(())
 }

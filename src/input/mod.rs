@@ -15,6 +15,7 @@ mod inputs;
 mod large_file;
 mod limit;
 mod reject;
+mod small_file;
 mod stats;
 mod stored;
 mod walk;

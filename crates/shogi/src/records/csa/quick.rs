@@ -1,5 +1,7 @@
 //! Reading and playing one usual move of shogi with AVX2.
 
+use std::arch::x86_64::*;
+
 use super::notation::{SIDE_SIGNS, kind_index_of_capitals};
 use crate::rules::avx2::QuickPosition;
 use crate::rules::file_major::{FileMajorMove, LAST_SQUARE};
@@ -27,9 +29,9 @@ static SQUARES: [u8; 256] = {
 #[inline]
 pub(super) fn play_text<V: Variant>(
     position: &mut QuickPosition,
-    text: [u8; 8],
+    text: &[u8; 8],
 ) -> Option<Move<V>> {
-    let word = u64::from_le_bytes(text);
+    let word = u64::from_le_bytes(*text);
     // This tests the sign, and the high bits of the four digits and of the two capitals.
     let sign = SIDE_SIGNS[position.turn().index()] as u64;
     if word & 0x00e0_e0f0_f0f0_f0ff != 0x0040_4030_3030_3000 | sign {
@@ -40,7 +42,7 @@ pub(super) fn play_text<V: Variant>(
     let pairs = (digits | digits >> 4).to_le_bytes();
     let origin = SQUARES[usize::from(pairs[1])];
     let to = usize::from(SQUARES[usize::from(pairs[3])]);
-    let named = kind_index_of_capitals([text[5], text[6]]);
+    let named = kind_index_of_capitals([(word >> 40) as u8, (word >> 48) as u8]);
     let (from, promotion) = match usize::from(origin) {
         // A promoted kind's index is 8 more than the unpromoted one's.
         from @ ..=LAST_SQUARE => (from, named.wrapping_sub(position.kind_on(from))),
@@ -53,6 +55,28 @@ pub(super) fn play_text<V: Variant>(
         return None;
     }
     position.try_play(FileMajorMove { from, to, promotes: promotion == 8 })
+}
+
+/// The end of the line that holds byte number `from`, if a line break comes within a few hundred
+/// bytes. For a comment after every move, this is faster than the general search.
+#[target_feature(enable = "avx2,bmi1")]
+#[inline]
+pub(super) fn near_line_end(bytes: &[u8], from: usize) -> Option<usize> {
+    const STEP: usize = 64;
+    for start in (from..from + 8 * STEP).step_by(STEP) {
+        let halves: [__m256i; 2] = bytemuck::pod_read_unaligned(bytes.get(start..start + STEP)?);
+        let mut breaks = 0;
+        for (index, &half) in halves.iter().enumerate() {
+            let feeds = _mm256_cmpeq_epi8(half, _mm256_set1_epi8(b'\n' as i8));
+            let returns = _mm256_cmpeq_epi8(half, _mm256_set1_epi8(b'\r' as i8));
+            breaks |= u64::from(_mm256_movemask_epi8(_mm256_or_si256(feeds, returns)) as u32)
+                << (32 * index);
+        }
+        if breaks != 0 {
+            return Some(start + breaks.trailing_zeros() as usize);
+        }
+    }
+    None
 }
 
 #[cfg(test)]
@@ -88,7 +112,7 @@ mod tests {
                             && position.after(mv).in_check())
                 };
                 // SAFETY: the processor has reported its instructions.
-                let quick = unsafe { play_text(&mut QuickPosition::new(&position), text) };
+                let quick = unsafe { play_text(&mut QuickPosition::new(&position), &text) };
                 assert_eq!(quick, plain.filter(is_usual), "{position} {text:?}");
             }
             position.play_unchecked(mv);

@@ -1,6 +1,6 @@
 //! Reading one CSA game, statement by statement.
 
-use kifuset_core::text::trim;
+use kifuset_core::text::{trim, trim_end};
 use kifuset_core::{Color, GameChoice, GameName, ParseError, with_fast_instructions};
 
 use super::cursor::StatementCursor;
@@ -149,21 +149,40 @@ impl<'a> CsaReader<'a> {
         builder: &mut LineBuilder<'a, V>,
     ) -> Result<bool, ParseError> {
         let mut position = crate::rules::avx2::QuickPosition::new(&builder.position);
-        let bytes = self.cursor.text.as_bytes();
+        let text = self.cursor.text;
+        let bytes = text.as_bytes();
+        let mut at = self.cursor.at;
         let mut has_more = true;
         while has_more
             && builder.can_continue()
-            && let Some(&[text @ .., next]) = bytes[self.cursor.at..].first_chunk::<9>()
-            && matches!(text[7], b'\n' | b'\r' | b',')
-            && let Some(mv) = super::quick::play_text(&mut position, text)
+            && let Some(move_text @ [.., b'\n' | b'\r' | b',']) = bytes[at..].first_chunk::<8>()
+            && let Some(mv) = super::quick::play_text(&mut position, move_text)
         {
-            builder.line.moves.push(TimedMove { mv, millis: None });
-            self.cursor.at += text.len();
-            if side_of_sign(next).is_none() {
-                self.cursor.at -= 1;
+            at += move_text.len();
+            // These are the usual forms of a time and of an engine's comment.
+            let (seconds, length) = match bytes[at..] {
+                [b'T', ones @ b'0'..=b'9', b'\n', ..] => (Some(ones - b'0'), 3),
+                [b'T', tens @ b'0'..=b'9', ones @ b'0'..=b'9', b'\n', ..] => {
+                    (Some(10 * (tens - b'0') + (ones - b'0')), 4)
+                }
+                _ => (None, 0),
+            };
+            at += length;
+            let millis = seconds.map(|seconds| 1000 * u32::from(seconds));
+            builder.line.moves.push(TimedMove { mv, millis });
+            if bytes[at..].starts_with(b"'*")
+                && let Some(end) = super::quick::near_line_end(bytes, at)
+            {
+                builder.add_comment(&trim_end(&text[at..end])[2..], CommentStyle::Shown);
+                at = end + 1;
+            }
+            if bytes.get(at).copied().and_then(side_of_sign).is_none() {
+                self.cursor.at = at - 1;
                 has_more = self.read_after_move(builder)?;
+                at = self.cursor.at;
             }
         }
+        self.cursor.at = at;
         builder.position = position.position();
         Ok(has_more)
     }

@@ -2,10 +2,10 @@
 
 use kifuset_core::{
     Color, Contents, ExportCounts, ExportOptions, GameChoice, Labels, PackedPosition, ParseError,
-    Rows, RowsOut, RowsView, TeacherCodec, TeacherFormat, packed, with_fast_instructions,
+    Rows, RowsOut, RowsView, TeacherCodec, TeacherFormat, packed,
 };
 
-use super::huffman::{self, HuffmanEncoder};
+use super::huffman::{self, encode};
 use super::layout::{POSITION_BYTES, PSV_BYTES};
 use super::read::read_row;
 use super::write::{label_words, write};
@@ -37,7 +37,7 @@ impl TeacherCodec for ShogiCodec {
         exported.reserve(rows.len());
         for (position, labels) in rows.positions().zip(rows.labels()) {
             let position = Packed::<Shogi>::from_row(position);
-            let bits = encode(&position, format);
+            let bits = encode(&position, format.into());
             push_exported(format, bits.as_ref(), position.turn(), labels, &mut exported);
         }
         exported
@@ -74,7 +74,13 @@ pub(super) fn read_any_row(
         RowsOut::Nothing => {}
         RowsOut::Packed(rows) => packed.push_to(rows, labels),
         RowsOut::Exported(rows, hashes) => {
-            push_exported(format, encode(&packed, format).as_ref(), position.turn(), &labels, rows);
+            push_exported(
+                format,
+                encode(&packed, format.into()).as_ref(),
+                position.turn(),
+                &labels,
+                rows,
+            );
             if let Some(hashes) = hashes {
                 hashes.push(packed.symmetric_hash());
             }
@@ -97,18 +103,6 @@ pub(super) fn read_usual_rows(format: TeacherFormat, bytes: &[u8], out: &mut Row
         };
     }
     0
-}
-
-/// `None` for a position that lacks a king.
-#[inline(never)]
-pub(super) fn encode(
-    position: &Packed<Shogi>,
-    format: TeacherFormat,
-) -> Option<[u8; POSITION_BYTES]> {
-    with_fast_instructions(
-        #[inline(always)]
-        || HuffmanEncoder::new(position, format.into()).map(|encoder| encoder.bytes()),
-    )
 }
 
 /// `bits` is `None` for a position that lacks a king.

@@ -6,7 +6,7 @@ use kifuset_core::{
 };
 
 use super::family::Family;
-use super::huffman::HuffmanEncoder;
+use super::huffman::{HuffmanGame, encode};
 use super::layout::{PSV_BYTES, REASON_BITS};
 use crate::rules::{Move, Packed, Shogi};
 
@@ -25,44 +25,59 @@ pub(crate) fn write(
     if options.target == Target::Hcpe3 {
         return write_hcpe3(rows, reason, options, out);
     }
+    let format = like_format(options.target);
     let mut counts = ExportCounts::default();
     for row in rows.iter() {
-        counts += write_game(row.position, std::slice::from_ref(row.labels), options, out);
+        let position = position_of(&row);
+        match encode(&position, format.into()) {
+            Some(bits) => push_row(&bits, position.turn(), row.labels, options, &mut counts, out),
+            None => counts.skipped_for_king += 1,
+        }
     }
     counts
 }
 
-/// The same for HCPE or PSV, from a game's packed start and the labels of its moves. The encoder
-/// follows the moves, which is faster than starting again for each position.
+/// Appends one row of HCPE or PSV, unless it lacks a label that it needs.
+#[inline(always)]
+fn push_row(
+    bits: &[u8; 32],
+    turn: Color,
+    labels: &Labels,
+    options: ExportOptions,
+    counts: &mut ExportCounts,
+    out: &mut Vec<u8>,
+) {
+    if !is_skipped(labels, options, counts) {
+        let format = like_format(options.target);
+        out.extend_from_slice(bits);
+        out.extend_from_slice(&label_words(labels, turn, format.into()));
+        out.truncate(out.len() + format.row_bytes() - PSV_BYTES);
+        count_written(labels, counts);
+    }
+}
+
+/// Writes a game as HCPE or PSV, from its packed start and the labels of its moves.
 pub(crate) fn write_game(
     start: &[u8],
     moves: &[Labels],
     options: ExportOptions,
     out: &mut Vec<u8>,
 ) -> ExportCounts {
-    let format = like_format(options.target);
-    let family = Family::from(format);
+    let family = Family::from(like_format(options.target));
     let start = Packed::<Shogi>::from_row(start);
     let mut counts = ExportCounts::default();
     out.reserve(PSV_BYTES * moves.len());
     with_fast_instructions(
         #[inline(always)]
         || {
-            let Some(mut encoder) = HuffmanEncoder::new(&start, family) else {
+            let Some(mut game) = HuffmanGame::new(&start, family) else {
                 counts.skipped_for_king += moves.len() as u64;
                 return;
             };
             let mut turn = start.turn();
             for labels in moves {
-                if !is_skipped(labels, options, &mut counts) {
-                    out.extend_from_slice(&encoder.bytes());
-                    out.extend_from_slice(&label_words(labels, turn, family));
-                    out.truncate(out.len() + format.row_bytes() - PSV_BYTES);
-                    count_written(labels, &mut counts);
-                }
-                if let Some(mv) = Move::from_code(labels.move_code) {
-                    encoder.play(mv);
-                }
+                push_row(&game.bytes(), turn, labels, options, &mut counts, out);
+                game.play(Move::from_trusted_code(labels.move_code));
                 turn = !turn;
             }
         },
@@ -122,11 +137,11 @@ fn write_hcpe3(
     for sequence in rows.chunk_by(leads_to) {
         for game in sequence.chunks(MAX_HCPE3_MOVES) {
             let first = &game[0];
-            let Some(start) = HuffmanEncoder::new(&position_of(first), Family::Apery) else {
+            let Some(start) = encode(&position_of(first), Family::Apery) else {
                 counts.skipped_for_king += game.len() as u64;
                 continue;
             };
-            out.extend_from_slice(&start.bytes());
+            out.extend_from_slice(&start);
             let result = hcpe_result(first.labels, position_of(first).turn());
             push_words([game.len() as u16, (result | reason_bit).into()], out);
             for row in game {

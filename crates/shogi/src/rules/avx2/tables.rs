@@ -49,11 +49,23 @@ pub(crate) struct RuleTables {
 
 /// Which pieces could go from an origin to a destination on an empty board.
 #[derive(Clone, Copy, Default)]
-struct Path {
-    /// A bit for the index of each kind that can, without promoting. The next 16 bits are for promoting.
-    kinds: u32,
+struct Path(u32);
+
+impl Path {
+    /// Bit `i` is set if the kind with index `i` can go without promoting, and bit `16 + i` if it can
+    /// promote. No kind that can promote has an index above 6, so the top bits are free for the direction.
+    const DIRECTION_SHIFT: u32 = 29;
+
+    #[inline(always)]
+    fn allows(self, kind: u8, promotes: bool) -> bool {
+        (self.0 % (1 << Self::DIRECTION_SHIFT)) >> (kind + 16 * u8::from(promotes)) & 1 == 1
+    }
+
     /// An index into the origin's rays. The opposite direction differs in bit 0.
-    direction: u8,
+    #[inline(always)]
+    fn direction(self) -> usize {
+        (self.0 >> Self::DIRECTION_SHIFT) as usize
+    }
 }
 
 /// What the check of a move needs to know of the side that makes it.
@@ -132,12 +144,12 @@ impl RuleTables {
         for kind in Kind::all().filter(|kind| WAYS_BY_KIND[kind.index()] & ways != 0) {
             let may_stay = byte_of(&self.dead[color.index()], to) & WAYS_BY_KIND[kind.index()] == 0;
             let may_promote = !is_drop && kind.can_promote() && (in_zone(from) || in_zone(to));
-            path.kinds |= (u32::from(may_stay) | u32::from(may_promote) << 16) << kind.index();
+            path.0 |= (u32::from(may_stay) | u32::from(may_promote) << 16) << kind.index();
         }
         // A jump keeps direction 0, in which no squares lie between its ends.
         let leads_there = |&ray: &u128| ray >> to & 1 == 1;
-        path.direction = self.rays[from].iter().position(leads_there).unwrap_or(0) as u8;
-        path
+        let direction = self.rays[from].iter().position(leads_there).unwrap_or(0);
+        Path(path.0 | (direction as u32) << Path::DIRECTION_SHIFT)
     }
 
     /// The code of the move, or 0 for no move. `None` if the position is not playable or the move
@@ -214,18 +226,15 @@ impl RuleTables {
         let kind =
             if mv.is_drop() { (from - LAST_SQUARE) as u8 } else { board.code_on(from) ^ our_bit };
         let target_kind = on_target ^ our_bit;
-        if kind >= WHITE || (path.kinds >> (kind + 16 * u8::from(promotes))) & 1 == 0 {
+        if kind >= WHITE || !path.allows(kind, promotes) {
             return None;
         }
         let is_possible = if mv.is_drop() {
             let pawn = Kind::PAWN.index() as u8;
-            let is_good_pawn = || {
-                !board.file_has(to / 9, pawn | our_bit)
-                    & (byte_of(&self.aimed[us][side.other_king], to) & WAYS_BY_KIND[1] == 0)
-            };
-            side.hand[usize::from(kind % 8)] > 0
-                && on_target == 0
-                && ((kind != pawn) | is_good_pawn())
+            let gives_check = byte_of(&self.aimed[us][side.other_king], to) & WAYS_BY_KIND[1] != 0;
+            let is_bad_pawn =
+                kind == pawn && (gives_check || board.file_has(to / 9, pawn | our_bit));
+            side.hand[usize::from(kind % 8)] > 0 && on_target == 0 && !is_bad_pawn
         } else {
             !(1..WHITE).contains(&target_kind) && self.is_clear(path, from, to, occupied)
         };
@@ -235,7 +244,7 @@ impl RuleTables {
     /// Whether no square between the ends of a path is occupied.
     #[inline(always)]
     fn is_clear(&self, path: Path, from: usize, to: usize, occupied: u128) -> bool {
-        let direction = usize::from(path.direction % 8);
+        let direction = path.direction();
         self.rays[from][direction] & self.rays[to][direction ^ 1] & occupied == 0
     }
 

@@ -14,8 +14,9 @@ use kifuset_core::{Color, PackedPosition, RowsOut, TeacherFormat};
 use self::hands::HandTable;
 use self::hash::HashTable;
 use self::squares::{GROUP_ROWS, GroupDecoder, SquareTable};
-use super::codec::{encode, push_exported};
+use super::codec::push_exported;
 use super::family::Family;
+use super::huffman::encode;
 use super::read::labels_without_move;
 use crate::rules::avx2::{Board, RuleTables};
 use crate::rules::file_major::LAST_SQUARE;
@@ -85,7 +86,7 @@ pub(super) fn read_rows<const IS_PSV: bool>(bytes: &[u8], out: &mut RowsOut) -> 
                 RowsOut::Packed(rows) => pack().push_to(rows, labels),
                 RowsOut::Exported(rows, hashes) => {
                     // The hands of old files are in another order than the encoder's.
-                    let bits = if is_in_order { Some(*bits) } else { encode(&pack(), format) };
+                    let bits = if is_in_order { Some(*bits) } else { encode(&pack(), family) };
                     push_exported(format, bits.as_ref(), turn, &labels, rows);
                     if let Some(hashes) = hashes {
                         hashes.push(tables.keys.hash(&board, hands, turn));

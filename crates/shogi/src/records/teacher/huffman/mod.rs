@@ -12,8 +12,10 @@
 mod codes;
 mod decode;
 mod encode;
+mod follow;
 
 #[cfg(target_arch = "x86_64")]
 pub(super) use codes::{CodeTables, HEAD_BITS, Location};
 pub(super) use decode::decode;
-pub(super) use encode::HuffmanEncoder;
+pub(super) use encode::encode;
+pub(super) use follow::HuffmanGame;
