@@ -32,7 +32,6 @@ pub(crate) struct Executor<'a> {
 impl<'a> Executor<'a> {
     pub fn new(config: &Config, cluster: Option<&'a mut dyn Cluster>) -> Result<Self> {
         let cluster = ClusterClient::connect(cluster, config.scheduler.as_deref())?;
-        keep_freed_chunks();
         let pool = ThreadPool::within_memory(config.threads, config.memory)?;
         Ok(Self { budget: Budget::new(config.memory, pool.threads()), pool, cluster })
     }
@@ -61,11 +60,4 @@ impl<'a> Executor<'a> {
         self.pool
             .in_order(tasks, |result| result.and_then(&mut *take).inspect_err(|_| runner.cancel()))
     }
-}
-
-/// glibc gives freed memory back to the system as soon as there is twice as much as the largest
-/// block that was ever freed. Each chunk would then start with fresh pages, which can cost a fifth
-/// of a job's time. Freeing one larger block prevents that.
-fn keep_freed_chunks() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(2 << 20)));
 }

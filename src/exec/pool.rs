@@ -25,6 +25,7 @@ impl ThreadPool {
 
     /// The same, but with no more threads than have room in `--memory`.
     pub fn within_memory(threads: Option<NonZeroUsize>, memory: Option<u64>) -> Result<Self> {
+        keep_freed_chunks();
         match Budget::threads_within(memory, Self::wanted(threads)) {
             NonZeroUsize::MIN => Ok(Self(None)),
             threads => Ok(Self(Some(Arc::new(start_threads(threads)?)))),
@@ -85,4 +86,11 @@ pub(super) fn start_threads(threads: NonZeroUsize) -> Result<rayon::ThreadPool> 
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build();
     pool.map_err(|why| Error::usage(format!("cannot start {threads} threads: {why}")))
+}
+
+/// glibc gives freed memory back to the system as soon as there is twice as much as the largest
+/// block that was ever freed. Each chunk would then start with fresh pages, which can cost a fifth
+/// of a job's time. Freeing one larger block prevents that.
+fn keep_freed_chunks() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(2 << 20)));
 }

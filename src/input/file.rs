@@ -25,10 +25,20 @@ pub(super) enum FileKind {
 }
 
 impl FileName {
-    /// The last `relative_length` bytes of `path` lie below the input that the user named.
-    pub fn new(path: &Path, relative_length: usize, is_named_by_user: bool) -> Self {
+    pub fn named_by_user(path: &Path) -> Self {
         let text = path.to_string_lossy().into_owned();
-        Self { relative_start: text.len().saturating_sub(relative_length), text, is_named_by_user }
+        let name_length = path.file_name().unwrap_or_default().to_string_lossy().len();
+        Self {
+            relative_start: text.len().saturating_sub(name_length),
+            text,
+            is_named_by_user: true,
+        }
+    }
+
+    /// From `relative_start` on, `path` lies below the folder that the user named.
+    pub fn in_folder(path: &Path, relative_start: usize) -> Self {
+        let text = path.to_string_lossy().into_owned();
+        Self { text, relative_start, is_named_by_user: false }
     }
 
     /// The name of a member of this archive.

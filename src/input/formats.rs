@@ -9,7 +9,7 @@ const HEAD_BYTES: usize = 64 << 10;
 
 /// The format that a file's extension stands for.
 pub(crate) fn of_name(name: &str) -> Option<Format> {
-    let (_, extension) = name.rsplit_once('.')?;
+    let extension = &name[name.bytes().rposition(|byte| byte == b'.')? + 1..];
     let known = [
         ("csa", Format::Csa),
         ("usi", Format::Usi),

@@ -143,7 +143,7 @@ impl Inputs {
         let mut batcher = Batcher::new(self.format, self.copies, take);
         for (path, manifest) in &self.paths {
             if is_stdin(path) {
-                let name = FileName::new(Path::new(STDIN_NAME), STDIN_NAME.len(), true);
+                let name = FileName::named_by_user(Path::new(STDIN_NAME));
                 batcher.add_stream(&name, None, &mut io::stdin().lock());
             } else if let Some(manifest) = manifest {
                 batcher
@@ -152,8 +152,7 @@ impl Inputs {
                 self.read_folder(path, &mut batcher);
             } else {
                 let file = fs::metadata(path).cannot("read", path)?;
-                let name_length = path.file_name().unwrap_or_default().to_string_lossy().len();
-                let name = FileName::new(path, name_length, true);
+                let name = FileName::named_by_user(path);
                 batcher.add_file(path.clone(), name, file.is_file().then_some(file.len()));
             }
             if batcher.has_stopped() {
@@ -164,12 +163,12 @@ impl Inputs {
     }
 
     fn read_folder(&self, folder: &Path, batcher: &mut Batcher) {
+        let relative_start = folder.join("").to_string_lossy().len();
         walk(folder, &self.outputs, &mut |found| {
             match found {
                 Found::File(file) => match file.metadata() {
                     Ok(metadata) => {
-                        let relative_length = file.relative_path().to_string_lossy().len();
-                        let name = FileName::new(file.path(), relative_length, false);
+                        let name = FileName::in_folder(file.path(), relative_start);
                         batcher.add_file(file.into_path(), name, Some(metadata.len()));
                     }
                     Err(error) => batcher.add_reject(reject_of(&error, folder)),
