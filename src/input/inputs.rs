@@ -10,6 +10,8 @@ use kifuset_core::{Error, Format, IoContext, Result};
 use super::batch::Batch;
 use super::batcher::Batcher;
 use super::file::FileName;
+use super::formats;
+use super::listing::{self, Listing};
 use super::stats::InputStats;
 use super::walk::{Found, reject_of, resolve, walk};
 use crate::dataset::{Dataset, Manifest, REPORT, is_dataset};
@@ -28,6 +30,8 @@ pub(crate) struct Inputs {
     /// How many rows the reader makes of each position. The batches are that many times smaller.
     pub copies: usize,
     real_paths: OnceLock<Vec<PathBuf>>,
+    /// For each of the paths: its files, as the first call of [`Inputs::stats`] found them.
+    listings: OnceLock<Vec<Option<Listing>>>,
     opened: SystemTime,
 }
 
@@ -51,6 +55,7 @@ impl Inputs {
             split: None,
             copies: 1,
             real_paths: OnceLock::new(),
+            listings: OnceLock::new(),
             opened: SystemTime::now(),
         })
     }
@@ -107,6 +112,8 @@ impl Inputs {
     /// `None` if an input is a pipe.
     pub fn stats(&self) -> Result<Option<InputStats>> {
         let mut stats = InputStats::default();
+        let mut listings = Vec::new();
+        let mut room = if self.listings.get().is_none() { listing::MAX_BYTES } else { 0 };
         for (path, manifest) in &self.paths {
             if is_stdin(path)
                 || fs::metadata(path).is_ok_and(|found| !found.is_dir() && !found.is_file())
@@ -116,14 +123,21 @@ impl Inputs {
             if let Some(manifest) = manifest {
                 stats.add_manifest(manifest);
             }
+            let relative_start = relative_start_in(path);
+            let mut listing = Some(Listing::default());
             let mut result = Ok(());
             walk(path, &self.outputs, &mut |found| {
+                // A listing holds only files, so anything else in a folder ends it.
+                let so_far = listing.take();
                 result = match found {
                     // Writing a report does not change a dataset.
                     Found::File(file) if manifest.is_some() && file.file_name() == REPORT => Ok(()),
                     Found::File(file) => match file.metadata() {
                         Ok(metadata) => {
                             stats.add_file(&file, &metadata, manifest.is_some(), self.opened);
+                            listing = so_far.and_then(|listing| {
+                                listing.with(file.path(), relative_start, metadata.len(), room)
+                            });
                             Ok(())
                         }
                         Err(error) => stats.add_unreadable(&reject_of(&error, path)),
@@ -134,14 +148,17 @@ impl Inputs {
                 result.is_ok()
             });
             result?;
+            room -= listing.as_ref().map_or(0, Listing::bytes);
+            listings.push(listing);
         }
+        self.listings.get_or_init(|| listings);
         Ok(Some(stats))
     }
 
     /// Hands every batch to `take`, in order, until it returns false.
     pub fn read(&self, take: &mut dyn FnMut(Batch) -> Result<bool>) -> Result<()> {
         let mut batcher = Batcher::new(self.format, self.copies, take);
-        for (path, manifest) in &self.paths {
+        for (index, (path, manifest)) in self.paths.iter().enumerate() {
             if is_stdin(path) {
                 let name = FileName::named_by_user(Path::new(STDIN_NAME));
                 batcher.add_stream(&name, None, &mut io::stdin().lock());
@@ -149,7 +166,10 @@ impl Inputs {
                 batcher
                     .add_dataset(Dataset::new(path, manifest.clone())?, self.split.as_deref())?;
             } else if path.is_dir() {
-                self.read_folder(path, &mut batcher);
+                match self.listings.get().and_then(|listings| listings[index].as_ref()) {
+                    Some(listing) => read_listed(path, listing, &mut batcher),
+                    None => self.read_folder(path, &mut batcher),
+                }
             } else {
                 let file = fs::metadata(path).cannot("read", path)?;
                 let name = FileName::named_by_user(path);
@@ -163,7 +183,7 @@ impl Inputs {
     }
 
     fn read_folder(&self, folder: &Path, batcher: &mut Batcher) {
-        let relative_start = folder.join("").to_string_lossy().len();
+        let relative_start = relative_start_in(folder);
         walk(folder, &self.outputs, &mut |found| {
             match found {
                 Found::File(file) => match file.metadata() {
@@ -180,6 +200,25 @@ impl Inputs {
             !batcher.has_stopped()
         });
     }
+}
+
+fn read_listed(folder: &Path, listing: &Listing, batcher: &mut Batcher) {
+    let relative_start = relative_start_in(folder);
+    for (path, length) in listing.files(folder) {
+        if batcher.has_stopped() {
+            break;
+        }
+        let name = FileName::in_folder(&path, relative_start);
+        // A file that is no record, such as a log, may have been removed since.
+        if formats::of_name(&name.text).is_some() || path.try_exists().unwrap_or(true) {
+            batcher.add_file(path, name, Some(length));
+        }
+    }
+}
+
+/// Where the part below `folder` starts in the paths of its files.
+fn relative_start_in(folder: &Path) -> usize {
+    folder.join("").to_string_lossy().len()
 }
 
 pub(crate) fn is_stdin(path: &Path) -> bool {

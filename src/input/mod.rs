@@ -14,6 +14,7 @@ pub(crate) mod formats;
 mod inputs;
 mod large_file;
 mod limit;
+mod listing;
 mod reject;
 mod small_file;
 mod stats;

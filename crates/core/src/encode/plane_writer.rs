@@ -29,7 +29,7 @@ pub struct BitWriter<'a>(pub &'a mut [u8]);
 impl PlaneWriter for BitWriter<'_> {
     #[inline]
     fn set(&mut self, index: usize) {
-        self.0[index / 8] |= [0x80, 0x40, 0x20, 0x10, 8, 4, 2, 1][index % 8];
+        self.0[index / 8] |= 0x80_u8.rotate_right(index as u32);
     }
 
     #[inline(always)]

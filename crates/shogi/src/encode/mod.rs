@@ -1,6 +1,9 @@
 //! Encoding shogi positions as planes, and moves as policy labels. This module imports `rules`.
 
 mod dlshogi;
+mod hands;
+#[cfg(target_arch = "x86_64")]
+mod piece_list;
 mod pieces;
 mod policy;
 

@@ -3,9 +3,11 @@
 use std::marker::PhantomData;
 
 use kifuset_core::{
-    BitWriter, ByteWriter, Color, EncoderSpec, PackedPosition, PlaneEncoding, PlaneWriter, View,
+    BitWriter, ByteWriter, Color, EncoderSpec, GameName, PackedPosition, PlaneEncoding,
+    PlaneWriter, View, has_fast_instructions,
 };
 
+use super::hands::with_equal_before;
 use super::policy::{MOVE_KINDS, move_kind};
 use crate::rules::{Flip, Kind, Move, Packed, Piece, Rules, Setup, Variant};
 
@@ -35,11 +37,10 @@ struct PiecesLayout {
     names: Vec<String>,
     /// The plane of each [`Piece::code`]. `None` for a piece that the encoding cannot show.
     board_planes: [Option<u8>; 32],
-    /// For each piece code, the index of the first square of its plane in the row.
-    /// The second table is for a rotated board, on which the colours are swapped.
-    starts: [[u16; 32]; 2],
-    /// For each piece code, its first plane in hand. The second table is for a rotated board.
-    hand_planes: [[u8; 32]; 2],
+    /// The same, with 0 for `None`.
+    planes: [u8; 32],
+    /// For each piece code, its first plane in hand.
+    hand_planes: [u8; 32],
     board_only: bool,
     view: View,
 }
@@ -49,32 +50,30 @@ impl PiecesLayout {
         let mut layout = Self {
             names: Vec::new(),
             board_planes: [None; _],
-            starts: [[0; _]; _],
-            hand_planes: [[0; _]; _],
+            planes: [0; _],
+            hand_planes: [0; _],
             board_only,
             view,
         };
         let mut unpromoted = vec![Kind::KING];
         unpromoted.extend(rules.hand_kinds());
-        layout.add_board(rules, &unpromoted);
+        layout.add_board(&unpromoted);
         if board_only {
             return layout;
         }
         let promotable = rules.hand_kinds().filter(|kind| kind.can_promote());
         let promoted: Vec<Kind> = promotable.map(Kind::promoted).collect();
-        layout.add_board(rules, &promoted);
+        layout.add_board(&promoted);
         layout.add_hands(rules);
         layout.names.push("white to move".into());
         layout
     }
 
     /// Adds one plane for each side and each of `kinds`.
-    fn add_board(&mut self, rules: &Rules, kinds: &[Kind]) {
+    fn add_board(&mut self, kinds: &[Kind]) {
         for color in Color::BOTH {
             for &kind in kinds {
-                let start = (self.names.len() * rules.files * rules.ranks) as u16;
-                self.starts[0][Piece::new(color, kind).code()] = start;
-                self.starts[1][Piece::new(!color, kind).code()] = start;
+                self.planes[Piece::new(color, kind).code()] = self.names.len() as u8;
                 self.board_planes[Piece::new(color, kind).code()] = Some(self.names.len() as u8);
                 self.names.push(format!("{} {}", self.side_name(color), kind.symbol()));
             }
@@ -86,8 +85,7 @@ impl PiecesLayout {
         for color in Color::BOTH {
             let side = self.side_name(color);
             for kind in rules.hand_kinds() {
-                self.hand_planes[0][Piece::new(color, kind).code()] = self.names.len() as u8;
-                self.hand_planes[1][Piece::new(!color, kind).code()] = self.names.len() as u8;
+                self.hand_planes[Piece::new(color, kind).code()] = self.names.len() as u8;
                 for count in 1..=rules.copies(kind) {
                     self.names.push(format!("{side} hand {} {count}", kind.symbol()));
                 }
@@ -110,27 +108,60 @@ impl PiecesLayout {
 
     /// Writes the planes of a position. With `board_only`, no piece may be promoted.
     #[inline(always)]
-    fn encode<V: Variant>(&self, position: &Packed<V>, mut writer: impl PlaneWriter) {
+    #[allow(unsafe_code)]
+    fn encode<V: Variant>(&self, position: &Packed<V>, writer: impl PlaneWriter) {
+        #[cfg(target_arch = "x86_64")]
+        if V::RULES.name == GameName::Shogi && has_fast_instructions() {
+            // SAFETY: the processor has just reported all the features that the function uses.
+            return unsafe { self.encode_with_avx2(position, writer) };
+        }
+        self.encode_plainly(position, writer);
+    }
+
+    #[inline(always)]
+    fn encode_plainly<V: Variant>(&self, position: &Packed<V>, mut writer: impl PlaneWriter) {
         let is_rotated = self.rotates_board(position.turn());
-        // Indexing by `is_rotated` keeps branches out of the loops below.
-        let starts = &self.starts[usize::from(is_rotated)];
-        let hand_planes = &self.hand_planes[usize::from(is_rotated)];
-        let last_square = V::SQUARES - 1;
-        // `% 32` only removes a bounds check.
+        // Bit 4 of a code is the colour, which a rotation swaps. `% 32` only removes a bounds check.
+        let shown = |code: u8| (code ^ (u8::from(is_rotated) << 4)) % 32;
         let held = position.visit_board(|square, code| {
-            let offset = if is_rotated { last_square - square.index() } else { square.index() };
-            writer.set(usize::from(starts[usize::from(code) % 32]) + offset);
+            let offset = if is_rotated { V::SQUARES - 1 - square.index() } else { square.index() };
+            writer.set(usize::from(self.planes[usize::from(shown(code))]) * V::SQUARES + offset);
         });
+        self.fill_planes::<V>(held.map(shown), position.turn(), writer);
+    }
+
+    /// `V` must be shogi.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    fn encode_with_avx2<V: Variant>(&self, position: &Packed<V>, mut writer: impl PlaneWriter) {
+        let pieces = super::piece_list::PieceList::new(
+            position.bytes(),
+            self.rotates_board(position.turn()),
+        );
+        for &index in &pieces.indices_in(&self.planes)[..pieces.on_board] {
+            writer.set(index.into());
+        }
+        self.fill_planes::<V>(pieces.in_hand().iter().copied(), position.turn(), writer);
+    }
+
+    /// Fills the planes of the hands and of the side to move. Equal codes in `held` must be together.
+    #[inline(always)]
+    fn fill_planes<V: Variant>(
+        &self,
+        held: impl Iterator<Item = u8>,
+        turn: Color,
+        mut writer: impl PlaneWriter,
+    ) {
         if self.board_only {
             return;
         }
-        for (code, equal_before) in held {
+        for (code, equal_before) in with_equal_before(held) {
             writer.fill_plane(
-                usize::from(hand_planes[usize::from(code) % 32]) + equal_before,
+                usize::from(self.hand_planes[usize::from(code % 32)]) + equal_before,
                 V::SQUARES,
             );
         }
-        if position.turn() == Color::White {
+        if turn == Color::White {
             writer.fill_plane(self.names.len() - 1, V::SQUARES);
         }
     }
@@ -176,4 +207,25 @@ pub(crate) fn plane_numbers(setup: &Setup, rules: &Rules) -> Option<Vec<usize>> 
     let planes = PiecesLayout::new(rules, View::Absolute, false).board_planes;
     let number = |piece: Piece| planes[piece.code()].map(|plane| usize::from(plane) + 1);
     setup.rows().flatten().map(|cell| cell.map_or(Some(0), number)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::tests::random_games;
+    use crate::rules::{Shogi, VariantData};
+
+    #[test]
+    fn the_vector_version_equals_the_plain_one_in_both_views() {
+        for view in [View::Absolute, View::Mover] {
+            let layout = PiecesLayout::new(Shogi::RULES, view, false);
+            for (position, _) in random_games::<Shogi>(40).into_iter().flatten() {
+                let packed = Packed::new(&position);
+                let [mut plain, mut chosen] = [[0; 105 * 81]; 2];
+                layout.encode_plainly(&packed, ByteWriter(&mut plain));
+                layout.encode(&packed, ByteWriter(&mut chosen));
+                assert!(plain == chosen, "{position}");
+            }
+        }
+    }
 }

@@ -117,22 +117,22 @@ impl<V: Variant> Packed<V> {
     pub fn visit(&self, on_board: impl FnMut(Square<V>, u8)) -> [Hand; 2] {
         // Each hand is counted in one word, with a byte for each slot.
         let mut hands = [0_u64; 2];
-        for (code, _) in self.visit_board(on_board) {
+        for code in self.visit_board(on_board) {
             hands[usize::from((code >> 4) & 1)] += 1 << (8 * (code & 7));
         }
         hands.map(u64::to_le_bytes)
     }
 
-    /// The same, but it returns the code of each piece in hand, with the number of equal pieces before it.
+    /// The same, but it returns the code of each piece in hand.
     #[inline(always)]
-    pub fn visit_board(&self, mut on_board: impl FnMut(Square<V>, u8)) -> HeldPieces {
+    pub fn visit_board(&self, mut on_board: impl FnMut(Square<V>, u8)) -> HeldCodes {
         let codes = self.codes();
         let mut next = 0;
         for_each_square::<V>(self.occupied(), |index| {
             on_board(Square::new(index), codes[next % 64]);
             next += 1;
         });
-        HeldPieces { codes, next, previous: 0, equal_before: 0 }
+        HeldCodes { codes, next }
     }
 
     #[inline]
@@ -262,24 +262,20 @@ impl<V: Variant> PackedPosition for Packed<V> {
     }
 }
 
-/// See [`Packed::visit_board`].
-pub(crate) struct HeldPieces {
+/// The codes of the pieces in hand, in ascending order.
+pub(crate) struct HeldCodes {
     codes: [u8; 64],
     next: usize,
-    previous: u8,
-    equal_before: usize,
 }
 
-impl Iterator for HeldPieces {
-    type Item = (u8, usize);
+impl Iterator for HeldCodes {
+    type Item = u8;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
+    fn next(&mut self) -> Option<u8> {
         let code = self.codes.get(self.next).copied().filter(|&code| code != 0)?;
         self.next += 1;
-        self.equal_before = (self.equal_before + 1) * usize::from(code == self.previous);
-        self.previous = code;
-        Some((code, self.equal_before))
+        Some(code)
     }
 }
 

@@ -7,6 +7,7 @@ use kifuset_core::{
 use super::attacks::{FIRST_COUNT_PLANE, PlaneTables, SIDE_PLANES};
 use super::layout::{DlshogiLayout, HandPlanes, Project};
 use super::plane::Plane;
+use crate::encode::hands::with_equal_before;
 use crate::encode::policy::{FIRST_DROP, move_kind};
 use crate::rules::{Flip, Kind, Move, Origin, Packed, Shogi};
 
@@ -79,7 +80,7 @@ impl DlshogiEncoder {
         }
 
         let mut writer = BitWriter(row);
-        for (code, equal_before) in held {
+        for (code, equal_before) in with_equal_before(held) {
             let side = usize::from((code >= 16) != is_rotated);
             let HandPlanes { first, count } = layout.hand_planes[side][usize::from(code % 8)];
             if equal_before < count.into() {

@@ -4,9 +4,9 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::pieces::{PieceList, SLIDES};
 use crate::encode::dlshogi::attacks::{FIRST_ATTACK_PLANE, FIRST_COUNT_PLANE, SIDE_PLANES};
 use crate::encode::dlshogi::layout::DlshogiLayout;
+use crate::encode::piece_list::{PieceList, SLIDES};
 use crate::rules::{Kind, Piece, Shogi, Square, VariantData};
 
 const SECOND_WORD_SQUARES: u32 = 41;

@@ -4,20 +4,19 @@
 //! with its first square in the highest of those bits. So a word is five bytes of the row, and a few
 //! bits. Squares are row-major, and turned so that the mover is Black.
 //!
-//! `pieces` unpacks a position, `attacks` makes the planes of its board, and `row` writes the bytes.
+//! `attacks` makes the planes of the board, and `row` writes the bytes.
 
 mod attacks;
-mod pieces;
 mod row;
 
 use std::sync::LazyLock;
 
-use kifuset_core::has_fast_instructions;
+use kifuset_core::{Color, PackedPosition, has_fast_instructions};
 
 use self::attacks::AttackTables;
-use self::pieces::PieceList;
 use self::row::FlagTables;
 use super::layout::{DlshogiLayout, Project};
+use crate::encode::piece_list::PieceList;
 use crate::rules::{Packed, Shogi};
 
 pub(super) struct Tables {
@@ -41,7 +40,7 @@ impl Tables {
     /// Writes all planes as bits. `row` need not be zeroed.
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     pub fn write_planes(&self, position: &Packed<Shogi>, row: &mut [u8]) {
-        let pieces = PieceList::new(position);
+        let pieces = PieceList::new(position.bytes(), position.turn() == Color::White);
         let mut planes = attacks::empty_planes();
         let in_check = self.attacks.paint(&pieces, &mut planes);
         row::write_board(bytemuck::cast_slice(&planes), row);

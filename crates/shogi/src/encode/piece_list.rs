@@ -1,12 +1,10 @@
-//! [`PieceList`]: the pieces of a packed position, unpacked without a branch.
+//! [`PieceList`]: the pieces of a packed position of shogi, unpacked with AVX2 and no branch.
 
 use std::arch::x86_64::*;
 
 use bytemuck::{cast, pod_read_unaligned};
-use kifuset_core::{Color, PackedPosition};
 
-use crate::rules::{Packed, Shogi};
-
+const POSITION_BYTES: usize = 36;
 /// Where the 5-bit codes start in a packed position.
 const FIRST_CODE_BYTE: usize = 11;
 /// Bit 7 is set for the index of each kind that slides.
@@ -23,7 +21,7 @@ static SET_BITS: [u64; 256] = {
     lists
 };
 
-/// The pieces on the board come first, and then those in hand. The mover is Black.
+/// The pieces on the board come first, and then those in hand.
 pub(super) struct PieceList {
     pub codes: [u8; 64],
     pub squares: [u8; 64],
@@ -34,10 +32,11 @@ pub(super) struct PieceList {
 }
 
 impl PieceList {
+    /// If `is_rotated`, the board is turned and the colours are swapped.
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     #[inline]
-    pub fn new(position: &Packed<Shogi>) -> Self {
-        let bytes = position.bytes();
+    pub fn new(position: &[u8], is_rotated: bool) -> Self {
+        let bytes = &position[..POSITION_BYTES];
         let mut squares = [0; 64];
         let mut on_board = 0;
         for (index, &byte) in bytes[..FIRST_CODE_BYTE].iter().enumerate() {
@@ -66,11 +65,11 @@ impl PieceList {
             sliders |= top_bits(_mm_shuffle_epi8(cast(SLIDES), codes));
         }
 
-        // For White, square `s` becomes `80 - s`, which is `!s + 81`. Bit 4 of a code is the colour.
-        let if_white =
-            |byte: u8| _mm_set1_epi8((byte * u8::from(position.turn() == Color::White)) as i8);
-        let [first, second, third] = halves.map(|codes| _mm_xor_si128(codes, if_white(16)));
-        let turned = |squares| _mm_add_epi8(_mm_xor_si128(squares, if_white(255)), if_white(81));
+        // On a turned board, square `s` becomes `80 - s`, which is `!s + 81`. Bit 4 of a code is the colour.
+        let if_rotated = |byte: u8| _mm_set1_epi8((byte * u8::from(is_rotated)) as i8);
+        let [first, second, third] = halves.map(|codes| _mm_xor_si128(codes, if_rotated(16)));
+        let turned =
+            |squares| _mm_add_epi8(_mm_xor_si128(squares, if_rotated(255)), if_rotated(81));
         Self {
             codes: cast([first, second, third, _mm_setzero_si128()]),
             squares: cast(cast::<_, [__m128i; 4]>(squares).map(turned)),
@@ -78,6 +77,29 @@ impl PieceList {
             all: pieces.count_ones() as usize,
             sliders: sliders & ((1 << on_board) - 1),
         }
+    }
+
+    /// For each piece on the board: the index of its square in a row of planes. `planes` has the
+    /// plane of each piece code.
+    #[target_feature(enable = "avx2")]
+    #[inline]
+    pub fn indices_in(&self, planes: &[u8; 32]) -> [u16; 48] {
+        let [black, white]: [__m128i; 2] = cast(*planes);
+        let all_codes: [__m128i; 4] = cast(self.codes);
+        let all_squares: [__m128i; 4] = cast(self.squares);
+        let mut indices = [_mm256_setzero_si256(); 3];
+        for ((indices, codes), squares) in indices.iter_mut().zip(all_codes).zip(all_squares) {
+            // The shift moves the colour to the top bit, by which the blend chooses.
+            let is_white = _mm_slli_epi16::<3>(codes);
+            let planes = _mm_blendv_epi8(
+                _mm_shuffle_epi8(black, codes),
+                _mm_shuffle_epi8(white, codes),
+                is_white,
+            );
+            let starts = _mm256_mullo_epi16(_mm256_cvtepu8_epi16(planes), _mm256_set1_epi16(81));
+            *indices = _mm256_add_epi16(starts, _mm256_cvtepu8_epi16(squares));
+        }
+        cast(indices)
     }
 
     #[inline(always)]
