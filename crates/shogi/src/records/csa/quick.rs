@@ -1,8 +1,14 @@
-//! Reading and playing one usual move of shogi with AVX2.
+//! Reading and playing the usual moves of shogi with AVX2.
 
 use std::arch::x86_64::*;
 
-use super::notation::{SIDE_SIGNS, kind_index_of_capitals};
+use kifuset_core::ParseError;
+use kifuset_core::text::trim_end;
+
+use super::notation::{SIDE_SIGNS, kind_index_of_capitals, side_of_sign};
+use super::read::CsaReader;
+use crate::records::line_builder::LineBuilder;
+use crate::records::record::{CommentStyle, TimedMove};
 use crate::rules::avx2::QuickPosition;
 use crate::rules::file_major::{FileMajorMove, LAST_SQUARE};
 use crate::rules::{Kind, Move, Variant};
@@ -23,14 +29,60 @@ static SQUARES: [u8; 256] = {
     squares
 };
 
+impl<'a> CsaReader<'a> {
+    /// Reads moves with AVX2, up to one that is bad or unusual. Returns whether there is such a move.
+    /// `V` must be shogi.
+    #[target_feature(enable = "avx2,bmi1,bmi2")]
+    #[inline(never)]
+    pub fn read_usual_moves<V: Variant>(
+        &mut self,
+        builder: &mut LineBuilder<'a, V>,
+    ) -> Result<bool, ParseError> {
+        let mut position = QuickPosition::new(&builder.position);
+        let text = self.cursor.text;
+        let bytes = text.as_bytes();
+        let mut at = self.cursor.at;
+        let mut has_more = true;
+        while has_more
+            && builder.can_continue()
+            && let Some(move_text @ [.., b'\n' | b'\r' | b',']) = bytes[at..].first_chunk::<8>()
+            && let Some(mv) = play_text(&mut position, move_text)
+        {
+            at += move_text.len();
+            // These are the usual forms of a time and of an engine's comment.
+            let (seconds, length) = match bytes[at..] {
+                [b'T', ones @ b'0'..=b'9', b'\n', ..] => (Some(ones - b'0'), 3),
+                [b'T', tens @ b'0'..=b'9', ones @ b'0'..=b'9', b'\n', ..] => {
+                    (Some(10 * (tens - b'0') + (ones - b'0')), 4)
+                }
+                _ => (None, 0),
+            };
+            at += length;
+            let millis = seconds.map(|seconds| 1000 * u32::from(seconds));
+            builder.line.moves.push(TimedMove { mv, millis });
+            if bytes[at..].starts_with(b"'*")
+                && let Some(end) = near_line_end(bytes, at)
+            {
+                builder.add_comment(&trim_end(&text[at..end])[2..], CommentStyle::Shown);
+                at = end + 1;
+            }
+            if bytes.get(at).copied().and_then(side_of_sign).is_none() {
+                self.cursor.at = at - 1;
+                has_more = self.read_after_move(builder)?;
+                at = self.cursor.at;
+            }
+        }
+        self.cursor.at = at;
+        builder.position = position.position();
+        Ok(has_more)
+    }
+}
+
 /// Plays the move that `text` starts with, such as `+7776FU`. `None` for all that the plain reader
 /// must look at. Nothing has changed then. `V` must be shogi.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 #[inline]
-pub(super) fn play_text<V: Variant>(
-    position: &mut QuickPosition,
-    text: &[u8; 8],
-) -> Option<Move<V>> {
+fn play_text<V: Variant>(position: &mut QuickPosition, text: &[u8; 8]) -> Option<Move<V>> {
     let word = u64::from_le_bytes(*text);
     // This tests the sign, and the high bits of the four digits and of the two capitals.
     let sign = SIDE_SIGNS[position.turn().index()] as u64;
@@ -61,7 +113,7 @@ pub(super) fn play_text<V: Variant>(
 /// bytes. For a comment after every move, this is faster than the general search.
 #[target_feature(enable = "avx2,bmi1")]
 #[inline]
-pub(super) fn near_line_end(bytes: &[u8], from: usize) -> Option<usize> {
+fn near_line_end(bytes: &[u8], from: usize) -> Option<usize> {
     const STEP: usize = 64;
     for start in (from..from + 8 * STEP).step_by(STEP) {
         let halves: [__m256i; 2] = bytemuck::pod_read_unaligned(bytes.get(start..start + STEP)?);

@@ -1,7 +1,7 @@
 //! Reading one CSA game, statement by statement.
 
-use kifuset_core::text::{trim, trim_end};
-use kifuset_core::{Color, GameChoice, GameName, ParseError, with_fast_instructions};
+use kifuset_core::text::trim;
+use kifuset_core::{Color, GameChoice, ParseError, with_fast_instructions};
 
 use super::cursor::StatementCursor;
 use super::floodgate::{FloodgateSummary, read_rating};
@@ -11,7 +11,7 @@ use super::start::CsaStartReader;
 use crate::records::ending::EndMarker;
 use crate::records::header::Header;
 use crate::records::line_builder::LineBuilder;
-use crate::records::record::{Comment, CommentStyle, ShogiRecord, TimedMove};
+use crate::records::record::{Comment, CommentStyle, ShogiRecord};
 use crate::rules::{Position, Variant};
 
 const NOT_A_STATEMENT: &str = "this is not a CSA statement";
@@ -37,8 +37,8 @@ pub(crate) fn read<V: Variant>(
 }
 
 /// Each method reads from the cursor on, and leaves the cursor after what it has read.
-struct CsaReader<'a> {
-    cursor: StatementCursor<'a>,
+pub(super) struct CsaReader<'a> {
+    pub cursor: StatementCursor<'a>,
     header: Header<'a>,
     summary: Option<FloodgateSummary<'a>>,
 }
@@ -126,7 +126,9 @@ impl<'a> CsaReader<'a> {
         loop {
             #[cfg(target_arch = "x86_64")]
             #[allow(unsafe_code)]
-            if V::RULES.name == GameName::Shogi && kifuset_core::has_fast_instructions() {
+            if V::RULES.name == kifuset_core::GameName::Shogi
+                && kifuset_core::has_fast_instructions()
+            {
                 // SAFETY: the processor has just reported all the features that the function uses.
                 let has_more = unsafe { self.read_usual_moves(builder) }?;
                 if !has_more {
@@ -140,56 +142,9 @@ impl<'a> CsaReader<'a> {
         }
     }
 
-    /// Reads moves with AVX2, up to one that is bad or unusual. Returns whether there is such a move.
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,bmi1,bmi2")]
-    #[inline(never)]
-    fn read_usual_moves<V: Variant>(
-        &mut self,
-        builder: &mut LineBuilder<'a, V>,
-    ) -> Result<bool, ParseError> {
-        let mut position = crate::rules::avx2::QuickPosition::new(&builder.position);
-        let text = self.cursor.text;
-        let bytes = text.as_bytes();
-        let mut at = self.cursor.at;
-        let mut has_more = true;
-        while has_more
-            && builder.can_continue()
-            && let Some(move_text @ [.., b'\n' | b'\r' | b',']) = bytes[at..].first_chunk::<8>()
-            && let Some(mv) = super::quick::play_text(&mut position, move_text)
-        {
-            at += move_text.len();
-            // These are the usual forms of a time and of an engine's comment.
-            let (seconds, length) = match bytes[at..] {
-                [b'T', ones @ b'0'..=b'9', b'\n', ..] => (Some(ones - b'0'), 3),
-                [b'T', tens @ b'0'..=b'9', ones @ b'0'..=b'9', b'\n', ..] => {
-                    (Some(10 * (tens - b'0') + (ones - b'0')), 4)
-                }
-                _ => (None, 0),
-            };
-            at += length;
-            let millis = seconds.map(|seconds| 1000 * u32::from(seconds));
-            builder.line.moves.push(TimedMove { mv, millis });
-            if bytes[at..].starts_with(b"'*")
-                && let Some(end) = super::quick::near_line_end(bytes, at)
-            {
-                builder.add_comment(&trim_end(&text[at..end])[2..], CommentStyle::Shown);
-                at = end + 1;
-            }
-            if bytes.get(at).copied().and_then(side_of_sign).is_none() {
-                self.cursor.at = at - 1;
-                has_more = self.read_after_move(builder)?;
-                at = self.cursor.at;
-            }
-        }
-        self.cursor.at = at;
-        builder.position = position.position();
-        Ok(has_more)
-    }
-
     /// Reads the time and the comments after a move. Returns whether another move follows them.
     #[inline(always)]
-    fn read_after_move<V: Variant>(
+    pub fn read_after_move<V: Variant>(
         &mut self,
         builder: &mut LineBuilder<'a, V>,
     ) -> Result<bool, ParseError> {
