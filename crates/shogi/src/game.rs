@@ -202,3 +202,66 @@ impl<V: Variant> Game for ShogiGame<V> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use kifuset_core::{ArrayName, Labels, Storage, random_stream};
+    use rand::RngExt;
+
+    use super::*;
+    use crate::rules::tests::random_games;
+    use crate::rules::{Gorogoro, GorogoroPlus, Judkins, Minishogi, Shogi};
+
+    /// The loader relies on this for rows whose checksum has not been checked yet.
+    #[test]
+    fn a_damaged_position_that_is_well_formed_can_be_turned_and_encoded() {
+        fn test<V: Variant>(encodings: &[Encoding]) {
+            let game = ShogiGame::<V>(PhantomData);
+            let mut random = random_stream(6, 0);
+            let mut damaged = Rows::new(length(V::RULES));
+            let mut refused = 0;
+            for (position, _) in random_games::<V>(30).into_iter().flatten() {
+                let mut bytes = Packed::new(&position).bytes().to_vec();
+                assert!(game.is_well_formed(&bytes), "{position}");
+                for _ in 0..20 {
+                    let at = random.random_range(0..bytes.len());
+                    let changed =
+                        bytes[at] & random.random::<u8>() ^ 1 << random.random_range(0..8);
+                    let before = std::mem::replace(&mut bytes[at], changed);
+                    if game.is_well_formed(&bytes) {
+                        damaged.push(
+                            &bytes,
+                            Labels { move_code: random.random(), ..Labels::UNKNOWN },
+                            &[],
+                        );
+                    } else {
+                        bytes[at] = before;
+                        refused += 1;
+                    }
+                }
+            }
+            assert!(refused > 100 && damaged.len() > 100);
+            let mut rows = Rows::new(damaged.stride());
+            game.augment(damaged.view(), &[0, 1, 2, 3], &mut rows);
+            for &encoding in encodings {
+                let encoder = game.encoder(encoding, View::Mover).unwrap();
+                for block in rows.view().blocks(64) {
+                    let mut planes = vec![0; block.len() * encoder.spec().squares().div_ceil(8)];
+                    encoder.encode(&ArrayName::PLANES, Storage::Bits, block, &mut planes);
+                    encoder.encode(
+                        &ArrayName::POLICY,
+                        Storage::Bits,
+                        block,
+                        &mut vec![0; 2 * block.len()],
+                    );
+                }
+            }
+        }
+        use Encoding::{Dlshogi, Minimal, Pieces, Pydlshogi, Pydlshogi2};
+        test::<Shogi>(&[Pieces, Minimal, Dlshogi, Pydlshogi, Pydlshogi2]);
+        test::<Gorogoro>(&[Pieces, Minimal]);
+        test::<GorogoroPlus>(&[Pieces]);
+        test::<Minishogi>(&[Pieces]);
+        test::<Judkins>(&[Pieces]);
+    }
+}
