@@ -6,28 +6,27 @@ use bytemuck::Pod;
 use kifuset_core::{Error, ErrorKind, Result};
 use memmap2::MmapMut;
 
+use crate::exec::{MIN_BYTES_IN_HUGE_PAGES, map_pages};
+
 const MAX_IDLE: usize = 8;
-const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 type Idle = Mutex<Vec<Allocation>>;
 
 enum Allocation {
     /// The words align the bytes for any type of array.
     Small(Vec<u64>),
-    /// Huge pages make it faster to write, and it goes back to the system when it is dropped.
+    /// A large array lies in huge pages, which are faster to fill.
     Large(MmapMut),
 }
 
 impl Allocation {
     fn new(length: usize) -> Result<Self> {
-        if length < 2 * HUGE_PAGE_BYTES {
+        if length < MIN_BYTES_IN_HUGE_PAGES {
             return Ok(Self::Small(vec![0; length.div_ceil(8)]));
         }
-        let map = MmapMut::map_anon(length.next_multiple_of(HUGE_PAGE_BYTES)).map_err(|why| {
+        let map = map_pages(length).map_err(|why| {
             Error::new(ErrorKind::Io(why.kind()), format!("cannot get memory for a batch: {why}"))
         })?;
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
         Ok(Self::Large(map))
     }
 

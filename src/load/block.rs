@@ -9,7 +9,7 @@ use super::order::shuffle_items;
 use super::selection::{RowNumbers, Selection};
 use super::shards::ShardList;
 
-/// It is read by the first thread that asks for its rows. Others wait for that thread.
+/// The first thread that asks for a block's rows reads them. Other threads wait for that thread.
 pub(super) struct Block {
     pub slots: Range<u64>,
     /// The key of the pass over the selection.

@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use super::order::{Shuffle, below, mix, shuffle_items};
+use super::order::{Shuffle, below, even_part, mix, shuffle_items};
 
 /// Larger blocks would read no faster, and would mix worse.
 const MAX_BLOCK_ROWS: u64 = 4096;
@@ -80,12 +80,11 @@ impl BlockOrder {
     }
 
     pub fn stripe(&self, number: u64) -> Stripe {
-        let stripes = self.stripes();
-        let start = |number: u64| self.slots / stripes * number + number.min(self.slots % stripes);
-        let length = start(number + 1) - start(number);
+        let slots = even_part(self.slots, self.stripes(), number);
+        let length = slots.end - slots.start;
         let key = self.key.map(|key| mix(mix(key, 2), number));
         Stripe {
-            start: start(number),
+            start: slots.start,
             length,
             block_rows: self.block_rows,
             phase: key.map_or(0, |key| below(length, key)),

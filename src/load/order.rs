@@ -19,6 +19,12 @@ pub(super) fn below(limit: u64, hash: u64) -> u64 {
     ((u128::from(hash) * u128::from(limit)) >> 64) as u64
 }
 
+/// Part number `index`, when `0..length` is cut into `parts` that differ by one at most.
+pub(super) fn even_part(length: u64, parts: u64, index: u64) -> Range<u64> {
+    let start = |index: u64| length / parts * index + index.min(length % parts);
+    start(index)..start(index + 1)
+}
+
 /// The shuffle of Fisher and Yates.
 pub(super) fn shuffle_items<T>(items: &mut [T], key: u64) {
     for last in 1..items.len() {
@@ -26,8 +32,10 @@ pub(super) fn shuffle_items<T>(items: &mut [T], key: u64) {
     }
 }
 
-/// A permutation of `0..rows` that a key picks, and that takes no memory. It is a Feistel network on the numbers below a square
-/// that is just above `rows`. A result that is not a row goes through the network again.
+/// A permutation of `0..rows` that a key picks, and that takes no memory.
+///
+/// The permutation is a Feistel network on the numbers below a square that is just above `rows`.
+/// A result that is not a row goes through the network again.
 pub(super) struct Shuffle {
     rows: u64,
     side: u64,

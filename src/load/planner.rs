@@ -132,9 +132,10 @@ impl BatchPlan {
         check_cancelled: &dyn Fn() -> Result<()>,
     ) -> Result<DrawnRows> {
         let shards = &sampling.reader.shards;
-        // The verifier reads a set that fits in memory from start to end, which fills the cache faster.
-        let fills_cache = sampling.fits_in_memory && !sampling.reader.verifies();
-        let around = if fills_cache { ReadAround::Much } else { ReadAround::Nothing };
+        // A set that fits in memory should get into the system's cache soon. A verifier does that
+        // fastest, because it reads whole files. Without one, these reads have to do it.
+        let must_fill_cache = sampling.fits_in_memory && !sampling.reader.verifies();
+        let around = if must_fill_cache { ReadAround::Much } else { ReadAround::Nothing };
         let mut drawn = DrawnRows::with_capacity(shards.stride(), self.rows);
         for (part, Source { selection, access }) in self.parts.into_iter().zip(&sampling.sources) {
             part.in_blocks.fetch(shards, selection, check_cancelled, &mut drawn)?;

@@ -156,7 +156,7 @@ impl ShardList {
         self.datasets.partition_point(|listed| listed.rows.end <= row)
     }
 
-    /// Runs `read` on a shard's dataset. If that dataset has been replaced, it returns that error instead.
+    /// Runs `read` on a shard's dataset. Fails if the dataset has been replaced, whatever `read` gave.
     pub fn with_dataset<T>(
         &self,
         shard: &Shard,
@@ -207,7 +207,7 @@ impl ShardList {
         Ok(())
     }
 
-    /// Reads rows whose numbers are sorted in ascending order. Those that lie close together are read at once.
+    /// Reads rows whose numbers are in ascending order. Rows that lie close together share one read.
     pub fn read_neighbours(&self, numbers: &RowNumbers) -> Result<Rows> {
         let mut rows = Rows::new(self.stride);
         rows.reserve(numbers.len() as usize);

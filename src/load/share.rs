@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
+use super::order::even_part;
+
 /// How places are cut into batches, and how many of its batches each rank has taken.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,11 +31,6 @@ impl Batching {
     /// Whether there are enough rows for no batch to be empty.
     pub fn fills_all_batches(&self, rows: u64) -> bool {
         rows / self.world_size >= self.batches(rows)
-    }
-
-    fn share_of(&self, rank: u64, rows: u64) -> Range<u64> {
-        let start = |rank: u64| rows / self.world_size * rank + rank.min(rows % self.world_size);
-        start(rank)..start(rank + 1)
     }
 }
 
@@ -83,7 +80,7 @@ pub(super) struct RankShare {
 
 impl RankShare {
     pub fn new(all: &Places, batching: Batching, rank: u64) -> Self {
-        let places = all.slice(batching.share_of(rank, all.len()));
+        let places = all.slice(even_part(all.len(), batching.world_size.get(), rank));
         Self { rows: places.len(), places, batching, batches: batching.batches(all.len()) }
     }
 
@@ -121,6 +118,27 @@ impl Iterator for RankShare {
 mod tests {
     use super::*;
     use crate::load::order::mix;
+
+    #[test]
+    fn ranks_share_the_rows_exactly_in_equally_many_batches() {
+        for (rows, batch_size, ranks) in (7..60).flat_map(|rows| {
+            (2..9).flat_map(move |size| (1..8).map(move |ranks| (rows, size, ranks)))
+        }) {
+            let batching = Batching {
+                batch_size: NonZeroU64::new(batch_size).unwrap(),
+                world_size: NonZeroU64::new(ranks).unwrap(),
+                drop_last: false,
+                batch: 0,
+            };
+            let all = Places::left_after(rows, &[]);
+            let of_ranks: Vec<Vec<_>> =
+                (0..ranks).map(|rank| RankShare::new(&all, batching, rank).collect()).collect();
+            assert!(of_ranks.iter().all(|own| own.len() == of_ranks[0].len()));
+            let batches: Vec<_> = of_ranks.into_iter().flatten().collect();
+            assert!(batches.iter().all(|batch| (1..=batch_size).contains(&batch.len())));
+            assert!(batches.into_iter().flat_map(|batch| batch.0).flatten().eq(0..rows));
+        }
+    }
 
     #[test]
     fn ranks_that_change_their_number_and_batch_size_take_each_place_once() {

@@ -3,7 +3,7 @@
 use kifuset_core::{Error, ErrorKind, Result, prefetch};
 use memmap2::MmapMut;
 
-const HUGE_PAGE_BYTES: usize = 2 << 20;
+use crate::exec::map_pages;
 
 /// Bytes that come straight from the system. Unlike those of a `Vec`, they go back to the system
 /// when they are dropped, and they can lie in huge pages, which makes random reads much faster.
@@ -15,16 +15,10 @@ pub(super) struct Arena {
 impl Arena {
     /// Only the part of the capacity that is used takes memory.
     pub fn with_capacity(capacity: usize) -> Result<Self> {
-        let map = MmapMut::map_anon(capacity.max(1).next_multiple_of(HUGE_PAGE_BYTES));
-        let map = map.map_err(|why| {
+        let map = map_pages(capacity).map_err(|why| {
             let message = format!("cannot get memory for sorting: {why}; try a smaller --memory");
             Error::new(ErrorKind::Io(why.kind()), message)
         })?;
-        // In a small arena, most of a huge page would be wasted.
-        #[cfg(target_os = "linux")]
-        if capacity >= 2 * HUGE_PAGE_BYTES {
-            _ = map.advise(memmap2::Advice::HugePage);
-        }
         Ok(Self { map, length: 0 })
     }
 
