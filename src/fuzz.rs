@@ -2,7 +2,7 @@
 
 use kifuset_core::{
     Encoding, ExportOptions, Format, Game, GameChoice, GameId, GameName, RawRecord, Record,
-    RecordFile, Rows, SymmetryChoice, Target, TextEncoding,
+    RecordFile, RowOptions, Rows, SymmetryChoice, Target, TextEncoding,
 };
 
 use crate::games;
@@ -12,12 +12,21 @@ use crate::input::{Reject, formats};
 pub fn records(format: Format, bytes: &[u8]) {
     let shogi = games::game(GameName::Shogi.into()).expect("shogi exists");
     let survive_writers = |record: &dyn Record, raw: &RawRecord| {
+        record.stats(raw);
         written(record, raw, Target::Json);
-        for target in [Target::Hcpe, Target::Hcpe3, Target::Psv] {
+        for target in [Target::Hcpe, Target::Hcpe3, Target::Psv, Target::Pack] {
             let options = ExportOptions { target, all_results: true, has_eval: false };
             record.export(options, &mut Vec::new()).expect("this is shogi");
         }
-        for other in [Format::Csa, Format::Usi, Format::Kif, Format::Ki2, Format::Jkf] {
+        for other in [
+            Format::Csa,
+            Format::Usi,
+            Format::Kif,
+            Format::Ki2,
+            Format::Jkf,
+            Format::Pgn,
+            Format::Fen,
+        ] {
             let text = written(record, raw, other.target());
             let again = read_back(shogi, other, &text, |again, _| moves(shogi, again));
             // Training data need not have a row for each move.
@@ -28,11 +37,15 @@ pub fn records(format: Format, bytes: &[u8]) {
     for_each_good_record(shogi, format, bytes, |record, raw| {
         // The length of the input picks one of the three symmetries, or none.
         let choice = bytes.len() % 4;
-        if !raw.is_text() || choice == 3 {
+        if (!raw.is_text() && format != Format::Pack) || choice == 3 {
             return survive_writers(record, raw);
         }
         let copies = record.copies(raw, SymmetryChoice::All).expect("shogi has these");
-        read_back(shogi, format, &copies[choice].text, survive_writers);
+        let copy_format = if format.is_read_only() { Format::Csa } else { format };
+        // A game of .pack that has no moves has no rows, and so no copy.
+        if !copies[choice].text.is_empty() {
+            read_back(shogi, copy_format, &copies[choice].text, survive_writers);
+        }
     });
 }
 
@@ -43,6 +56,7 @@ pub fn sgf(bytes: &[u8]) {
         (record.position_text(record.count_rows()), moves(go, record))
     };
     for_each_good_record(go, Format::Sgf, bytes, |record, raw| {
+        record.stats(raw);
         written(record, raw, Target::Json);
         let mut turned = raw.bytes.to_vec();
         for _ in 0..4 {
@@ -63,7 +77,7 @@ fn file(format: Format) -> RecordFile {
 /// Each position that has a move, with that move.
 fn moves(game: &dyn Game, record: &dyn Record) -> Vec<(Vec<u8>, u16)> {
     let mut rows = Rows::new(game.spec().stride(Encoding::Alphazero));
-    _ = record.append_rows(true, &mut rows);
+    _ = record.append_rows(RowOptions { all_results: true, soft_policy: true }, &mut rows);
     let with_move = rows.iter().filter(|row| row.labels.move_code != 0);
     with_move.map(|row| (row.position.to_vec(), row.labels.move_code)).collect()
 }
@@ -98,6 +112,8 @@ fn for_each_good_record(
 ) {
     formats::sniff(bytes);
     formats::sniff_sgf_after_text(bytes);
+    kifuset_shogi::is_psv(bytes);
+    kifuset_shogi::why_book_of_other_game(format, bytes);
     let file = file(format);
     for range in formats::split(format, bytes) {
         let raw = RawRecord::new(&file, &bytes[range], 0, 1);

@@ -1,8 +1,8 @@
 //! Finding the crate that implements a game, a record or a position.
 
 use kifuset_core::{
-    Error, Game, GameChoice, GameId, GameName, ParseError, Query, RawRecord, Record, RejectKind,
-    Result, ShownPosition, SymmetryChoice,
+    Error, Game, GameChoice, GameId, GameName, GameSpec, ParseError, Query, RawRecord, Record,
+    RejectKind, Result, ShownPosition, SymmetryChoice, TeacherCodec,
 };
 
 pub(crate) fn game(id: GameId) -> Result<&'static dyn Game> {
@@ -27,6 +27,14 @@ pub(crate) fn read_record<'a>(
         Some(name) => read_as(name, GameChoice::Guessed),
         None => Err(error),
     })
+}
+
+/// The codec for blocks of HCPE and PSV rows, if the game that the user named can be in them.
+pub(crate) fn teacher_codec(
+    named: Option<GameName>,
+) -> Option<(GameSpec, &'static dyn TeacherCodec)> {
+    let game = game(named.unwrap_or(GameName::Shogi).into()).ok()?;
+    Some((game.spec(), game.teacher_codec()?))
 }
 
 /// A position to search for. `mirror` is for shogi, as Go is always sought under all symmetries.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use kifuset_core::Event;
+use indicatif::HumanCount;
+use kifuset_core::{Event, OmissionKind, value_of_name};
 use serde::{Deserialize, Serialize};
 
 /// What a job did.
@@ -12,10 +13,22 @@ use serde::{Deserialize, Serialize};
 pub struct Summary {
     /// Games used, real or generated.
     pub games: u64,
+    /// Games used whose result is unknown.
+    pub games_without_result: u64,
+    /// Moves read that have an eval in their record.
+    pub moves_with_eval: u64,
+    /// Games passed over in files that mix variants, by variant.
+    pub other_variants: BTreeMap<String, u64>,
+    /// Parts of good records that could have given a label but were not used, by cause.
+    pub omitted: BTreeMap<String, u64>,
+    /// For each cause in `omitted`: the file, the line and the text of its first case.
+    pub examples: BTreeMap<String, String>,
     /// Games and files skipped, by cause.
     pub rejected: BTreeMap<String, u64>,
     /// Files in folders and archives that are not records.
     pub ignored_files: u64,
+    /// The same files, by extension.
+    pub ignored_extensions: BTreeMap<String, u64>,
     /// Games used that equal an earlier one, or a symmetric copy of it.
     pub duplicate_games: u64,
     /// Games removed, by filter.
@@ -61,6 +74,15 @@ impl Summary {
         }
     }
 
+    /// One warning for each cause in `omitted`.
+    pub(crate) fn omission_warnings(&self) -> impl Iterator<Item = String> {
+        self.omitted.iter().map(|(cause, &count)| {
+            let what = value_of_name(cause).map_or("parts left out", OmissionKind::description);
+            let example = self.examples.get(cause).map_or("", String::as_str);
+            format!("{what}: {}, such as at {example}", HumanCount(count))
+        })
+    }
+
     /// How many positions the engine gave no label for.
     pub(crate) fn engine_failures(&self) -> u64 {
         self.notes.get(Event::ENGINE_FAILED).copied().unwrap_or(0)
@@ -76,6 +98,12 @@ impl Summary {
         add_counts(&mut self.skipped, &part.skipped);
         add_counts(&mut self.notes, &part.notes);
     }
+}
+
+/// Counts as text, such as `chess 12, xiangqi 3`.
+pub(crate) fn list_counts(counts: &BTreeMap<String, u64>) -> String {
+    let items = counts.iter().map(|(name, &count)| format!("{name} {}", HumanCount(count)));
+    items.collect::<Vec<_>>().join(", ")
 }
 
 fn add_counts(all: &mut BTreeMap<String, u64>, more: &BTreeMap<String, u64>) {

@@ -18,8 +18,14 @@ class Summary(TypedDict):
     """What a job did. `rejected` counts the skipped games by cause."""
 
     games: int
+    games_without_result: int
+    moves_with_eval: int
+    other_variants: dict[str, int]
+    omitted: dict[str, int]
+    examples: dict[str, str]
     rejected: dict[str, int]
     ignored_files: int
+    ignored_extensions: dict[str, int]
     duplicate_games: int
     removed_games: dict[str, int]
     positions: int

@@ -4,7 +4,7 @@ use kifuset_core::{Event, Rows};
 use serde::{Deserialize, Serialize};
 
 use super::filter::DropReason;
-use crate::input::Rejects;
+use crate::input::ReadLog;
 
 pub(super) struct Chunk {
     /// The rows that passed the filters. In a streaming job, each is followed by its symmetric copies.
@@ -15,11 +15,11 @@ pub(super) struct Chunk {
     /// Each row's split, if the job has `--split`. It is filled in when the games are numbered.
     pub splits: Vec<u8>,
     pub meta: ChunkMeta,
-    /// Each reject comes with the number of positions before it.
-    pub rejects: Rejects,
+    /// Each of its items comes with the number of positions before it.
+    pub log: ReadLog,
 }
 
-/// All that a chunk holds besides rows and rejects. Its positions are counted before any filter.
+/// All that a chunk holds besides rows and its log. Its positions are counted before any filter.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct ChunkMeta {
     /// The number of the batch or the draw that comes after this chunk.
@@ -42,6 +42,7 @@ pub(super) struct GameEntry {
     pub hash: u128,
     pub drop_reason: Option<DropReason>,
     pub origin: GameOrigin,
+    pub has_result: bool,
     /// The game's line of `games.jsonl`.
     pub line: Vec<u8>,
     /// The game's line of `records.usi`.
@@ -61,7 +62,7 @@ pub(super) enum GameOrigin {
 
 impl Chunk {
     pub fn new(rows: Rows, meta: ChunkMeta) -> Self {
-        Self { rows, hashes: Vec::new(), splits: Vec::new(), meta, rejects: Rejects::default() }
+        Self { rows, hashes: Vec::new(), splits: Vec::new(), meta, log: ReadLog::default() }
     }
 
     /// Drops all that comes after the first `positions` positions, each of which has `rows_each` rows.
@@ -73,7 +74,7 @@ impl Chunk {
         meta.drop_reasons.truncate(positions);
         meta.games.retain(|game| game.positions_before < positions);
         meta.events.retain(|(before, _)| *before < positions);
-        self.rejects.list.retain(|(before, _)| *before < positions);
+        self.log.truncate(positions);
         self.rows.truncate(meta.kept_positions() * rows_each);
         self.hashes.truncate(self.rows.len());
     }

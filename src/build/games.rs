@@ -108,6 +108,7 @@ impl GameIndex {
                 continue;
             }
             summary.games += 1;
+            summary.games_without_result += u64::from(!game.has_result);
             summary.duplicate_games += u64::from(is_duplicate);
             files.games.append(|out| out.extend_from_slice(&game.line))?;
             if let Some(record) = &game.record {

@@ -146,7 +146,7 @@ impl Output {
 
     /// Counts a chunk, and gives its rows their games' numbers and splits.
     pub fn assign_games(&mut self, chunk: &mut Chunk, reporter: &mut Reporter) -> Result<()> {
-        reporter.add_rejects(&chunk.rejects)?;
+        reporter.add_log(&chunk.log)?;
         self.files.write_rejects(reporter)?;
         self.games.assign(chunk, &mut self.files, &mut reporter.summary)?;
 

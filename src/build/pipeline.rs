@@ -184,6 +184,11 @@ impl Pipeline {
         self.options.arrays.extra.contains(&Extra::Soft)
     }
 
+    /// Whether the soft policies of the inputs would reach the output, if it had arrays for them.
+    pub fn keeps_soft_policy(&self) -> bool {
+        self.options.generate.labels.keeps_labels() && self.options.to.is_none()
+    }
+
     /// The number of rows that this many positions give.
     pub fn rows_of(&self, positions: u64) -> u64 {
         positions.saturating_mul(self.symmetries.len() as u64)

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use kifuset_core::{
-    Error, Format, GameChoice, GameInfo, NO_GAME, ParseError, RawRecord, RejectKind, Result, Rows,
-    RowsOut, push_json_line,
+    Error, Format, GameChoice, GameInfo, NO_GAME, Omission, OmissionKind, ParseError, RawRecord,
+    RecordStats, RejectKind, Result, RowOptions, Rows, RowsOut, push_json_line,
 };
 use serde::Serialize;
 use twox_hash::XxHash3_128;
@@ -35,7 +35,7 @@ pub(super) fn replay_batch(
     match batch.stored() {
         Some(StoredPart::Games(games)) => builder.add_stored_games(games, used_games)?,
         Some(StoredPart::Rows(rows)) => builder.add_stored_rows(rows)?,
-        None => builder.chunk.rejects = batch.read_records(&mut builder),
+        None => builder.chunk.log = batch.read_records(&mut builder),
     }
     builder.build()
 }
@@ -84,7 +84,7 @@ struct ChunkBuilder<'a> {
 }
 
 impl BatchReader for ChunkBuilder<'_> {
-    fn read_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError> {
+    fn read_record(&mut self, raw: &RawRecord) -> Result<(usize, RecordStats), ParseError> {
         self.add_record(raw)
     }
 
@@ -125,11 +125,16 @@ impl<'a> ChunkBuilder<'a> {
     }
 
     /// Returns the number of positions so far.
-    fn add_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError> {
-        let game = self.pipeline.game;
+    fn add_record(&mut self, raw: &RawRecord) -> Result<(usize, RecordStats), ParseError> {
+        let pipeline = self.pipeline;
+        let game = pipeline.game;
         let record = game.read(raw, self.choice)?;
         let start = self.chunk.rows.len();
-        record.append_rows(self.pipeline.options.all_results, &mut self.chunk.rows)?;
+        let soft_policy = pipeline.has_soft_policy();
+        record.append_rows(
+            RowOptions { all_results: pipeline.options.all_results, soft_policy },
+            &mut self.chunk.rows,
+        )?;
         let end = self.chunk.rows.len();
 
         let format = raw.file.format;
@@ -142,7 +147,13 @@ impl<'a> ChunkBuilder<'a> {
         } else {
             self.filter_rows(end, self.drop_reason_without_game, raw.game);
         }
-        Ok(end)
+
+        // A game without a result is counted later, and only if the filters keep it.
+        let mut stats = RecordStats { lacks_result: false, ..record.stats(raw) };
+        if stats.has_soft_policy && !soft_policy && pipeline.keeps_soft_policy() {
+            stats.omissions.push(Omission::one(OmissionKind::LateVisits, 0..0));
+        }
+        Ok((end, stats))
     }
 
     fn add_stored_games(&mut self, games: &StoredGames, used: Option<&[bool]>) -> Result<()> {
@@ -160,6 +171,7 @@ impl<'a> ChunkBuilder<'a> {
                 hash: hash.unwrap_or_else(|| XxHash3_128::oneshot(line)),
                 drop_reason: self.pipeline.options.filters.check_game(Some(&game.info())),
                 origin: if is_used { GameOrigin::Dataset } else { GameOrigin::UnusedInDataset },
+                has_result: game.info().result.is_some(),
                 line: line.to_vec(),
                 record: None,
             });
@@ -171,7 +183,7 @@ impl<'a> ChunkBuilder<'a> {
         if let Some(reject) = self.reject_of_other_game(stored) {
             // A shard comes in several batches, and only the first reports it.
             if stored.rows.start == 0 {
-                self.chunk.rejects.list.push((0, reject));
+                self.chunk.log.rejects.push((0, reject));
             }
             return Ok(());
         }
@@ -190,6 +202,8 @@ impl<'a> ChunkBuilder<'a> {
             }
             self.filter_rows(self.chunk.rows.len(), drop_reason, row as u64);
         }
+        let evals = self.chunk.rows.labels().iter().filter(|labels| !labels.eval.is_nan()).count();
+        self.chunk.log.add_evals(0, evals as u64);
         stored.shard.release_memory();
         Ok(())
     }
@@ -222,7 +236,16 @@ impl<'a> ChunkBuilder<'a> {
         }
         let drop_reason = self.pipeline.options.filters.check_game(Some(info));
         let origin = GameOrigin::Chunk;
-        meta.games.push(GameEntry { positions_before, hash, drop_reason, origin, line, record });
+        let has_result = info.result.is_some();
+        meta.games.push(GameEntry {
+            positions_before,
+            hash,
+            drop_reason,
+            origin,
+            has_result,
+            line,
+            record,
+        });
         self.filter_rows(end, drop_reason, hash as u64);
     }
 
@@ -254,8 +277,9 @@ impl<'a> ChunkBuilder<'a> {
         if is_exported {
             return Ok(chunk);
         }
-        let keeps_soft_policy = options.generate.labels.keeps_labels() && options.to.is_none();
-        if keeps_soft_policy && !pipeline.has_soft_policy() && !chunk.rows.view().soft().is_empty()
+        if pipeline.keeps_soft_policy()
+            && !pipeline.has_soft_policy()
+            && !chunk.rows.view().soft().is_empty()
         {
             return Err(Error::data(
                 "visit counts turned up after the job had begun without them; add --extra soft",

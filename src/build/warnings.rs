@@ -104,6 +104,7 @@ pub(super) fn of_counts(summary: &Summary) -> Vec<String> {
             "the positions are from no game",
         ),
     ]);
+    warnings.extend(summary.omission_warnings());
     for (split, rows) in &summary.splits {
         if *rows == 0 {
             warnings.push(format!("{split} has no rows"));

@@ -1,6 +1,5 @@
 //! `sample`, `replay` and `run` on the command line.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -16,7 +15,7 @@ use crate::build::{BuildContext, JobKind, build};
 use crate::config::Config;
 use crate::dataset::{REJECTED, SPLITS, TeacherFiles, is_unfinished};
 use crate::exec::Cluster;
-use crate::summary::Summary;
+use crate::summary::{Summary, list_counts};
 
 /// The process that runs the command line.
 pub(super) struct Host<'a, 'c> {
@@ -49,11 +48,15 @@ pub(super) fn run_job(config: &Config, kind: JobKind, json: bool, host: Host) ->
         say(&format!("warning: {}", print::rejects_line(&summary, Some(&rejects))));
     }
     if config.quiet && !summary.skipped.is_empty() {
-        say(&format!("warning: rows skipped: {}", named(&summary.skipped).join(", ")));
+        say(&format!("warning: rows skipped: {}", list_counts(&summary.skipped)));
     }
     // Like a rejected game, a lost label is never passed over in silence.
     let has_lost_evals = teacher.is_some() && summary.rows_with_eval < summary.rows;
-    if !config.quiet || summary.engine_failures() > 0 || has_lost_evals {
+    if !config.quiet
+        || summary.engine_failures() > 0
+        || has_lost_evals
+        || !summary.omitted.is_empty()
+    {
         for warning in &summary.warnings {
             say(&format!("warning: {warning}"));
         }
@@ -83,10 +86,6 @@ fn hand_to_python(arguments: &[OsString]) -> Result<u8> {
     status.cannot("run", Path::new(&python))
 }
 
-fn named(counts: &BTreeMap<String, u64>) -> Vec<String> {
-    counts.iter().map(|(name, &count)| format!("{name} {}", HumanCount(count))).collect()
-}
-
 /// `rejects` is the file that lists the rejected games.
 fn describe(summary: &Summary, folder: &Path, rejects: &Path, is_dataset: bool) -> String {
     if summary.was_complete {
@@ -113,11 +112,12 @@ fn describe(summary: &Summary, folder: &Path, rejects: &Path, is_dataset: bool) 
     let lines = [
         Some(format!("wrote {}", folder.display())),
         Some(print::games_line(summary, Some(rejects))),
-        listed("games removed", named(&summary.removed_games)),
+        Some(print::input_lines(summary).join("\n  ")),
+        print::counts_line("games removed", &summary.removed_games),
         (summary.positions > 0).then(|| counted(summary.positions, "position")),
-        listed("positions removed", named(&summary.removed)),
-        listed("rows skipped", named(&summary.skipped)),
-        listed("noted", named(&summary.notes)),
+        print::counts_line("positions removed", &summary.removed),
+        print::counts_line("rows skipped", &summary.skipped),
+        print::counts_line("noted", &summary.notes),
         Some(format!(
             "{} in {}, {}",
             counted(summary.rows, "row"),

@@ -1,5 +1,6 @@
 //! Results as text.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -9,7 +10,7 @@ use serde::Serialize;
 
 use super::status::DONE;
 use crate::dataset::REJECTED;
-use crate::summary::Summary;
+use crate::summary::{Summary, list_counts};
 
 /// Prints the result of a command that has succeeded, and returns its exit status.
 pub(super) fn result(text: &str) -> Result<u8> {
@@ -59,18 +60,47 @@ pub(super) fn games_line(summary: &Summary, list: Option<&Path>) -> String {
     format!("{}{ignored}, {}", counted(summary.games, "game"), rejects_line(summary, list))
 }
 
+/// A line such as `title: a 1, b 2`, unless there are no counts.
+pub(super) fn counts_line(title: &str, counts: &BTreeMap<String, u64>) -> Option<String> {
+    (!counts.is_empty()).then(|| format!("{title}: {}", list_counts(counts)))
+}
+
+/// What the inputs have and lack, and what in them was not read.
+pub(super) fn input_lines(summary: &Summary) -> Vec<String> {
+    let without_result = counted(summary.games_without_result, "game");
+    let with_eval = counted(summary.moves_with_eval, "move");
+    let passed_over = counted(summary.other_variants.values().sum(), "game");
+    let lines = [
+        Some(format!("{without_result} with no result, {with_eval} with an eval")),
+        counts_line(
+            &format!("passed over {passed_over} of other variants"),
+            &summary.other_variants,
+        ),
+        counts_line("extensions ignored", &summary.ignored_extensions),
+    ];
+    lines.into_iter().flatten().collect()
+}
+
 pub(super) fn records_summary(summary: &Summary) -> String {
-    match summary.rows {
+    let games = match summary.rows {
         0 => games_line(summary, None),
         positions => format!("{} in {}", counted(positions, "position"), games_line(summary, None)),
-    }
+    };
+    with_input_lines(games, summary)
 }
 
 pub(super) fn copies_summary(summary: &Summary, files: u64, folder: &Path) -> String {
-    format!(
-        "wrote {} to {}\n  {}",
-        counted(files, "file"),
-        folder.display(),
-        games_line(summary, Some(&folder.join(REJECTED)))
-    )
+    let games = games_line(summary, Some(&folder.join(REJECTED)));
+    let head = format!("wrote {} to {}\n  {games}", counted(files, "file"), folder.display());
+    with_input_lines(head, summary)
+}
+
+fn with_input_lines(mut text: String, summary: &Summary) -> String {
+    for line in input_lines(summary) {
+        text += &format!("\n  {line}");
+    }
+    for warning in summary.omission_warnings() {
+        text += &format!("\nwarning: {warning}");
+    }
+    text
 }

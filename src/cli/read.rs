@@ -88,7 +88,7 @@ pub(super) struct ConvertArgs {
     /// For hcpe, hcpe3 and psv: keep results that were decided by time, a foul or a lost connection
     #[arg(long)]
     all_results: bool,
-    /// For hcpe, hcpe3 and psv: skip positions without an eval, instead of writing 0 for it
+    /// For hcpe, hcpe3, psv and pack: skip positions without an eval, instead of writing 0 for it
     #[arg(long)]
     has_eval: bool,
     /// Replace files that exist, unless they are inputs
@@ -119,8 +119,16 @@ pub(super) fn convert(arguments: ConvertArgs) -> Result<u8> {
             print::counted(counts.unknown_evals, "position")
         ));
     }
-    if !read.quiet && (path.is_some() || !summary.rejected.is_empty()) {
+    let has_left_out = !summary.rejected.is_empty()
+        || !summary.other_variants.is_empty()
+        || !summary.omitted.is_empty()
+        || summary.ignored_files > 0;
+    if !read.quiet && (path.is_some() || has_left_out) {
         console::say(&print::records_summary(&summary));
+    } else {
+        summary
+            .omission_warnings()
+            .for_each(|warning| console::say(&format!("warning: {warning}")));
     }
     Ok(DONE)
 }
@@ -148,7 +156,7 @@ pub(super) fn augment(arguments: AugmentArgs) -> Result<u8> {
         &options,
         &mut Console::new(read.quiet, RejectOutput::Logged),
     )?;
-    if !read.quiet || !summary.rejected.is_empty() {
+    if !read.quiet || !summary.rejected.is_empty() || !summary.omitted.is_empty() {
         console::say(&print::copies_summary(&summary, files, &output));
     }
     Ok(DONE)

@@ -4,13 +4,13 @@ use std::io::Read;
 use std::path::Path;
 
 use kifuset_core::{
-    Error, Format, GameName, IoContext, ParseError, RawRecord, RecordCopy, Result, SymmetryChoice,
-    Target, TextEncoding, name_of,
+    Error, Format, GameName, IoContext, RawRecord, RecordCopy, Result, SymmetryChoice, Target,
+    TextEncoding, name_of,
 };
 
 use super::output::{CopyName, OutputFile, OutputTree};
 use crate::dataset::REJECTED;
-use crate::exec::{Observer, RecordScan, Reporter, StopAt};
+use crate::exec::{Observer, ReadResult, RecordScan, Reporter, StopAt};
 use crate::games::read_record;
 use crate::summary::Summary;
 
@@ -37,29 +37,39 @@ fn copy_game(
     raw: &RawRecord,
     game: Option<GameName>,
     choice: SymmetryChoice,
-) -> Result<Result<GameCopies>, ParseError> {
-    let copies = if raw.file.format == Format::Sgf && game.is_none_or(|game| game == GameName::Go) {
+) -> ReadResult<Result<GameCopies>> {
+    let format = raw.file.format;
+    let (copies, stats) = if format == Format::Sgf && game.is_none_or(|game| game == GameName::Go) {
         // SGF is turned by rewriting its coordinates, so its game need not be playable.
-        Ok(kifuset_go::copies(raw.bytes, choice)?)
+        (Ok(kifuset_go::copies(raw.bytes, choice)?), kifuset_go::stats(raw.bytes)?)
     } else {
         let record = read_record(raw, game)?;
-        if raw.is_text() {
+        let copies = if raw.is_text() || format == Format::Pack {
             record.copies(raw, choice)
         } else {
             let name = &raw.file.name;
             Err(Error::usage(format!(
                 "{name} is training data, not a record; replay --augment turns that"
             )))
-        }
+        };
+        (copies, record.stats(raw))
     };
-    Ok(copies.map(|copies| GameCopies {
+    let mut name = CopyName::of(raw.file);
+    let mut encoding = raw.encoding();
+    if format.is_read_only() {
+        // The copy has another format, so nothing of the way in which the file was saved applies.
+        name.extension = None;
+        encoding = TextEncoding::PLAIN;
+    }
+    let copies = copies.map(|copies| GameCopies {
         source_file: raw.file.name.clone(),
         source_game: raw.game,
-        name: CopyName::of(raw.file),
-        target: raw.file.format.target(),
-        encoding: raw.encoding(),
+        name,
+        target: format.target(),
+        encoding,
         copies,
-    }))
+    });
+    Ok((copies, stats))
 }
 
 /// Writes the copies. The games of one input file stay together in one file for each symmetry.

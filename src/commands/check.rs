@@ -17,7 +17,7 @@ pub(crate) fn check(
     records.for_each_batch(
         move |batch| BatchStats::of(batch, game),
         |stats, bytes_read| {
-            reporter.add_rejects(&stats.rejects)?;
+            reporter.add_log(&stats.log)?;
             reporter.summary.games += stats.games;
             reporter.summary.rows += stats.positions;
             reporter.progress(bytes_read, None)?;

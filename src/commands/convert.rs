@@ -41,8 +41,10 @@ pub(crate) fn convert(
     reporter.summary.warnings = warnings_for(inputs, options);
     let mut writer = GameWriter::new(options, inputs, stdout)?;
     let mut counts = ExportCounts::default();
-    let read =
-        move |raw: &RawRecord, game| Ok(convert_game(raw, &*read_record(raw, game)?, export));
+    let read = move |raw: &RawRecord, game| {
+        let record = read_record(raw, game)?;
+        Ok((convert_game(raw, &*record, export), record.stats(raw)))
+    };
     let read_block = move |codec: &dyn TeacherCodec, rows: RowsView| {
         let mut block = ConvertedGame::default();
         block.counts = codec.convert(rows, export, &mut block.bytes);
@@ -93,8 +95,12 @@ fn warnings_for(inputs: &Inputs, options: &ConvertOptions) -> Vec<String> {
     }
     for (flag, is_given) in [("--all-results", all_results), ("--has-eval", has_eval)] {
         if is_given && !target.is_binary() {
-            warnings.push(format!("{flag} has no effect: it is for hcpe, hcpe3 and psv"));
+            warnings.push(format!("{flag} has no effect: it is for the binary formats"));
         }
+    }
+    if all_results && target == Target::Pack {
+        warnings
+            .push("--all-results has no effect: pack keeps every result with its reason".into());
     }
     if options.force && options.path.is_none() {
         warnings.push("--force has no effect without -o".into());

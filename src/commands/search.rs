@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 
-use kifuset_core::{
-    Color, Error, GameName, Match, Outcome, ParseError, Query, RawRecord, Result, Trace,
-};
+use kifuset_core::{Color, Error, GameName, Match, Outcome, Query, RawRecord, Result, Trace};
 use serde::Serialize;
 
-use crate::exec::{Observer, RecordScan, Reporter, StopAt};
+use crate::exec::{Observer, ReadResult, RecordScan, Reporter, StopAt};
 use crate::games::read_record;
 use crate::summary::Summary;
 
@@ -70,7 +68,7 @@ impl IndexedGame {
 }
 
 /// The game in its small form, and a key for each of its positions.
-fn trace(raw: &RawRecord, game: Option<GameName>) -> Result<(IndexedGame, Vec<u32>), ParseError> {
+fn trace(raw: &RawRecord, game: Option<GameName>) -> ReadResult<(IndexedGame, Vec<u32>)> {
     let record = read_record(raw, game)?;
     let info = record.info().unwrap_or_default();
     let mut keys = Vec::new();
@@ -84,7 +82,7 @@ fn trace(raw: &RawRecord, game: Option<GameName>) -> Result<(IndexedGame, Vec<u3
         winner: info.result,
         trace: record.trace(&mut keys),
     };
-    Ok((game, keys))
+    Ok(((game, keys), record.stats(raw)))
 }
 
 /// Answers one query as the games stream by, and keeps nothing.

@@ -31,15 +31,15 @@ pub(crate) fn position_in_record(
     let mut games_before = 0;
     let mut found = None;
     Inputs::new(&[path.to_owned()], None, &[])?.read(&mut |batch| {
-        let rejects = batch.read_records(&mut |raw: &RawRecord| {
+        let log = batch.read_records(&mut |raw: &RawRecord| {
             if games_before == index {
                 found = Some(position(raw));
             }
             games_before += 1;
-            Ok(usize::from(found.is_some()))
+            usize::from(found.is_some())
         });
         // A file that cannot be read may hold the game, or one before it.
-        if let Some((0, reject)) = rejects.list.first() {
+        if let Some((0, reject)) = log.rejects.first() {
             found = Some(Err(Error::data(reject)));
         }
         Ok(found.is_none())

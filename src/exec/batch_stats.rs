@@ -1,11 +1,11 @@
 //! [`BatchStats`]: checking and counting the records of a batch, without keeping them.
 
-use kifuset_core::{Format, GameId, GameName, ParseError, RawRecord, RowsOut};
+use kifuset_core::{GameId, GameName, ParseError, RawRecord, RecordStats, RowsOut};
 
 use crate::games::{self, read_record};
-use crate::input::{Batch, BatchReader, Rejects, TeacherRows};
+use crate::input::{Batch, BatchReader, ReadLog, TeacherRows};
 
-/// The counts of a batch's good records, and its rejects.
+/// The counts of a batch's good records, and its log.
 #[derive(Default)]
 pub(crate) struct BatchStats {
     pub games: u64,
@@ -14,14 +14,14 @@ pub(crate) struct BatchStats {
     /// The game of the first good record.
     pub first_game: Option<GameId>,
     pub has_soft_policy: bool,
-    pub rejects: Rejects,
+    pub log: ReadLog,
 }
 
 impl BatchStats {
     pub fn of(batch: &Batch, game: Option<GameName>) -> Self {
         let mut counter = Counter { game, stats: Self::default() };
-        let rejects = batch.read_records(&mut counter);
-        Self { rejects, ..counter.stats }
+        let log = batch.read_records(&mut counter);
+        Self { log, ..counter.stats }
     }
 }
 
@@ -32,7 +32,7 @@ struct Counter {
 }
 
 impl BatchReader for Counter {
-    fn read_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError> {
+    fn read_record(&mut self, raw: &RawRecord) -> Result<(usize, RecordStats), ParseError> {
         let stats = &mut self.stats;
         let record = read_record(raw, self.game)?;
         record.check_trainable()?;
@@ -40,20 +40,21 @@ impl BatchReader for Counter {
         stats.positions += record.count_rows() as u64;
         stats.record_bytes += raw.bytes.len() as u64;
         stats.first_game.get_or_insert_with(|| record.game_id());
-        stats.has_soft_policy |= raw.file.format == Format::Hcpe3;
-        Ok(0)
+        let record_stats = record.stats(raw);
+        stats.has_soft_policy |= record_stats.has_soft_policy;
+        Ok((0, record_stats))
     }
 
     fn read_rows(&mut self, rows: TeacherRows) -> Option<(usize, Option<(usize, ParseError)>)> {
-        let game = games::game(self.game.unwrap_or(GameName::Shogi).into()).ok()?;
-        let fault = game.teacher_codec()?.read(rows.format, rows.bytes, RowsOut::Nothing).err();
+        let (spec, codec) = games::teacher_codec(self.game)?;
+        let fault = codec.read(rows.format, rows.bytes, RowsOut::Nothing).err();
         let good_rows = rows.good_rows(&fault) as u64;
         let stats = &mut self.stats;
         stats.games += good_rows;
         stats.positions += good_rows;
         stats.record_bytes += good_rows * rows.format.row_bytes() as u64;
         if good_rows > 0 {
-            stats.first_game.get_or_insert(game.spec().id);
+            stats.first_game.get_or_insert(spec.id);
         }
         Some((0, fault))
     }

@@ -22,4 +22,4 @@ pub(crate) use pages::{MIN_BYTES_IN_HUGE_PAGES, map_pages};
 pub(crate) use pool::ThreadPool;
 pub(crate) use queue::OrderedQueue;
 pub(crate) use reporter::{Observer, Progress, Reporter, StopAt};
-pub(crate) use scan::RecordScan;
+pub(crate) use scan::{ReadResult, RecordScan};

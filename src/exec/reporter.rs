@@ -1,16 +1,20 @@
 //! Counting what a command does, and telling whoever watches it.
 
+use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 use std::time::Instant;
 
 use kifuset_core::{Error, IoContext, RejectKind, Result, name_of, push_json_line};
 use tempfile::SpooledTempFile;
 
-use crate::input::{Reject, Rejects};
-use crate::summary::Summary;
+use crate::input::{Note, ReadLog, Reject};
+use crate::summary::{Summary, list_counts};
 
 /// A longer log of rejects moves from memory to a temporary file.
 const LOG_MEMORY: usize = 4 << 20;
+/// The limits on the names that a summary takes from the inputs, such as extensions.
+const MAX_NAMES: usize = 64;
+const MAX_NAME_BYTES: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Progress {
@@ -87,12 +91,33 @@ impl<'a> Reporter<'a> {
         Self { log: Some(SpooledTempFile::new(LOG_MEMORY)), ..self }
     }
 
-    pub fn add_rejects(&mut self, rejects: &Rejects) -> Result<()> {
-        self.summary.ignored_files += rejects.ignored_files;
-        for (_, reject) in &rejects.list {
+    pub fn add_log(&mut self, log: &ReadLog) -> Result<()> {
+        self.add_notes(log);
+        for (_, reject) in &log.rejects {
             self.add_reject(reject)?;
         }
         Ok(())
+    }
+
+    pub fn add_notes(&mut self, log: &ReadLog) {
+        let summary = &mut self.summary;
+        for (_, note) in &log.notes {
+            match note {
+                Note::IgnoredFile(extension) => {
+                    summary.ignored_files += 1;
+                    count_name(&mut summary.ignored_extensions, extension);
+                }
+                Note::OtherVariant(variant) => count_name(&mut summary.other_variants, variant),
+                Note::GameWithoutResult => summary.games_without_result += 1,
+                Note::MovesWithEval(moves) => summary.moves_with_eval += moves,
+                Note::Omitted { kind, count, example } => {
+                    *summary.omitted.entry(name_of(kind)).or_default() += count;
+                    if let Some(example) = example {
+                        summary.examples.entry(name_of(kind)).or_insert_with(|| example.clone());
+                    }
+                }
+            }
+        }
     }
 
     /// Counts and logs a reject, or returns an error if it ends the command.
@@ -158,7 +183,8 @@ impl<'a> Reporter<'a> {
 
     /// The error of a command that found nothing to work on.
     pub fn nothing_usable(&self) -> Error {
-        let Summary { games, ignored_files, rejected, removed, skipped, .. } = &self.summary;
+        let Summary { games, ignored_files, other_variants, rejected, removed, skipped, .. } =
+            &self.summary;
         let rejected: u64 = rejected.values().sum();
         let removed = removed.iter().filter(|(_, count)| **count > 0);
         let removed: Vec<String> =
@@ -173,8 +199,11 @@ impl<'a> Reporter<'a> {
             "no usable game: none of the records has a move".into()
         } else if rejected > 0 {
             format!("no usable game: {rejected} rejected")
+        } else if !other_variants.is_empty() {
+            format!("no usable game: all are of other variants: {}", list_counts(other_variants))
         } else if *ignored_files > 0 {
-            format!("no usable game: none of the {ignored_files} files is a record")
+            let extensions = list_counts(&self.summary.ignored_extensions);
+            format!("no usable game: none of the {ignored_files} files is a record ({extensions})")
         } else {
             "no usable game: the input is empty".into()
         })
@@ -183,4 +212,11 @@ impl<'a> Reporter<'a> {
     pub fn finish(self) -> Summary {
         Summary { seconds: self.started.elapsed().as_secs_f64(), ..self.summary }
     }
+}
+
+/// Counts a name from the inputs. Past the limit, new names are counted together.
+fn count_name(counts: &mut BTreeMap<String, u64>, name: &str) {
+    let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
+    let has_room = counts.len() < MAX_NAMES || counts.contains_key(name);
+    *counts.entry(if has_room { name } else { "(other)" }.into()).or_default() += 1;
 }

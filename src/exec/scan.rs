@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kifuset_core::{
-    GameName, ParseError, RawRecord, Result, Rows, RowsOut, RowsView, TeacherCodec,
+    GameName, ParseError, RawRecord, RecordStats, Result, Rows, RowsOut, RowsView, TeacherCodec,
 };
 
 use super::batch_stats::BatchStats;
@@ -48,7 +48,7 @@ impl RecordScan {
     /// and `reporter` the rejects. It is an error if no record is good.
     pub fn for_each_game<T: Send + 'static>(
         &self,
-        read: impl Fn(&RawRecord, Option<GameName>) -> Result<T, ParseError> + Clone + Send + 'static,
+        read: impl Fn(&RawRecord, Option<GameName>) -> ReadResult<T> + Clone + Send + 'static,
         reporter: &mut Reporter,
         take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
@@ -58,7 +58,7 @@ impl RecordScan {
     /// The same. If there is a `read_block`, it makes one result of many rows of HCPE or PSV.
     pub fn for_each_game_or_block<T: Send + 'static>(
         &self,
-        read: impl Fn(&RawRecord, Option<GameName>) -> Result<T, ParseError> + Clone + Send + 'static,
+        read: impl Fn(&RawRecord, Option<GameName>) -> ReadResult<T> + Clone + Send + 'static,
         read_block: Option<Arc<ReadBlock<T>>>,
         reporter: &mut Reporter,
         mut take: impl FnMut(T) -> Result<()>,
@@ -68,13 +68,13 @@ impl RecordScan {
             let read_block = read_block.as_deref();
             let mut collector =
                 Collector { game, read: &read, read_block, outputs: Vec::new(), games: 0 };
-            let rejects = batch.read_records(&mut collector);
-            (collector.outputs, collector.games, rejects)
+            let log = batch.read_records(&mut collector);
+            (collector.outputs, collector.games, log)
         };
-        self.for_each_batch(read_batch, |(outputs, games, rejects), bytes_read| {
+        self.for_each_batch(read_batch, |(outputs, games, log), bytes_read| {
             reporter.summary.games += games;
-            reporter.summary.ignored_files += rejects.ignored_files;
-            let mut rejects = rejects.list.iter().peekable();
+            reporter.add_notes(&log);
+            let mut rejects = log.rejects.iter().peekable();
             for (index, output) in outputs.into_iter().enumerate() {
                 while let Some((_, reject)) = rejects.next_if(|(before, _)| *before <= index) {
                     reporter.add_reject(reject)?;
@@ -103,7 +103,9 @@ impl RecordScan {
     }
 }
 
-type ReadGame<'a, T> = dyn Fn(&RawRecord, Option<GameName>) -> Result<T, ParseError> + 'a;
+/// What a command makes of a record, and what the summary counts of it.
+pub(crate) type ReadResult<T> = Result<(T, RecordStats), ParseError>;
+type ReadGame<'a, T> = dyn Fn(&RawRecord, Option<GameName>) -> ReadResult<T> + 'a;
 type ReadBlock<T> = dyn Fn(&dyn TeacherCodec, RowsView) -> T + Send + Sync;
 
 /// Gathers the results of one batch.
@@ -117,17 +119,17 @@ struct Collector<'a, T> {
 }
 
 impl<T> BatchReader for Collector<'_, T> {
-    fn read_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError> {
-        self.outputs.push((self.read)(raw, self.game)?);
+    fn read_record(&mut self, raw: &RawRecord) -> ReadResult<usize> {
+        let (output, stats) = (self.read)(raw, self.game)?;
+        self.outputs.push(output);
         self.games += 1;
-        Ok(self.outputs.len())
+        Ok((self.outputs.len(), stats))
     }
 
     fn read_rows(&mut self, rows: TeacherRows) -> Option<(usize, Option<(usize, ParseError)>)> {
         let read_block = self.read_block?;
-        let game = games::game(self.game.unwrap_or(GameName::Shogi).into()).ok()?;
-        let codec = game.teacher_codec()?;
-        let mut packed = Rows::new(game.spec().position_bytes);
+        let (spec, codec) = games::teacher_codec(self.game)?;
+        let mut packed = Rows::new(spec.position_bytes);
         let fault = codec.read(rows.format, rows.bytes, RowsOut::Packed(&mut packed)).err();
         self.outputs.push(read_block(codec, packed.view()));
         self.games += packed.len() as u64;

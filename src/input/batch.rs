@@ -41,7 +41,8 @@ pub(super) enum Part {
     /// This is always the only part of its batch.
     Stored(StoredPart),
     Reject(Reject),
-    Ignored,
+    /// See [`Item::Ignored`].
+    Ignored(String),
 }
 
 /// Whole records from the middle of a large file.
@@ -75,8 +76,8 @@ pub(super) enum Item<'a> {
     Record(&'a RawRecord<'a>),
     Rows(TeacherRows<'a>),
     Reject(Reject),
-    /// A file that is plainly not a record.
-    Ignored,
+    /// A file that is plainly not a record, with its extension.
+    Ignored(String),
 }
 
 impl Batch {
@@ -126,7 +127,7 @@ impl Batch {
                     });
                 }
                 Part::Reject(reject) => visit(Item::Reject(reject.clone())),
-                Part::Ignored => visit(Item::Ignored),
+                Part::Ignored(extension) => visit(Item::Ignored(extension.clone())),
             }
         }
     }
@@ -138,14 +139,14 @@ impl Batch {
         }
         // Files are cut into records as bytes, which works in every charset but UTF-16.
         let text = match utf16_encoding(bytes) {
-            Some(utf16) if name.binary_format(self.format).is_none() => {
+            Some(utf16) if name.binary_format(bytes, self.format).is_none() => {
                 Cow::Owned(utf16.decode_with_bom_removal(bytes).0.into_owned().into_bytes())
             }
             _ => Cow::Borrowed(bytes),
         };
         let file = match name.identify(&text, TextEncoding::of(bytes, &text), self.format) {
             FileKind::Records(file) => file,
-            FileKind::Other => return visit(Item::Ignored),
+            FileKind::Other => return visit(Item::Ignored(name.extension())),
             FileKind::Rejected(reject) => return visit(Item::Reject(reject)),
         };
         let records = formats::split(file.format, &text);

@@ -1,9 +1,9 @@
 //! [`BatchReader`]: reading the records of a batch, one by one or as blocks of rows.
 
-use kifuset_core::{ParseError, RawRecord, RecordFile, TeacherFormat};
+use kifuset_core::{ParseError, RawRecord, RecordFile, RecordStats, TeacherFormat};
 
 use super::batch::{Batch, FilePosition, Item};
-use super::reject::Reject;
+use super::read_log::{Note, ReadLog};
 
 /// Rows of HCPE or PSV that follow each other in their file. The last one may be cut short.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ impl<'a> TeacherRows<'a> {
 
 /// A reader of the records of a batch. Each method returns how much output there is so far.
 pub(crate) trait BatchReader {
-    fn read_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError>;
+    fn read_record(&mut self, raw: &RawRecord) -> Result<(usize, RecordStats), ParseError>;
 
     /// Reads rows up to the first bad one, and returns that row's index and error too.
     /// `None` has the rows handed to [`BatchReader::read_record`] instead.
@@ -51,31 +51,24 @@ pub(crate) trait BatchReader {
     }
 }
 
-impl<F: FnMut(&RawRecord) -> Result<usize, ParseError>> BatchReader for F {
-    fn read_record(&mut self, raw: &RawRecord) -> Result<usize, ParseError> {
-        self(raw)
+/// A function that looks at each record, and has nothing to say of it.
+impl<F: FnMut(&RawRecord) -> usize> BatchReader for F {
+    fn read_record(&mut self, raw: &RawRecord) -> Result<(usize, RecordStats), ParseError> {
+        Ok((self(raw), RecordStats::default()))
     }
 }
 
-/// Everything in a batch that was not a good record.
-#[derive(Default)]
-pub(crate) struct Rejects {
-    /// Each comes with the amount of output before it, so that it can be reported in its place.
-    pub list: Vec<(usize, Reject)>,
-    pub ignored_files: u64,
-}
-
 impl Batch {
-    pub fn read_records(&self, reader: &mut dyn BatchReader) -> Rejects {
-        let mut rejects = Rejects::default();
+    pub fn read_records(&self, reader: &mut dyn BatchReader) -> ReadLog {
+        let mut log = ReadLog::default();
         let mut output = 0;
         self.for_each(&mut |item| match item {
-            Item::Record(raw) => read_record(raw, reader, &mut output, &mut rejects),
-            Item::Rows(rows) => read_rows(rows, reader, &mut output, &mut rejects),
-            Item::Reject(reject) => rejects.list.push((output, reject)),
-            Item::Ignored => rejects.ignored_files += 1,
+            Item::Record(raw) => read_record(raw, reader, &mut output, &mut log),
+            Item::Rows(rows) => read_rows(rows, reader, &mut output, &mut log),
+            Item::Reject(reject) => log.rejects.push((output, reject)),
+            Item::Ignored(extension) => log.notes.push((output, Note::IgnoredFile(extension))),
         });
-        rejects
+        log
     }
 }
 
@@ -84,11 +77,14 @@ fn read_record(
     raw: &RawRecord,
     reader: &mut dyn BatchReader,
     output: &mut usize,
-    rejects: &mut Rejects,
+    log: &mut ReadLog,
 ) {
     match reader.read_record(raw) {
-        Ok(so_far) => *output = so_far,
-        Err(error) => rejects.list.push((*output, Reject::of_record(raw, &error))),
+        Ok((so_far, stats)) => {
+            log.add_stats(*output, raw, stats);
+            *output = so_far;
+        }
+        Err(error) => log.add_error(*output, raw, &error),
     }
 }
 
@@ -96,17 +92,19 @@ fn read_rows(
     mut rows: TeacherRows,
     reader: &mut dyn BatchReader,
     output: &mut usize,
-    rejects: &mut Rejects,
+    log: &mut ReadLog,
 ) {
     while let Some((so_far, fault)) = reader.read_rows(rows) {
+        // Every row of these formats has a score.
+        log.add_evals(*output, rows.good_rows(&fault) as u64);
         *output = so_far;
         let Some((index, error)) = fault else { return };
         rows.skip(index);
-        rejects
-            .list
-            .extend(rows.take_record().map(|raw| (so_far, Reject::of_record(&raw, &error))));
+        if let Some(raw) = rows.take_record() {
+            log.add_error(so_far, &raw, &error);
+        }
     }
     while let Some(raw) = rows.take_record() {
-        read_record(&raw, reader, output, rejects);
+        read_record(&raw, reader, output, log);
     }
 }

@@ -91,8 +91,8 @@ impl<'a> Batcher<'a> {
         self.push(Part::Reject(reject), 0);
     }
 
-    pub fn add_ignored(&mut self) {
-        self.push(Part::Ignored, 0);
+    pub fn add_ignored(&mut self, extension: String) {
+        self.push(Part::Ignored(extension), 0);
     }
 
     /// `length` is `None` for a pipe.
@@ -239,7 +239,7 @@ impl<'a> Batcher<'a> {
             return Ok(());
         }
         match utf16_encoding(&head) {
-            Some(utf16) if name.binary_format(self.format).is_none() => {
+            Some(utf16) if name.binary_format(&head, self.format).is_none() => {
                 let mut builder = DecodeReaderBytesBuilder::new();
                 let mut utf8 =
                     builder.encoding(Some(utf16)).strip_bom(true).build(head.chain(source));
@@ -289,7 +289,7 @@ impl<'a> Batcher<'a> {
         source: &mut dyn Read,
     ) -> io::Result<()> {
         match name.identify(&head, encoding, self.format) {
-            FileKind::Other => self.add_ignored(),
+            FileKind::Other => self.add_ignored(name.extension()),
             FileKind::Rejected(reject) => self.add_reject(reject),
             FileKind::Records(file) => {
                 self.holds_games = true;

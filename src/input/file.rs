@@ -7,6 +7,9 @@ use kifuset_core::{Format, RecordFile, RejectKind, TextEncoding};
 use super::formats;
 use super::reject::Reject;
 
+/// The longest ending of a name that a summary shows as an extension.
+const MAX_EXTENSION_BYTES: usize = 16;
+
 #[derive(Clone)]
 pub(super) struct FileName {
     pub text: String,
@@ -46,9 +49,33 @@ impl FileName {
         Self { text: format!("{}/{member}", self.text), is_named_by_user: false, ..*self }
     }
 
-    /// The file's format if it is binary. `chosen` is the value of `--from`.
-    pub fn binary_format(&self, chosen: Option<Format>) -> Option<Format> {
-        chosen.or_else(|| formats::of_content_named(&self.text)).filter(|format| format.is_binary())
+    fn last_part(&self) -> &str {
+        self.text.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
+    /// The extension with its dot, as a summary shows it.
+    pub fn extension(&self) -> String {
+        match self.last_part().rsplit_once('.') {
+            Some((_, ending)) if ending.len() <= MAX_EXTENSION_BYTES => {
+                format!(".{}", ending.to_lowercase())
+            }
+            _ => "(none)".into(),
+        }
+    }
+
+    /// Whether the file is taken for PSV. In a folder, `.bin` is more likely a network's weights.
+    fn is_named_bin(&self) -> bool {
+        self.is_named_by_user && formats::is_bin(&self.text)
+    }
+
+    /// The format of a file that starts with `head`, if it is binary. `chosen` is the value of `--from`.
+    pub fn binary_format(&self, head: &[u8], chosen: Option<Format>) -> Option<Format> {
+        match chosen.or_else(|| formats::of_content_named(&self.text)) {
+            // Git's files have this extension too.
+            Some(Format::Pack) if head.starts_with(b"PACK") => None,
+            Some(format) => Some(format).filter(|format| format.is_binary()),
+            None => (self.is_named_bin() && kifuset_shogi::is_psv(head)).then_some(Format::Psv),
+        }
     }
 
     pub fn reject(&self, line: Option<u64>, cause: RejectKind, why: impl ToString) -> Reject {
@@ -63,7 +90,7 @@ impl FileName {
         chosen: Option<Format>,
     ) -> FileKind {
         // macOS keeps the attributes of `a.csa` in a file `._a.csa`.
-        if self.text.rsplit(['/', '\\']).next().is_some_and(|last| last.starts_with("._")) {
+        if self.last_part().starts_with("._") {
             return FileKind::Other;
         }
         let found = self.detect_format(head, chosen);
@@ -73,12 +100,19 @@ impl FileName {
         let Some(format) = chosen.or(found) else {
             let why = if head.trim_ascii().is_empty() {
                 "the file is empty"
+            } else if self.is_named_bin() {
+                "a .bin file is read as PSV, but the first rows of this one are not PSV; \
+                 name its format with --from, such as --from hcpe"
             } else {
                 "this is not a record in any format that kifuset reads; \
                  a binary one needs its extension or --from"
             };
             return FileKind::Rejected(self.reject(Some(1), RejectKind::UnknownFormat, why));
         };
+        if let Some(why) = kifuset_shogi::why_book_of_other_game(format, head) {
+            let why = format!("this is a book of a game that kifuset does not play: {why}");
+            return FileKind::Rejected(self.reject(Some(1), RejectKind::UnknownFormat, why));
+        }
         let name = self.text.clone();
         FileKind::Records(RecordFile {
             name,
@@ -90,16 +124,22 @@ impl FileName {
 
     /// The content decides, and the extension only where the content does not tell.
     fn detect_format(&self, head: &[u8], chosen: Option<Format>) -> Option<Format> {
-        if let Some(binary) = self.binary_format(chosen) {
+        if let Some(binary) = self.binary_format(head, chosen) {
             return Some(binary);
         }
-        let by_name = formats::of_content_named(&self.text);
+        let by_name = formats::of_content_named(&self.text).filter(|format| !format.is_binary());
         if by_name == Some(Format::Sgf) && formats::sniff_sgf_after_text(head).is_some() {
             return by_name;
         }
         match formats::sniff(head).or(by_name) {
             // A game without moves looks the same in KIF and in KI2.
             Some(Format::Kif) if by_name == Some(Format::Ki2) && !head.contains(&b'(') => by_name,
+            // Only the name tells whether a line such as `BOARD b - 1` is a FEN.
+            Some(Format::Usi)
+                if by_name == Some(Format::Fen) && !kifuset_shogi::has_only_sfens(head) =>
+            {
+                by_name
+            }
             None if self.is_named_by_user => formats::sniff_sgf_after_text(head),
             found => found,
         }

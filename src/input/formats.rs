@@ -7,7 +7,8 @@ use kifuset_core::Format;
 /// How much of a file is looked at to tell its format.
 const HEAD_BYTES: usize = 64 << 10;
 
-/// The format that a file's extension stands for.
+/// The format that a file's extension stands for. `.db` and `.ndjson` are not among them, because
+/// most files with these names are no records.
 pub(crate) fn of_name(name: &str) -> Option<Format> {
     let extension = &name[name.bytes().rposition(|byte| byte == b'.')? + 1..];
     let known = [
@@ -22,6 +23,10 @@ pub(crate) fn of_name(name: &str) -> Option<Format> {
         ("hcpe", Format::Hcpe),
         ("hcpe3", Format::Hcpe3),
         ("psv", Format::Psv),
+        ("pack", Format::Pack),
+        ("pgn", Format::Pgn),
+        ("epd", Format::Fen),
+        ("fen", Format::Fen),
         ("sgf", Format::Sgf),
         ("sgfs", Format::Sgf),
     ];
@@ -31,9 +36,21 @@ pub(crate) fn of_name(name: &str) -> Option<Format> {
 
 /// The same for the content of a file that may be compressed: `a.hcpe.gz` holds HCPE.
 pub(super) fn of_content_named(name: &str) -> Option<Format> {
-    let inner =
-        [".gz", ".xz", ".zst", ".bz2"].iter().find_map(|extension| name.strip_suffix(extension));
-    of_name(inner.unwrap_or(name))
+    of_name(without_compression(name))
+}
+
+/// Whether a file is named as the trainers of YaneuraOu name their PSV files.
+pub(super) fn is_bin(name: &str) -> bool {
+    without_compression(name)
+        .rsplit_once('.')
+        .is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("bin"))
+}
+
+fn without_compression(name: &str) -> &str {
+    [".gz", ".xz", ".zst", ".bz2"]
+        .iter()
+        .find_map(|extension| name.strip_suffix(extension))
+        .unwrap_or(name)
 }
 
 /// The text format that a file starts like.

@@ -194,7 +194,7 @@ impl Inputs {
                     Err(error) => batcher.add_reject(reject_of(&error, folder)),
                 },
                 Found::Unreadable(reject) => batcher.add_reject(reject),
-                Found::RepeatedFolder => batcher.add_ignored(),
+                Found::RepeatedFolder => batcher.add_ignored("(repeated folder)".into()),
                 Found::LinkedFolder(_) => {}
             }
             !batcher.has_stopped()

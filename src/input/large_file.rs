@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use kifuset_core::text::count_lines;
-use kifuset_core::{Format, RecordFile, RejectKind, TeacherFormat};
+use kifuset_core::{Format, FormatFamily, RecordFile, RejectKind, TeacherFormat};
 
 use super::batch::{FilePosition, Section};
 use super::formats;
@@ -138,7 +138,9 @@ fn whole_records(format: Format, bytes: &[u8], has_ended: bool) -> (Vec<Range<us
     let mut records = formats::split(format, &bytes[..last_break.unwrap_or(bytes.len())]);
     let end = match last_break {
         // A record of USI ends with its line. The line break stays, because it may be half a CRLF.
-        Some(at) if format == Format::Usi => at - usize::from(bytes[..=at].ends_with(b"\r\n")),
+        Some(at) if format.family() == FormatFamily::Usi => {
+            at - usize::from(bytes[..=at].ends_with(b"\r\n"))
+        }
         // In any other format, the last record may go on.
         _ => records.pop().map_or(0, |last| last.start),
     };

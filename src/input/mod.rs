@@ -15,6 +15,7 @@ mod inputs;
 mod large_file;
 mod limit;
 mod listing;
+mod read_log;
 mod reject;
 mod small_file;
 mod stats;
@@ -23,8 +24,9 @@ mod walk;
 
 pub(crate) use archive::ARCHIVE_EXTENSIONS;
 pub(crate) use batch::{Batch, StoredPart};
-pub(crate) use batch_reader::{BatchReader, Rejects, TeacherRows};
+pub(crate) use batch_reader::{BatchReader, TeacherRows};
 pub(crate) use inputs::{Inputs, is_stdin};
+pub(crate) use read_log::{Note, ReadLog};
 pub(crate) use reject::Reject;
 pub(crate) use stats::InputStats;
 pub(crate) use stored::{StoredGames, StoredRows};

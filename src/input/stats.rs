@@ -58,7 +58,8 @@ impl InputStats {
             self.arrays.insert(ArrayName::SOFT_OFFSETS);
         }
         self.bytes += metadata.len();
-        let is_record = formats::of_name(&name).is_some();
+        let is_named_psv = entry.depth() == 0 && name.ends_with(".bin");
+        let is_record = formats::of_name(&name).is_some() || is_named_psv;
         if !is_record {
             self.maybe_compressed += metadata.len();
         }

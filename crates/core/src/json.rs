@@ -1,6 +1,7 @@
 //! Values as JSON, and the names of enum values.
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 /// Appends `value` as one line of JSON.
@@ -16,4 +17,9 @@ pub fn name_of(value: &impl Serialize) -> String {
         Ok(Value::String(name)) => name,
         _ => String::new(),
     }
+}
+
+/// The inverse of [`name_of`].
+pub fn value_of_name<T: DeserializeOwned>(name: &str) -> Option<T> {
+    serde_json::from_value(name.into()).ok()
 }

@@ -28,7 +28,7 @@ pub use error::{Error, ErrorKind, IoContext, Result};
 pub use game::{BadRow, Game, GameSpec, PieceFigure, ShownPosition};
 pub use game_id::{GO_SIZES, GameId};
 pub use generate::*;
-pub use json::{name_of, push_json_line};
+pub use json::{name_of, push_json_line, value_of_name};
 pub use options::*;
 pub use outcome::{Outcome, Reason};
 pub use packed::{PackedPosition, Symmetry};

@@ -57,6 +57,9 @@ pub enum Reason {
     Repetition,
     #[serde(alias = "jishogi")]
     Impasse,
+    /// A king reached the square on which the other king starts.
+    #[serde(alias = "try")]
+    TryRule,
     Agreement,
     /// The points were counted.
     #[serde(alias = "points")]
@@ -68,7 +71,7 @@ pub enum Reason {
     PerpetualCheck,
     Disconnection,
     Forfeit,
-    /// There is a winner, but the record does not say why.
+    /// There is a result, but the record does not say why.
     Unstated,
     Suspended,
     NoMate,
@@ -81,7 +84,15 @@ impl Reason {
         use Reason::*;
         matches!(
             self,
-            Resignation | Mate | Declaration | Repetition | Impasse | Agreement | Score | MoveLimit
+            Resignation
+                | Mate
+                | Declaration
+                | Repetition
+                | Impasse
+                | TryRule
+                | Agreement
+                | Score
+                | MoveLimit
         )
     }
 }

@@ -18,6 +18,6 @@ mod game;
 mod show;
 
 pub use game::game;
-pub use records::{charset_of, copies, has_tree, parse_query, split, starts_with_tree};
+pub use records::{charset_of, copies, has_tree, parse_query, split, starts_with_tree, stats};
 pub use rules::is_position;
 pub use show::show_position;

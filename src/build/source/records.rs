@@ -143,7 +143,7 @@ impl RecordSource {
             (Some(StoredPart::Games(games)), _) => games.dataset.game().spec().id,
             (_, Some(game)) => game,
             _ => {
-                context.reporter.add_rejects(&first.rejects)?;
+                context.reporter.add_log(&first.log)?;
                 return Ok(ScanState::LookingForGame);
             }
         };

@@ -30,16 +30,32 @@ pub enum Format {
     Psv,
     /// Go
     Sgf,
+    /// PGN, as pychess writes it
+    Pgn,
+    /// One FEN or UCI position command a line, as Fairy-Stockfish writes them
+    #[value(alias = "epd", alias = "uci")]
+    #[serde(alias = "epd", alias = "uci")]
+    Fen,
+    /// The export of lishogi's API
+    Ndjson,
+    /// YaneuraOu's games with scores
+    Pack,
+    /// YaneuraOu's opening book
+    Db,
 }
 
 /// The formats that share a reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FormatFamily {
     Csa,
+    /// USI and FEN, which have one record on each line.
     Usi,
     /// KIF and KI2.
     Kif,
     Jkf,
+    Pgn,
+    Ndjson,
+    Db,
     /// The binary training data of shogi engines.
     Teacher,
     Sgf,
@@ -51,10 +67,13 @@ impl Format {
     pub fn family(self) -> FormatFamily {
         match self {
             Self::Csa => FormatFamily::Csa,
-            Self::Usi => FormatFamily::Usi,
+            Self::Usi | Self::Fen => FormatFamily::Usi,
             Self::Kif | Self::Ki2 => FormatFamily::Kif,
             Self::Jkf => FormatFamily::Jkf,
-            Self::Hcpe | Self::Hcpe3 | Self::Psv => FormatFamily::Teacher,
+            Self::Pgn => FormatFamily::Pgn,
+            Self::Ndjson => FormatFamily::Ndjson,
+            Self::Db => FormatFamily::Db,
+            Self::Hcpe | Self::Hcpe3 | Self::Psv | Self::Pack => FormatFamily::Teacher,
             Self::Sgf => FormatFamily::Sgf,
         }
     }
@@ -65,10 +84,15 @@ impl Format {
         self.family() == FormatFamily::Teacher
     }
 
-    /// The same format, as one that is written.
+    /// Whether kifuset has no writer for the format.
+    pub fn is_read_only(self) -> bool {
+        matches!(self, Self::Ndjson | Self::Db)
+    }
+
+    /// The same format, as one that is written. CSA stands in for a format that is only read.
     pub fn target(self) -> Target {
         match self {
-            Self::Csa => Target::Csa,
+            Self::Csa | Self::Ndjson | Self::Db => Target::Csa,
             Self::Usi => Target::Usi,
             Self::Kif => Target::Kif,
             Self::Ki2 => Target::Ki2,
@@ -77,6 +101,9 @@ impl Format {
             Self::Hcpe3 => Target::Hcpe3,
             Self::Psv => Target::Psv,
             Self::Sgf => Target::Sgf,
+            Self::Pgn => Target::Pgn,
+            Self::Fen => Target::Fen,
+            Self::Pack => Target::Pack,
         }
     }
 }
@@ -91,6 +118,10 @@ pub enum Target {
     Usi,
     /// One line for each position of a game, the first and the last included
     Sfen,
+    /// One UCI position command a game, with a FEN, as Fairy-Stockfish reads it
+    Fen,
+    /// PGN, as pychess writes it
+    Pgn,
     /// CSA, with a line / between games
     Csa,
     /// KIF, one game a file
@@ -105,13 +136,15 @@ pub enum Target {
     Hcpe3,
     /// YaneuraOu's PackedSfenValue
     Psv,
+    /// YaneuraOu's games with scores
+    Pack,
     /// Go, in UTF-8
     Sgf,
 }
 
 impl Target {
     pub fn is_binary(self) -> bool {
-        matches!(self, Self::Hcpe | Self::Hcpe3 | Self::Psv)
+        matches!(self, Self::Hcpe | Self::Hcpe3 | Self::Psv | Self::Pack)
     }
 
     /// The text that stands between two games in one file.
@@ -125,7 +158,7 @@ impl Target {
 
     /// Whether `convert` can write a folder with one file for each game.
     pub fn may_fill_a_folder(self) -> bool {
-        self.holds_one_game() || matches!(self, Self::Csa | Self::Sgf)
+        self.holds_one_game() || matches!(self, Self::Csa | Self::Pgn | Self::Sgf)
     }
 
     /// Whether other programs expect only one game in a file.

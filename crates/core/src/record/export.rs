@@ -1,4 +1,4 @@
-//! The options and the counts of writing rows as HCPE, HCPE3 or PSV.
+//! The options and the counts of writing rows as HCPE, HCPE3, PSV or `.pack`.
 
 use std::ops::AddAssign;
 

@@ -32,12 +32,14 @@ struct Details {
     span: Range<usize>,
     message: String,
     other_game: Option<GameName>,
+    passed_over: Option<String>,
 }
 
 impl ParseError {
     #[cold]
     pub fn new(kind: RejectKind, span: Range<usize>, message: impl ToString) -> Self {
-        Self(Box::new(Details { kind, span, message: message.to_string(), other_game: None }))
+        let message = message.to_string();
+        Self(Box::new(Details { kind, span, message, other_game: None, passed_over: None }))
     }
 
     pub fn syntax(span: Range<usize>, message: impl ToString) -> Self {
@@ -49,6 +51,30 @@ impl ParseError {
         let mut error = Self::new(RejectKind::OtherGame, span, message);
         error.0.other_game = Some(found);
         error
+    }
+
+    /// For a game of another variant in a file that is known to mix variants, such as a site's
+    /// export. Such a game is counted, but it is no fault.
+    pub fn passed_over(variant: &str) -> Self {
+        let mut error = Self::new(RejectKind::OtherGame, 0..0, format!("this is {variant}"));
+        error.0.passed_over = Some(variant.to_lowercase());
+        error
+    }
+
+    /// Makes a record of [another game](ParseError::other_game) one that is passed over.
+    pub fn passing_over(self) -> Self {
+        self.other_game().map_or(self, |game| Self::passed_over(&game.to_string()))
+    }
+
+    /// Adds advice to the message.
+    pub fn with_hint(mut self, hint: &str) -> Self {
+        self.0.message += &format!("; {hint}");
+        self
+    }
+
+    /// The variant of a game that is [passed over](ParseError::passed_over).
+    pub fn passed_over_variant(&self) -> Option<&str> {
+        self.0.passed_over.as_deref()
     }
 
     pub fn kind(&self) -> RejectKind {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ExportCounts, ExportOptions, ParseError, RawRecord, Trace};
+use super::{ExportCounts, ExportOptions, ParseError, RawRecord, RecordStats, Trace};
 use crate::{Error, GameId, Outcome, Reason, Result, Rows, Sides, SymmetryChoice, Target};
 
 /// The longest game. `ply` is 16 bits wide, and its highest value means "unknown".
@@ -17,6 +17,15 @@ pub enum GameChoice {
     Guessed,
 }
 
+/// Which labels [`Record::append_rows`] gives.
+#[derive(Clone, Copy)]
+pub struct RowOptions {
+    /// Whether a result by time, a foul or a lost connection counts too.
+    pub all_results: bool,
+    /// Whether the visit counts in a game's comments become its soft policy.
+    pub soft_policy: bool,
+}
+
 /// A record whose every move can be played.
 pub trait Record {
     /// The game of a dataset that starts with this record.
@@ -24,6 +33,9 @@ pub trait Record {
 
     /// `file` and `game` are left empty. `None` for a single position, which is from no game.
     fn info(&self) -> Option<GameInfo<'_>>;
+
+    /// What the summary counts of the record. `raw` is what the record was read from.
+    fn stats(&self, raw: &RawRecord) -> RecordStats;
 
     /// How many rows [`Record::append_rows`] appends.
     fn count_rows(&self) -> usize;
@@ -36,8 +48,7 @@ pub trait Record {
     /// Appends the position before each move of the main line, with its labels.
     ///
     /// It refuses a good record that a dataset of this game must not hold, and then appends nothing.
-    /// With `all_results`, a result by time, a foul or a lost connection counts too.
-    fn append_rows(&self, all_results: bool, rows: &mut Rows) -> Result<(), ParseError>;
+    fn append_rows(&self, options: RowOptions, rows: &mut Rows) -> Result<(), ParseError>;
 
     /// Appends the record in a text format, as UTF-8 with LF line ends.
     fn write(&self, raw: &RawRecord, target: Target, out: &mut Vec<u8>) -> Result<()>;
@@ -45,7 +56,7 @@ pub trait Record {
     /// Appends the rows in a binary format.
     fn export(&self, options: ExportOptions, out: &mut Vec<u8>) -> Result<ExportCounts>;
 
-    /// Symmetric copies, each written anew in the record's own format.
+    /// Symmetric copies, each written anew in the [target](crate::Format::target) of its format.
     fn copies(&self, raw: &RawRecord, _choice: SymmetryChoice) -> Result<Vec<RecordCopy>> {
         Err(Error::data(format!("{} cannot be written anew", raw.file.name)))
     }
@@ -58,7 +69,7 @@ pub trait Record {
     fn position_text(&self, ply: usize) -> Option<String>;
 }
 
-/// The text of a record under one symmetry.
+/// The bytes of a record under one symmetry.
 pub struct RecordCopy {
     pub symmetry: &'static str,
     pub text: Vec<u8>,

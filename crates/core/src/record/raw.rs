@@ -97,6 +97,9 @@ impl<'a> RawRecord<'a> {
 
     /// How the record was saved, so that a copy can be saved in the same way.
     pub fn encoding(&self) -> TextEncoding {
+        if !self.is_text() {
+            return TextEncoding::BINARY;
+        }
         if self.file.format == Format::Sgf {
             return self.file.encoding.keeping_bytes();
         }

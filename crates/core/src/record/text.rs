@@ -54,6 +54,12 @@ pub fn is_padding(letter: char) -> bool {
     letter.is_whitespace() || matches!(letter, '\u{feff}' | '\0' | '\x1a')
 }
 
+/// The parts of `text` between its padding.
+#[inline]
+pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.split(is_padding).filter(|word| !word.is_empty())
+}
+
 /// `text` without padding at either end.
 #[inline]
 pub fn trim(text: &str) -> &str {
@@ -76,4 +82,12 @@ pub fn trim_end(text: &str) -> &str {
 pub fn span_of(part: &str, text: &str) -> Range<usize> {
     let start = part.as_ptr().addr().saturating_sub(text.as_ptr().addr());
     start..start + part.len()
+}
+
+/// Where `part` lies in `text`. A part that is a copy is searched for, and is at 0 if not found.
+pub fn locate(part: &str, text: &str) -> Range<usize> {
+    if text.as_bytes().as_ptr_range().contains(&part.as_ptr()) {
+        return span_of(part, text);
+    }
+    text.find(part).map_or(0..0, |start| start..start + part.len())
 }

@@ -17,6 +17,8 @@ pub struct TextEncoding {
 impl TextEncoding {
     pub const PLAIN: Self = Self { charset: UTF_8, has_bom: false, line_end: Some("\n") };
     pub const SHIFT_JIS: Self = Self { charset: SHIFT_JIS, ..Self::PLAIN };
+    /// For a file that is no text.
+    pub(super) const BINARY: Self = Self { line_end: None, ..Self::PLAIN };
 
     /// `stored` is the start of a file. `text` is the same, with UTF-16 turned into UTF-8.
     pub fn of(stored: &[u8], text: &[u8]) -> Self {

@@ -2,12 +2,12 @@
 
 use kifuset_core::{
     Color, Error, ExportCounts, ExportOptions, GameId, GameInfo, GameName, Labels, Outcome,
-    PackedPosition, ParseError, RawRecord, Reason, Record, Result, Rows, Sides, Target, Trace,
-    name_of,
+    PackedPosition, ParseError, RawRecord, Reason, Record, RecordStats, Result, RowOptions, Rows,
+    Sides, Target, Trace, name_of,
 };
 
 use super::record::GoRecord;
-use super::{json, trace, write};
+use super::{json, stats, trace, write};
 use crate::rules::{Packed, Size};
 
 /// How many rows are reserved at the start of a batch, which is enough for most batches. Rows are
@@ -51,6 +51,11 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
         })
     }
 
+    fn stats(&self, _: &RawRecord) -> RecordStats {
+        let GoRecord { tree, header, .. } = &self.record;
+        tree.as_ref().map(|tree| stats::of_header(tree, header)).unwrap_or_default()
+    }
+
     fn count_rows(&self) -> usize {
         if self.record.stored_labels.is_some() { 1 } else { self.record.line.moves.len() }
     }
@@ -59,7 +64,7 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
         self.record.check_trainable()
     }
 
-    fn append_rows(&self, all_results: bool, rows: &mut Rows) -> Result<(), ParseError> {
+    fn append_rows(&self, options: RowOptions, rows: &mut Rows) -> Result<(), ParseError> {
         self.record.check_size(Size::square(N))?;
         self.record.check_trainable()?;
         let GoRecord { header, line, stored_labels, .. } = &self.record;
@@ -69,7 +74,7 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
         }
         // Servers often give no reason for a win by play, so only these two reasons are distrusted.
         let is_trusted =
-            all_results || !matches!(header.reason, Some(Reason::Time | Reason::Forfeit));
+            options.all_results || !matches!(header.reason, Some(Reason::Time | Reason::Forfeit));
         let outcome = if is_trusted { header.outcome } else { None };
         let values = Color::BOTH.map(|mover| Outcome::value(outcome, mover));
         if rows.is_empty() {

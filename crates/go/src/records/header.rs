@@ -7,6 +7,7 @@ use kifuset_core::{Color, Outcome, Reason};
 
 use super::charset;
 use super::property::PropertyName;
+use super::result::{is_unknown_result, parse_result};
 use super::tree::{PropertyValue, SgfTree};
 
 /// The program that wrote the record.
@@ -70,6 +71,11 @@ impl<'a> SgfHeader<'a> {
         header
     }
 
+    /// Whether `RE` has words that are not understood.
+    pub fn has_unknown_result(&self) -> bool {
+        self.outcome.is_none() && self.get("RE").is_some_and(is_unknown_result)
+    }
+
     #[inline]
     fn get(&self, name: &str) -> Option<&str> {
         self.texts[index_of(PropertyName::of(name))?].as_deref()
@@ -94,26 +100,6 @@ impl<'a> SgfHeader<'a> {
 #[inline]
 fn index_of(name: PropertyName) -> Option<usize> {
     HEADER_PROPERTIES.iter().position(|&known| known == name)
-}
-
-/// Parses the value of `RE`, such as `B+R`, `W+6.5` or `Jigo` (a draw).
-fn parse_result(text: &str) -> Option<(Outcome, Reason)> {
-    let text = text.to_ascii_lowercase();
-    let (side, how) = text.split_once('+').unwrap_or((&text, ""));
-    let winner = match side.trim_end() {
-        "b" => Outcome::Black,
-        "w" => Outcome::White,
-        "0" | "draw" | "jigo" if how.is_empty() => return Some((Outcome::Draw, Reason::Unstated)),
-        _ => return None,
-    };
-    let reason = match how.trim_start().as_bytes() {
-        [b'r', ..] => Reason::Resignation,
-        [b't', ..] => Reason::Time,
-        [b'f', ..] => Reason::Forfeit,
-        [b'0'..=b'9' | b'.', ..] => Reason::Score,
-        _ => Reason::Unstated,
-    };
-    Some((winner, reason))
 }
 
 /// Parses a komi, and converts it to points.

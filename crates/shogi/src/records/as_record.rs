@@ -1,39 +1,15 @@
-//! Reading a [`ShogiRecord`] in any format, and offering it to the rest of kifuset as a [`Record`].
+//! Offering a [`ShogiRecord`] to the rest of kifuset as a [`Record`].
 
-use kifuset_core::text::count_lines;
 use kifuset_core::{
-    Error, ExportCounts, ExportOptions, Format, FormatFamily, GameChoice, GameId, GameInfo,
-    GameName, PackedPosition, ParseError, RawRecord, Record, RecordCopy, RejectKind, Result, Rows,
-    Sides, Symmetry, SymmetryChoice, Target, Trace, name_of,
+    Error, ExportCounts, ExportOptions, Format, FormatFamily, GameId, GameInfo, GameName,
+    PackedPosition, ParseError, RawRecord, Record, RecordCopy, RecordStats, Result, RowOptions,
+    Rows, Sides, Symmetry, SymmetryChoice, Target, Trace, name_of,
 };
 
-use super::record::{GivenLabels, MAX_LINES, ShogiRecord};
-use super::{csa, jkf, json, kif, teacher, trace, usi};
+use super::record::{GivenLabels, ShogiRecord};
+use super::{csa, jkf, json, kif, pgn, stats, teacher, trace, usi};
 use crate::rules::packed::length;
-use crate::rules::{Flip, Packed, Variant};
-
-/// Parses a record with the reader for its format, and checks each of its moves.
-pub(crate) fn read<'a, V: Variant>(
-    raw: &'a RawRecord,
-    choice: GameChoice,
-) -> Result<ShogiRecord<'a, V>, ParseError> {
-    if let Some(row) = &raw.stored {
-        return ShogiRecord::of_stored_row(raw.bytes, row);
-    }
-    // A short record cannot have too many lines, so its lines are not counted.
-    if raw.bytes.len() > MAX_LINES && raw.is_text() && count_lines(raw.bytes) > MAX_LINES as u64 {
-        let why = format!("a record may have {MAX_LINES} lines at most");
-        return Err(ParseError::new(RejectKind::TooLarge, 0..0, why));
-    }
-    match raw.file.format.family() {
-        FormatFamily::Csa => csa::read(raw.text(), choice),
-        FormatFamily::Usi => usi::read(raw.text(), choice),
-        FormatFamily::Kif => kif::read(raw.text(), choice),
-        FormatFamily::Jkf => jkf::read(raw.text(), choice),
-        FormatFamily::Teacher => teacher::read(raw.file.format, raw.bytes, choice),
-        FormatFamily::Sgf => Err(ParseError::wrong_game(0..0, GameName::Go, V::RULES.name)),
-    }
-}
+use crate::rules::{Flip, Notation, Packed, Variant};
 
 impl<V: Variant> Record for ShogiRecord<'_, V> {
     fn game_id(&self) -> GameId {
@@ -50,12 +26,16 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
             players: Sides::from_fn(|color| header.player(color)),
             ratings: Sides::from_fn(|color| header.rating(color)),
             result: ending.and_then(|ending| ending.outcome),
-            reason: ending.map(|ending| ending.reason),
+            reason: ending.map(|ending| ending.stated_reason()),
             moves: self.main.moves.len(),
             date: header.date(),
             handicap: self.start.lacks_pieces(),
             ..GameInfo::default()
         })
+    }
+
+    fn stats(&self, raw: &RawRecord) -> RecordStats {
+        stats::stats(self, raw)
     }
 
     fn count_rows(&self) -> usize {
@@ -68,8 +48,8 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
         }
     }
 
-    fn append_rows(&self, all_results: bool, rows: &mut Rows) -> Result<(), ParseError> {
-        self.push_rows(all_results, rows);
+    fn append_rows(&self, options: RowOptions, rows: &mut Rows) -> Result<(), ParseError> {
+        self.push_rows(options, rows);
         Ok(())
     }
 
@@ -78,7 +58,16 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
             let format = name_of(&options.target);
             return Err(Error::data(format!("{format} holds only shogi, not {}", V::RULES.name)));
         }
-        let has_moves = matches!(self.given_labels, GivenLabels::None) && !self.is_bare_position;
+        if options.target == Target::Pack {
+            return Ok(teacher::write_pack(
+                self.exact_rows().view(),
+                self.main.ending,
+                options,
+                out,
+            ));
+        }
+        let has_moves =
+            !matches!(self.given_labels, GivenLabels::Rows(_)) && !self.is_bare_position;
         if has_moves && options.target != Target::Hcpe3 {
             let labels = self.labels_of_moves(options.all_results);
             return Ok(teacher::write_game(
@@ -89,21 +78,19 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
             ));
         }
         let mut rows = Rows::new(length(V::RULES));
-        self.push_rows(options.all_results, &mut rows);
+        self.push_rows(
+            RowOptions { all_results: options.all_results, soft_policy: true },
+            &mut rows,
+        );
         let reason = self.main.ending.map(|ending| ending.reason);
         Ok(teacher::write(rows.view(), reason, options, out))
     }
 
     fn copies(&self, raw: &RawRecord, choice: SymmetryChoice) -> Result<Vec<RecordCopy>> {
-        // A copy keeps the charset of its original, so it also keeps the line that names it.
-        let charset_line = match raw.text().lines().next() {
-            Some(line) if line.starts_with("'CSA encoding=") => format!("{line}\n"),
-            _ => String::new(),
-        };
         let mut copies = Vec::new();
         for &flip in Flip::chosen(choice)? {
-            let mut text = charset_line.clone().into_bytes();
-            self.flipped(flip).write(raw, raw.file.format.target(), &mut text)?;
+            let mut text = Vec::new();
+            self.flipped(flip).write_like(raw, &mut text)?;
             copies.push(RecordCopy { symmetry: flip.name(), text });
         }
         Ok(copies)
@@ -118,11 +105,14 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
     }
 
     fn write(&self, raw: &RawRecord, target: Target, out: &mut Vec<u8>) -> Result<()> {
+        if let Some(commented) = self.with_scores_as_comments() {
+            return commented.write(raw, target, out);
+        }
         let mut text = String::new();
         // Writing to a string cannot fail.
         let _ = match target {
             // A binary format is written by `export`. Its text form is JSON.
-            Target::Json | Target::Hcpe | Target::Hcpe3 | Target::Psv => {
+            Target::Json | Target::Hcpe | Target::Hcpe3 | Target::Psv | Target::Pack => {
                 json::write(self, raw, out);
                 Ok(())
             }
@@ -135,9 +125,38 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
             Target::Kif => kif::write(self, Format::Kif, &mut text),
             Target::Ki2 => kif::write(self, Format::Ki2, &mut text),
             Target::Usi => usi::write(self, &mut text),
+            Target::Fen => usi::write_uci(self, &mut text),
+            Target::Pgn => pgn::write(self, &mut text),
             Target::Sfen => usi::write_positions(self, &mut text),
         };
         out.extend_from_slice(text.as_bytes());
         Ok(())
+    }
+}
+
+impl<V: Variant> ShogiRecord<'_, V> {
+    /// Writes the record in the format of `raw`.
+    fn write_like(&self, raw: &RawRecord, out: &mut Vec<u8>) -> Result<()> {
+        let format = raw.file.format;
+        let mut target = format.target();
+        match format.family() {
+            FormatFamily::Teacher => {
+                let options = ExportOptions { target, all_results: true, has_eval: false };
+                return self.export(options, out).map(drop);
+            }
+            // One file can have lines in both notations.
+            FormatFamily::Usi => {
+                target = match usi::notation_of(raw.text(), usi::usual_notation(format)) {
+                    Notation::Sfen => Target::Usi,
+                    Notation::Fen => Target::Fen,
+                };
+            }
+            // A copy keeps the charset of its original, so it also keeps the line that names it.
+            _ if raw.text().starts_with("'CSA encoding=") => {
+                out.extend(raw.text().lines().next().unwrap_or_default().bytes().chain([b'\n']));
+            }
+            _ => {}
+        }
+        self.write(raw, target, out)
     }
 }

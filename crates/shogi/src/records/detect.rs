@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use kifuset_core::{Format, FormatFamily, text};
 
-use super::{csa, jkf, kif, teacher, usi};
+use super::sites::{lishogi, yaneuraou};
+use super::{csa, jkf, kif, pgn, teacher, usi};
 
 /// Finds the bytes of each record of a file. The file may be in any charset except UTF-16.
 pub fn split(format: Format, bytes: &[u8]) -> Vec<Range<usize>> {
@@ -13,6 +14,9 @@ pub fn split(format: Format, bytes: &[u8]) -> Vec<Range<usize>> {
         FormatFamily::Usi => usi::split(bytes),
         FormatFamily::Kif => kif::split(bytes),
         FormatFamily::Jkf => jkf::split(bytes),
+        FormatFamily::Pgn => pgn::split(bytes),
+        FormatFamily::Ndjson => lishogi::split_ndjson(bytes),
+        FormatFamily::Db => yaneuraou::split(bytes),
         FormatFamily::Teacher => teacher::split(format, bytes),
         FormatFamily::Sgf => Vec::new(),
     }
@@ -20,8 +24,15 @@ pub fn split(format: Format, bytes: &[u8]) -> Vec<Range<usize>> {
 
 /// Guesses the text format of a file that starts with `head`.
 pub fn sniff(head: &[u8]) -> Option<Format> {
-    if jkf::is_jkf(head) {
-        return Some(Format::Jkf);
+    let found = match text::lines(head).next().map(|line| head[line.start]) {
+        Some(b'{') if jkf::is_jkf(head) => Some(Format::Jkf),
+        Some(b'{') if lishogi::is_ndjson(head) => Some(Format::Ndjson),
+        Some(b'[' | b'%' | b';') if pgn::is_pgn(head) => Some(Format::Pgn),
+        Some(b'#' | b'/' | b's') if yaneuraou::is_book(head) => Some(Format::Db),
+        _ => None,
+    };
+    if found.is_some() {
+        return found;
     }
     let is_comment_or_field = |line: &[u8]| matches!(line, [b'\'' | b'#' | b'$', ..]);
     let lines = text::lines(head).map(|line| &head[line]);
@@ -56,21 +67,21 @@ fn is_csa_line(line: &[u8]) -> bool {
     }
 }
 
-/// Whether a line starts like a USI command or an SFEN.
+/// Whether a line starts like a USI command, an SFEN or a FEN.
 fn is_usi_line(line: &[u8]) -> bool {
     let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     let first = words.next().unwrap_or_default();
     let second = words.next().unwrap_or_default();
     match first {
-        b"position" => matches!(second, b"startpos" | b"sfen") || is_sfen_board(second),
+        b"position" => matches!(second, b"startpos" | b"sfen" | b"fen") || is_sfen_board(second),
         b"startpos" => matches!(second, b"moves" | b""),
-        b"sfen" => is_sfen_board(second),
+        b"sfen" | b"fen" => is_sfen_board(second),
         _ => is_sfen_board(first),
     }
 }
 
-/// Whether a word looks like the board of an SFEN. The smallest variant has five ranks.
+/// Whether a word looks like the board of an SFEN or a FEN. The smallest variant has five ranks.
 fn is_sfen_board(word: &[u8]) -> bool {
     word.iter().filter(|&&byte| byte == b'/').count() >= 4
-        && word.iter().all(|byte| b"/+123456789PLNSGBRKplnsgbrk".contains(byte))
+        && word.iter().all(|byte| b"/+123456789PLNSGBRKplnsgbrk[-]".contains(byte))
 }

@@ -60,6 +60,16 @@ impl EndMarker {
         Self::from_word(&CODES, code)
     }
 
+    /// Whether an unknown code is the start of a known one. The file was then probably cut short.
+    pub fn is_cut_code(code: &str) -> bool {
+        Self::is_cut_word(&CODES, code)
+    }
+
+    /// The same for a format's table of markers.
+    pub fn is_cut_word(table: &[(&str, Self)], word: &str) -> bool {
+        table.iter().any(|(known, _)| known.starts_with(word))
+    }
+
     /// The marker's code in CSA, without the `%`.
     pub fn code(self) -> &'static str {
         self.word_in(&CODES).unwrap_or("ERROR")
@@ -127,12 +137,36 @@ pub(crate) struct Ending {
     pub millis: Option<u32>,
     /// The word for the reason in floodgate's summary, if the record has one.
     pub summary_word: Option<&'static str>,
+    /// Whether the record gives only the outcome. `reason` is then the most usual one for it.
+    pub has_guessed_reason: bool,
 }
 
 impl Ending {
     pub fn new(marker: EndMarker, mover: Color) -> Self {
         let (reason, outcome) = marker.meaning(mover);
-        Self { marker, reason, outcome, millis: None, summary_word: None }
+        Self {
+            marker,
+            reason,
+            outcome,
+            millis: None,
+            summary_word: None,
+            has_guessed_reason: false,
+        }
+    }
+
+    /// An ending with this result, and with the marker that is nearest to it.
+    pub fn of_result(reason: Reason, outcome: Option<Outcome>, mover: Color) -> Self {
+        Self { reason, outcome, ..Self::new(EndMarker::nearest(reason, outcome, mover), mover) }
+    }
+
+    /// The reason, as far as the record gives one.
+    pub fn stated_reason(&self) -> Reason {
+        if self.has_guessed_reason { Reason::Unstated } else { self.reason }
+    }
+
+    /// Whether any marker has just this reason and this outcome.
+    pub fn has_exact_marker(&self, mover: Color) -> bool {
+        self.marker_for_result(mover).meaning(mover) == (self.reason, self.outcome)
     }
 
     /// The marker to write when nothing else in the file will state the result.

@@ -1,6 +1,6 @@
 //! Making a symmetric copy of a whole record.
 
-use kifuset_core::{Outcome, Symmetry};
+use kifuset_core::{Color, Outcome, Symmetry};
 
 use super::ending::{EndMarker, Ending};
 use super::engine_comment;
@@ -8,19 +8,28 @@ use super::record::{Branch, Comment, GivenLabels, Line, ShogiRecord, TimedMove, 
 use crate::rules::{Flip, Variant};
 
 impl<V: Variant> ShogiRecord<'_, V> {
-    /// The record under a symmetry. The copy does not have the labels of training data.
+    /// The record under a symmetry. Of the labels of training data, the copy has only the scores.
     pub fn flipped(&self, flip: Flip) -> Self {
         let header = if flip.swaps_colors() {
             self.header.with_sides_swapped()
         } else {
             self.header.clone()
         };
+        let given_labels = match &self.given_labels {
+            GivenLabels::Scores(scores) => {
+                let viewer = Color::white_if(flip.swaps_colors());
+                GivenLabels::Scores(
+                    scores.iter().map(|score| score.seen_by_black(viewer)).collect(),
+                )
+            }
+            _ => GivenLabels::None,
+        };
         Self {
             header,
             start: self.start.flipped(flip),
             main: self.main.flipped(flip),
             variations: self.variations.iter().map(|variation| variation.flipped(flip)).collect(),
-            given_labels: GivenLabels::None,
+            given_labels,
             ..*self
         }
     }
@@ -55,6 +64,8 @@ impl<'a, V: Variant> Line<'a, V> {
             moves: self.moves.iter().map(flip_move).collect(),
             comments: self.comments.iter().map(flip_comment).collect(),
             ending,
+            foul_move: self.foul_move.map(|mv| mv.flipped(flip)),
+            omissions: Vec::new(),
         }
     }
 }

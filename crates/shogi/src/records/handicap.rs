@@ -33,8 +33,10 @@ const HANDICAPS: [(&str, &str, &str); 15] = [
     ("八枚落ち", "8", "3gkg3/9"),
     ("十枚落ち", "10", "4k4/9"),
 ];
+/// White's third rank, which is the same in all of these.
+const PAWNS: &str = "/ppppppppp";
 /// The rest of the SFEN, which is the same for every handicap.
-const SFEN_AFTER_BACK_RANKS: &str = "/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL w - 1";
+const SFEN_AFTER_WHITE_RANKS: &str = "/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL w - 1";
 
 /// The start of the handicap that has this name in KIF or in JKF.
 pub(super) fn handicap_setup(name: &str) -> Option<Setup> {
@@ -43,7 +45,12 @@ pub(super) fn handicap_setup(name: &str) -> Option<Setup> {
     let (_, _, back_ranks) = HANDICAPS
         .iter()
         .find(|&&(kif, jkf, _)| kif.trim_end_matches('ち') == name || jkf == name)?;
-    let sfen: Sfen = format!("{back_ranks}{SFEN_AFTER_BACK_RANKS}").parse().ok()?;
+    setup_of_white_ranks(&format!("{back_ranks}{PAWNS}"))
+}
+
+/// The start of a handicap game in which White has these three ranks.
+pub(super) fn setup_of_white_ranks(ranks: &str) -> Option<Setup> {
+    let sfen: Sfen = format!("{ranks}{SFEN_AFTER_WHITE_RANKS}").parse().ok()?;
     Some(sfen.setup)
 }
 
@@ -53,7 +60,7 @@ pub(super) fn start_names<V: Variant>(start: &Position<V>) -> Option<StartNames>
         return Some(EVEN_GAME);
     }
     let sfen = start.to_string();
-    let back_ranks = sfen.strip_suffix(SFEN_AFTER_BACK_RANKS)?;
+    let back_ranks = sfen.strip_suffix(SFEN_AFTER_WHITE_RANKS)?.strip_suffix(PAWNS)?;
     let &(kif, jkf, _) = HANDICAPS.iter().find(|&&(_, _, ranks)| ranks == back_ranks)?;
     Some(StartNames { kif, jkf })
 }

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use kifuset_core::Color;
 
 use super::japanese::swapped_side_mark;
+use super::sites::piyo;
 
 // Each of these arrays has Black's entry first, and White's second.
 pub(super) const PLAYER_KEYS: [&str; 2] = ["black", "white"];
@@ -18,6 +19,8 @@ pub(super) const PLAYER_ID_KEYS: [&str; 2] = ["black_id", "white_id"];
 pub(super) const EVEN_SIDE_NAMES: [&str; 2] = ["先手", "後手"];
 /// The Japanese names of the sides in a handicap game: shitate and uwate, who gives the handicap.
 pub(super) const HANDICAP_SIDE_NAMES: [&str; 2] = ["下手", "上手"];
+/// This key means "winner".
+pub(super) const WINNER_KEY: &str = "勝者";
 
 /// The keys of KIF, KI2 and JKF, each with its common key. The players' keys are the side names.
 const JAPANESE_KEYS: [(&str, &str); 9] = [
@@ -146,11 +149,11 @@ fn split_side_name(text: &str) -> Option<(&'static str, &str)> {
 
 /// The value of a field after the sides are swapped. `None` if it stays as it is.
 fn swapped_value(key: &str, value: &str) -> Option<Cow<'static, str>> {
-    // 勝者 means "winner".
-    if key == "勝者"
-        && let Some((other_side, "")) = split_side_name(value)
-    {
-        return Some(other_side.into());
+    if key == WINNER_KEY {
+        return Some(match split_side_name(value) {
+            Some((other_side, "")) => other_side.into(),
+            _ => value.chars().map(swapped_side_mark).collect(),
+        });
     }
     // 消費時間 means "time used". A value such as `117▲268△283` marks each side's time.
     if key.contains("消費時間") {
@@ -165,6 +168,10 @@ fn split_rating(player: &str) -> (&str, Option<&str>) {
         |text: &str| matches!(text.len(), 3 | 4) && text.bytes().all(|byte| byte.is_ascii_digit());
     match player.strip_suffix(')').and_then(|player| player.rsplit_once('(')) {
         Some((name, rating)) if is_rating(rating) => (name.trim_end(), Some(rating)),
-        _ => (player, None),
+        Some((name, brackets)) => match piyo::rating_in(brackets) {
+            Some(rating) => (name.trim_end(), Some(rating)),
+            None => (player, None),
+        },
+        None => (player, None),
     }
 }

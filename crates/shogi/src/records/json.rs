@@ -1,6 +1,6 @@
 //! `convert --to json`: writing a game as one line of JSON, with all that is known of each move.
 
-use kifuset_core::{GameName, Outcome, RawRecord, Reason, push_json_line};
+use kifuset_core::{Color, GameName, Outcome, RawRecord, Reason, push_json_line};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -63,7 +63,7 @@ pub(super) fn write<V: Variant>(record: &ShogiRecord<V>, raw: &RawRecord, out: &
         moves.push(move_json(&position, played, line.comments_after(index + 1)));
         position.play_unchecked(played.mv);
     }
-    let stated_ending = line.ending.filter(|ending| ending.reason != Reason::Unstated);
+    let stated_ending = line.ending.filter(|ending| ending.stated_reason() != Reason::Unstated);
     let game = ShogiGameJson {
         file: &raw.file.name,
         game: raw.game,
@@ -72,7 +72,7 @@ pub(super) fn write<V: Variant>(record: &ShogiRecord<V>, raw: &RawRecord, out: &
         r#final: record.sfen(&position, moves.len()).to_string(),
         winner: line.ending.and_then(|ending| ending.outcome),
         ending: stated_ending.map(|ending| ending.marker.code()),
-        reason: line.ending.map(|ending| ending.reason),
+        reason: line.ending.map(|ending| ending.stated_reason()),
         header: record.header.fields().map(|(key, value)| (key.to_owned(), value.into())).collect(),
         comments: texts(line.comments_after(0)),
         closing_comments: texts(line.comments_after(moves.len() + 1)),
@@ -103,7 +103,7 @@ fn move_json<'a, V: Variant>(
 ) -> ShogiMoveJson<'a> {
     let mv = played.mv;
     let properties = position.properties(mv);
-    let analysis = Analysis::of(comments);
+    let analysis = Analysis::of(comments, position.turn());
     let from = match mv.origin() {
         Origin::Board(from) => Some(from.to_string()),
         Origin::Hand(_) => None,
@@ -138,11 +138,11 @@ struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    /// Chooses among the comments on a move.
+    /// Chooses among the comments on a move of `mover`.
     ///
     /// The score of the search that chose the move is preferred to that of a later analysis. The
     /// principal variation is one for the same position as the score.
-    fn of(comments: &'a [Comment]) -> Self {
+    fn of(comments: &'a [Comment], mover: Color) -> Self {
         let parsed = comments.iter().filter_map(EngineComment::parse);
         let parsed: Vec<EngineComment> = parsed.filter(|comment| comment.is_best_move).collect();
         let about = |position| parsed.iter().filter(move |comment| comment.position == position);
@@ -152,7 +152,9 @@ impl<'a> Analysis<'a> {
         let chosen = with_score.or(parsed.first());
         let pv = chosen.and_then(|chosen| about(chosen.position).find_map(|comment| comment.pv));
         Self {
-            eval: with_score.and_then(|comment| comment.score).map(|(score, _)| score.0),
+            eval: with_score
+                .and_then(|comment| comment.score_for_black(mover))
+                .map(|score| score.0),
             eval_of: with_score.map(|comment| comment.position),
             pv: pv.unwrap_or_default(),
         }

@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use kifuset_core::{Color, MAX_MOVES, Outcome, ParseError, Reason, RejectKind};
+use kifuset_core::{
+    Color, MAX_MOVES, Omission, OmissionKind, Outcome, ParseError, Reason, RejectKind,
+};
 
 use super::ending::{EndMarker, Ending};
 use super::japanese::{JapaneseMove, ResolveError};
 use super::record::{Branch, Comment, CommentStyle, Line, TimedMove};
+use crate::rules::legality::IllegalMove;
 use crate::rules::{Move, Position, Square, Variant};
 
 /// Room is reserved for at most this many moves, which is enough for nearly every game.
@@ -35,7 +38,7 @@ impl<'a, V: Variant> LineBuilder<'a, V> {
         let moves = Vec::with_capacity(expected_moves.min(MAX_RESERVED_MOVES));
         Self {
             position,
-            line: Line { moves, comments, ending: None },
+            line: Line { moves, comments, ..Line::default() },
             illegal_move: None,
             destination_before_line: None,
         }
@@ -70,6 +73,10 @@ impl<'a, V: Variant> LineBuilder<'a, V> {
     fn cannot_continue_error(&mut self, span: Range<usize>) -> ParseError {
         if let Some((error, _)) = self.illegal_move.take() {
             return error;
+        }
+        if let Some(unknown) = self.line.omissions.last() {
+            let why = format!("this is not a move of {} or an ending", V::RULES.name);
+            return ParseError::syntax(unknown.span.clone(), why);
         }
         if self.line.ending.is_some() {
             return ParseError::syntax(span, "a move follows the end of the game");
@@ -119,13 +126,19 @@ impl<'a, V: Variant> LineBuilder<'a, V> {
         self.note_illegal_move(!turn, span, format!("{} moves, but it is {turn}'s turn", !turn));
     }
 
-    /// Ends the game as a foul if its last move was illegal.
+    /// Ends the game as a foul if its last move was illegal. Returns whether it was.
     ///
     /// A reader calls this when something other than the end marker, such as a comment, says so.
-    pub fn accept_foul(&mut self) {
-        if let Some((_, offender)) = self.illegal_move {
-            self.set_result(Reason::Foul, Some(Outcome::win_for(!offender)));
-        }
+    pub fn accept_foul(&mut self) -> bool {
+        let Some((_, offender)) = self.illegal_move else { return false };
+        self.set_result(Reason::Foul, Some(Outcome::win_for(!offender)));
+        true
+    }
+
+    /// Whether the last move would be legal if a dropped pawn could give mate.
+    pub fn ends_in_pawn_drop_mate(&self) -> bool {
+        let Some((error, _)) = &self.illegal_move else { return false };
+        error.message() == IllegalMove::<V>::PawnDropMate.to_string()
     }
 
     /// Sets the time of the ending, or else of the last move.
@@ -164,13 +177,25 @@ impl<'a, V: Variant> LineBuilder<'a, V> {
         self.line.ending.get_or_insert(Ending::new(marker, self.position.turn()));
     }
 
-    /// Ends the line with this result, whatever its end marker means. An earlier marker is kept.
-    pub fn set_result(&mut self, reason: Reason, outcome: Option<Outcome>) {
-        self.end(EndMarker::nearest(reason, outcome, self.position.turn()));
-        if let Some(ending) = &mut self.line.ending {
-            ending.reason = reason;
-            ending.outcome = outcome;
+    /// Ends the line at a word that is not known. That is an error only if a move follows it.
+    #[cold]
+    pub fn end_with_unknown_word(&mut self, span: Range<usize>) {
+        self.end(EndMarker::Error);
+        if self.line.omissions.is_empty() {
+            self.line.omissions.push(Omission::one(OmissionKind::UnknownEnding, span));
         }
+    }
+
+    /// See [`Line::set_result`].
+    pub fn set_result(&mut self, reason: Reason, outcome: Option<Outcome>) {
+        self.line.set_result(reason, outcome, self.position.turn());
+    }
+
+    /// Ends the line of a format that never says why a game ended. Its outcome is trusted.
+    pub fn set_result_without_reason(&mut self, outcome: Outcome) {
+        let reason = if outcome == Outcome::Draw { Reason::Agreement } else { Reason::Resignation };
+        let ending = Ending::of_result(reason, Some(outcome), self.position.turn());
+        self.line.ending = Some(Ending { has_guessed_reason: true, ..ending });
     }
 
     /// Returns the line, or the error for an illegal move that the record does not call a foul.

@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 
 use kifuset_core::{
-    Color, Labels, PackedPosition, ParseError, RejectKind, Rows, SoftMove, StoredRow, UNKNOWN_PLY,
+    Color, Labels, Omission, Outcome, PackedPosition, ParseError, Reason, RejectKind, Rows,
+    SoftMove, StoredRow, UNKNOWN_PLY,
 };
 
 use super::ending::Ending;
+use super::engine_comment::Score;
 use super::header::Header;
+use super::sites::floodgate;
 use crate::rules::{Move, Packed, Position, Sfen, Square, Variant};
 
 /// The most text lines that a record may have. A parsed line can take far more memory than its
@@ -36,6 +39,10 @@ pub(crate) enum GivenLabels {
     /// The record is one position with these labels. This common case needs no allocation.
     OfStart(Labels),
     Rows(Rows),
+    /// As with `None`, but each move has the score of the position before it.
+    Scores(Vec<Score>),
+    /// As with `None`, but each move has the visits of the search that chose it.
+    Visits(Vec<Vec<SoftMove>>),
 }
 
 /// A line of moves that replaces the rest of another line.
@@ -64,6 +71,25 @@ impl<V: Variant> Branch<V> {
     pub fn root(start: Position<V>) -> Self {
         Self { parent: None, depth: 1, ply: 0, position: start, last_destination: None }
     }
+
+    /// The branch after the first `moves` of a line that began here, which lead to `position`.
+    /// `line_index` is that line's index among the variations, or `None` for the main line.
+    pub fn after(
+        &self,
+        moves: &[TimedMove<V>],
+        position: Position<V>,
+        line_index: Option<usize>,
+    ) -> Self {
+        // An alternative to the line's first move is the line's sibling, so it gets the same branch.
+        let Some(last) = moves.last() else { return self.clone() };
+        Self {
+            parent: line_index,
+            depth: if line_index.is_some() { self.depth + 1 } else { self.depth },
+            ply: self.ply + moves.len(),
+            position,
+            last_destination: Some(last.mv.to()),
+        }
+    }
 }
 
 /// A sequence of legal moves: the main line, or one variation.
@@ -73,6 +99,10 @@ pub(crate) struct Line<'a, V: Variant> {
     /// The comments, in the order of the file.
     pub comments: Vec<Comment<'a>>,
     pub ending: Option<Ending>,
+    /// The illegal move that ended a USI line. Without it, USI cannot state a foul.
+    pub foul_move: Option<Move<V>>,
+    /// What the reader found in this line, but could not use.
+    pub omissions: Vec<Omission>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -171,6 +201,30 @@ impl<'a, V: Variant> ShogiRecord<'a, V> {
         self.start.turn().swapped_if(ply % 2 == 1)
     }
 
+    /// The side to move at the end of the main line.
+    pub fn last_turn(&self) -> Color {
+        self.turn_after(self.main.moves.len())
+    }
+
+    /// See [`Line::set_result`].
+    pub fn set_result(&mut self, reason: Reason, outcome: Option<Outcome>) {
+        self.main.set_result(reason, outcome, self.last_turn());
+    }
+
+    /// The same game for a text format, if its scores are not comments yet.
+    pub fn with_scores_as_comments(&self) -> Option<Self> {
+        let GivenLabels::Scores(scores) = &self.given_labels else { return None };
+        let comment = |(moves_before, &score): (usize, &Score)| Comment {
+            moves_before,
+            text: floodgate::score_comment(score).into(),
+            style: CommentStyle::Shown,
+        };
+        let comments = (1..).zip(scores).map(comment).collect();
+        let main = Line { comments, ..self.main.clone() };
+        let record = Self::new(self.header.clone(), self.start.clone(), main);
+        Some(Self { move_number: self.move_number, ..record })
+    }
+
     /// The start, and then the position after each move of the main line.
     pub fn positions(&self) -> impl Iterator<Item = Position<V>> {
         let mut moves = self.main.moves.iter();
@@ -188,7 +242,13 @@ impl<'a, V: Variant> ShogiRecord<'a, V> {
 
 impl<V: Variant> Default for Line<'_, V> {
     fn default() -> Self {
-        Self { moves: Vec::new(), comments: Vec::new(), ending: None }
+        Self {
+            moves: Vec::new(),
+            comments: Vec::new(),
+            ending: None,
+            foul_move: None,
+            omissions: Vec::new(),
+        }
     }
 }
 
@@ -198,6 +258,20 @@ impl<'a, V: Variant> Line<'a, V> {
         let start = self.comments.partition_point(|comment| comment.moves_before < moves);
         let end = self.comments.partition_point(|comment| comment.moves_before <= moves);
         &self.comments[start..end]
+    }
+
+    /// The comments on the last move and on the ending.
+    pub fn last_comments(&self) -> &[Comment<'a>] {
+        let is_last = |comment: &&Comment| comment.moves_before >= self.moves.len();
+        let count = self.comments.iter().rev().take_while(is_last).count();
+        &self.comments[self.comments.len() - count..]
+    }
+
+    /// Ends the line with this result, whatever its end marker means. An earlier marker is kept.
+    pub fn set_result(&mut self, reason: Reason, outcome: Option<Outcome>, mover: Color) {
+        let ending = self.ending.get_or_insert_with(|| Ending::of_result(reason, outcome, mover));
+        ending.reason = reason;
+        ending.outcome = outcome;
     }
 
     /// The time that the ending took, such as the thinking before a resignation.

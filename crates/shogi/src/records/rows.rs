@@ -1,16 +1,17 @@
 //! Turning a record into rows of training data.
 
 use kifuset_core::{
-    Color, Labels, Outcome, PackedPosition, Rows, UNKNOWN_PLY, with_fast_instructions,
+    Color, Labels, Outcome, PackedPosition, RowOptions, Rows, UNKNOWN_PLY, with_fast_instructions,
 };
 
 use super::engine_comment;
 use super::record::{GivenLabels, ShogiRecord, TimedMove};
+use crate::rules::packed::length;
 use crate::rules::{Packed, Packer, Variant};
 
 impl<V: Variant> ShogiRecord<'_, V> {
-    /// Appends the record's rows. With `all_results`, a result that play did not decide counts too.
-    pub(super) fn push_rows(&self, all_results: bool, rows: &mut Rows) {
+    /// Appends the record's rows.
+    pub(super) fn push_rows(&self, options: RowOptions, rows: &mut Rows) {
         match &self.given_labels {
             GivenLabels::Rows(given) => rows.extend(given.view()),
             GivenLabels::OfStart(labels) => Packed::new(&self.start).push_to(rows, *labels),
@@ -18,8 +19,30 @@ impl<V: Variant> ShogiRecord<'_, V> {
                 let ply = self.moves_before_start().map_or(UNKNOWN_PLY, ply_label);
                 Packed::new(&self.start).push_to(rows, Labels { ply, ..Labels::UNKNOWN });
             }
-            GivenLabels::None => self.push_main_line(all_results, rows),
+            GivenLabels::Visits(visits) if options.soft_policy => {
+                let mut plain = Rows::new(rows.stride());
+                self.push_main_line(options.all_results, &mut plain);
+                for (row, soft) in plain.iter().zip(visits) {
+                    rows.push(row.position, *row.labels, soft);
+                }
+            }
+            GivenLabels::None | GivenLabels::Scores(_) | GivenLabels::Visits(_) => {
+                self.push_main_line(options.all_results, rows);
+            }
         }
+    }
+
+    /// The rows with all that the record says: any result, and the distance of each mate.
+    pub(super) fn exact_rows(&self) -> Rows {
+        let mut rows = Rows::new(length(V::RULES));
+        self.push_rows(RowOptions { all_results: true, soft_policy: false }, &mut rows);
+        if let GivenLabels::Scores(scores) = &self.given_labels {
+            for (ply, (labels, score)) in rows.labels_mut().iter_mut().zip(scores).enumerate() {
+                // The same change of sign leads back from Black's view to the mover's.
+                labels.eval = score.seen_by_black(self.turn_after(ply)).0 as f32;
+            }
+        }
+        rows
     }
 
     /// The labels of the position before each move of the main line, except for `swappable`.
@@ -37,8 +60,13 @@ impl<V: Variant> ShogiRecord<'_, V> {
             ..Labels::UNKNOWN
         };
         let mut all: Vec<_> = self.main.moves.iter().enumerate().map(labels_of).collect();
+        if let GivenLabels::Scores(scores) = &self.given_labels {
+            for (ply, (labels, score)) in all.iter_mut().zip(scores).enumerate() {
+                labels.eval = score.eval_for(self.turn_after(ply));
+            }
+        }
         // If several comments score one position, the first one counts.
-        for (ply, score) in engine_comment::scores(&self.main.comments) {
+        for (ply, score) in engine_comment::scores(&self.main.comments, self.start.turn()) {
             if let Some(labels) = all.get_mut(ply)
                 && labels.eval.is_nan()
             {

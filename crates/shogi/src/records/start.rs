@@ -4,7 +4,13 @@ use std::ops::Range;
 
 use kifuset_core::{Color, GameChoice, GameName, ParseError, RejectKind};
 
-use crate::rules::{Position, Setup, Shogi, Variant};
+use crate::rules::{Position, Rules, Setup, Sfen, Shogi, Variant, with_variant};
+
+/// A checked start position, with its move number if the record gives one.
+pub(super) struct Start<V: Variant> {
+    pub position: Position<V>,
+    pub move_number: Option<u32>,
+}
 
 /// The start of a game without a handicap, which USI calls `startpos` and CSA calls `PI`.
 ///
@@ -51,4 +57,33 @@ pub(super) fn checked_start<V: Variant>(
         setup.give_rest(color, V::RULES);
     }
     Position::from_setup(&setup).map_err(|why| ParseError::new(RejectKind::BadPosition, span, why))
+}
+
+/// The start of a game that names its `variant`. `given` is its position, if it has one.
+pub(super) fn start_of_variant<V: Variant>(
+    variant: GameName,
+    given: Result<Option<Sfen>, String>,
+    choice: GameChoice,
+    span: Range<usize>,
+) -> Result<Start<V>, ParseError> {
+    let bad_position = |why: String| ParseError::new(RejectKind::BadPosition, span.clone(), why);
+    let usual = || with_variant!(variant, W => Sfen::new(Position::<W>::start().setup(), 1));
+    let (Some(sfen), Some(rules)) =
+        (given.map_err(bad_position)?.or_else(usual), Rules::of(variant))
+    else {
+        return Err(ParseError::wrong_game(span, variant, V::RULES.name));
+    };
+    if !sfen.setup.has_board_of(rules) {
+        return Err(bad_position(format!("this is not a board of {variant}")));
+    }
+    let position = checked_start(sfen.setup, None, choice, span)?;
+    Ok(Start { position, move_number: sfen.move_number })
+}
+
+/// For a format that mixes variants: passes over a game that is not the one that the user named.
+pub(super) fn unless_passed_over<T>(
+    read: Result<T, ParseError>,
+    choice: GameChoice,
+) -> Result<T, ParseError> {
+    if choice == GameChoice::Named { read.map_err(ParseError::passing_over) } else { read }
 }

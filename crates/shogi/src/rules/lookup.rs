@@ -10,6 +10,11 @@ impl Rules {
     pub fn of(game: GameName) -> Option<&'static Self> {
         Self::ALL.iter().copied().find(|rules| rules.name == game)
     }
+
+    /// Whether the set has each kind of which there is any `material`.
+    fn has_every_kind(&self, material: [usize; 8]) -> bool {
+        material.iter().zip(self.set).all(|(&used, copies)| used == 0 || copies > 0)
+    }
 }
 
 impl Setup {
@@ -19,11 +24,17 @@ impl Setup {
     /// name the wrong piece.
     pub fn guess_rules(&self) -> Option<&'static Rules> {
         let material = self.material();
-        let has_every_kind = |rules: &&Rules| {
-            material.iter().zip(rules.set).all(|(&used, copies)| used == 0 || copies > 0)
-        };
+        let has_every_kind = |rules: &&Rules| rules.has_every_kind(material);
         let mut same_board = Rules::ALL.iter().copied().filter(|rules| self.has_board_of(rules));
         same_board.clone().find(has_every_kind).or(same_board.next())
+    }
+
+    /// Why no variant has this board and these kinds of piece, or `None` if one has.
+    pub fn why_of_no_game(&self) -> Option<String> {
+        if self.guess_rules().is_some_and(|rules| rules.has_every_kind(self.material())) {
+            return None;
+        }
+        self.why_unplayable(None).map(|why| why.to_string())
     }
 
     /// The reason why this is not a playable position, or `None` if it is playable.
@@ -57,7 +68,7 @@ impl Setup {
 }
 
 impl Sfen {
-    /// Parses an SFEN that the user typed.
+    /// Parses an SFEN or a FEN that the user typed.
     ///
     /// The word `startpos` stands for the start position of `game`, or of shogi without a `game`.
     pub fn from_argument(text: &str, game: Option<GameName>) -> Result<Self, String> {

@@ -18,6 +18,7 @@ pub(crate) mod variant_rules;
 mod zobrist;
 
 // The basic types of one variant.
+mod fen;
 pub(crate) mod file_major;
 mod moves;
 mod position;
@@ -55,6 +56,7 @@ pub use variants::{Gorogoro, GorogoroPlus, Judkins, Minishogi, Shogi};
 
 pub(crate) use bitboard::Bits;
 pub(crate) use diagram::draw;
+pub(crate) use fen::Notation;
 pub(crate) use history::GameHistory;
 pub(crate) use moves::Origin;
 pub(crate) use packed::Packed;

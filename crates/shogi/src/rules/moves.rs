@@ -15,7 +15,7 @@ const ORIGIN_SHIFT: u32 = 7;
 const PROMOTION: u16 = 1 << 14;
 const DROP: u16 = 1 << 15;
 
-/// A move or a drop on the board of `V`, legal or not. It is parsed and printed as USI.
+/// A move or a drop on the board of `V`, legal or not. It is printed as USI, and parsed as USI or UCI.
 ///
 /// ```
 /// use kifuset::shogi::{Minishogi, Move, Shogi};
@@ -140,7 +140,7 @@ impl<V: Variant> FromStr for Move<V> {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        Self::from_usi(text.as_bytes())
+        Self::from_usi_or_uci(text.as_bytes())
             .ok_or_else(|| Error::data(format!("{text:?} is not a USI move of {}", V::RULES.name)))
     }
 }

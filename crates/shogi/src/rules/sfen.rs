@@ -1,11 +1,18 @@
-//! Parsing and printing SFEN.
+//! Parsing and printing SFEN. A FEN is parsed wherever an SFEN is.
 
 use std::fmt::{self, Write};
+use std::iter::Peekable;
 use std::str::FromStr;
 
+use arrayvec::ArrayVec;
 use kifuset_core::Color;
+use kifuset_core::text::words;
 
-use super::{Kind, Piece, Setup};
+use super::fen::is_number;
+use super::{Kind, Notation, Piece, Setup};
+
+const SFEN_FORM: &str = "an SFEN is a board, b or w, the hands and an optional move number";
+const FEN_FORM: &str = "a FEN is a board with its hands in brackets, w or b, and optional counters";
 
 /// An SFEN with correct syntax. Its position need not be playable.
 #[derive(Clone, Debug)]
@@ -19,7 +26,45 @@ impl Sfen {
         Self { setup, move_number: Some(move_number) }
     }
 
-    pub fn from_fields(
+    /// Parses the position that `words` start with, and leaves the words after it.
+    pub fn from_words<'a>(
+        words: &mut Peekable<impl Iterator<Item = &'a str>>,
+        notation: Notation,
+    ) -> Result<Self, String> {
+        match notation {
+            Notation::Sfen => {
+                let [Some(board), Some(turn), Some(hands)] = std::array::from_fn(|_| words.next())
+                else {
+                    return Err(SFEN_FORM.into());
+                };
+                Self::from_fields(board, turn, hands, words.next_if(|word| is_number(word)))
+            }
+            Notation::Fen => {
+                let [Some(board), Some(turn)] = std::array::from_fn(|_| words.next()) else {
+                    return Err(FEN_FORM.into());
+                };
+                let fields =
+                    std::iter::from_fn(|| words.next_if(|&word| word == "-" || is_number(word)));
+                Self::from_fen(board, turn, &fields.take(4).collect::<ArrayVec<_, 4>>())
+            }
+        }
+    }
+
+    /// Parses a text that is one position. It may start with `position`, and then `sfen` or `fen`.
+    /// A position that could be in either notation is taken to be in `usual`.
+    pub fn parse_as(text: &str, usual: Notation) -> Result<Self, String> {
+        let mut words = words(text).peekable();
+        words.next_if_eq(&"position");
+        let notation = Notation::after_keyword(&mut words, usual);
+        let sfen = Self::from_words(&mut words, notation)?;
+        match (words.next(), notation) {
+            (None, _) => Ok(sfen),
+            (Some(_), Notation::Sfen) => Err(SFEN_FORM.into()),
+            (Some(_), Notation::Fen) => Err(FEN_FORM.into()),
+        }
+    }
+
+    fn from_fields(
         board: &str,
         turn: &str,
         hands: &str,
@@ -36,23 +81,29 @@ impl Sfen {
         let move_number = move_number.map_err(|_| "the move number is not a number")?;
         Ok(Self { setup, move_number })
     }
+
+    pub(super) fn write_board(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for (row, cells) in self.setup.rows().enumerate() {
+            if row > 0 {
+                f.write_char('/')?;
+            }
+            // A run is one piece, or all the empty cells between two pieces.
+            for run in cells.chunk_by(|left, right| left.is_none() && right.is_none()) {
+                match run[0] {
+                    Some(piece) => f.write_str(piece.symbol())?,
+                    None => f.write_char(char::from(b'0' + run.len() as u8))?,
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
-/// The text may start with `sfen` or `position sfen`.
 impl FromStr for Sfen {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut words = text.split_whitespace().peekable();
-        words.next_if_eq(&"position");
-        words.next_if_eq(&"sfen");
-        let first_five_words = std::array::from_fn(|_| words.next());
-        match first_five_words {
-            [Some(board), Some(turn), Some(hands), move_number, None] => {
-                Self::from_fields(board, turn, hands, move_number)
-            }
-            _ => Err("an SFEN is a board, b or w, the hands and an optional move number".into()),
-        }
+        Self::parse_as(text, Notation::Sfen)
     }
 }
 
@@ -64,7 +115,7 @@ fn parse_piece(letter: char) -> Result<Piece, String> {
     Ok(Piece::new(Color::white_if(letter.is_ascii_lowercase()), kind))
 }
 
-fn parse_board(text: &str) -> Result<Setup, String> {
+pub(super) fn parse_board(text: &str) -> Result<Setup, String> {
     let mut setup = Setup::empty(0, 0);
     for (row, rank_text) in text.split('/').enumerate() {
         if row == Setup::MAX_SIDE {
@@ -113,7 +164,7 @@ fn parse_rank(text: &str) -> Result<([Option<Piece>; Setup::MAX_SIDE], usize), S
     Ok((cells, width))
 }
 
-fn parse_hands(text: &str, setup: &mut Setup) -> Result<(), String> {
+pub(super) fn parse_hands(text: &str, setup: &mut Setup) -> Result<(), String> {
     let mut rest = if text == "-" { "" } else { text };
     while !rest.is_empty() {
         let digits = rest.find(|c: char| !c.is_ascii_digit()).ok_or("the hands end in a count")?;
@@ -144,18 +195,7 @@ fn parse_count(digits: &str) -> Result<u8, String> {
 impl fmt::Display for Sfen {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let setup = &self.setup;
-        for (row, cells) in setup.rows().enumerate() {
-            if row > 0 {
-                f.write_char('/')?;
-            }
-            // A run is one piece, or all the empty cells between two pieces.
-            for run in cells.chunk_by(|left, right| left.is_none() && right.is_none()) {
-                match run[0] {
-                    Some(piece) => f.write_str(piece.symbol())?,
-                    None => f.write_char(char::from(b'0' + run.len() as u8))?,
-                }
-            }
-        }
+        self.write_board(f)?;
         f.write_str(if setup.turn == Color::Black { " b " } else { " w " })?;
         if setup.hands == [[0; 8]; 2] {
             f.write_char('-')?;

@@ -41,7 +41,7 @@ pub(super) fn read_header_line<'a>(line: &'a str, header: &mut Header<'a>) -> bo
     true
 }
 
-/// Writes the players and the fields. Ratings are not among them: see `floodgate`.
+/// Writes the players and the fields. Ratings are not among them: see `sites::floodgate`.
 pub(super) fn write_header(header: &Header, out: &mut String) -> fmt::Result {
     for (key, sign) in PLAYER_KEYS.into_iter().zip(SIDE_SIGNS) {
         if let Some(name) = header.get(key) {

@@ -1,12 +1,11 @@
-//! CSA, the format of the Computer Shogi Association, in its versions 1 to 3. The comments that the
-//! floodgate server adds are read too. Imports `rules` and the record model.
+//! CSA, the format of the Computer Shogi Association, in its versions 1 to 3.
+//! Imports `rules`, the record model and `sites`.
 //!
 //! A record is a list of *statements*, which line breaks or commas separate. The first character of
 //! a statement tells its kind: `V` a version, `N` a name, `$` a header field, `P` the start
 //! position, `+` or `-` a move of Black or White, `T` a time, `%` an ending, and `'` a comment.
 
 mod cursor;
-mod floodgate;
 mod header;
 mod notation;
 #[cfg(target_arch = "x86_64")]

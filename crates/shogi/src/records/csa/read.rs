@@ -1,10 +1,9 @@
 //! Reading one CSA game, statement by statement.
 
-use kifuset_core::text::trim;
-use kifuset_core::{Color, GameChoice, ParseError, with_fast_instructions};
+use kifuset_core::text::{span_of, trim};
+use kifuset_core::{Color, GameChoice, Omission, OmissionKind, ParseError, with_fast_instructions};
 
 use super::cursor::StatementCursor;
-use super::floodgate::{FloodgateSummary, read_rating};
 use super::header::read_header_line;
 use super::notation::{CsaMove, side_of_sign};
 use super::start::CsaStartReader;
@@ -12,6 +11,8 @@ use crate::records::ending::EndMarker;
 use crate::records::header::Header;
 use crate::records::line_builder::LineBuilder;
 use crate::records::record::{Comment, CommentStyle, ShogiRecord};
+use crate::records::sites::floodgate::{FloodgateSummary, read_rating};
+use crate::records::sites::{aobazero, lishogi};
 use crate::rules::{Position, Variant};
 
 const NOT_A_STATEMENT: &str = "this is not a CSA statement";
@@ -21,7 +22,8 @@ pub(crate) fn read<V: Variant>(
     choice: GameChoice,
 ) -> Result<ShogiRecord<'_, V>, ParseError> {
     let cursor = StatementCursor { text, at: 0 };
-    let mut reader = CsaReader { cursor, header: Header::default(), summary: None };
+    let mut reader =
+        CsaReader { cursor, header: Header::default(), summary: None, has_visits: false };
     let mut comments = Vec::new();
     let start = reader.read_until_moves(&mut comments, choice)?;
     // A move and its line break take eight bytes.
@@ -32,8 +34,17 @@ pub(crate) fn read<V: Variant>(
         if let Some(ending) = &mut builder.line.ending {
             ending.summary_word = Some(summary.word);
         }
+        if let Some(word) = summary.unknown_word {
+            let omission = Omission::one(OmissionKind::UnknownEnding, span_of(word, text));
+            builder.line.omissions.push(omission);
+        }
     }
-    Ok(ShogiRecord::new(reader.header, start, builder.finish()?))
+    let mut record = ShogiRecord::new(reader.header, start, builder.finish()?);
+    lishogi::correct_result(&mut record, text);
+    if reader.has_visits {
+        aobazero::read_visits(&mut record, text);
+    }
+    Ok(record)
 }
 
 /// Each method reads from the cursor on, and leaves the cursor after what it has read.
@@ -41,6 +52,8 @@ pub(super) struct CsaReader<'a> {
     pub cursor: StatementCursor<'a>,
     header: Header<'a>,
     summary: Option<FloodgateSummary<'a>>,
+    /// Whether a comment has the visits of a search.
+    has_visits: bool,
 }
 
 impl<'a> CsaReader<'a> {
@@ -106,7 +119,7 @@ impl<'a> CsaReader<'a> {
                     }
                 }
                 b'$' => self.read_header_line()?,
-                b'%' => builder.end(self.read_end_marker()?),
+                b'%' => self.read_ending(builder)?,
                 b'N' | b'P' | b'V' => {
                     let why = "this belongs before the moves; a line / separates games";
                     return Err(self.cursor.error(why));
@@ -227,11 +240,20 @@ impl<'a> CsaReader<'a> {
     }
 
     /// Reads an ending, such as `%TORYO`.
-    fn read_end_marker(&mut self) -> Result<EndMarker, ParseError> {
+    fn read_ending<V: Variant>(
+        &mut self,
+        builder: &mut LineBuilder<'a, V>,
+    ) -> Result<(), ParseError> {
         let (statement, span) = self.cursor.peek_statement();
         self.cursor.at = span.end;
-        EndMarker::from_code(&statement[1..])
-            .ok_or_else(|| ParseError::syntax(span, "this is not a CSA ending"))
+        match EndMarker::from_code(&statement[1..]) {
+            Some(marker) => builder.end(marker),
+            None if EndMarker::is_cut_code(&statement[1..]) => {
+                return Err(ParseError::syntax(span, "this is not a CSA ending"));
+            }
+            None => builder.end_with_unknown_word(span),
+        }
+        Ok(())
     }
 
     /// Reads a comment. Returns `None` if it holds floodgate's data, or only names the charset.
@@ -259,6 +281,7 @@ impl<'a> CsaReader<'a> {
         if text.starts_with("CSA encoding=") || text.starts_with("encoding=") {
             return None;
         }
+        self.has_visits |= aobazero::is_search_comment(text);
         Some((text, CommentStyle::Hidden))
     }
 

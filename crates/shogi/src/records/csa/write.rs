@@ -4,10 +4,10 @@ use std::fmt::{self, Write};
 
 use kifuset_core::Color;
 
-use super::floodgate;
 use super::header::write_header;
 use super::notation::{CsaMove, SIDE_SIGNS, csa_name};
 use crate::records::record::{Comment, CommentStyle, Line, ShogiRecord};
+use crate::records::sites::floodgate;
 use crate::rules::{Position, Setup, Shogi, Variant};
 
 pub(crate) fn write<V: Variant>(record: &ShogiRecord<V>, out: &mut String) -> fmt::Result {
@@ -37,7 +37,7 @@ pub(crate) fn write<V: Variant>(record: &ShogiRecord<V>, out: &mut String) -> fm
         writeln!(out, "%{}", marker.code())?;
         write_time(ending.millis, out)?;
         write_comments(line.comments_after(line.moves.len() + 1), out)?;
-        floodgate::write_summary(ending, header, out)?;
+        floodgate::write_summary(ending, position.turn(), header, out)?;
     }
     Ok(())
 }

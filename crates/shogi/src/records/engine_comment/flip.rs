@@ -8,6 +8,7 @@ use super::pv::{PvToken, pv_tokens};
 use super::score::negated_text;
 use crate::records::japanese::push_flipped_move;
 use crate::records::record::Comment;
+use crate::records::sites::aobazero;
 use crate::rules::{Flip, Variant};
 
 /// The text of an engine's comment under a symmetry. `None` for any other comment.
@@ -16,6 +17,9 @@ use crate::rules::{Flip, Variant};
 pub(crate) fn flipped<V: Variant>(comment: &Comment, flip: Flip) -> Option<String> {
     let parsed = EngineComment::parse(comment)?;
     let text = &*comment.text;
+    if aobazero::is_search_comment(text) {
+        return Some(aobazero::flipped_comment::<V>(text, flip));
+    }
     let pv_span = parsed.pv.map_or(text.len()..text.len(), |pv| span_of(pv, text));
     let score_span = parsed.score.map(|(_, score)| span_of(score, text));
 
@@ -27,7 +31,7 @@ pub(crate) fn flipped<V: Variant>(comment: &Comment, flip: Flip) -> Option<Strin
     {
         out.replace_range(span.clone(), &negated_text(&text[span.clone()]));
     }
-    for (token, word) in pv_tokens::<V>(&text[pv_span]) {
+    for (token, word) in pv_tokens::<V>(&text[pv_span.clone()]) {
         match token {
             PvToken::Csa(csa) => out += &csa.flipped(flip).to_string(),
             PvToken::Usi(mv) => out += &mv.flipped(flip).to_string(),
@@ -43,7 +47,7 @@ pub(crate) fn flipped<V: Variant>(comment: &Comment, flip: Flip) -> Option<Strin
             }
         }
     }
-    Some(out)
+    Some(out + &text[pv_span.end..])
 }
 
 /// Appends a word. If it is a CSA word that has a side, such as `%+ILLEGAL_ACTION`, that is

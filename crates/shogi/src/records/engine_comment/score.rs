@@ -21,7 +21,8 @@ impl Score {
     /// The `eval` label of a position with this score, in which `mover` is to move.
     #[inline]
     pub fn eval_for(self, mover: Color) -> f32 {
-        let score = if mover == Color::Black { self.0 } else { self.0.saturating_neg() };
+        // The change of sign is the same in both directions.
+        let Self(score) = self.seen_by_black(mover);
         if score.saturating_abs() >= MATE_THRESHOLD {
             MATE_EVAL.copysign(score as f32)
         } else {
@@ -29,9 +30,20 @@ impl Score {
         }
     }
 
+    /// Turns a score that is for `viewer` into one for Black.
+    #[inline]
+    pub fn seen_by_black(self, viewer: Color) -> Self {
+        if viewer == Color::Black { self } else { Self(self.0.saturating_neg()) }
+    }
+
+    /// The same score, with any mate as ±32000.
+    pub fn with_plain_mate(self) -> Self {
+        Self(self.eval_for(Color::Black) as i64)
+    }
+
     /// Parses a score such as `-35`, `88↑`, `+詰` or `先手勝ち:15手`. An arrow marks a bound.
     #[inline]
-    pub(super) fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let starts_with_any = |words: [&str; 3]| words.iter().any(|word| text.starts_with(word));
         if let Ok(number) = text.trim_end_matches(['↑', '↓']).parse() {
             Some(Self(number))
@@ -67,7 +79,7 @@ fn with_other_sign(score: &str) -> String {
     }
     if let Some(positive) = score.strip_prefix('-') {
         positive.to_owned()
-    } else if Score::parse(score) == Some(Score(0)) {
+    } else if score.trim_end_matches(['↑', '↓']).parse() == Ok(0.0) {
         score.to_owned()
     } else {
         format!("-{}", score.trim_start_matches('+'))

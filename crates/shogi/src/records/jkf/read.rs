@@ -13,6 +13,7 @@ use crate::records::ending::EndMarker;
 use crate::records::header::Header;
 use crate::records::line_builder::LineBuilder;
 use crate::records::record::{Branch, CommentStyle, Line, MAX_LINES, ShogiRecord, Variation};
+use crate::records::sites;
 use crate::records::start::even_start;
 use crate::records::variations::{MAX_VARIATION_DEPTH, check_variation_limits};
 use crate::rules::Variant;
@@ -42,7 +43,10 @@ pub(crate) fn read<V: Variant>(
     let has_origins = text.contains(r#""from""#);
     let mut reader = JkfReader { text, variations: Vec::new(), has_origins, comment_lines: 0 };
     let main = reader.read_line(document.moves, &Branch::root(start.clone()), None)?;
-    Ok(ShogiRecord { variations: reader.variations, ..ShogiRecord::new(header, start, main) })
+    let mut record = ShogiRecord::new(header, start, main);
+    record.variations = reader.variations;
+    sites::correct_japanese_result(&mut record, text);
+    Ok(record)
 }
 
 fn read_header<'a>(fields: Map<String, Value>) -> Header<'a> {
@@ -87,7 +91,7 @@ impl<'a, V: Variant> JkfReader<'a, V> {
                 continue;
             };
             // The forks replace this entry, so they branch before it.
-            let branch = branch_here(&builder, start, line_index);
+            let branch = start.after(&builder.line.moves, builder.position.clone(), line_index);
             self.read_entry(&entry, &mut builder)?;
             for fork in forks {
                 check_variation_limits(&branch, self.variations.len(), self.entry_span(&entry))?;
@@ -117,10 +121,13 @@ impl<'a, V: Variant> JkfReader<'a, V> {
         }
         if let Some(json) = entry.special {
             let code: String = parse_json(json.get(), self.text)?;
-            let Some(marker) = EndMarker::from_code(&code) else {
-                return Err(ParseError::syntax(span, "this is not a JKF ending"));
-            };
-            builder.end(marker);
+            match EndMarker::from_code(&code) {
+                Some(marker) => builder.end(marker),
+                None if EndMarker::is_cut_code(&code) => {
+                    return Err(ParseError::syntax(span, "this is not a JKF ending"));
+                }
+                None => builder.end_with_unknown_word(span.clone()),
+            }
         }
         if let Some(times) = &entry.time {
             builder.set_time(times.now.millis());
@@ -139,27 +146,5 @@ impl<'a, V: Variant> JkfReader<'a, V> {
     /// The span of an entry's move or ending, or the start of the record if it has neither.
     fn entry_span(&self, entry: &Entry<'a>) -> Range<usize> {
         entry.r#move.or(entry.special).map_or(0..1, |raw| span_of(raw.get(), self.text))
-    }
-}
-
-/// The branch for a variation that replaces the next move of the line in `builder`.
-/// That line began at `start`, and has the index `line_index`.
-fn branch_here<V: Variant>(
-    builder: &LineBuilder<V>,
-    start: &Branch<V>,
-    line_index: Option<usize>,
-) -> Branch<V> {
-    let played = builder.line.moves.len();
-    if played == 0 {
-        // An alternative to the line's first move is the line's sibling, so it gets the same
-        // branch.
-        return start.clone();
-    }
-    Branch {
-        parent: line_index,
-        depth: if line_index.is_some() { start.depth + 1 } else { start.depth },
-        ply: start.ply + played,
-        position: builder.position.clone(),
-        last_destination: builder.last_destination(),
     }
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use crate::records::csa::kind_of_csa_name;
+use crate::records::json_text;
 use crate::rules::Kind;
 
 /// The most bytes in the header or in the start position. Parsed, they can take 40 times as much.
@@ -206,22 +207,5 @@ pub(super) fn parse_json<'a, T: Deserialize<'a>>(
     json: &'a str,
     text: &str,
 ) -> Result<T, ParseError> {
-    let mut deserializer = serde_json::Deserializer::from_str(json);
-    // Variations nest more deeply than serde allows. The reader has checked the depth already.
-    deserializer.disable_recursion_limit();
-    let convert = |error| to_parse_error(&error, json, text);
-    let value = T::deserialize(&mut deserializer).map_err(convert)?;
-    deserializer.end().map_err(convert)?;
-    Ok(value)
-}
-
-#[cold]
-fn to_parse_error(error: &serde_json::Error, json: &str, text: &str) -> ParseError {
-    let earlier_lines = json.split_inclusive('\n').take(error.line().saturating_sub(1));
-    let line_start: usize = earlier_lines.map(str::len).sum();
-    let at = span_of(json, text).start + line_start + error.column().saturating_sub(1);
-    // The line number in serde's message counts from the start of `json`, so it is cut off.
-    let message = error.to_string();
-    let why = message.split(" at line ").next().unwrap_or_default();
-    ParseError::syntax(at..at + 1, format!("this is not JKF: {why}"))
+    json_text::parse_json(json, text, "JKF")
 }

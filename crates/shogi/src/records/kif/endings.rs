@@ -4,9 +4,11 @@ use kifuset_core::{Color, Outcome, Reason};
 
 use crate::records::ending::{EndMarker, Ending};
 use crate::records::header::side_names;
+use crate::records::japanese::{digit_value, side_of_mark, take_kind};
+use crate::records::sites::{quest, wars};
 
 /// The words for the end markers. Both the reader and the writer take the first entry that fits.
-const END_WORDS: [(&str, EndMarker); 21] = [
+const END_WORDS: [(&str, EndMarker); 22] = [
     ("投了", EndMarker::Resignation),
     ("詰み", EndMarker::Mate),
     ("詰", EndMarker::Mate),
@@ -16,6 +18,7 @@ const END_WORDS: [(&str, EndMarker); 21] = [
     ("反則負け", EndMarker::IllegalMove),
     ("入玉勝ち", EndMarker::Declaration),
     ("宣言勝ち", EndMarker::Declaration),
+    ("入玉宣言", EndMarker::Declaration),
     ("不戦勝", EndMarker::ForfeitWin),
     ("不戦敗", EndMarker::ForfeitLoss),
     ("千日手", EndMarker::Repetition),
@@ -31,13 +34,66 @@ const END_WORDS: [(&str, EndMarker); 21] = [
     ("不詰み", EndMarker::NoMate),
 ];
 
+/// The reasons that a result line can give for a win, as in `接続切れにより先手の勝ち`. They are
+/// written where no ending word has the same reason and winner.
+const CAUSES: [(&str, Reason); 6] = [
+    ("投了", Reason::Resignation),
+    ("時間切れ", Reason::Time),
+    ("接続切れ", Reason::Disconnection),
+    ("連続王手の千日手", Reason::PerpetualCheck),
+    ("千日手", Reason::Repetition),
+    ("トライ", Reason::TryRule),
+];
+/// This follows a cause, and means "by".
+const BY: &str = "により";
+
 /// Parses the word of an ending. `mover` is the side to move after the last move.
-pub(super) fn parse_end_word(word: &str, mover: Color) -> Option<EndMarker> {
+pub(super) fn parse_end_word(word: &str, mover: Color) -> Option<Ending> {
+    let loss_by = |reason| Ending::of_result(reason, Some(Outcome::win_for(!mover)), mover);
     match word {
         // "Wins by a foul" and "illegal move" both say that the last move was a foul.
-        "反則勝ち" | "反則手" => Some(EndMarker::IllegalAction(!mover)),
-        _ => EndMarker::from_word(&END_WORDS, word),
+        "反則勝ち" | "反則手" => Some(Ending::new(EndMarker::IllegalAction(!mover), mover)),
+        // The last move took the king to the square on which the other king starts.
+        "トライ" => Some(loss_by(Reason::TryRule)),
+        _ if quest::is_disconnection(word) => Some(loss_by(Reason::Disconnection)),
+        _ => EndMarker::from_word(&END_WORDS, word).map(|marker| Ending::new(marker, mover)),
     }
+}
+
+/// Whether a word that is not known may be an ending. A damaged move must not pass for one.
+pub(super) fn could_be_end_word(word: &str) -> bool {
+    let is_part_of_move = |letter| {
+        digit_value(letter).is_some()
+            || side_of_mark(letter).is_some()
+            || matches!(letter, '同' | '打' | char::REPLACEMENT_CHARACTER)
+    };
+    word.starts_with(char::is_alphabetic)
+        && !EndMarker::is_cut_word(&END_WORDS, word)
+        && !word.contains(is_part_of_move)
+        && take_kind(&mut &*word).is_none()
+}
+
+/// The ending that an ending word and the result line after it give together.
+///
+/// The word counts, unless it gives no result, or only stands in for the line's cause.
+pub(super) fn combine(word: Ending, line: Ending, mover: Color) -> Ending {
+    if word.outcome.is_none() && line.outcome.and_then(Outcome::winner).is_some() {
+        // A line that only names the winner was taken for a resignation.
+        let has_cause = !matches!(line.reason, Reason::Resignation | Reason::Unstated);
+        let reason = if has_cause { line.reason } else { wars::reason_of_late_winner(word.reason) };
+        return Ending { reason, outcome: line.outcome, ..word };
+    }
+    let stands_in = cause_of(&line, mover).is_some()
+        && word.outcome == line.outcome
+        && end_word(&word, mover) == end_word(&line, mover);
+    if stands_in { Ending { reason: line.reason, ..word } } else { word }
+}
+
+/// The cause that a result line must give, because the ending's word cannot.
+fn cause_of(ending: &Ending, mover: Color) -> Option<(&'static str, Color)> {
+    let winner = ending.outcome?.winner().filter(|_| !ending.has_exact_marker(mover))?;
+    let &(cause, _) = CAUSES.iter().find(|&&(_, reason)| reason == ending.reason)?;
+    Some((cause, winner))
 }
 
 /// The word to write for an ending.
@@ -59,7 +115,7 @@ pub(super) fn parse_result(text: &str, mover: Color) -> Option<Ending> {
     let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
     let Some(named_side) = Color::BOTH.into_iter().find(|&color| has_any(&side_names(color)))
     else {
-        return parse_end_word(text, mover).map(|marker| Ending::new(marker, mover));
+        return parse_end_word(text, mover);
     };
     let says_win = has_any(&["勝"]);
     let says_loss = has_any(&["負", "敗"]);
@@ -67,8 +123,15 @@ pub(super) fn parse_result(text: &str, mover: Color) -> Option<Ending> {
         return None;
     }
     let winner = named_side.swapped_if(says_loss);
+    let cause = text
+        .split_once(BY)
+        .and_then(|(cause, _)| CAUSES.iter().find(|&&(known, _)| known == cause));
     let reason = if has_any(&["反則"]) {
         Reason::Foul
+    } else if let Some(&(_, reason)) = cause {
+        reason
+    } else if has_any(&["接続切れ", "切断"]) {
+        Reason::Disconnection
     } else if has_any(&["切れ"]) {
         Reason::Time
     } else if has_any(&["入玉", "宣言"]) {
@@ -81,9 +144,7 @@ pub(super) fn parse_result(text: &str, mover: Color) -> Option<Ending> {
         // The side to move won, and the record does not say how.
         Reason::Unstated
     };
-    let outcome = Some(Outcome::win_for(winner));
-    let marker = EndMarker::nearest(reason, outcome, mover);
-    Some(Ending { reason, outcome, ..Ending::new(marker, mover) })
+    Some(Ending::of_result(reason, Some(Outcome::win_for(winner)), mover))
 }
 
 /// The text to write after `まで84手で` in a result line. `sides` are the names of Black and White.
@@ -93,6 +154,9 @@ pub(super) fn result_text(ending: &Ending, mover: Color, sides: [&str; 2]) -> St
     // `Xの勝ち` means "X wins".
     if ending.reason == Reason::Unstated && ending.outcome == Some(Outcome::win_for(mover)) {
         return format!("{mover_name}の勝ち");
+    }
+    if let Some((cause, winner)) = cause_of(ending, mover) {
+        return format!("{cause}{BY}{}の勝ち", sides[winner.index()]);
     }
     let word = end_word(ending, mover);
     match word {

@@ -9,6 +9,7 @@ use super::syntax::{is_comment, is_decoration, leading_number, parse_comment, pa
 use crate::records::header::Header;
 use crate::records::japanese::side_of_mark;
 use crate::records::record::Comment;
+use crate::records::sites::gekisashi;
 
 /// What the lines before the first move have said.
 #[derive(Default)]
@@ -41,6 +42,10 @@ impl<'a> Preamble<'a> {
             return Ok(());
         }
         let (key, value) = parse_field(line, span.clone())?;
+        if let Some((name, second_field)) = gekisashi::split_players(key, value) {
+            self.header.add_japanese(key.into(), name.into());
+            return self.read_line(second_field, span);
+        }
         let is_start_field = self.start.read_field(key, value, span)?;
         if !is_start_field {
             self.header.add_japanese(key.into(), value.into());

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use kifuset_core::text::{is_padding, lines, span_of, trim};
-use kifuset_core::{GameChoice, ParseError};
+use kifuset_core::{GameChoice, ParseError, Reason};
 
-use super::endings::{parse_end_word, parse_result};
+use super::endings::{combine, could_be_end_word, parse_end_word, parse_result};
 use super::preamble::{Preamble, ends_preamble};
 use super::start::is_start_key;
 use super::syntax::{
@@ -16,6 +16,7 @@ use crate::records::header::Header;
 use crate::records::japanese::{JapaneseMove, side_of_mark};
 use crate::records::line_builder::LineBuilder;
 use crate::records::record::ShogiRecord;
+use crate::records::sites::{self, dojo, gekisashi, wars};
 use crate::records::variations::VariationTree;
 use crate::rules::Variant;
 
@@ -35,7 +36,7 @@ pub(crate) fn read<V: Variant>(
     let Some(start_span) = last_span.or(next_span) else {
         return Err(ParseError::syntax(0..0, "the record has nothing but comments"));
     };
-    let start = start.finish::<V>(start_span, choice)?;
+    let start = start.finish::<V>(&header, start_span, choice)?;
 
     let mut reader = KifReader {
         text,
@@ -45,14 +46,20 @@ pub(crate) fn read<V: Variant>(
         tree: VariationTree::new(start),
         number_offset: moves_before_start,
         next_number: moves_before_start + 1,
+        has_numbered_ending: false,
     };
-    for line in lines {
+    while let Some(line) = lines.next_if(|line| !gekisashi::starts_signature(line)) {
+        reader.read_line(line)?;
+    }
+    // A signature is free text. A move in it is still read, so that no game is cut short unseen.
+    for line in lines.filter(|line| is_part_of_moves::<V>(line)) {
         reader.read_line(line)?;
     }
     let mut record = reader.tree.finish(reader.header, reader.builder)?;
     if moves_before_start > 0 {
         record.move_number = Some(moves_before_start as u32 + 1);
     }
+    sites::correct_japanese_result(&mut record, text);
     Ok(record)
 }
 
@@ -67,6 +74,7 @@ struct KifReader<'a, V: Variant> {
     number_offset: usize,
     /// The number that the next move must have.
     next_number: usize,
+    has_numbered_ending: bool,
 }
 
 impl<'a, V: Variant> KifReader<'a, V> {
@@ -84,6 +92,9 @@ impl<'a, V: Variant> KifReader<'a, V> {
         } else if let Some(rest) = line.strip_prefix("まで") {
             self.read_result_line(rest, span)
         } else if is_decoration(line) {
+            Ok(())
+        } else if let Some((reason, outcome)) = wars::parse_time_up_line(line) {
+            self.builder.set_result(reason, Some(outcome));
             Ok(())
         } else {
             self.read_field(line, span)
@@ -118,7 +129,10 @@ impl<'a, V: Variant> KifReader<'a, V> {
                 self.builder.play_japanese(&japanese, self.span_before(rest, text))?;
                 rest
             }
-            None => self.read_end_word(text)?,
+            None => {
+                self.has_numbered_ending = true;
+                self.read_end_word(text)?
+            }
         };
         let Some(suffix) = MoveSuffix::parse(rest) else {
             let why = "this is not a time, like ( 0:03/00:01:10)";
@@ -134,11 +148,15 @@ impl<'a, V: Variant> KifReader<'a, V> {
     fn read_end_word<'t>(&mut self, text: &'t str) -> Result<&'t str, ParseError> {
         let ends_word = |letter| is_padding(letter) || matches!(letter, '(' | '+' | '#');
         let (word, rest) = text.split_at(text.find(ends_word).unwrap_or(text.len()));
-        let Some(marker) = parse_end_word(word, self.builder.position.turn()) else {
+        let span = span_of(word, self.text);
+        if let Some(ending) = parse_end_word(word, self.builder.position.turn()) {
+            self.builder.line.ending.get_or_insert(ending);
+        } else if could_be_end_word(word) && MoveSuffix::parse(rest).is_some() {
+            self.builder.end_with_unknown_word(span);
+        } else {
             let why = format!("this is not a move of {} or an ending", V::RULES.name);
-            return Err(ParseError::syntax(span_of(word, self.text), why));
-        };
-        self.builder.end(marker);
+            return Err(ParseError::syntax(span, why));
+        }
         Ok(rest)
     }
 
@@ -149,15 +167,26 @@ impl<'a, V: Variant> KifReader<'a, V> {
             let parsed =
                 parsed.filter(|(japanese, rest)| japanese.side.is_some() && can_follow_move(rest));
             let Some((japanese, rest)) = parsed else {
-                let word = text.split(is_padding).next().unwrap_or(text);
-                let why = format!("this is not a move of {}", V::RULES.name);
-                return Err(ParseError::syntax(span_of(word, self.text), why));
+                text = self.read_marked_ending(text)?;
+                continue;
             };
             self.builder.play_japanese(&japanese, self.span_before(rest, text))?;
             self.next_number += 1;
             text = rest.trim_start_matches(is_padding);
         }
         Ok(())
+    }
+
+    /// Reads an ending that is written as a move, such as `△投了`, and returns the rest of the text.
+    /// Shogi DB2 gives it the same mark whoever is to move, so the mark is ignored.
+    fn read_marked_ending<'t>(&mut self, text: &'t str) -> Result<&'t str, ParseError> {
+        let marked_word = text.split(is_padding).next().unwrap_or(text);
+        let rest = marked_word.strip_prefix(|mark| side_of_mark(mark).is_some());
+        if rest.is_none_or(|word| self.read_end_word(word).ok() != Some("")) {
+            let why = format!("this is not a move of {}", V::RULES.name);
+            return Err(ParseError::syntax(span_of(marked_word, self.text), why));
+        }
+        Ok(text[marked_word.len()..].trim_start_matches(is_padding))
     }
 
     /// The span of the part of `text` that comes before `rest`, which is the end of `text`.
@@ -169,8 +198,7 @@ impl<'a, V: Variant> KifReader<'a, V> {
     #[inline]
     fn read_comment(&mut self, line: &'a str) {
         let Some((text, style)) = parse_comment(line) else { return };
-        // This comment means "the game ended with an illegal move".
-        if text.starts_with("反則手にて終局") {
+        if dojo::is_foul_comment(text) {
             self.builder.accept_foul();
         }
         self.builder.add_comment(text, style);
@@ -180,21 +208,24 @@ impl<'a, V: Variant> KifReader<'a, V> {
     fn read_result_line(&mut self, text: &str, span: Range<usize>) -> Result<(), ParseError> {
         let text = without_comment(text);
         // 反則 means "foul".
-        if text.contains("反則") {
-            self.builder.accept_foul();
-        }
-        if self.builder.line.ending.is_some() {
+        if text.contains("反則") && self.builder.accept_foul() {
             return Ok(());
         }
-        self.check_move_count(text, span.clone())?;
+        let earlier = self.builder.line.ending;
+        if !self.has_numbered_ending && earlier.is_none_or(|ending| ending.reason != Reason::Foul) {
+            self.check_move_count(text, span.clone())?;
+        }
         let result = match text.split_once('手') {
             Some((_, after_count)) if text.starts_with(char::is_numeric) => after_count,
             _ => text,
         };
-        let Some(ending) = parse_result(trim(result), self.builder.position.turn()) else {
-            return Err(ParseError::syntax(span, "this line gives no result that kifuset knows"));
-        };
-        self.builder.line.ending = Some(ending);
+        let mover = self.builder.position.turn();
+        match (earlier, parse_result(trim(result), mover)) {
+            (Some(word), Some(line)) => self.builder.line.ending = Some(combine(word, line, mover)),
+            (None, Some(line)) => self.builder.line.ending = Some(line),
+            (Some(_), None) => {}
+            (None, None) => self.builder.end_with_unknown_word(span),
+        }
         Ok(())
     }
 
@@ -241,6 +272,7 @@ impl<'a, V: Variant> KifReader<'a, V> {
         let ply = number - 1 - self.number_offset;
         self.tree.start_variation(&mut self.builder, ply, span)?;
         self.next_number = number;
+        self.has_numbered_ending = false;
         Ok(())
     }
 }
@@ -249,4 +281,10 @@ impl<'a, V: Variant> KifReader<'a, V> {
 fn can_follow_move(rest: &str) -> bool {
     let Some(next) = rest.chars().next() else { return true };
     is_padding(next) || next == '#' || side_of_mark(next).is_some()
+}
+
+/// Whether a line has a move, or starts a variation.
+fn is_part_of_moves<V: Variant>(line: &str) -> bool {
+    let after_number = leading_number(line).map_or(line, |(_, rest)| trim(rest));
+    JapaneseMove::<V>::parse(after_number).is_some() || line.starts_with("変化")
 }

@@ -7,13 +7,16 @@ use kifuset_core::{Color, GameChoice, ParseError, RejectKind};
 use super::diagram::{is_file_numbers, parse_hand, parse_rank};
 use super::syntax::without_comment;
 use crate::records::handicap::{EVEN_GAME, handicap_setup};
+use crate::records::header::Header;
+use crate::records::sites::lishogi;
 use crate::records::start::{checked_start, even_setup, even_start};
-use crate::rules::{Minishogi, Position, Setup, Variant};
+use crate::rules::{Gorogoro, Minishogi, Position, Setup, Variant};
 
 /// The key of the header that names the start position.
 const START_NAME_KEY: &str = "手合割";
 /// The names of the start of minishogi, "5 by 5 shogi".
 const MINISHOGI_NAMES: [&str; 3] = ["5五将棋", "５五将棋", "五々将棋"];
+const GOROGORO_NAMES: [&str; 2] = ["ゴロゴロ将棋", "ごろごろ将棋"];
 
 /// Collects the lines that describe the start position. Each part is kept with its line's span.
 #[derive(Default)]
@@ -88,6 +91,7 @@ impl<'a> KifStartReader<'a> {
     /// An error about the even start points at `span`.
     pub fn finish<V: Variant>(
         self,
+        header: &Header,
         span: Range<usize>,
         choice: GameChoice,
     ) -> Result<Position<V>, ParseError> {
@@ -97,7 +101,7 @@ impl<'a> KifStartReader<'a> {
         } else if let Some((name, name_span)) = self.name
             && !is_even(name)
         {
-            (named_setup(name, name_span.clone())?, name_span)
+            (named_setup(name, header, name_span.clone())?, name_span)
         } else if self.turn.is_none() && self.hands == [None, None] {
             return even_start(choice, span);
         } else {
@@ -122,11 +126,19 @@ impl<'a> KifStartReader<'a> {
     }
 }
 
-/// The start of minishogi, or of a handicap game.
-fn named_setup(name: &str, span: Range<usize>) -> Result<Setup, ParseError> {
+/// The start of a small variant, or of a handicap game.
+fn named_setup(name: &str, header: &Header, span: Range<usize>) -> Result<Setup, ParseError> {
     if MINISHOGI_NAMES.contains(&name) {
         return Ok(Position::<Minishogi>::start().setup());
     }
+    if GOROGORO_NAMES.contains(&name) {
+        return Ok(Position::<Gorogoro>::start().setup());
+    }
+    let from_lishogi = lishogi::wrote(header);
+    if from_lishogi && let Some(variant) = lishogi::other_variant(name) {
+        return Err(ParseError::passed_over(variant));
+    }
     let why = "this 手合割 is unknown, and there is no diagram";
-    handicap_setup(name).ok_or_else(|| ParseError::new(RejectKind::BadPosition, span, why))
+    let setup = lishogi::handicap_setup(name, from_lishogi).or_else(|| handicap_setup(name));
+    setup.ok_or_else(|| ParseError::new(RejectKind::BadPosition, span, why))
 }

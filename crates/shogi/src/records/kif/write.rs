@@ -16,6 +16,7 @@ use crate::records::japanese::{
     KANJI_DIGITS, RelativeLetters, RelativeWords, SIDE_MARKS, WIDE_DIGITS, push_kind,
 };
 use crate::records::record::{Comment, CommentStyle, ShogiRecord};
+use crate::records::sites::lishogi;
 use crate::records::walk::{LineStart, RecordWalker, Step, StepTime};
 use crate::rules::{Kind, Move, Origin, Variant};
 
@@ -34,7 +35,9 @@ pub(crate) fn write<V: Variant>(
     format: Format,
     out: &mut String,
 ) -> fmt::Result {
-    let start_names = start_names(&record.start);
+    // A name that would be read back as another position is not written.
+    let is_misread = |name| lishogi::has_own_handicap(name) && lishogi::wrote(&record.header);
+    let start_names = start_names(&record.start).filter(|names| !is_misread(names.kif));
     let is_handicap = start_names.is_some() && record.start.turn() == Color::White;
     let sides = if is_handicap { HANDICAP_SIDE_NAMES } else { EVEN_SIDE_NAMES };
 

@@ -1,4 +1,4 @@
-//! The fields of each format, and finding the records of a file.
+//! The fields of HCPE, HCPE3 and PSV, and finding the records of a file.
 //!
 //! A record starts with a position of 32 bytes. The rest is *words*, little-endian 16-bit numbers:
 //!
@@ -38,6 +38,9 @@ pub(super) fn word_at(bytes: &[u8], at: usize) -> Option<u16> {
 
 /// Finds the bytes of each record. If the file is cut short, its last record is too.
 pub(crate) fn split(format: Format, bytes: &[u8]) -> Vec<Range<usize>> {
+    if format == Format::Pack {
+        return super::pack::split(bytes);
+    }
     let mut records = Vec::new();
     let mut start = 0;
     while start < bytes.len() {

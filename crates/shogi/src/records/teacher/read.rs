@@ -6,8 +6,10 @@ use kifuset_core::{
 };
 
 use super::family::Family;
-use super::huffman;
-use super::layout::{HCPE3_HEAD_BYTES, POSITION_BYTES, REASON_BITS, WINNER_BITS, word_at};
+use super::layout::{
+    HCPE3_HEAD_BYTES, POSITION_BYTES, PSV_BYTES, REASON_BITS, WINNER_BITS, word_at,
+};
+use super::{huffman, pack};
 use crate::records::engine_comment::Score;
 use crate::records::header::Header;
 use crate::records::line_builder::LineBuilder;
@@ -15,17 +17,28 @@ use crate::records::record::{GivenLabels, ShogiRecord};
 use crate::records::start::checked_start;
 use crate::rules::legality::IllegalMove;
 use crate::rules::packed::length;
-use crate::rules::{Move, Packed, Position, Variant};
+use crate::rules::{Move, Packed, Position, Shogi, Variant};
 
 /// Reads the words of a record one after another.
-struct WordReader<'a> {
+pub(super) struct WordReader<'a> {
     bytes: &'a [u8],
     at: usize,
 }
 
-impl WordReader<'_> {
+impl<'a> WordReader<'a> {
     #[inline]
-    fn read(&mut self) -> Result<u16, ParseError> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, at: 0 }
+    }
+
+    pub fn read_byte(&mut self) -> Result<u8, ParseError> {
+        let byte = *self.bytes.get(self.at).ok_or_else(cut_short_error)?;
+        self.at += 1;
+        Ok(byte)
+    }
+
+    #[inline]
+    pub fn read(&mut self) -> Result<u16, ParseError> {
         let word = word_at(self.bytes, self.at).ok_or_else(cut_short_error)?;
         self.at += 2;
         Ok(word)
@@ -41,8 +54,20 @@ pub(crate) fn read<V: Variant>(
         let (position, labels) = read_row(format, bytes, choice)?;
         return Ok(ShogiRecord::of_row(position, labels, &[]));
     }
+    if format == Format::Pack {
+        return pack::read(bytes, choice);
+    }
     let (start, rest) = read_position(bytes, HCPE3_HEAD_BYTES, Family::Apery, choice)?;
-    read_game(start, WordReader { bytes: rest, at: 0 })
+    read_game(start, WordReader::new(rest))
+}
+
+/// Whether most of the first rows of a file have a position as in PSV. Their moves may be stale.
+pub fn is_psv(head: &[u8]) -> bool {
+    let has_position = |row: &&[u8; PSV_BYTES]| {
+        read_position::<Shogi>(*row, PSV_BYTES, Family::YaneuraOu, GameChoice::Named).is_ok()
+    };
+    let rows = head.as_chunks().0.iter().take(16);
+    2 * rows.clone().filter(has_position).count() > rows.len()
 }
 
 /// Reads one row of HCPE or PSV.
@@ -58,7 +83,7 @@ pub(super) fn read_row<V: Variant>(
 }
 
 /// Reads the position at the start of a record, and returns the bytes after it too.
-fn read_position<V: Variant>(
+pub(super) fn read_position<V: Variant>(
     bytes: &[u8],
     min_length: usize,
     family: Family,
@@ -82,7 +107,7 @@ pub(super) fn labels_without_move(
     family: Family,
     bytes: &[u8],
 ) -> Result<(Labels, u16), ParseError> {
-    let mut words = WordReader { bytes, at: 0 };
+    let mut words = WordReader::new(bytes);
     let mut labels = Labels { eval: parse_eval(words.read()?), ..Labels::UNKNOWN };
     let packed_move = words.read()?;
     match family {
@@ -195,7 +220,7 @@ fn parse_eval(word: u16) -> f32 {
 
 /// Parses the result of HCPE or HCPE3. Its higher bits are flags.
 #[inline]
-fn parse_outcome(result: u8) -> Result<Outcome, ParseError> {
+pub(super) fn parse_outcome(result: u8) -> Result<Outcome, ParseError> {
     match result & WINNER_BITS {
         0 => Ok(Outcome::Draw),
         1 => Ok(Outcome::Black),

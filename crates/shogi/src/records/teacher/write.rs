@@ -97,14 +97,18 @@ pub(super) fn label_words(labels: &Labels, turn: Color, family: Family) -> [u8; 
     bytemuck::cast(words.map(u16::to_le_bytes))
 }
 
-/// HCPE3 needs the same labels as HCPE.
+/// HCPE3 and `.pack` need the same labels as HCPE.
 fn like_format(target: Target) -> TeacherFormat {
     if target == Target::Psv { TeacherFormat::Psv } else { TeacherFormat::Hcpe }
 }
 
 /// Whether a row lacks a label that it needs. Such a row is counted.
 #[inline]
-fn is_skipped(labels: &Labels, options: ExportOptions, counts: &mut ExportCounts) -> bool {
+pub(super) fn is_skipped(
+    labels: &Labels,
+    options: ExportOptions,
+    counts: &mut ExportCounts,
+) -> bool {
     match like_format(options.target).lack_in(Contents::new(labels, true)) {
         Some(Lack::NoKing) => counts.skipped_for_king += 1,
         Some(Lack::NoResult) => counts.skipped_for_result += 1,
@@ -116,7 +120,7 @@ fn is_skipped(labels: &Labels, options: ExportOptions, counts: &mut ExportCounts
 }
 
 #[inline]
-fn count_written(labels: &Labels, counts: &mut ExportCounts) {
+pub(super) fn count_written(labels: &Labels, counts: &mut ExportCounts) {
     counts.written += 1;
     counts.unknown_evals += u64::from(labels.eval.is_nan());
 }
@@ -154,7 +158,7 @@ fn write_hcpe3(
 }
 
 /// Whether the move of `row` leads to the position of `next`.
-fn leads_to(row: &Row, next: &Row) -> bool {
+pub(super) fn leads_to(row: &Row, next: &Row) -> bool {
     let Some(mv) = Move::from_code(row.labels.move_code) else { return false };
     Packed::new(&position_of(row).position().after(mv)) == position_of(next)
 }
@@ -178,13 +182,13 @@ fn push_hcpe3_move(row: &Row, out: &mut Vec<u8>) {
 
 /// The word for a row's eval. An unknown eval becomes 0, as in dlshogi's own converters.
 #[inline]
-fn eval_word(labels: &Labels) -> u16 {
+pub(super) fn eval_word(labels: &Labels) -> u16 {
     labels.eval as i16 as u16
 }
 
 /// The result in HCPE and HCPE3: 0 for a draw, 1 if Black won, and 2 if White won.
 #[inline]
-fn hcpe_result(labels: &Labels, turn: Color) -> u8 {
+pub(super) fn hcpe_result(labels: &Labels, turn: Color) -> u8 {
     let winner = turn.swapped_if(labels.value < 0.0);
     u8::from(rounded_value(labels) != 0) * (1 + winner as u8)
 }
@@ -195,10 +199,10 @@ fn rounded_value(labels: &Labels) -> i8 {
     i8::from(labels.value >= 0.5) - i8::from(labels.value <= -0.5)
 }
 
-fn position_of(row: &Row) -> Packed<Shogi> {
+pub(super) fn position_of(row: &Row) -> Packed<Shogi> {
     Packed::from_row(row.position)
 }
 
-fn push_words<const N: usize>(words: [u16; N], out: &mut Vec<u8>) {
+pub(super) fn push_words<const N: usize>(words: [u16; N], out: &mut Vec<u8>) {
     out.extend_from_slice(words.map(u16::to_le_bytes).as_flattened());
 }
