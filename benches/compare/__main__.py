@@ -1,7 +1,7 @@
 """Times kifuset beside its peers on the same games, or beside another commit, and prints a table.
 
-The rows for Go need real records: KIFUSET_SHARED names the folder that holds corpus/go. Without
-it, those rows are skipped. Scratch files go to TMPDIR. They take up to 50 GB in the part `scale`.
+The rows for Go and pychess need real records: KIFUSET_SHARED names the folder that holds corpus/.
+Without it, those rows are skipped. Scratch files go to TMPDIR. The part `scale` needs 50 GB.
 """
 
 import argparse
@@ -33,6 +33,7 @@ COMMANDS: dict[str, Part] = {
     "sample": replay.sample,
 }
 OTHERS: dict[str, Part] = {
+    "pychess": records.pychess,
     "search": records.search,
     "loader": loader.loader,
     "cold": loader.cold,

@@ -1,8 +1,11 @@
-"""Times the KIF reader and `kifuset search`."""
+"""Times the readers of KIF and PGN, and `kifuset search`."""
 
+import bz2
 import math
+import os
 import random
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -38,6 +41,31 @@ def kif(table: Table, games: Games, scratch: Path) -> None:
     job = Job(["check", *[folder] * passes], passes * games.positions)
     peer = measure.timer(lambda: sum(map(rsshogi_kif, paths)))
     table.job("check, KIF, loose files", job, "rsshogi", peer, 5)
+
+
+def pychess(table: Table, games: Games, scratch: Path) -> None:
+    """Times a real monthly dump, in which one game in seven is shogi or minishogi."""
+    path = Path(os.environ.get("KIFUSET_SHARED", "")) / "corpus/pychess/2020-07.pgn.bz2"
+    if not path.exists():
+        print("skipped: KIFUSET_SHARED does not name a folder with corpus/pychess", file=sys.stderr)
+        return
+
+    def decompress() -> int:
+        with bz2.open(path) as file:
+            while file.read(1 << 20):
+                pass
+        return positions
+
+    listing = [measure.program(), "convert", str(path), "--to", "sfen", "-q"]
+    positions = subprocess.run(listing, stdout=subprocess.PIPE, check=True).stdout.count(b"\n")
+    threads = 1 if games.is_few else 2
+    on_threads = ", two threads" * (threads - 1)
+    check = Job(["check", path], positions, None, threads)
+    table.job(f"check, .pgn.bz2{on_threads}", check, "libbz2 alone", measure.timer(decompress), 0.8)
+    flags = ["--game", "shogi", "--augment", "none", "--storage", "compact"]
+    replay = Job(["replay", path, *flags], positions, scratch / "dataset", threads)
+    work = f".pgn.bz2 to compact shards{on_threads}"
+    table.job(work, replay, "libbz2 alone", measure.timer(decompress), 0.8)
 
 
 def search(table: Table, games: Games, scratch: Path) -> None:

@@ -123,7 +123,7 @@ def test_a_fault_deep_in_a_large_file_has_its_line_and_game(kifuset, line_end):
         ("PI\n+\n+7775FU\n%TORYO\n", 3, "cannot reach"),
         ("PI\n+\n+7776FU\nT1\nT2\n%TORYO\n", 5, "a move was lost"),
         ("PI\n+\n+7776FU\nT\n", 4, "not a time"),
-        ("PI\n+\n+7776FU\n%TORYO\nPI\n+\n+2726FU\n", 5, "separates games"),
+        ("V2\nPI\n+\n+7776FU\n%TORYO\nPI\n+\n+2726FU\n", 6, "separates games"),
         ("PI55KA\n-\n", 1, "has no 55KA"),
         ("PI\nP+00FU\n+\n", 1, "18 pawns"),
         ("V2.2\nN+a\nPI\n", 3, "without the side to move"),

@@ -2,16 +2,45 @@
 
 use std::ops::Range;
 
+use crate::with_fast_instructions;
+
 /// The number of line breaks in `bytes`. LF, CRLF and CR each count as one.
 pub fn count_lines(bytes: &[u8]) -> u64 {
-    let feeds = memchr::memchr_iter(b'\n', bytes).count();
-    if memchr::memchr(b'\r', bytes).is_none() {
+    let (feeds, returns) = with_fast_instructions(
+        #[inline(always)]
+        || count_feeds_and_returns(bytes),
+    );
+    if returns == 0 {
         return feeds as u64;
     }
-    let returns = memchr::memchr_iter(b'\r', bytes).count();
     let neighbours = bytes.iter().zip(&bytes[1..]);
     let pairs = neighbours.filter(|&(&a, &b)| (a == b'\r') & (b == b'\n')).count();
     (feeds + returns - pairs) as u64
+}
+
+/// Every byte of a large input comes through here, so one pass counts both characters.
+#[inline(always)]
+fn count_feeds_and_returns(bytes: &[u8]) -> (usize, usize) {
+    const LANES: usize = 64;
+    let (blocks, rest) = bytes.as_chunks::<LANES>();
+    let count_in_rest = |wanted| rest.iter().filter(|&&byte| byte == wanted).count();
+    let mut feeds = count_in_rest(b'\n');
+    let mut returns = count_in_rest(b'\r');
+    // A lane is one byte, so it is emptied before it can overflow.
+    for group in blocks.chunks(u8::MAX.into()) {
+        let mut feed_lanes = [0_u8; LANES];
+        let mut return_lanes = [0_u8; LANES];
+        for block in group {
+            for lane in 0..LANES {
+                feed_lanes[lane] = feed_lanes[lane].wrapping_add(u8::from(block[lane] == b'\n'));
+                return_lanes[lane] =
+                    return_lanes[lane].wrapping_add(u8::from(block[lane] == b'\r'));
+            }
+        }
+        feeds += feed_lanes.into_iter().map(usize::from).sum::<usize>();
+        returns += return_lanes.into_iter().map(usize::from).sum::<usize>();
+    }
+    (feeds, returns)
 }
 
 /// The end of the line that holds byte number `from`, before its line break.

@@ -46,9 +46,8 @@ fn count_scored_moves<V: Variant>(
     for comment in &record.main.comments {
         match score_use(comment) {
             ScoreUse::Used => {
-                let number = comment.moves_before.min(record.main.moves.len() + 1);
-                scored_moves += u64::from(number != last_scored_move);
-                last_scored_move = number;
+                scored_moves += u64::from(comment.moves_before != last_scored_move);
+                last_scored_move = comment.moves_before;
             }
             ScoreUse::NotUnderstood => {
                 let kind = OmissionKind::UnknownScore;

@@ -21,11 +21,17 @@ pub(crate) enum ScoreUse {
     NotUnderstood,
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn score_use(comment: &Comment) -> ScoreUse {
     if floodgate::usual_score(comment).is_some() {
-        return ScoreUse::Used;
+        ScoreUse::Used
+    } else {
+        use_of_any_score(comment)
     }
+}
+
+#[inline(never)]
+fn use_of_any_score(comment: &Comment) -> ScoreUse {
     match EngineComment::parse(comment) {
         Some(parsed) if !parsed.is_best_move => ScoreUse::None,
         Some(parsed) if parsed.score.is_some() => ScoreUse::Used,

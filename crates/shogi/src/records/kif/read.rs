@@ -10,7 +10,7 @@ use super::preamble::{Preamble, ends_preamble};
 use super::start::is_start_key;
 use super::syntax::{
     MoveSuffix, is_comment, is_decoration, leading_number, parse_comment, parse_field,
-    without_comment,
+    skip_padding, without_comment,
 };
 use crate::records::header::Header;
 use crate::records::japanese::{JapaneseMove, side_of_mark};
@@ -123,7 +123,7 @@ impl<'a, V: Variant> KifReader<'a, V> {
     /// An ending can stand in the place of the move.
     #[inline]
     fn read_numbered_move(&mut self, text: &str) -> Result<(), ParseError> {
-        let text = text.trim_start_matches(is_padding);
+        let text = skip_padding(text);
         let rest = match JapaneseMove::parse(text) {
             Some((japanese, rest)) => {
                 self.builder.play_japanese(&japanese, self.span_before(rest, text))?;

@@ -77,29 +77,46 @@ impl MoveSuffix {
     pub fn parse(mut text: &str) -> Option<Self> {
         let mut millis = None;
         loop {
-            text = text.trim_start_matches(|letter| is_padding(letter) || letter == '+');
+            text = skip_padding(text);
+            if let Some(rest) = text.strip_prefix('+') {
+                text = rest;
+                continue;
+            }
             if text.is_empty() || text.starts_with('#') {
                 return Some(Self { millis });
             }
-            let (times, rest) = text.strip_prefix('(')?.split_once(')')?;
-            // The side's total time follows the `/`.
-            let move_time = times.split('/').next()?;
-            let seconds = parse_seconds(move_time)?;
+            let inside = text.strip_prefix('(')?;
+            let length = inside.bytes().position(|byte| byte == b')')?;
+            let seconds = parse_seconds(&inside.as_bytes()[..length])?;
             millis.get_or_insert(seconds.saturating_mul(1000));
-            text = rest;
+            text = &inside[length + 1..];
         }
     }
 }
 
-/// Parses a time such as `1:03` or `0:01:03`.
+/// Removes the padding at the start of `text`. It is nearly always plain spaces.
 #[inline]
-fn parse_seconds(time: &str) -> Option<u32> {
-    if !time.contains(':') {
-        return None;
-    }
+pub(super) fn skip_padding(text: &str) -> &str {
+    let text = text.trim_ascii_start();
+    if text.starts_with(is_padding) { text.trim_start_matches(is_padding) } else { text }
+}
+
+/// Parses a time such as `1:03` or `0:01:03`. The side's total time may follow, after a `/`.
+#[inline]
+fn parse_seconds(times: &[u8]) -> Option<u32> {
+    let time = times.split(|&byte| byte == b'/').next()?;
     let mut seconds: u32 = 0;
-    for part in time.split(':') {
-        seconds = seconds.saturating_mul(60).saturating_add(part.trim_ascii().parse().ok()?);
+    let mut parts = 0;
+    for part in time.split(|&byte| byte == b':') {
+        let digits = part.trim_ascii();
+        if digits.is_empty() || !digits.iter().all(u8::is_ascii_digit) {
+            return None;
+        }
+        let append = |number: u32, digit: &u8| {
+            number.saturating_mul(10).saturating_add((digit - b'0').into())
+        };
+        seconds = seconds.saturating_mul(60).saturating_add(digits.iter().fold(0, append));
+        parts += 1;
     }
-    Some(seconds)
+    (parts > 1).then_some(seconds)
 }

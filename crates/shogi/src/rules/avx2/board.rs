@@ -50,6 +50,7 @@ static ROW_MAJOR_PICKS: [[[u8; 32]; 6]; 3] = {
 };
 
 /// The padding is 0.
+#[derive(Clone)]
 pub(crate) struct Board(pub Vectors);
 
 impl Board {

@@ -1,6 +1,7 @@
 //! [`QuickPosition`]: checking and playing the moves of a game. The plain version is `Position::try_play`.
 
 use std::hint::select_unpredictable;
+use std::sync::LazyLock;
 
 use kifuset_core::Color;
 
@@ -8,9 +9,10 @@ use super::board::{Board, ROW_MAJOR, WHITE};
 use super::tables::{NO_TARGET, RuleTables, SideToMove};
 use crate::rules::file_major::{FileMajorMove, file_major_index};
 use crate::rules::setup::Hand;
-use crate::rules::{Bits, Kind, Move, Piece, Position, Shogi, Square, Variant};
+use crate::rules::{Bits, Kind, Move, Piece, Position, Shogi, Square, Variant, VariantData};
 
 /// A playable position that keeps only what the check of one move needs.
+#[derive(Clone)]
 pub(crate) struct QuickPosition {
     board: Board,
     occupied: u128,
@@ -25,6 +27,13 @@ pub(crate) struct QuickPosition {
 impl QuickPosition {
     /// `V` must be [`Shogi`].
     pub fn new<V: Variant>(position: &Position<V>) -> Self {
+        // Most games start here, and a copy is much quicker than placing forty pieces.
+        static START: LazyLock<QuickPosition> =
+            LazyLock::new(|| QuickPosition::of_pieces(Shogi::start()));
+        if position == V::start() { START.clone() } else { Self::of_pieces(position) }
+    }
+
+    fn of_pieces<V: Variant>(position: &Position<V>) -> Self {
         let mut quick = Self {
             board: Board::empty(),
             occupied: 0,
