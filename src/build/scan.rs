@@ -151,7 +151,8 @@ impl<'a> ChunkBuilder<'a> {
         // A game without a result is counted later, and only if the filters keep it.
         let mut stats = RecordStats { lacks_result: false, ..record.stats(raw) };
         if stats.has_soft_policy && !soft_policy && pipeline.keeps_soft_policy() {
-            stats.omissions.push(Omission::one(OmissionKind::LateVisits, 0..0));
+            let first_line = raw.text().lines().next().unwrap_or_default();
+            stats.omissions.push(Omission::one(OmissionKind::LateVisits, 0..first_line.len()));
         }
         Ok((end, stats))
     }

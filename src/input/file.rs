@@ -110,6 +110,10 @@ impl FileName {
             return FileKind::Rejected(self.reject(Some(1), RejectKind::UnknownFormat, why));
         };
         if let Some(why) = kifuset_shogi::why_book_of_other_game(format, head) {
+            if !self.is_named_by_user && formats::of_content_named(&self.text) == Some(Format::Fen)
+            {
+                return FileKind::Other;
+            }
             let why = format!("this is a book of a game that kifuset does not play: {why}");
             return FileKind::Rejected(self.reject(Some(1), RejectKind::UnknownFormat, why));
         }
@@ -134,11 +138,10 @@ impl FileName {
         match formats::sniff(head).or(by_name) {
             // A game without moves looks the same in KIF and in KI2.
             Some(Format::Kif) if by_name == Some(Format::Ki2) && !head.contains(&b'(') => by_name,
-            // Only the name tells whether a line such as `BOARD b - 1` is a FEN.
-            Some(Format::Usi)
-                if by_name == Some(Format::Fen) && !kifuset_shogi::has_only_sfens(head) =>
-            {
-                by_name
+            // A line such as `BOARD b - 1` may be a FEN. The other lines tell, or else the name.
+            Some(Format::Usi) if by_name != Some(Format::Usi) => {
+                let named_fen = by_name.filter(|&format| format == Format::Fen);
+                kifuset_shogi::proven_line_format(head).or(named_fen).or(Some(Format::Usi))
             }
             None if self.is_named_by_user => formats::sniff_sgf_after_text(head),
             found => found,

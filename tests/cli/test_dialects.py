@@ -126,6 +126,25 @@ def test_a_result_that_is_stated_outside_of_the_ending(kifuset, header, ending, 
             assert again["reason"] == reason or reason == "unstated"
 
 
+def test_a_line_of_dashes_hides_no_result_and_no_eval(kifuset):
+    game = read(kifuset, TWO_MOVES + "-----\nmy page\n*#形勢[28]\n3 投了\n")
+    assert (game["winner"], evals(game)) == ("white", [None, 28])
+    text = "後手: B / 先手: A\n▲７六歩△３四歩\n-----\n  my page\nまで2手で後手の勝ち\n"
+    game = read(kifuset, text)
+    assert (game["winner"], game["header"]) == ("white", {"white": "B", "black": "A"})
+
+
+@pytest.mark.parametrize("rates", ["v=0.550,r=0.500", "0.550,r=0.500", "0.550"])
+def test_a_win_rate_of_aobazero_may_lack_its_name(kifuset, rates):
+    game = read(kifuset, f"PI\n+\n+7776FU,'{rates},800,7776FU,500,2726FU,300\n%TORYO\n")
+    assert evals(game) == [round(-756.0865 * math.log(1 / 0.55 - 1))]
+
+
+def test_a_minishogi_repetition_of_lishogi_has_the_same_winner_in_ndjson(kifuset):
+    game = {"id": "x", "variant": "minishogi", "status": "repetition", "moves": "5d5c"}
+    assert read(kifuset, json.dumps(game | {"players": {"sente": {}}}))["winner"] == "white"
+
+
 def test_a_ki2_ending_is_no_move_and_a_signature_hides_none(kifuset):
     moves = "先手：A\n▲７六歩 △３四歩 ▲２六歩 "
     assert read(kifuset, moves + "△千日手\nまで3手で千日手")["winner"] == "draw"

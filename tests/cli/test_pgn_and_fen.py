@@ -188,6 +188,20 @@ def test_a_fen_is_not_taken_for_an_sfen(kifuset, name, line, side):
     assert kifuset.games(name, "--strict")[0]["start"] == f"{MINI} {side} - 1"
 
 
+@pytest.mark.parametrize(("name", "side"), [("book.txt", "b"), ("book.sfen", "w")])
+def test_a_fen_decides_the_other_lines_unless_the_name_says_sfen(kifuset, name, side):
+    (kifuset.folder / name).write_text("rbsgk/4p/5/5/KGSBR[P] w - 1\nrbsgk/4p/5/P4/KGSBR w - 1\n")
+    assert [game["start"].split()[1] for game in kifuset.games(name)] == ["b", side]
+
+
+def test_a_chess_book_in_a_folder_is_ignored(kifuset):
+    folder = kifuset.folder / "in"
+    folder.mkdir()
+    (folder / "a.epd").write_text("rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1\n")
+    (folder / "b.usi").write_text("startpos moves 7g7f\n")
+    assert len(kifuset.games("in", "--strict")) == 1
+
+
 def test_an_sfen_without_its_hands_is_not_taken_for_a_fen(kifuset):
     assert kifuset.faults("-", stdin=f"{MINI} b 1".encode())[0]["cause"] == "bad-position"
 

@@ -23,6 +23,6 @@ mod show;
 pub use count::{CandidateJudge, Verdicts, candidate_judge};
 pub use game::game;
 pub use perft::{PerftTask, perft_tasks};
-pub use records::{has_only_sfens, is_psv, parse_query, sniff, split, why_book_of_other_game};
+pub use records::{is_psv, parse_query, proven_line_format, sniff, split, why_book_of_other_game};
 pub use rules::{Gorogoro, GorogoroPlus, Judkins, Minishogi, Move, Position, Shogi, Variant};
 pub use show::show_position;

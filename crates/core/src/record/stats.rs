@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// The labels that one record has, and the parts of it that were not used.
 #[derive(Default)]
 pub struct RecordStats {
-    /// Whether the record is a game whose result is unknown. A single position is no game.
+    /// Whether the record names no winner and no draw.
     pub lacks_result: bool,
     pub moves_with_eval: u64,
     pub has_soft_policy: bool,

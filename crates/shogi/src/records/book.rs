@@ -16,12 +16,17 @@ fn first_positions(head: &[u8]) -> impl Iterator<Item = &str> {
     texts.map(without_operations)
 }
 
-/// Whether a file that starts with `head` has SFENs and no FEN, whatever its name says.
-pub fn has_only_sfens(head: &[u8]) -> bool {
+/// [`Format::Usi`] or [`Format::Fen`], if the first lines of a file prove one notation and not the
+/// other. The file's lines that could be in either notation are then read in that one.
+pub fn proven_line_format(head: &[u8]) -> Option<Format> {
     let has = |wanted, otherwise| {
         first_positions(head).any(|line| notation_of(line, otherwise) == wanted)
     };
-    has(Notation::Sfen, Notation::Fen) && !has(Notation::Fen, Notation::Sfen)
+    match (has(Notation::Sfen, Notation::Fen), has(Notation::Fen, Notation::Sfen)) {
+        (true, false) => Some(Format::Usi),
+        (false, true) => Some(Format::Fen),
+        _ => None,
+    }
 }
 
 /// If none of the first lines of a book is a position of a game that kifuset plays, says why the

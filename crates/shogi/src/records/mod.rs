@@ -34,7 +34,7 @@ mod usi;
 mod variations;
 mod walk;
 
-pub use book::{has_only_sfens, why_book_of_other_game};
+pub use book::{proven_line_format, why_book_of_other_game};
 pub use detect::{sniff, split};
 pub(crate) use read::read;
 pub(crate) use teacher::ShogiCodec;

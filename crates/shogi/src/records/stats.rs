@@ -9,9 +9,14 @@ use crate::rules::Variant;
 
 pub(super) fn stats<V: Variant>(record: &ShogiRecord<V>, raw: &RawRecord) -> RecordStats {
     let line = &record.main;
-    let has_result = line.ending.is_some_and(|ending| ending.outcome.is_some());
+    let has_result = line.ending.is_some_and(|ending| ending.outcome.is_some())
+        || match &record.given_labels {
+            GivenLabels::OfStart(labels) => !labels.value.is_nan(),
+            GivenLabels::Rows(rows) => rows.labels().iter().any(|labels| !labels.value.is_nan()),
+            _ => false,
+        };
     let mut stats = RecordStats {
-        lacks_result: !has_result && !record.is_bare_position,
+        lacks_result: !has_result,
         omissions: line.omissions.clone(),
         ..RecordStats::default()
     };

@@ -78,6 +78,9 @@ impl Sfen {
         {
             sfen = rules.start;
         }
+        if text.split_whitespace().any(|word| word == "moves") {
+            return Err("bad SFEN: give the position alone, without moves".into());
+        }
         sfen.parse().map_err(|why| format!("bad SFEN: {why}"))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::parse::EngineComment;
+use super::parse::{EngineComment, split_word};
 use crate::records::record::{Comment, CommentStyle};
 use crate::records::sites::floodgate;
 
@@ -47,13 +47,25 @@ fn looks_like_score(comment: &Comment) -> bool {
     match comment.style {
         CommentStyle::Bookmark => false,
         // A game of floodgate has dozens of hidden comments, so only their first byte is tested.
-        CommentStyle::Hidden
-            if !matches!(text.as_bytes(), [b'e' | b'E' | b's' | b'S' | b' ' | 0x80.., ..]) =>
-        {
-            false
-        }
-        CommentStyle::Hidden | CommentStyle::Shown => starts_with_score(text) || names_score(text),
+        CommentStyle::Hidden => match text.as_bytes() {
+            [b'0'..=b'9', ..] | [b'+' | b'-', b'0'..=b'9', ..] => starts_with_score(text),
+            [b'e' | b'E' | b's' | b'S' | b' ' | 0x80.., ..] => has_score(text),
+            _ => false,
+        },
+        CommentStyle::Shown => has_score(text),
     }
+}
+
+fn has_score(text: &str) -> bool {
+    starts_with_score(text) || starts_with_score_and_depth(text) || names_score(text)
+}
+
+/// Whether a comment starts as those of cutechess do: `+0.50/12 1.2s`, or `-M5/10 0.1s`.
+fn starts_with_score_and_depth(text: &str) -> bool {
+    let Some((score, depth)) = split_word(text).0.split_once('/') else { return false };
+    let number = score.trim_start_matches(['+', '-', 'M']);
+    let is_score = score.contains(['.', 'M']) && number.parse::<f64>().is_ok();
+    is_score && depth.parse::<u32>().is_ok()
 }
 
 /// Whether a comment is a number that stands alone or before moves, such as `* 1.5 +7776FU`.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use kifuset_core::text::{is_padding, lines, span_of, trim};
-use kifuset_core::{GameChoice, ParseError, Reason};
+use kifuset_core::{Color, GameChoice, ParseError, Reason};
 
 use super::endings::{combine, could_be_end_word, parse_end_word, parse_result};
 use super::preamble::{Preamble, ends_preamble};
@@ -51,8 +51,8 @@ pub(crate) fn read<V: Variant>(
     while let Some(line) = lines.next_if(|line| !gekisashi::starts_signature(line)) {
         reader.read_line(line)?;
     }
-    // A signature is free text. A move in it is still read, so that no game is cut short unseen.
-    for line in lines.filter(|line| is_part_of_moves::<V>(line)) {
+    // A signature is free text. Parts of the game after it are still read, so that none is lost.
+    for line in lines.filter(|line| is_part_of_game::<V>(line)) {
         reader.read_line(line)?;
     }
     let mut record = reader.tree.finish(reader.header, reader.builder)?;
@@ -146,8 +146,7 @@ impl<'a, V: Variant> KifReader<'a, V> {
 
     /// Reads the ending that `text` starts with, and returns the rest of the text.
     fn read_end_word<'t>(&mut self, text: &'t str) -> Result<&'t str, ParseError> {
-        let ends_word = |letter| is_padding(letter) || matches!(letter, '(' | '+' | '#');
-        let (word, rest) = text.split_at(text.find(ends_word).unwrap_or(text.len()));
+        let (word, rest) = split_end_word(text);
         let span = span_of(word, self.text);
         if let Some(ending) = parse_end_word(word, self.builder.position.turn()) {
             self.builder.line.ending.get_or_insert(ending);
@@ -283,8 +282,21 @@ fn can_follow_move(rest: &str) -> bool {
     is_padding(next) || next == '#' || side_of_mark(next).is_some()
 }
 
-/// Whether a line has a move, or starts a variation.
-fn is_part_of_moves<V: Variant>(line: &str) -> bool {
+/// Whether a line has a move, an ending, a result or a comment, or starts a variation.
+fn is_part_of_game<V: Variant>(line: &str) -> bool {
     let after_number = leading_number(line).map_or(line, |(_, rest)| trim(rest));
-    JapaneseMove::<V>::parse(after_number).is_some() || line.starts_with("変化")
+    let unmarked = after_number.trim_start_matches(|mark| side_of_mark(mark).is_some());
+    let (word, _) = split_end_word(unmarked);
+    JapaneseMove::<V>::parse(after_number).is_some()
+        || (unmarked != line && parse_end_word(word, Color::Black).is_some())
+        || is_comment(line)
+        || line.starts_with("まで")
+        || line.starts_with("変化")
+        || wars::parse_time_up_line(line).is_some()
+}
+
+/// Splits a text after its first word, which a time or a comment may follow without a space.
+fn split_end_word(text: &str) -> (&str, &str) {
+    let ends_word = |letter| is_padding(letter) || matches!(letter, '(' | '+' | '#');
+    text.split_at(text.find(ends_word).unwrap_or(text.len()))
 }

@@ -36,11 +36,16 @@ pub(crate) fn parse_comment(text: &str) -> Option<EngineComment<'_>> {
     }
     let mut parsed = EngineComment::about(ScoredPosition::Before);
     parsed.is_for_mover = true;
-    if let Some(rest) = text.strip_prefix("v=") {
-        let win_rate = rest.split(',').next().unwrap_or_default();
+    let first = text.split(',').next().unwrap_or_default();
+    if let Some(win_rate) = first.strip_prefix("v=").or(is_bare_rate(first).then_some(first)) {
         parsed.set_score(win_rate, score_of_win_rate(win_rate));
     }
     Some(parsed)
+}
+
+/// A count of visits has no decimal point.
+fn is_bare_rate(word: &str) -> bool {
+    word.contains('.') && !word.contains('=')
 }
 
 fn score_of_win_rate(text: &str) -> Option<Score> {
@@ -53,7 +58,7 @@ fn score_of_win_rate(text: &str) -> Option<Score> {
 
 /// The text of each move in a comment, and of its visits.
 fn candidates(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let mut words = text.split(',').skip_while(|word| word.contains('='));
+    let mut words = text.split(',').skip_while(|word| word.contains(['=', '.']));
     let _total_visits = words.next();
     std::iter::from_fn(move || {
         let mv = words.next().filter(|word| !word.is_empty())?;

@@ -24,7 +24,9 @@ pub(crate) fn parse_comment(text: &str) -> Option<EngineComment<'_>> {
 pub(crate) fn split_players<'a>(key: &str, value: &'a str) -> Option<(&'a str, &'a str)> {
     let second_key = match key {
         "先手" => "後手",
+        "後手" => "先手",
         "下手" => "上手",
+        "上手" => "下手",
         _ => return None,
     };
     value.match_indices('/').find_map(|(at, _)| {

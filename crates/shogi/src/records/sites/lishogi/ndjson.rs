@@ -11,6 +11,7 @@ use memchr::memmem;
 use serde::Deserialize;
 
 use super::evals::{eval_comment, mate_comment};
+use super::results::decide_repetition;
 use crate::records::header::{Header, PLAYER_KEYS, RATING_KEYS};
 use crate::records::json_text::parse_json;
 use crate::records::line_builder::LineBuilder;
@@ -157,7 +158,8 @@ pub(crate) fn read_ndjson<V: Variant>(
         }
     }
     game.end(&mut builder, span_of(game.status, text));
-    let record = ShogiRecord::new(game.header(), start.position, builder.finish()?);
+    let mut record = ShogiRecord::new(game.header(), start.position, builder.finish()?);
+    decide_repetition(&mut record);
     Ok(ShogiRecord { move_number: start.move_number, ..record })
 }
 

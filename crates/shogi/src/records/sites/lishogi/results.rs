@@ -37,10 +37,19 @@ const WITHOUT_WINNER: [(&str, Reason, Option<Outcome>); 5] = [
 
 /// `text` is the text that the record was read from.
 pub(crate) fn correct_result<V: Variant>(record: &mut ShogiRecord<V>, text: &str) {
-    let Some(ending) = record.main.ending else { return apply_result_comment(record, text) };
-    let is_drawn_repetition =
-        ending.reason == Reason::Repetition && ending.outcome == Some(Outcome::Draw);
-    if V::RULES.repetition_loses_for_black && is_drawn_repetition && super::wrote(&record.header) {
+    if record.main.ending.is_none() {
+        apply_result_comment(record, text);
+    } else if super::wrote(&record.header) {
+        decide_repetition(record);
+    }
+}
+
+/// In minishogi on lishogi, a repetition is a loss for the side that moved first.
+pub(super) fn decide_repetition<V: Variant>(record: &mut ShogiRecord<V>) {
+    let is_drawn_repetition = record.main.ending.is_some_and(|ending| {
+        ending.reason == Reason::Repetition && ending.outcome == Some(Outcome::Draw)
+    });
+    if V::RULES.repetition_loses_for_black && is_drawn_repetition {
         let first_mover = record.start.turn();
         record.set_result(Reason::Repetition, Some(Outcome::win_for(!first_mover)));
     }
@@ -56,13 +65,19 @@ fn apply_result_comment<V: Variant>(record: &mut ShogiRecord<V>, text: &str) {
             record.main.comments.remove(index);
             return record.set_result(reason, outcome);
         }
-        if let Some((_, rest)) = split_side(comment)
-            && ["win", "won", "los", "resign"].iter().any(|verb| rest.starts_with(verb))
-        {
+        if looks_like_result(comment) {
             let omission = Omission::one(OmissionKind::UnknownEnding, locate(comment, text));
             return record.main.omissions.push(omission);
         }
     }
+}
+
+/// Whether a comment names a side, and then a verb that results have.
+fn looks_like_result(comment: &str) -> bool {
+    const VERBS: [&str; 6] = ["win", "won", "los", "resign", "timed out", "forfeit"];
+    // An author's name or an eval may come first, in brackets.
+    let sentence = comment.rsplit_once("] ").map_or(comment, |(_, sentence)| sentence);
+    split_side(sentence).is_some_and(|(_, rest)| VERBS.iter().any(|verb| rest.starts_with(verb)))
 }
 
 fn parse_result(text: &str) -> Option<(Reason, Option<Outcome>)> {
