@@ -20,7 +20,7 @@ pub(crate) fn read_record<'a>(
             game(name.into()).map_err(|why| ParseError::new(RejectKind::OtherGame, 0..0, why))?;
         game.read(raw, choice)
     };
-    if let Some(name) = named {
+    if let Some(name) = named.or(raw.named_game) {
         return read_as(name, GameChoice::Named);
     }
     read_as(GameName::Shogi, GameChoice::Guessed).or_else(|error| match error.other_game() {
@@ -62,6 +62,18 @@ pub(crate) fn show_position(
     } else {
         kifuset_shogi::show_position(text, named, symmetry)
     }
+}
+
+/// The game that the user named, or else the one that `POSITION [moves ...]` looks like.
+pub(crate) fn game_of_line(
+    text: &str,
+    named: Option<GameName>,
+    size: Option<u8>,
+) -> Result<&'static dyn Game> {
+    let go_size =
+        size.or(size_of_position(text).filter(|_| named.is_none_or(|name| name == GameName::Go)));
+    let guessed = || go_size.map(|_| GameName::Go).or_else(|| kifuset_shogi::game_of_line(text));
+    game(GameId::new(named.or_else(guessed).unwrap_or(GameName::Shogi), go_size)?)
 }
 
 /// The size of the board, if `text` is a Go board.

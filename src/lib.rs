@@ -1,6 +1,7 @@
 //! Turns board games into training data: shards of `.npy` planes with labels.
 //!
 //! [`sample`] and [`replay`] are the commands of the same names, and [`Config`] has their flags.
+//! [`Dataset`] gives the rows back as arrays, and [`read`] gives records one by one.
 //! The rules are in [`shogi`]. Nothing here prints or exits.
 
 #![warn(missing_docs)]
@@ -13,6 +14,8 @@ mod games;
 
 mod summary;
 
+mod picture;
+
 mod dataset;
 
 mod input;
@@ -24,6 +27,8 @@ mod build;
 mod load;
 
 mod commands;
+
+mod library;
 
 // Public only for this project's Python binding.
 #[doc(hidden)]
@@ -39,9 +44,12 @@ pub mod cli;
 use build::{BuildContext, JobKind};
 pub use config::{Config, Dedup, Extra};
 pub use kifuset_core::{
-    Augment, Color, Encoding, Error, ErrorKind, Format, GameName, Label, Method, Storage,
+    Augment, Color, Encoding, Error, ErrorKind, Format, GameName, Label, Method, Outcome, Storage,
     TeacherFormat, View,
 };
+pub use library::{Batch, Dataset, Record, RecordMove, Records, Row, read};
+/// The version of `ndarray` that the arrays of a [`Batch`] are from.
+pub use ndarray;
 pub use summary::Summary;
 
 /// The rules of shogi and four small variants, from one generic bitboard implementation.

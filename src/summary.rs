@@ -83,6 +83,13 @@ impl Summary {
         })
     }
 
+    /// The same summary, with those among its `warnings`.
+    pub(crate) fn with_omission_warnings(mut self) -> Self {
+        let omissions: Vec<String> = self.omission_warnings().collect();
+        self.warnings.extend(omissions);
+        self
+    }
+
     /// How many positions the engine gave no label for.
     pub(crate) fn engine_failures(&self) -> u64 {
         self.notes.get(Event::ENGINE_FAILED).copied().unwrap_or(0)
@@ -98,6 +105,11 @@ impl Summary {
         add_counts(&mut self.skipped, &part.skipped);
         add_counts(&mut self.notes, &part.notes);
     }
+}
+
+/// A count with its noun, such as `1 game` or `1,200 games`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
 /// Counts as text, such as `chess 12, xiangqi 3`.

@@ -3,26 +3,42 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ._board import Board
+from ._commands import augment, check, convert, count, info, report, search, verify
 from ._data import Data, open
 from ._encoding import decode_move, encode, legal_moves
-from ._jobs import Summary, replay, run, sample
+from ._jobs import replay, run, sample
 from ._loader import Loader
 from ._native import VERSION as __version__
-from ._native import DataError
+from ._native import DataError, Move
+from ._records import Record, read
+from ._summary import Summary
 
 __all__ = [
+    "Board",
     "Data",
     "DataError",
     "Loader",
+    "Move",
+    "Record",
     "Summary",
     "__version__",
+    "augment",
+    "check",
+    "convert",
+    "count",
     "decode_move",
     "encode",
+    "info",
     "legal_moves",
     "open",
+    "read",
     "replay",
+    "report",
     "run",
     "sample",
+    "search",
+    "verify",
 ]
 
 if TYPE_CHECKING:

@@ -1,22 +1,40 @@
 """Converting Python arguments to the JSON that the native module takes."""
 
+import datetime
 import json
 import operator
 import os
 from typing import Any
 
+import numpy as np
+
 Path = str | os.PathLike[str]
 
 
+class DefaultSplit(str):
+    """A split that the user did not ask for. It gives way to the one in a path like `DIR:val`."""
+
+
+TRAIN = DefaultSplit("train")
+
+
 def options(**given: object) -> str:
-    """Writes the options as JSON. One that is None is left out, so that it gets its default."""
+    """Writes the options as JSON. One that is None is left out, so that it gets its default.
+
+    A name loses the `_` at its end, which `from_` needs in Python.
+    """
 
     def plain(value: Any) -> object:
-        return os.fspath(value) if isinstance(value, os.PathLike) else operator.index(value)
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, datetime.date):
+            return value.strftime("%Y-%m-%d")
+        return value.item() if isinstance(value, np.generic) else operator.index(value)
 
-    return json.dumps(
-        {key: value for key, value in given.items() if value is not None}, default=plain
-    )
+    if isinstance(given.get("split"), DefaultSplit):
+        given["default_split"] = given.pop("split")
+    keys = {key.removesuffix("_"): value for key, value in given.items() if value is not None}
+    return json.dumps(keys, default=plain)
 
 
 def names(given: object) -> object:

@@ -1,12 +1,9 @@
 """Reading rows of a dataset as NumPy arrays."""
 
 import hashlib
-import itertools
 import json
+import operator
 import os
-import sys
-import traceback
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, SupportsIndex
 
@@ -14,21 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _convert, _native
-from ._convert import Path
+from ._board import Board
+from ._convert import TRAIN, Path
+from ._games import Games
+from ._messages import warn
+from ._options import Encoding, View
 
 Arrays = dict[str, NDArray[Any]]
 Index = SupportsIndex | slice | Sequence[int] | NDArray[Any]
 # These arrays hold a different number of entries for each row.
 RAGGED = ("soft_offsets", "soft_moves", "soft_labels", "soft_weights")
-
-
-def warn(message: str) -> None:
-    """Warns at the line of the user's code that called the package."""
-    stack = traceback.walk_stack(sys._getframe())
-    ours = itertools.takewhile(
-        lambda item: item[0].f_globals.get("__package__") == __package__, stack
-    )
-    warnings.warn(message, stacklevel=1 + sum(1 for _ in ours))
 
 
 def row_numbers(index: object, rows: int) -> NDArray[np.uint64]:
@@ -61,7 +53,9 @@ class Source:
         self.rows = sum(self.rows_of_each)
         self.shape: tuple[int, int, int] = tuple(about["shape"])
         self.policy_size: int = about["policy_size"]
-        self.encoding: str = about["encoding"]
+        self.encoding: Encoding = about["encoding"]
+        self.view: View = about["view"]
+        self.splits: list[str | None] = about["splits"]
         shards = [manifest["shards"] for manifest in about["manifests"]]
         self._checksum = hashlib.sha256(json.dumps(shards).encode()).hexdigest()
         if checksum is None:
@@ -125,17 +119,52 @@ class Data(Described):
     def __iter__(self) -> Iterator[Arrays]:
         return (self[row] for row in range(len(self)))
 
+    def __repr__(self) -> str:
+        split = self._source.splits[0] or "all splits"
+        return f"<Data: {len(self):,} rows of {self.manifest['game']}, {split}>"
+
+    def board(self, row: SupportsIndex) -> Board:
+        """The position of a row. The board encodes as this data does, unless it is told otherwise."""
+        [number] = row_numbers(operator.index(row), len(self)).tolist()
+        source = self._source
+        return Board._wrap(source.reader.board(number), source.encoding, source.view)
+
+    def column(self, name: str) -> NDArray[Any]:
+        """One array for all rows, such as "value", "eval" or "game". No planes are made."""
+        return self._source.reader.column(name)
+
+    @property
+    def games(self) -> Games:
+        """The dataset's games. A row's "game" is an index into them."""
+        return Games(self._source.reader)
+
+    def to_arrow(self, *, stream: bool = False) -> Any:
+        """The rows without their planes as a `pyarrow.Table`, with the position and the move as text.
+
+        With `stream`, it is a `pyarrow.RecordBatchReader`, which holds only one batch in memory.
+        """
+        from . import _arrow
+
+        reader = _arrow.stream(self._source.reader, len(self))
+        return reader if stream else reader.read_all()
+
+    def to_parquet(self, path: Path, *, force: bool = False, quiet: bool = False) -> None:
+        """Writes the table of `to_arrow` one batch at a time. `force` replaces a file that exists."""
+        from . import _arrow
+
+        _arrow.write_parquet(self._source.reader, len(self), path, force, quiet)
+
 
 def open(
     path: Path,
-    split: str | None = "train",
+    split: str | None = TRAIN,
     *,
     encoding: str | None = None,
     view: str | None = None,
     extra: str | Sequence[str] | None = None,
     verify: bool = True,
 ) -> Data:
-    """Opens a split, or all of them for None.
+    """Opens a split, or all of them for None. A `path` like `DIR:val` names its own split.
 
     `encoding`, `view` and `extra` default to the manifest's. With `verify`, a shard's checksums
     are checked when it is first read.

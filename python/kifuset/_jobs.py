@@ -1,47 +1,46 @@
 """Writing datasets. Keyword arguments are the command's flags, with `_` for `-`."""
 
+import inspect
 import json
-import os
-import warnings
-from collections.abc import Iterable, Mapping
-from typing import NotRequired, TypedDict
+import textwrap
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, Unpack
 
 from . import _convert, _native
+from ._call import paths_or_feed
 from ._cluster import Cluster
 from ._convert import Path
+from ._messages import Progress, warn
+from ._options import Count, ReplayOptions, RunOptions, SampleOptions
+from ._records import Inputs
+from ._summary import Summary
 
 Config = Path | Mapping[str, object]
+Function = TypeVar("Function", bound=Callable[..., Any])
 LISTS = ("inputs", "extra", "exclude", "ending", "player", "engine_option")
+FLAGS = {name: (text, choices) for name, text, choices in _native.job_flags()}
 
 
-class Summary(TypedDict):
-    """What a job did. `rejected` counts the skipped games by cause."""
+def with_options(options: type) -> Callable[[Function], Function]:
+    """Lists the keys of a `TypedDict` in a function's signature and docstring, for `help()`."""
 
-    games: int
-    games_without_result: int
-    moves_with_eval: int
-    other_variants: dict[str, int]
-    omitted: dict[str, int]
-    examples: dict[str, str]
-    rejected: dict[str, int]
-    ignored_files: int
-    ignored_extensions: dict[str, int]
-    duplicate_games: int
-    removed_games: dict[str, int]
-    positions: int
-    removed: dict[str, int]
-    notes: dict[str, int]
-    rows: int
-    skipped: NotRequired[dict[str, int]]
-    splits: dict[str, int]
-    rows_with_policy: int
-    rows_with_value: int
-    rows_with_eval: int
-    shards: int
-    warnings: list[str]
-    remarks: list[str]
-    bytes: int
-    seconds: float
+    def describe(name: str) -> str:
+        text, choices = FLAGS[name.removesuffix("_")]
+        listed = f". Values: {', '.join(choices)}" if choices else ""
+        return textwrap.fill(f"{name}: {text}{listed}", 92, subsequent_indent="    ")
+
+    def decorate(function: Function) -> Function:
+        signature = inspect.signature(function)
+        *positional, flags = signature.parameters.values()
+        names = list(options.__annotations__)
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        added = [inspect.Parameter(name, keyword, default=None) for name in names]
+        vars(function)["__signature__"] = signature.replace(parameters=[*positional, *added, flags])
+        lines = [inspect.getdoc(function) or "", "", *map(describe, names)]
+        function.__doc__ = "\n".join(lines)
+        return function
+
+    return decorate
 
 
 def job(
@@ -50,36 +49,43 @@ def job(
     if isinstance(file, Mapping):
         flags = {key.replace("-", "_"): value for key, value in file.items()} | flags
         file = None
+    feed = None
+    # In `run`, an empty list and `False` both mean that there are no inputs.
+    inputs = flags.get("inputs")
+    if command == "replay" or inputs:
+        flags["inputs"], feed = paths_or_feed(inputs)
     flags |= {key: _convert.names(flags[key]) for key in LISTS if key in flags}
-    with Cluster(client) as cluster:
-        summary: Summary = json.loads(
-            _native.job(command, file, _convert.options(**flags), cluster)
-        )
+    options = _convert.options(**flags)
+    with Cluster(client) as cluster, Progress(command, flags.get("quiet")) as progress:
+        summary: Summary = json.loads(_native.job(command, file, options, progress, feed, cluster))
     for message in summary["warnings"]:
-        warnings.warn(message, stacklevel=3)
+        warn(message)
     if summary["rejected"]:
-        message = f"games were skipped: {summary['rejected']}; rejected.jsonl lists them"
-        warnings.warn(message, stacklevel=3)
+        warn(f"games were skipped: {summary['rejected']}; rejected.jsonl lists them")
     if "skipped" in summary:
-        message = f"the format cannot hold some rows, which were skipped: {summary['skipped']}"
-        warnings.warn(message, stacklevel=3)
+        warn(f"the format cannot hold some rows, which were skipped: {summary['skipped']}")
     return summary
 
 
-def sample(n: int, output: Path, **flags: object) -> Summary:
+@with_options(SampleOptions)
+def sample(n: Count, output: Path, **flags: Unpack[SampleOptions]) -> Summary:
     """Writes `n` random legal positions, and their symmetric copies, to the folder `output`."""
     return job("sample", None, {"n": n, "output": output, **flags})
 
 
-def replay(inputs: Path | Iterable[Path], output: Path, **flags: object) -> Summary:
-    """Writes the position before each move of files, folders, archives or datasets."""
-    paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    return job("replay", None, {"inputs": paths, "output": output, **flags})
+@with_options(ReplayOptions)
+def replay(inputs: Inputs, output: Path, **flags: Unpack[ReplayOptions]) -> Summary:
+    """Writes the position before each move to the folder `output`.
+
+    `inputs` are files, folders, archives or datasets, or an iterable of records or of USI lines.
+    """
+    return job("replay", None, {"inputs": inputs, "output": output, **flags})
 
 
-def run(config: Config, **flags: object) -> Summary:
+@with_options(RunOptions)
+def run(config: Config, **flags: Unpack[RunOptions]) -> Summary:
     """Runs the job in a TOML file, or in a dict of its keys. `flags` override them.
 
     `False` turns a key of the file off, as in `dedup=False`.
     """
-    return job("run", config, flags)
+    return job("run", config, dict(flags))

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 
 from . import _convert
 from ._background import mapped_in_background
-from ._data import Arrays, Described, Source, warn
+from ._data import Arrays, Described, Source
+from ._messages import warn
 from ._place import Batching, Place
 from ._sampling import Choice, Datasets, Sampling, count, paths_and_shares
 
@@ -39,7 +40,7 @@ class BaseLoader(Described, ABC, Generic[Batch]):
         path: Datasets,
         batch_size: int = 1024,
         *,
-        split: str | None = "train",
+        split: str | None = _convert.TRAIN,
         shuffle: bool | None = None,
         augment: str = "none",
         device: object = "cpu",

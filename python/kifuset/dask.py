@@ -1,8 +1,10 @@
 """Jobs on a Dask cluster whose workers have kifuset, and share a file system with this process."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
-from ._jobs import Config, Summary, job
+from ._jobs import Config, job, with_options
+from ._options import RunOptions
+from ._summary import Summary
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -10,6 +12,7 @@ if TYPE_CHECKING:
 __all__ = ["run"]
 
 
-def run(config: Config, client: "Client", **flags: object) -> Summary:
+@with_options(RunOptions)
+def run(config: Config, client: "Client", **flags: Unpack[RunOptions]) -> Summary:
     """`kifuset.run` on a cluster, with the same bytes. `config` is a TOML file, or its keys."""
-    return job("run", config, flags, client)
+    return job("run", config, dict(flags), client)

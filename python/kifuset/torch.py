@@ -107,7 +107,7 @@ class Dataset(Described, torch.utils.data.Dataset[Batch]):
     def __init__(
         self,
         path: Path,
-        split: str | None = "train",
+        split: str | None = _convert.TRAIN,
         *,
         augment: str = "none",
         dtype: PlaneType = "float32",

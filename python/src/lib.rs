@@ -1,7 +1,11 @@
 //! The native module of the Python package. It converts types and releases the GIL, and no more.
 
+mod board;
+mod caller;
 mod cluster;
 mod load;
+mod output;
+mod records;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -44,22 +48,36 @@ fn job(
     command: &str,
     file: Option<PathBuf>,
     options: &str,
+    show_progress: Py<PyAny>,
+    next_items: Option<Py<PyAny>>,
     cluster: Py<PyAny>,
 ) -> PyResult<String> {
     let mut cluster = PythonCluster::new(cluster);
-    let mut signal = Ok(());
-    let is_interrupted = || {
-        signal = Python::attach(|py| py.check_signals());
-        signal.is_err()
-    };
-    let summary =
-        py.detach(|| bridge::job(command, file.as_deref(), options, is_interrupted, &mut cluster));
-    // Ctrl-C reaches the caller as it is, and not as the error with which it ended the job.
-    if let Some(interruption) = cluster.interruption {
-        return Err(interruption);
-    }
-    signal?;
-    summary.map_err(exception)
+    let summary = caller::run(py, show_progress, next_items, |caller| {
+        bridge::job(command, file.as_deref(), options, caller, &mut cluster)
+    });
+    cluster.interruption.map_or(summary, Err)
+}
+
+#[pyfunction]
+fn job_flags() -> Vec<(String, String, Vec<String>)> {
+    bridge::job_flags()
+}
+
+#[pyfunction]
+fn command(
+    py: Python,
+    name: &str,
+    options: &str,
+    show_progress: Py<PyAny>,
+    next_items: Option<Py<PyAny>>,
+) -> PyResult<(String, Vec<u8>)> {
+    caller::run(py, show_progress, next_items, |caller| bridge::command(name, options, caller))
+}
+
+#[pyfunction]
+fn is_usi_line(text: &str) -> bool {
+    bridge::is_usi_line(text)
 }
 
 #[pyfunction]
@@ -89,9 +107,18 @@ fn main(py: Python, arguments: Vec<OsString>, cluster: Py<PyAny>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    use super::board::{Board, Encoder};
+    #[pymodule_export]
     use super::load::{Epoch, Reader, Sampling};
     #[pymodule_export]
-    use super::{DataError, MoveChooser, encode, job, legal_moves, main, perform};
+    use super::output::OutputFile;
+    #[pymodule_export]
+    use super::records::{Move, Record, RecordStream};
+    #[pymodule_export]
+    use super::{
+        DataError, MoveChooser, command, encode, is_usi_line, job, job_flags, legal_moves, main,
+        perform,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -11,6 +11,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::board::Board;
 use crate::exception;
 
 /// Owns an array's memory. NumPy keeps it alive as the base of the array and of every view.
@@ -63,6 +64,33 @@ impl Reader {
     ) -> PyResult<Bound<'py, PyDict>> {
         let rows = rows.as_slice()?;
         to_dict(py, py.detach(|| self.0.gather(rows, key)).map_err(exception)?)
+    }
+
+    fn board(&self, py: Python, row: u64) -> PyResult<Board> {
+        py.detach(|| bridge::Board::of_row(&self.0, row)).map(Board).map_err(exception)
+    }
+
+    fn column<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        let mut signal = Ok(());
+        let mut check_signals = || {
+            signal = Python::attach(|py| py.check_signals());
+            if signal.is_ok() { Ok(()) } else { Err(bridge::interruption()) }
+        };
+        let column = py.detach(|| self.0.column(name, &mut check_signals));
+        signal?;
+        to_numpy(py, column.map_err(exception)?)
+    }
+
+    fn table<'py>(&self, py: Python<'py>, start: u64, end: u64) -> PyResult<Bound<'py, PyDict>> {
+        to_dict(py, py.detach(|| self.0.table(start..end)).map_err(exception)?)
+    }
+
+    fn count_games(&self, py: Python) -> PyResult<usize> {
+        py.detach(|| self.0.count_games()).map_err(exception)
+    }
+
+    fn game_lines(&self, py: Python, start: usize, end: usize) -> PyResult<String> {
+        py.detach(|| self.0.game_lines(start..end)).map_err(exception)
     }
 
     fn require_memory(&self, rows: usize) -> PyResult<()> {

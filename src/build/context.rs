@@ -7,12 +7,14 @@ use kifuset_core::{Error, Result};
 use crate::config::Config;
 use crate::dataset::{OutputCheck, TeacherFiles};
 use crate::exec::{Cluster, Executor, Observer, Reporter, StopAt, ThreadPool};
-use crate::input::Inputs;
+use crate::input::{Feed, Inputs};
 
 pub(crate) struct BuildContext<'a> {
     pub config: &'a Config,
     pub executor: Executor<'a>,
     pub reporter: Reporter<'a>,
+    /// What `replay` reads in place of standard input.
+    pub feed: Option<Feed>,
 }
 
 impl<'a> BuildContext<'a> {
@@ -33,7 +35,7 @@ impl<'a> BuildContext<'a> {
             // This is not in the summary, because the manifest must not depend on the threads.
             reporter.tell(&format!("--memory has room for only {threads} threads"), false);
         }
-        Ok(Self { config, executor, reporter })
+        Ok(Self { config, executor, reporter, feed: None })
     }
 
     fn output_folder(&self) -> Result<&'a Path> {

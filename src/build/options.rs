@@ -135,7 +135,7 @@ fn refuse_conflicts(config: &Config, kind: JobKind) -> Result<()> {
         ),
         (
             config.resume && config.inputs.iter().any(|input| is_stdin(input)),
-            "--resume cannot read standard input again; save it to a file",
+            "--resume cannot read standard input or an iterable again; save it to a file",
         ),
         (is_sample && config.n.is_none(), "sample needs -n, the number of positions"),
         (is_sample && !config.inputs.is_empty(), "sample takes no inputs; replay reads records"),

@@ -17,7 +17,7 @@ use crate::dataset::{RowCheck, StoredGame};
 use crate::input::{Batch, BatchReader, Reject, StoredGames, StoredPart, StoredRows, TeacherRows};
 
 /// The chunk of one batch of the inputs. Batches are numbered from 0. If the batch is from a dataset
-/// of which `-n` takes a part, `used_games` says for each of its games whether it is in that part.
+/// of which the job takes a part, `used_games` says for each of its games whether it is in that part.
 pub(super) fn replay_batch(
     pipeline: &Pipeline,
     batch: &Batch,
@@ -129,6 +129,13 @@ impl<'a> ChunkBuilder<'a> {
         let pipeline = self.pipeline;
         let game = pipeline.game;
         let record = game.read(raw, self.choice)?;
+        if raw.stored.is_some() {
+            if pipeline.options.arrays.encoding.shows_history() {
+                let why = "a dataset's row lacks the earlier boards when it is given as a record";
+                return Err(ParseError::new(RejectKind::BadPosition, 0..0, why));
+            }
+            self.chunk.meta.has_loose_positions = true;
+        }
         let start = self.chunk.rows.len();
         let soft_policy = pipeline.has_soft_policy();
         record.append_rows(

@@ -8,7 +8,7 @@ use super::filter::DropReason;
 use super::options::{BuildOptions, JobKind};
 use super::pipeline::Pipeline;
 use crate::config::{Config, Dedup};
-use crate::dataset::{ENGINE_FAILURES, is_dataset};
+use crate::dataset::{ENGINE_FAILURES, folder_and_split, is_dataset};
 use crate::summary::Summary;
 
 /// The warnings that are known before the job starts. An option that contradicts another is an
@@ -17,7 +17,8 @@ pub(super) fn of_options(config: &Config, pipeline: &Pipeline) -> Vec<String> {
     let options = &pipeline.options;
     let is_replay = options.kind == JobKind::Replay;
     let is_go = options.game == Some(GameName::Go);
-    let reads_only_datasets = is_replay && config.inputs.iter().all(|input| is_dataset(input));
+    let reads_only_datasets =
+        is_replay && config.inputs.iter().all(|input| is_dataset(folder_and_split(input).0));
     let draws_at_random = !is_replay || config.shuffle || config.fraction.is_some();
     let without_effect = [
         (

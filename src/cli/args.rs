@@ -7,7 +7,7 @@ use clap::{Arg, Args, Parser, Subcommand, value_parser};
 use kifuset_core::GameName;
 
 use super::count::CountArgs;
-use super::inspect::{ReportArgs, VerifyArgs};
+use super::inspect::{InfoArgs, ReportArgs, VerifyArgs};
 use super::read::{AugmentArgs, CheckArgs, ConvertArgs};
 use super::search::SearchArgs;
 use super::show::ShowArgs;
@@ -85,6 +85,10 @@ pub(super) enum Command {
         after_help = "Examples:\n  kifuset show 'sgkgs/5/1ppp1/1PPP1/5/SGKGS b - 1'\n  kifuset show datasets/gorogoro --row 7"
     )]
     Show(ShowArgs),
+
+    /// Say what a dataset is, and print the command that made it
+    #[command(after_help = "Example:\n  kifuset info datasets/mine")]
+    Info(InfoArgs),
 
     /// Prove a dataset whole: checksums, planes, labels, and no leak between its splits
     #[command(after_help = "Example:\n  kifuset verify datasets/mine")]

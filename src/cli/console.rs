@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 use kifuset_core::{IoContext, Result};
 
 use super::print;
@@ -34,6 +34,11 @@ pub(super) struct Console {
 }
 
 impl Console {
+    /// For a command that reads no records.
+    pub fn of_progress(quiet: bool) -> Self {
+        Self::new(quiet, RejectOutput::Skipped)
+    }
+
     pub fn new(quiet: bool, reject_output: RejectOutput) -> Self {
         // The bar hides itself when standard error is not a terminal.
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
@@ -91,9 +96,7 @@ impl Observer for Console {
             self.bar.set_style(style("{bar:30} {percent:>3}% {msg}, {eta} left"));
         }
         self.bar.set_position(progress.done);
-        let counts =
-            || format!("{} games, {} rows", HumanCount(so_far.games), HumanCount(so_far.rows));
-        self.bar.set_message(progress.stage.map_or_else(counts, String::from));
+        self.bar.set_message(progress.caption(so_far));
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ use indicatif::HumanCount;
 use kifuset_core::{GameName, Result};
 use kifuset_shogi::Verdicts;
 
+use super::console::Console;
 use super::print;
 use crate::commands::{self, Estimate};
 use crate::config::parse_count;
@@ -33,7 +34,8 @@ pub(super) struct CountArgs {
 
 pub(super) fn count(arguments: &CountArgs) -> Result<u8> {
     let &CountArgs { game, n, seed, threads, json } = arguments;
-    let count = commands::count(game, n.get(), seed, &ThreadPool::new(threads)?)?;
+    let pool = ThreadPool::new(threads)?;
+    let count = commands::count(game, n.get(), seed, &pool, &mut Console::of_progress(false))?;
     print::result(&if json { print::json(&count) } else { text(&count) })
 }
 

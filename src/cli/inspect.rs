@@ -1,22 +1,24 @@
-//! `verify` and `report` on the command line.
+//! `info`, `verify` and `report` on the command line.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use kifuset_core::Result;
+use indicatif::HumanCount;
+use kifuset_core::{Result, name_of};
 
-use super::console::say;
-use super::print::{self, counted, escaped};
+use super::console::{Console, say};
+use super::print::{self, escaped};
 use super::status::{DONE, FAILED};
-use crate::commands::{self, VerifyError};
+use crate::commands::{self, DatasetInfo, VerifyError};
 use crate::config::parse_size;
-use crate::dataset::REPORT;
+use crate::dataset::{REPORT, SPLITS, folder_and_split};
 use crate::exec::ThreadPool;
+use crate::summary::counted;
 
 #[derive(Args)]
 pub(super) struct DatasetArgs {
-    /// A dataset's folder
+    /// A dataset's folder, or DIR:val for one split
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 
@@ -27,6 +29,17 @@ pub(super) struct DatasetArgs {
     /// Print no summary
     #[arg(short, long)]
     quiet: bool,
+}
+
+#[derive(Args)]
+pub(super) struct InfoArgs {
+    /// A dataset's folder, or DIR:val for one split
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
 }
 
 #[derive(Args)]
@@ -61,6 +74,34 @@ pub(super) struct ReportArgs {
     json: bool,
 }
 
+pub(super) fn info(InfoArgs { folder, json }: InfoArgs) -> Result<u8> {
+    let info = commands::info(&folder)?;
+    print::result(&if json { print::json(&info) } else { info_text(&info) })
+}
+
+fn info_text(info: &DatasetInfo) -> String {
+    let [planes, ranks, files] = info.shape;
+    let splits = SPLITS
+        .iter()
+        .filter_map(|&split| Some(format!("{split} {}", HumanCount(*info.splits.get(split)?))));
+    let splits = splits.collect::<Vec<_>>().join(", ");
+    let shards = counted(info.shards as u64, "shard");
+    let mut fields = vec![
+        ("game", info.game.to_string()),
+        ("rows", format!("{} in {shards}: {splits}", HumanCount(info.rows))),
+        ("games", HumanCount(info.games).to_string()),
+        ("encoding", format!("{}, {} view", name_of(&info.encoding), name_of(&info.view))),
+        ("planes", format!("{planes} x {ranks} x {files}, {} storage", name_of(&info.storage))),
+        ("policy", counted(info.policy_size as u64, "label")),
+        ("symmetries", info.symmetries.join(", ")),
+        ("arrays", info.arrays.join(", ")),
+        ("written by", format!("kifuset {}, format {}", info.kifuset_version, info.format)),
+        ("command", info.command.clone()),
+    ];
+    fields.extend(info.warnings.iter().map(|warning| ("warning", warning.clone())));
+    fields.iter().map(|(name, value)| format!("{name:12}{}\n", escaped(value))).collect()
+}
+
 pub(super) fn verify(VerifyArgs { dataset, memory, json }: VerifyArgs) -> Result<u8> {
     let line = |error: &VerifyError| {
         if json {
@@ -75,9 +116,10 @@ pub(super) fn verify(VerifyArgs { dataset, memory, json }: VerifyArgs) -> Result
     };
     let pool = ThreadPool::within_memory(dataset.threads, memory)?;
     // Failures to print are ignored, because a closed pipe must not turn a bad verdict into a success.
-    let verdict = commands::verify(&dataset.folder, &pool, memory, &mut |error| {
-        _ = print::result(&line(error))
-    })?;
+    let mut print_flaw = |error: &VerifyError| _ = print::result(&line(error));
+    let mut console = Console::of_progress(dataset.quiet);
+    let verdict = commands::verify(&dataset.folder, &pool, memory, &mut console, &mut print_flaw)?;
+    drop(console);
     if json {
         _ = print::result(&print::json(&verdict));
     }
@@ -96,8 +138,11 @@ pub(super) fn verify(VerifyArgs { dataset, memory, json }: VerifyArgs) -> Result
 }
 
 pub(super) fn report(ReportArgs { dataset, output, force, json }: ReportArgs) -> Result<u8> {
-    let figures = commands::figures(&dataset.folder, &ThreadPool::new(dataset.threads)?)?;
-    if let Some(page) = output.or((!json).then(|| dataset.folder.join(REPORT))) {
+    let pool = ThreadPool::new(dataset.threads)?;
+    let figures =
+        commands::figures(&dataset.folder, &pool, &mut Console::of_progress(dataset.quiet))?;
+    let (folder, _) = folder_and_split(&dataset.folder);
+    if let Some(page) = output.or((!json).then(|| folder.join(REPORT))) {
         commands::save_report(&figures, &page, force)?;
         if !dataset.quiet {
             say(&format!("wrote {}", page.display()));

@@ -9,13 +9,13 @@ use indicatif::HumanCount;
 use kifuset_core::{Error, ErrorKind, IoContext, Result};
 
 use super::console::{Console, RejectOutput, say};
-use super::print::{self, counted};
+use super::print;
 use super::status::DONE;
 use crate::build::{BuildContext, JobKind, build};
 use crate::config::Config;
 use crate::dataset::{REJECTED, SPLITS, TeacherFiles, is_unfinished};
 use crate::exec::Cluster;
-use crate::summary::{Summary, list_counts};
+use crate::summary::{Summary, counted, list_counts};
 
 /// The process that runs the command line.
 pub(super) struct Host<'a, 'c> {

@@ -82,6 +82,7 @@ fn run(command: Command, matches: &ArgMatches, host: Host) -> Result<u8> {
         Command::Augment(arguments) => read::augment(arguments),
         Command::Search(arguments) => search::search(&arguments),
         Command::Show(arguments) => show::show(&arguments),
+        Command::Info(arguments) => inspect::info(arguments),
         Command::Verify(arguments) => inspect::verify(arguments),
         Command::Report(arguments) => inspect::report(arguments),
         Command::Completions { shell } => {

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::status::DONE;
 use crate::dataset::REJECTED;
-use crate::summary::{Summary, list_counts};
+use crate::summary::{Summary, counted, list_counts};
 
 /// Prints the result of a command that has succeeded, and returns its exit status.
 pub(super) fn result(text: &str) -> Result<u8> {
@@ -29,10 +29,6 @@ pub(super) fn escaped(text: &str) -> String {
     text.chars()
         .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
         .collect()
-}
-
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
 pub(super) fn rejects_line(summary: &Summary, list: Option<&Path>) -> String {

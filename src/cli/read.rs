@@ -36,9 +36,13 @@ pub(super) struct ReadArgs {
     pub quiet: bool,
 }
 
-pub(super) fn open_records(arguments: &ReadArgs, output: Option<&Path>) -> Result<RecordScan> {
-    let inputs =
-        Inputs::new(&arguments.inputs, arguments.from, output.map(Path::to_owned).as_slice())?;
+pub(super) fn open_records(
+    arguments: &ReadArgs,
+    split: Option<&str>,
+    output: Option<&Path>,
+) -> Result<RecordScan> {
+    let output = output.map(Path::to_owned);
+    let inputs = Inputs::of_split(&arguments.inputs, split, arguments.from, output.as_slice())?;
     Ok(RecordScan { inputs, game: arguments.game, pool: ThreadPool::new(arguments.threads)? })
 }
 
@@ -55,7 +59,7 @@ pub(super) fn check(arguments: CheckArgs) -> Result<u8> {
     let CheckArgs { read, json } = arguments;
     let reject_output = if json { RejectOutput::ResultAsJson } else { RejectOutput::Result };
     let checked = commands::check(
-        &open_records(&read, None)?,
+        &open_records(&read, None, None)?,
         read.strict,
         &mut Console::new(read.quiet, reject_output),
     );
@@ -102,8 +106,7 @@ pub(super) fn convert(arguments: ConvertArgs) -> Result<u8> {
     let export = ExportOptions { target: to, all_results, has_eval };
     let options = ConvertOptions { export, path, strict: read.strict, force };
     let mut console = Console::new(read.quiet || path.is_none(), RejectOutput::Skipped);
-    let mut records = open_records(&read, path)?;
-    records.inputs.split = split;
+    let records = open_records(&read, split.as_deref(), path)?;
     let stdout = &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
     let (summary, counts) = commands::convert(&records, &options, stdout, &mut console)?;
     drop(console);
@@ -113,11 +116,8 @@ pub(super) fn convert(arguments: ConvertArgs) -> Result<u8> {
     if let Some(skipped) = commands::describe_skipped(&counts) {
         console::say(&skipped);
     }
-    if counts.unknown_evals > 0 {
-        console::say(&format!(
-            "warning: the unknown eval of {} was written as 0, which means an even position; --has-eval skips such positions",
-            print::counted(counts.unknown_evals, "position")
-        ));
+    if let Some(warning) = commands::describe_unknown_evals(&counts) {
+        console::say(&format!("warning: {warning}"));
     }
     let has_left_out = !summary.rejected.is_empty()
         || !summary.other_variants.is_empty()
@@ -152,7 +152,7 @@ pub(super) fn augment(arguments: AugmentArgs) -> Result<u8> {
     let AugmentArgs { read, output, symmetry, force } = arguments;
     let options = AugmentOptions { folder: &output, symmetry, strict: read.strict, force };
     let (summary, files) = commands::augment(
-        &open_records(&read, Some(&output))?,
+        &open_records(&read, None, Some(&output))?,
         &options,
         &mut Console::new(read.quiet, RejectOutput::Logged),
     )?;

@@ -7,7 +7,7 @@ use clap::Args;
 use kifuset_core::{Error, IoContext, Query, Result};
 
 use super::console::{Console, RejectOutput, say};
-use super::print::{self, counted, escaped};
+use super::print::{self, escaped};
 use super::read::{ReadArgs, open_records};
 use super::show::RecordPlace;
 use super::status::DONE;
@@ -15,6 +15,7 @@ use crate::commands::{Collection, Hit, MoveResults, MoveTable, search_once};
 use crate::exec::RecordScan;
 use crate::games::parse_query;
 use crate::input::formats;
+use crate::summary::counted;
 
 /// The largest Go board has under 3,000 bytes.
 const MAX_QUERY_BYTES: u64 = 16 << 10;
@@ -50,7 +51,7 @@ impl SearchArgs {
 
 pub(super) fn search(arguments: &SearchArgs) -> Result<u8> {
     let SearchArgs { read, sfen, record, place, .. } = arguments;
-    let records = open_records(read, None)?;
+    let records = open_records(read, None, None)?;
     match (sfen, record) {
         (_, None) if place.is_given() => {
             return Err(Error::usage("--move and --game-index need --record"));

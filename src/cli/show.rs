@@ -8,6 +8,7 @@ use kifuset_core::{Error, GameName, Result, ShownPosition, SymmetryChoice};
 
 use super::print::{self, escaped};
 use crate::commands::{self, ShownRow};
+use crate::dataset::folder_and_split;
 use crate::games::show_position;
 use crate::input::formats;
 
@@ -69,7 +70,7 @@ pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
         || (formats::of_name(&what).is_some() && !Path::new(&what).is_dir());
     if row.is_none() && (place.is_given() || is_record) {
         what = place.position_in(Path::new(&what), *game)?;
-    } else if row.is_some() || Path::new(&what).is_dir() {
+    } else if row.is_some() || folder_and_split(Path::new(&what)).0.is_dir() {
         if symmetry.is_some() {
             return Err(Error::usage(
                 "--symmetry is for an SFEN; a dataset's turned copies are rows of their own",

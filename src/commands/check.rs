@@ -24,8 +24,6 @@ pub(crate) fn check(
             Ok(true)
         },
     )?;
-    if reporter.summary.games == 0 && reporter.summary.rejected.is_empty() {
-        return Err(reporter.nothing_usable());
-    }
+    reporter.require_record()?;
     Ok(reporter.finish())
 }

@@ -12,10 +12,11 @@ use kifuset_core::{
 
 use super::csa_charset::{CsaStart, with_charset_line};
 use super::output::{CopyName, OutputFile, OutputTree};
+use crate::dataset::Dataset;
 use crate::exec::{Observer, RecordScan, Reporter, StopAt};
 use crate::games::read_record;
 use crate::input::Inputs;
-use crate::summary::Summary;
+use crate::summary::{Summary, counted};
 
 pub(crate) struct ConvertOptions<'a> {
     pub export: ExportOptions,
@@ -34,9 +35,6 @@ pub(crate) fn convert(
 ) -> Result<(Summary, ExportCounts)> {
     let export = options.export;
     let inputs = &records.inputs;
-    if inputs.split.is_some() && inputs.manifests().next().is_none() {
-        return Err(Error::usage("--split picks a split of a dataset, and no input is one"));
-    }
     let mut reporter = Reporter::new(observer, StopAt::when_skipping(options.strict));
     reporter.summary.warnings = warnings_for(inputs, options);
     let mut writer = GameWriter::new(options, inputs, stdout)?;
@@ -57,6 +55,7 @@ pub(crate) fn convert(
         counts += game.counts;
         writer.write(game)
     })?;
+    reporter.require_game()?;
     if export.target.is_binary() && counts.written == 0 {
         let mut message = format!("no position can be written as {}", name_of(&export.target));
         if let Some(skipped) = describe_skipped(&counts) {
@@ -83,14 +82,24 @@ pub(crate) fn describe_skipped(counts: &ExportCounts) -> Option<String> {
         .filter(|(count, _)| *count > 0)
         .map(|(count, lacking)| format!("{} without {lacking}", HumanCount(*count)))
         .collect();
-    let noun = if total == 1 { "position" } else { "positions" };
-    (total > 0).then(|| format!("skipped {} {noun}: {}", HumanCount(total), parts.join(", ")))
+    (total > 0).then(|| format!("skipped {}: {}", counted(total, "position"), parts.join(", ")))
+}
+
+/// `None` if every row that was written has its eval.
+pub(crate) fn describe_unknown_evals(counts: &ExportCounts) -> Option<String> {
+    let positions = counted(counts.unknown_evals, "position");
+    (counts.unknown_evals > 0).then(|| {
+        format!(
+            "the unknown eval of {positions} was written as 0, which means an even position; \
+             --has-eval skips such positions"
+        )
+    })
 }
 
 fn warnings_for(inputs: &Inputs, options: &ConvertOptions) -> Vec<String> {
     let ExportOptions { target, all_results, has_eval } = options.export;
     let mut warnings = Vec::new();
-    if inputs.split.is_none() && inputs.manifests().any(|manifest| manifest.has_splits()) {
+    if inputs.datasets().any(Dataset::mixes_splits) {
         warnings.push("all splits of the dataset were written together; --split picks one".into());
     }
     for (flag, is_given) in [("--all-results", all_results), ("--has-eval", has_eval)] {
@@ -106,7 +115,8 @@ fn warnings_for(inputs: &Inputs, options: &ConvertOptions) -> Vec<String> {
         warnings.push("--force has no effect without -o".into());
     }
     let count = LabelColumn::Count.array();
-    if target.is_binary() && inputs.manifests().any(|manifest| manifest.arrays.contains_key(&count))
+    if target.is_binary()
+        && inputs.datasets().any(|dataset| dataset.manifest.arrays.contains_key(&count))
     {
         warnings.push(
             "the format cannot hold averaged results, so each became the nearest of win, draw and loss"

@@ -7,7 +7,7 @@ use kifuset_core::{Error, GameName, Result};
 use kifuset_shogi::{Verdicts, candidate_judge};
 use serde::Serialize;
 
-use crate::exec::ThreadPool;
+use crate::exec::{Observer, ThreadPool};
 
 /// The interval reaches three standard errors to either side.
 const DEVIATIONS: f64 = 3.0;
@@ -29,7 +29,13 @@ pub(crate) struct Estimate {
     pub sample: Verdicts,
 }
 
-pub(crate) fn count(game: GameName, draws: u64, seed: u64, pool: &ThreadPool) -> Result<Estimate> {
+pub(crate) fn count(
+    game: GameName,
+    draws: u64,
+    seed: u64,
+    pool: &ThreadPool,
+    observer: &mut dyn Observer,
+) -> Result<Estimate> {
     let judge =
         candidate_judge(game).ok_or_else(|| Error::usage("count is for shogi and its variants"))?;
     let tasks = (0..draws).step_by(CANDIDATES_PER_TASK as usize).map(|first| {
@@ -39,7 +45,7 @@ pub(crate) fn count(game: GameName, draws: u64, seed: u64, pool: &ThreadPool) ->
     let mut sample = Verdicts::default();
     pool.in_order(tasks, |verdicts| {
         sample.add(&verdicts);
-        Ok(())
+        observer.stage_progress("judging", sample.candidates, draws)
     })?;
 
     // The positions that are their own mirror image are far too few to show in the interval.

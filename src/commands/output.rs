@@ -14,7 +14,8 @@ use crate::input::{ARCHIVE_EXTENSIONS, Inputs};
 const MAX_NAME_BYTES: usize = 200;
 const MAX_EXTENSION_BYTES: usize = 16;
 
-pub(super) struct OutputFile {
+/// A file that appears under its name only when it is whole.
+pub struct OutputFile {
     path: PathBuf,
     /// This file has no name until it is complete, so a process that is killed leaves nothing.
     unnamed: BufWriter<File>,
@@ -22,8 +23,13 @@ pub(super) struct OutputFile {
 }
 
 impl OutputFile {
+    /// A file of the user's own data. A file of a dataset is never replaced.
+    pub fn new(path: &Path, force: bool) -> Result<Self> {
+        Self::create(path, force, None)
+    }
+
     /// `inputs`, if given, are never replaced. Neither is a file of a dataset.
-    pub fn create(path: &Path, force: bool, inputs: Option<&Inputs>) -> Result<Self> {
+    pub(super) fn create(path: &Path, force: bool, inputs: Option<&Inputs>) -> Result<Self> {
         let is_input = || inputs.is_some_and(|inputs| inputs.contains(path));
         let replaces = require_replaceable(path, force, &is_input)?;
         let folder = folder_of(path);
@@ -36,10 +42,12 @@ impl OutputFile {
         })
     }
 
+    /// Appends to the file.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.unnamed.write_all(bytes).cannot("write", &self.path)
     }
 
+    /// Gives the file its name.
     pub fn finish(self) -> Result<()> {
         let mut unnamed = self
             .unnamed
@@ -89,8 +97,12 @@ pub(super) struct CopyName {
 
 impl CopyName {
     pub fn of(file: &RecordFile) -> Self {
-        let relative =
-            file.name.get(file.relative_start..).unwrap_or_default().replace("<stdin>", "stdin");
+        let relative = file
+            .name
+            .get(file.relative_start..)
+            .unwrap_or_default()
+            .replace("<stdin>", "stdin")
+            .replace("<strings>", "strings");
         let parts = relative
             .split(['/', '\\'])
             .map(unpacked)

@@ -60,7 +60,14 @@ impl Config {
             check_spelling(&key, &keys).map_err(Error::usage)?;
             let key = key.replace('_', "-");
             let default = defaults.get(&key).filter(|_| value == false).cloned();
-            keys.insert(key, default.unwrap_or(value));
+            let value = default.unwrap_or(value);
+            // Serde's error does not name the key, so each key is first read alone.
+            if defaults.contains_key(&key) {
+                let alone = Map::from_iter([(key.clone(), value.clone())]);
+                serde_json::from_value::<Self>(alone.into())
+                    .map_err(|why| Error::usage(format!("{}: {why}", key.replace('-', "_"))))?;
+            }
+            keys.insert(key, value);
         }
         serde_json::from_value(keys.into()).map_err(Error::usage)
     }

@@ -2,6 +2,7 @@
 //! Imports no other module of this crate.
 
 mod keys;
+pub(crate) mod natural;
 mod options;
 mod values;
 

@@ -9,9 +9,8 @@ use kifuset_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::values::{
-    choice, choices, deserialize_augment, deserialize_size, parse_count, parse_size,
-};
+use super::natural;
+use super::values::{choice, choices, deserialize_augment, parse_count, parse_size};
 
 pub(crate) const SAMPLING: &str = "Sampling";
 const LABELS: &str = "Labels";
@@ -74,8 +73,9 @@ pub struct Config {
     #[arg(long)]
     pub size: Option<u8>,
 
-    /// How many positions to take, before filters, deduplication and augmentation
+    /// How many positions to take, like 1e6 or 10M, before filters, deduplication and augmentation
     #[arg(short, value_parser = parse_count)]
+    #[serde(deserialize_with = "natural::count")]
     pub n: Option<NonZeroU64>,
 
     /// How positions are drawn (default: playout; uniform under a constraint)
@@ -95,6 +95,7 @@ pub struct Config {
 
     /// The search's budget for one position (default: 500)
     #[arg(long, value_parser = parse_count, help_heading = LABELS)]
+    #[serde(deserialize_with = "natural::count")]
     pub nodes: Option<NonZeroU64>,
 
     /// Keep results that were decided by time, a foul or a lost connection
@@ -121,7 +122,7 @@ pub struct Config {
 
     /// An option of the engine; MultiPV=N gives a soft policy. May be repeated
     #[arg(long, value_name = "NAME=VALUE", help_heading = LABELS)]
-    #[serde(alias = "engine_option")]
+    #[serde(alias = "engine_option", deserialize_with = "natural::settings")]
     pub engine_option: Vec<String>,
 
     /// How long the engine may take over one answer before it is restarted (default: 60)
@@ -131,7 +132,7 @@ pub struct Config {
 
     /// For selfplay: how many random moves open a game (default: 6..12)
     #[arg(long, value_name = "A..B", help_heading = SAMPLING)]
-    #[serde(alias = "opening_plies")]
+    #[serde(alias = "opening_plies", deserialize_with = "natural::range")]
     pub opening_plies: Option<String>,
 
     /// Also write the generated games to DIR/records.usi
@@ -155,7 +156,7 @@ pub struct Config {
 
     /// How many pieces stand on the board, kings included
     #[arg(long, value_name = "A..B", help_heading = SAMPLING)]
-    #[serde(alias = "on_board")]
+    #[serde(alias = "on_board", deserialize_with = "natural::range")]
     pub on_board: Option<String>,
 
     /// Games in which both players have at least this rating
@@ -165,6 +166,7 @@ pub struct Config {
 
     /// Games of this many moves; both ends count, and either may be left out
     #[arg(long, value_name = "A..B", help_heading = FILTERS)]
+    #[serde(deserialize_with = "natural::range")]
     pub length: Option<String>,
 
     /// Games that ended so, like resignation,mate
@@ -177,6 +179,7 @@ pub struct Config {
 
     /// Games of these days, like 2020..2023-06-30
     #[arg(long, value_name = "A..B", help_heading = FILTERS)]
+    #[serde(deserialize_with = "natural::range")]
     pub date: Option<String>,
 
     /// Even games only
@@ -191,6 +194,7 @@ pub struct Config {
 
     /// Positions after this many moves
     #[arg(long, value_name = "A..B", help_heading = FILTERS)]
+    #[serde(deserialize_with = "natural::range")]
     pub ply: Option<String>,
 
     /// Positions that have an eval
@@ -219,9 +223,10 @@ pub struct Config {
 
     /// Shares of train, val and test, by whole games and without leaks, like 90/5/5
     #[arg(long, value_name = "A/B/C", help_heading = ROWS)]
+    #[serde(deserialize_with = "natural::shares")]
     pub split: Option<String>,
 
-    /// Drop the positions that this dataset holds. May be repeated
+    /// Drop the positions that this dataset holds, or its split DIR:NAME. May be repeated
     #[arg(long, value_name = "DIR", help_heading = ROWS)]
     pub exclude: Vec<PathBuf>,
 
@@ -261,7 +266,7 @@ pub struct Config {
 
     /// Rows in a shard (default: the largest power of two within 256 MiB)
     #[arg(long, value_name = "ROWS", value_parser = parse_count, help_heading = ARRAYS)]
-    #[serde(alias = "shard_size")]
+    #[serde(alias = "shard_size", deserialize_with = "natural::count")]
     pub shard_size: Option<NonZeroU64>,
 
     /// The seed of all random choices (default: 0)
@@ -274,7 +279,7 @@ pub struct Config {
 
     /// The memory to stay within, like 512M; a plain number is bytes (default: 1G)
     #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = JOB)]
-    #[serde(deserialize_with = "deserialize_size")]
+    #[serde(deserialize_with = "natural::size")]
     pub memory: Option<u64>,
 
     /// Stop at the first bad game or failure of the engine, instead of going on

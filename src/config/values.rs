@@ -8,8 +8,21 @@ use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer};
 
+/// A whole number such as `1_000`, `1e6` or `10M`. `K`, `M`, `G` and `B` are powers of 1000.
 pub(crate) fn parse_count(text: &str) -> Result<NonZeroU64, String> {
-    text.replace('_', "").parse().map_err(|_| "expected a whole number, at least 1".into())
+    /// A float is exact only up to this number.
+    const MAX_EXACT: f64 = (1_u64 << 53) as f64;
+    let digits = text.replace('_', "");
+    let rounded = || {
+        let powers = [('K', 3), ('M', 6), ('G', 9), ('B', 9)];
+        let upper = digits.to_ascii_uppercase();
+        let with_power = |(suffix, power)| Some(format!("{}e{power}", upper.strip_suffix(suffix)?));
+        let number: f64 = powers.into_iter().find_map(with_power).unwrap_or(upper).parse().ok()?;
+        let is_whole = number.fract() == 0.0 && number <= MAX_EXACT;
+        NonZeroU64::new(number as u64).filter(|_| is_whole)
+    };
+    let count = digits.parse().ok().or_else(rounded);
+    count.ok_or_else(|| "expected a whole number, at least 1, like 1000, 1e6 or 10M".into())
 }
 
 /// A size in bytes. `K`, `M`, `G` and `T` are powers of 1024.
@@ -18,22 +31,6 @@ pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
     let text = if is_bare_prefix { format!("{text}iB") } else { text.to_owned() };
     let size = text.parse::<bytesize::ByteSize>();
     size.map(|size| size.as_u64()).map_err(|_| "expected a size, like 512M or 2G".into())
-}
-
-pub(super) fn deserialize_size<'de, D: Deserializer<'de>>(
-    from: D,
-) -> Result<Option<u64>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a size, like \"512M\" or \"2G\"")]
-    enum Size {
-        Bytes(u64),
-        Text(String),
-    }
-    match Option::deserialize(from)? {
-        None => Ok(None),
-        Some(Size::Bytes(bytes)) => Ok(Some(bytes)),
-        Some(Size::Text(text)) => parse_size(&text).map(Some).map_err(de::Error::custom),
-    }
 }
 
 /// The enum value of this name. The error suggests a name, if one is close.

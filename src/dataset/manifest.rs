@@ -153,6 +153,6 @@ impl Manifest {
     }
 }
 
-fn total_rows<'a>(shards: impl Iterator<Item = &'a ShardEntry>) -> u64 {
+pub(super) fn total_rows<'a>(shards: impl Iterator<Item = &'a ShardEntry>) -> u64 {
     shards.fold(0, |rows, shard| shard.rows.saturating_add(rows))
 }

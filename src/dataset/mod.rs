@@ -5,6 +5,7 @@ mod checksum;
 mod column;
 mod derived;
 mod files;
+mod games_file;
 mod manifest;
 mod npy;
 mod opened;
@@ -12,6 +13,7 @@ mod output_check;
 mod output_dir;
 mod own_files;
 mod part_writer;
+mod path;
 mod row_encoder;
 mod schema;
 mod shard_layout;
@@ -29,12 +31,14 @@ pub(crate) use files::{
     ENGINE_FAILURES, GAMES, MANIFEST, PARTIAL_PREFIX, RECORDS, REJECTED, REPORT, REPORT_START,
     SPLITS, is_report, is_shard, is_unfinished,
 };
+pub(crate) use games_file::GameOffsets;
 pub(crate) use manifest::{CHECKSUM, FORMAT_VERSION, Manifest, ShardEntry};
 pub(crate) use opened::Dataset;
 pub(crate) use output_check::{DiskSpace, OutputCheck, is_dataset};
 pub(crate) use output_dir::OutputDir;
 pub(crate) use own_files::require_replaceable;
 pub(crate) use part_writer::{PartLayout, PartWriter};
+pub(crate) use path::folder_and_split;
 pub(crate) use row_encoder::RowEncoder;
 pub(crate) use schema::{ArrayOptions, ArraySource, SchemaArray};
 pub(crate) use shard_layout::ShardLayout;

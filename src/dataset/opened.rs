@@ -1,6 +1,6 @@
 //! [`Dataset`]: a complete dataset whose manifest has been read and checked.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Seek};
@@ -13,8 +13,9 @@ use ndarray_npy::npy::header::Header;
 
 use super::checksum::{verify_checksum, verify_checksum_in_pieces};
 use super::files::{GAMES, MANIFEST};
-use super::manifest::{Manifest, ShardEntry};
+use super::manifest::{Manifest, ShardEntry, total_rows};
 use super::npy;
+use super::path::folder_and_split;
 use super::row_encoder::RowEncoder;
 use super::schema::{ArrayOptions, extras_of};
 use crate::config::Config;
@@ -23,6 +24,8 @@ use crate::games;
 pub(crate) struct Dataset {
     folder: PathBuf,
     pub manifest: Manifest,
+    /// The split that the dataset's path names, with its shards.
+    chosen: Option<(String, Vec<ShardEntry>)>,
     /// Encodes rows as the job that wrote the dataset did.
     pub encoder: RowEncoder,
     /// While the manifest's file has this time of change, it need not be read again.
@@ -30,9 +33,30 @@ pub(crate) struct Dataset {
 }
 
 impl Dataset {
-    pub fn open(folder: &Path) -> Result<Self> {
+    /// `path` is `DIR`, or `DIR:val` for one split.
+    pub fn open(path: &Path) -> Result<Self> {
+        let (folder, split) = folder_and_split(path);
         let manifest_changed = manifest_changed(folder);
-        Ok(Self { manifest_changed, ..Self::new(folder, Manifest::read(folder)?)? })
+        Self { manifest_changed, ..Self::new(folder, Manifest::read(folder)?)? }.with_split(split)
+    }
+
+    /// Leaves only the shards of `split` to be read. Without a split, nothing changes.
+    pub fn with_split(mut self, split: Option<&str>) -> Result<Self> {
+        let Some(split) = split else { return Ok(self) };
+        let folder = self.folder.display();
+        if let Some(named) = self.split().filter(|&named| named != split) {
+            let why = format!("{folder}:{named} names one split, but {split:?} is asked for too");
+            return Err(Error::usage(why));
+        }
+        let all = &self.manifest.shards;
+        let shards: Vec<_> = all.iter().filter(|shard| shard.split == split).cloned().collect();
+        if shards.is_empty() {
+            let splits: BTreeSet<&str> = all.iter().map(|shard| &*shard.split).collect();
+            let splits = Vec::from_iter(splits).join(", ");
+            return Err(Error::usage(format!("{folder} has no split {split:?}, only {splits}")));
+        }
+        self.chosen = Some((split.into(), shards));
+        Ok(self)
     }
 
     /// Refuses a manifest that does not agree with itself.
@@ -40,7 +64,13 @@ impl Dataset {
         let path = folder.join(MANIFEST);
         let encoder = encoder_of(&manifest)
             .map_err(|why| Error::data(format!("{}: {why}", path.display())))?;
-        Ok(Self { folder: folder.to_owned(), manifest, encoder, manifest_changed: None })
+        Ok(Self {
+            folder: folder.to_owned(),
+            manifest,
+            chosen: None,
+            encoder,
+            manifest_changed: None,
+        })
     }
 
     /// Fails if another dataset has taken the place of this one since it was opened.
@@ -93,32 +123,53 @@ impl Dataset {
         arrays.iter().map(|array| self.manifest.arrays[array].row_bytes() as u64).sum()
     }
 
-    /// The shards of one split, or all shards.
-    pub fn shards_of(&self, split: Option<&str>) -> Result<Vec<&ShardEntry>> {
-        let shards = &self.manifest.shards;
-        let Some(split) = split else { return Ok(shards.iter().collect()) };
-        let chosen: Vec<_> = shards.iter().filter(|shard| shard.split == split).collect();
-        if chosen.is_empty() {
-            let splits: BTreeSet<&str> = shards.iter().map(|shard| &*shard.split).collect();
-            let splits = Vec::from_iter(splits).join(", ");
-            let folder = self.folder.display();
-            return Err(Error::usage(format!("{folder} has no split {split:?}, only {splits}")));
-        }
-        Ok(chosen)
+    /// The one split that is read. `None` if all are.
+    pub fn split(&self) -> Option<&str> {
+        self.chosen.as_ref().map(|(split, _)| &**split)
     }
 
-    /// The shard that holds a row, and the row's index in it. Rows are counted through all shards.
+    /// The shards that are read.
+    pub fn shards(&self) -> &[ShardEntry] {
+        self.chosen.as_ref().map_or(&self.manifest.shards, |(_, shards)| shards)
+    }
+
+    /// The number of rows in [`Dataset::shards`].
+    pub fn rows(&self) -> u64 {
+        total_rows(self.shards().iter())
+    }
+
+    /// The rows of each split among [`Dataset::shards`].
+    pub fn rows_by_split(&self) -> BTreeMap<String, u64> {
+        let mut rows = BTreeMap::new();
+        for shard in self.shards() {
+            *rows.entry(shard.split.clone()).or_default() += shard.rows;
+        }
+        rows
+    }
+
+    /// Whether rows of several splits are read together.
+    pub fn mixes_splits(&self) -> bool {
+        self.chosen.is_none() && self.manifest.has_splits()
+    }
+
+    /// The folder, and after it the split if only one is read.
+    pub fn name(&self) -> String {
+        let split = self.split().map(|split| format!(":{split}")).unwrap_or_default();
+        format!("{}{split}", self.folder.display())
+    }
+
+    /// The shard that holds a row, and the row's index in it. Rows are counted through the shards.
     pub fn locate(&self, row: u64) -> Result<(&ShardEntry, u64)> {
         let mut rest = row;
-        for shard in &self.manifest.shards {
+        for shard in self.shards() {
             if rest < shard.rows {
                 return Ok((shard, rest));
             }
             rest -= shard.rows;
         }
-        let folder = self.folder.display();
-        let rows = self.manifest.rows();
-        Err(Error::data(format!("there is no row {row}: {folder} has {rows} rows, counted from 0")))
+        let name = self.name();
+        let rows = self.rows();
+        Err(Error::data(format!("there is no row {row}: {name} has {rows} rows, counted from 0")))
     }
 
     pub fn array_path(&self, shard: &ShardEntry, array: &ArrayName) -> PathBuf {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 use std::time::Instant;
 
+use indicatif::HumanCount;
 use kifuset_core::{Error, IoContext, RejectKind, Result, name_of, push_json_line};
 use tempfile::SpooledTempFile;
 
@@ -18,12 +19,21 @@ const MAX_NAME_BYTES: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Progress {
-    /// The stage of a sorted job. `None` while the source is read.
+    /// What the command is doing. `None` while the source is read.
     pub stage: Option<&'static str>,
     /// Bytes of input, positions or tasks.
     pub done: u64,
     /// In the same unit as `done`.
     pub total: Option<u64>,
+}
+
+impl Progress {
+    /// The stage, or else the counts so far.
+    pub fn caption(&self, so_far: &Summary) -> String {
+        let games = HumanCount(so_far.games);
+        let rows = HumanCount(so_far.rows);
+        self.stage.map_or_else(|| format!("{games} games, {rows} rows"), String::from)
+    }
 }
 
 /// Watches a command as it runs. It is always called on the thread that started the command.
@@ -39,6 +49,11 @@ pub(crate) trait Observer {
     /// Returning an error stops the command.
     fn progress(&mut self, _progress: Progress, _so_far: &Summary) -> Result<()> {
         Ok(())
+    }
+
+    fn stage_progress(&mut self, stage: &'static str, done: u64, total: u64) -> Result<()> {
+        let progress = Progress { stage: Some(stage), done, total: Some(total) };
+        self.progress(progress, &Summary::default())
     }
 }
 
@@ -177,8 +192,17 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn stage_progress(&mut self, stage: &'static str, done: u64, total: u64) -> Result<()> {
-        let progress = Progress { stage: Some(stage), done, total: Some(total) };
-        self.observer.progress(progress, &self.summary)
+        self.observer.stage_progress(stage, done, total)
+    }
+
+    /// Fails if no game was good.
+    pub fn require_game(&self) -> Result<()> {
+        if self.summary.games == 0 { Err(self.nothing_usable()) } else { Ok(()) }
+    }
+
+    /// Fails if no game was found, whether good or bad.
+    pub fn require_record(&self) -> Result<()> {
+        if self.summary.rejected.is_empty() { self.require_game() } else { Ok(()) }
     }
 
     /// The error of a command that found nothing to work on.

@@ -52,10 +52,12 @@ impl RecordScan {
         reporter: &mut Reporter,
         take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        self.for_each_game_or_block(read, None, reporter, take)
+        self.for_each_game_or_block(read, None, reporter, take)?;
+        reporter.require_game()
     }
 
-    /// The same. If there is a `read_block`, it makes one result of many rows of HCPE or PSV.
+    /// The same, but it is no error if no record is good. If there is a `read_block`, it makes one
+    /// result of many rows of HCPE or PSV.
     pub fn for_each_game_or_block<T: Send + 'static>(
         &self,
         read: impl Fn(&RawRecord, Option<GameName>) -> ReadResult<T> + Clone + Send + 'static,
@@ -86,8 +88,7 @@ impl RecordScan {
             }
             reporter.progress(bytes_read, None)?;
             Ok(true)
-        })?;
-        if reporter.summary.games == 0 { Err(reporter.nothing_usable()) } else { Ok(()) }
+        })
     }
 
     /// The number of positions that `replay` would take, up to `limit`.

@@ -14,6 +14,7 @@ use super::batch_reader::TeacherRows;
 use super::file::{FileKind, FileName};
 use super::formats;
 use super::reject::Reject;
+use super::saved::SavedRecord;
 use super::small_file::SmallFileReader;
 use super::stored::{StoredGames, StoredRows};
 
@@ -38,6 +39,7 @@ pub(super) enum Part {
         bytes: Vec<u8>,
     },
     Section(Section),
+    Saved(Arc<SavedRecord>),
     /// This is always the only part of its batch.
     Stored(StoredPart),
     Reject(Reject),
@@ -119,6 +121,7 @@ impl Batch {
                 Part::Section(Section { file, bytes, records, start }) => {
                     visit_records(file, bytes, records, *start, visit);
                 }
+                Part::Saved(record) => visit(Item::Record(&record.raw())),
                 Part::Stored(StoredPart::Games(..)) => {}
                 Part::Stored(StoredPart::Rows(rows)) => {
                     rows.for_each_record(|row| match row {

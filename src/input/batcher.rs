@@ -20,6 +20,7 @@ use super::formats;
 use super::large_file::{LargeFile, READ_BYTES, read_more};
 use super::limit::DecompressionLimit;
 use super::reject::Reject;
+use super::saved::SavedRecord;
 use super::stored::{StoredGames, StoredRows};
 use crate::dataset::{Dataset, ShardReader};
 
@@ -95,6 +96,10 @@ impl<'a> Batcher<'a> {
         self.push(Part::Ignored(extension), 0);
     }
 
+    pub fn add_saved(&mut self, format: Format, length: usize, record: Arc<SavedRecord>) {
+        self.push(Part::Saved(record), length * self.weight_of(format));
+    }
+
     /// `length` is `None` for a pipe.
     pub fn add_file(&mut self, path: PathBuf, name: FileName, length: Option<u64>) {
         if let Some(length) = length
@@ -162,17 +167,15 @@ impl<'a> Batcher<'a> {
         });
     }
 
-    /// Adds the games of a dataset, and then the rows of one split or of all.
-    pub fn add_dataset(&mut self, dataset: Dataset, split: Option<&str>) -> Result<()> {
-        let dataset = Arc::new(dataset);
-        let shards = dataset.shards_of(split)?;
-        let games = self.add_stored_games(&dataset)?;
-        let rows_per_batch = self.rows_per_batch(&dataset);
-        for entry in shards {
+    /// Adds the games of a dataset, and then its rows.
+    pub fn add_dataset(&mut self, dataset: &Arc<Dataset>) -> Result<()> {
+        let games = self.add_stored_games(dataset)?;
+        let rows_per_batch = self.rows_per_batch(dataset);
+        for entry in dataset.shards() {
             if self.has_stopped() {
                 break;
             }
-            let shard = ShardReader::open(&dataset, entry, true)?;
+            let shard = ShardReader::open(dataset, entry, true)?;
             let all = StoredRows::new(dataset.clone(), shard, entry, games);
             for first in all.rows.clone().step_by(rows_per_batch) {
                 let mut part = all.clone();

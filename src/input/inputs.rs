@@ -1,7 +1,7 @@
 //! [`Inputs`]: the paths that a command was asked to read.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 use std::{fs, io};
 
@@ -12,21 +12,22 @@ use super::batcher::Batcher;
 use super::file::FileName;
 use super::formats;
 use super::listing::{self, Listing};
+use super::saved::Feed;
 use super::stats::InputStats;
 use super::walk::{Found, reject_of, resolve, walk};
-use crate::dataset::{Dataset, Manifest, REPORT, is_dataset};
+use crate::dataset::{Dataset, REPORT, folder_and_split, is_dataset};
 
 const STDIN_NAME: &str = "<stdin>";
 
 pub(crate) struct Inputs {
-    /// Each path comes with its manifest, if it is a dataset.
-    paths: Vec<(PathBuf, Option<Manifest>)>,
+    /// Each path comes with its dataset, if it is one.
+    paths: Vec<(PathBuf, Option<Arc<Dataset>>)>,
     /// The value of `--from`.
     format: Option<Format>,
     /// The files or folders that the command writes. They may lie inside an input folder, and are not read.
     outputs: Vec<PathBuf>,
-    /// The split to take from an input that is a dataset. `None` takes all splits.
-    pub split: Option<String>,
+    /// What is read in place of standard input.
+    pub feed: Option<Feed>,
     /// How many rows the reader makes of each position. The batches are that many times smaller.
     pub copies: usize,
     real_paths: OnceLock<Vec<PathBuf>>,
@@ -38,21 +39,37 @@ pub(crate) struct Inputs {
 impl Inputs {
     /// A missing input is an error at once, and not after the others have been read.
     pub fn new(given: &[PathBuf], format: Option<Format>, outputs: &[PathBuf]) -> Result<Self> {
+        Self::of_split(given, None, format, outputs)
+    }
+
+    /// The same, with only one split of each dataset.
+    pub fn of_split(
+        given: &[PathBuf],
+        split: Option<&str>,
+        format: Option<Format>,
+        outputs: &[PathBuf],
+    ) -> Result<Self> {
         if given.iter().filter(|path| is_stdin(path)).count() > 1 {
             return Err(Error::usage("standard input, -, can be read only once"));
         }
         let mut paths = Vec::new();
-        for path in given {
+        for given_path in given {
+            let (path, named_split) = folder_and_split(given_path);
             let is_folder = !is_stdin(path) && fs::metadata(path).cannot("read", path)?.is_dir();
-            let manifest =
-                if is_folder && is_dataset(path) { Some(Manifest::read(path)?) } else { None };
-            paths.push((path.clone(), manifest));
+            let mut dataset = None;
+            if named_split.is_some() || (is_folder && is_dataset(path)) {
+                dataset = Some(Arc::new(Dataset::open(given_path)?.with_split(split)?));
+            }
+            paths.push((path.to_owned(), dataset));
+        }
+        if split.is_some() && paths.iter().all(|(_, dataset)| dataset.is_none()) {
+            return Err(Error::usage("--split picks a split of a dataset, and no input is one"));
         }
         Ok(Self {
             paths,
             format,
             outputs: outputs.iter().map(|path| resolve(path)).collect(),
-            split: None,
+            feed: None,
             copies: 1,
             real_paths: OnceLock::new(),
             listings: OnceLock::new(),
@@ -104,9 +121,9 @@ impl Inputs {
         self.paths.iter().any(|(path, _)| is_stdin(path))
     }
 
-    /// The manifests of the inputs that are datasets.
-    pub fn manifests(&self) -> impl Iterator<Item = &Manifest> {
-        self.paths.iter().filter_map(|(_, manifest)| manifest.as_ref())
+    /// The inputs that are datasets.
+    pub fn datasets(&self) -> impl Iterator<Item = &Dataset> {
+        self.paths.iter().filter_map(|(_, dataset)| dataset.as_deref())
     }
 
     /// `None` if an input is a pipe.
@@ -114,14 +131,14 @@ impl Inputs {
         let mut stats = InputStats::default();
         let mut listings = Vec::new();
         let mut room = if self.listings.get().is_none() { listing::MAX_BYTES } else { 0 };
-        for (path, manifest) in &self.paths {
+        for (path, dataset) in &self.paths {
             if is_stdin(path)
                 || fs::metadata(path).is_ok_and(|found| !found.is_dir() && !found.is_file())
             {
                 return Ok(None);
             }
-            if let Some(manifest) = manifest {
-                stats.add_manifest(manifest);
+            if let Some(dataset) = dataset {
+                stats.add_manifest(&dataset.manifest);
             }
             let relative_start = relative_start_in(path);
             let mut listing = Some(Listing::default());
@@ -131,10 +148,10 @@ impl Inputs {
                 let so_far = listing.take();
                 result = match found {
                     // Writing a report does not change a dataset.
-                    Found::File(file) if manifest.is_some() && file.file_name() == REPORT => Ok(()),
+                    Found::File(file) if dataset.is_some() && file.file_name() == REPORT => Ok(()),
                     Found::File(file) => match file.metadata() {
                         Ok(metadata) => {
-                            stats.add_file(&file, &metadata, manifest.is_some(), self.opened);
+                            stats.add_file(&file, &metadata, dataset.is_some(), self.opened);
                             listing = so_far.and_then(|listing| {
                                 listing.with(file.path(), relative_start, metadata.len(), room)
                             });
@@ -158,13 +175,14 @@ impl Inputs {
     /// Hands every batch to `take`, in order, until it returns false.
     pub fn read(&self, take: &mut dyn FnMut(Batch) -> Result<bool>) -> Result<()> {
         let mut batcher = Batcher::new(self.format, self.copies, take);
-        for (index, (path, manifest)) in self.paths.iter().enumerate() {
-            if is_stdin(path) {
+        for (index, (path, dataset)) in self.paths.iter().enumerate() {
+            if let Some(feed) = self.feed.as_ref().filter(|_| is_stdin(path)) {
+                feed.read_into(&mut batcher)?;
+            } else if is_stdin(path) {
                 let name = FileName::named_by_user(Path::new(STDIN_NAME));
                 batcher.add_stream(&name, None, &mut io::stdin().lock());
-            } else if let Some(manifest) = manifest {
-                batcher
-                    .add_dataset(Dataset::new(path, manifest.clone())?, self.split.as_deref())?;
+            } else if let Some(dataset) = dataset {
+                batcher.add_dataset(dataset)?;
             } else if path.is_dir() {
                 match self.listings.get().and_then(|listings| listings[index].as_ref()) {
                     Some(listing) => read_listed(path, listing, &mut batcher),

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use kifuset_core::{
-    Format, IoContext, RawRecord, RecordFile, RejectKind, Result, Rows, StoredRow, TextEncoding,
+    Format, RawRecord, RecordFile, RejectKind, Result, Rows, StoredRow, TextEncoding,
 };
 
 use super::reject::Reject;
-use crate::dataset::{Dataset, GAMES, RowCheck, ShardEntry, ShardReader};
+use crate::dataset::{Dataset, RowCheck, ShardEntry, ShardReader};
 
 pub(crate) struct StoredGames {
     pub dataset: Arc<Dataset>,
@@ -16,30 +16,6 @@ pub(crate) struct StoredGames {
     pub first: u64,
     /// Lines of `games.jsonl`.
     pub lines: Vec<u8>,
-}
-
-impl StoredGames {
-    /// For each game of the dataset, whether one of the first `positions` positions is from it.
-    /// The list may end early. `None` if the dataset has no more positions than that.
-    pub fn used_by_first(&self, mut positions: u64) -> Result<Option<Vec<bool>>> {
-        // No checksum has been checked yet, so a row may name a game that cannot exist.
-        let path = self.dataset.folder().join(GAMES);
-        let most_games = path.metadata().cannot("read", &path)?.len();
-        let mut used = Vec::new();
-        for entry in &self.dataset.manifest.shards {
-            let shard = ShardReader::open(&self.dataset, entry, false)?;
-            for row in (0..entry.rows as usize).filter(|&row| shard.is_original(row)) {
-                let Some(rest) = positions.checked_sub(1) else { return Ok(Some(used)) };
-                positions = rest;
-                let game = shard.labels(row).game as u64;
-                if game < most_games {
-                    used.resize(used.len().max(game as usize + 1), false);
-                    used[game as usize] = true;
-                }
-            }
-        }
-        Ok(None)
-    }
 }
 
 #[derive(Clone)]

@@ -98,7 +98,7 @@ impl NamedArray {
     }
 
     /// An array with one axis.
-    pub(super) fn from_items<T: Pod>(
+    pub(crate) fn from_items<T: Pod>(
         name: &str,
         dtype: &str,
         items: impl Iterator<Item = T>,

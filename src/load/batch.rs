@@ -127,7 +127,7 @@ impl BatchEncoder {
     }
 
     /// An array as a shard would store it.
-    fn as_stored(&self, array: &SchemaArray, rows: RowsView) -> NamedArray {
+    pub fn as_stored(&self, array: &SchemaArray, rows: RowsView) -> NamedArray {
         let mut bytes = Vec::new();
         if array.source == ArraySource::SoftOffsets {
             bytes.extend(0_i64.to_ne_bytes());

@@ -19,6 +19,7 @@ mod array;
 mod batch;
 mod block;
 mod block_order;
+mod columns;
 mod defaults;
 mod drawn;
 mod epoch;
@@ -39,6 +40,7 @@ mod verifier;
 
 pub use array::{ArrayMemory, NamedArray};
 pub use epoch::Epoch;
-pub use positions::{encode, legal_moves};
+pub(crate) use options::parse_options;
+pub use positions::{PositionEncoder, encode, legal_moves};
 pub use reader::SplitReader;
 pub use sampling::Sampling;

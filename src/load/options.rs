@@ -56,6 +56,8 @@ pub(super) struct LoadOptions {
     pub game: Option<GameName>,
     pub size: Option<u8>,
     pub split: Option<String>,
+    /// The split of a dataset whose path names none, if `split` is not given.
+    pub default_split: Option<String>,
     #[serde(deserialize_with = "choice")]
     pub encoding: Option<Encoding>,
     #[serde(deserialize_with = "choice")]
@@ -71,7 +73,7 @@ pub(super) struct LoadOptions {
     pub for_training: bool,
 }
 
-pub(super) fn parse_options<T: DeserializeOwned>(json: &str) -> Result<T> {
+pub(crate) fn parse_options<T: DeserializeOwned>(json: &str) -> Result<T> {
     // Going through a `Value` keeps a line and a column, which the user never saw, out of errors.
     serde_json::from_str(json).and_then(serde_json::from_value).map_err(Error::usage)
 }

@@ -1,6 +1,6 @@
-//! The planes and the policy labels of positions that are given as text, for running a network.
+//! The planes and the policy labels of single positions, for running a network.
 
-use kifuset_core::{Error, GameId, GameName, Labels, Result, Rows};
+use kifuset_core::{Error, Game, GameId, GameName, Labels, MoveName, Result, Rows};
 
 use super::array::{MemoryPool, NamedArray};
 use super::batch::BatchEncoder;
@@ -8,44 +8,72 @@ use super::options::{LoadOptions, PlaneType, parse_options};
 use crate::dataset::RowEncoder;
 use crate::games;
 
-/// The planes of the positions. `options` is JSON.
-pub fn encode(positions: &[String], options: &str) -> Result<NamedArray, Error> {
-    let options: LoadOptions = parse_options(options)?;
-    if options.dtype == Some(PlaneType::Bfloat16) {
-        return Err(Error::usage("NumPy has no bfloat16; encode as uint8, and convert that"));
-    }
-    let encoder = encoder_for(&options, positions.first().map(String::as_str))?;
-    let mut rows = Rows::new(encoder.stride());
-    for (index, text) in positions.iter().enumerate() {
-        let error = |why: &str| Error::data(format!("position {index}: {why}"));
-        let position = encoder.game.parse_position(text).map_err(|why| error(&why))?;
-        if !encoder.encoder.can_show(&position) {
-            return Err(error("the encoding cannot show its hands or promotions"));
+/// One encoding of one game, in one view.
+pub struct PositionEncoder(BatchEncoder);
+
+impl PositionEncoder {
+    /// `options` is JSON. Without a `size` among them, a Go board in `example` tells its own.
+    pub fn new(options: &str, example: Option<&str>) -> Result<Self, Error> {
+        let options: LoadOptions = parse_options(options)?;
+        if options.dtype == Some(PlaneType::Bfloat16) {
+            return Err(Error::usage("NumPy has no bfloat16; encode as uint8, and convert that"));
         }
-        rows.push(&position[..rows.stride()], Labels::UNKNOWN, &[]);
+        let size = options.size.or(example.and_then(games::size_of_position));
+        let game = games::game(GameId::new(options.game.unwrap_or(GameName::Shogi), size)?)?;
+        Ok(Self(BatchEncoder { encoder: RowEncoder::new(game, options.arrays()?)?, options }))
     }
-    let batches = BatchEncoder { encoder, options };
-    batches.require_memory(rows.len())?;
-    batches.plane_maker().planes(rows.view(), &MemoryPool::default())
+
+    pub(crate) fn game(&self) -> &'static dyn Game {
+        self.0.encoder.game
+    }
+
+    pub(crate) fn policy_size(&self) -> usize {
+        self.0.encoder.encoder.spec().policy_size
+    }
+
+    /// The planes of positions that have their history.
+    pub(crate) fn planes(
+        &self,
+        positions: impl Iterator<Item = Result<Vec<u8>, String>>,
+    ) -> Result<NamedArray> {
+        let encoder = &self.0.encoder;
+        let mut rows = Rows::new(encoder.stride());
+        for (index, position) in positions.enumerate() {
+            let error = |why: &str| Error::data(format!("position {index}: {why}"));
+            let position = position.map_err(|why| error(&why))?;
+            if !encoder.encoder.can_show(&position) {
+                return Err(error("the encoding cannot show its hands or promotions"));
+            }
+            rows.push(&position[..rows.stride()], Labels::UNKNOWN, &[]);
+        }
+        self.0.require_memory(rows.len())?;
+        self.0.plane_maker().planes(rows.view(), &MemoryPool::default())
+    }
+
+    /// Each legal move as its policy label and its name, sorted by label.
+    pub(crate) fn labelled_moves(&self, position: &[u8]) -> Vec<(i16, MoveName)> {
+        let RowEncoder { game, encoder, .. } = &self.0.encoder;
+        let mut codes = Vec::new();
+        let mut labels = Vec::new();
+        game.legal_moves(position, &mut codes);
+        encoder.policy_labels(position, &codes, &mut labels);
+        let names = codes.into_iter().map(|code| game.referee().move_name(code));
+        let mut moves: Vec<_> = labels.into_iter().zip(names).collect();
+        moves.sort();
+        moves
+    }
+}
+
+/// The planes of positions that are given as text. `options` is JSON.
+pub fn encode(positions: &[String], options: &str) -> Result<NamedArray, Error> {
+    let encoder = PositionEncoder::new(options, positions.first().map(String::as_str))?;
+    encoder.planes(positions.iter().map(|text| encoder.game().parse_position(text)))
 }
 
 /// Each legal move of a position as its policy label and its text, sorted by label.
 pub fn legal_moves(position: &str, options: &str) -> Result<Vec<(i16, String)>, Error> {
-    let RowEncoder { game, encoder, .. } = encoder_for(&parse_options(options)?, Some(position))?;
-    let position = game.parse_position(position).map_err(Error::data)?;
-    let mut codes = Vec::new();
-    let mut labels = Vec::new();
-    game.legal_moves(&position, &mut codes);
-    encoder.policy_labels(&position, &codes, &mut labels);
-    let with_text = |(label, code)| Some((label, game.move_text(&position, code)?));
-    let mut moves: Vec<_> = labels.into_iter().zip(codes).filter_map(with_text).collect();
-    moves.sort();
-    Ok(moves)
-}
-
-/// Without a `size` among the options, a Go board tells its own.
-fn encoder_for(options: &LoadOptions, position: Option<&str>) -> Result<RowEncoder> {
-    let size = options.size.or(position.and_then(games::size_of_position));
-    let game = games::game(GameId::new(options.game.unwrap_or(GameName::Shogi), size)?)?;
-    RowEncoder::new(game, options.arrays()?)
+    let encoder = PositionEncoder::new(options, Some(position))?;
+    let position = encoder.game().parse_position(position).map_err(Error::data)?;
+    let moves = encoder.labelled_moves(&position).into_iter();
+    Ok(moves.map(|(label, name)| (label, name.to_string())).collect())
 }

@@ -1,32 +1,42 @@
 //! [`SplitReader`]: one split of a list of datasets, and the batches that its rows give.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use kifuset_core::{Augment, Error, Result, Rows};
+use once_cell::race::OnceBox;
 
 use super::array::{MemoryPool, NamedArray};
 use super::batch::BatchEncoder;
 use super::defaults::with_defaults_of;
 use super::drawn::DrawnRows;
 use super::options::{LoadOptions, parse_options};
+use super::selection::RowNumbers;
 use super::shards::{ReadAround, ShardList};
-use crate::dataset::{Dataset, RowEncoder};
+use crate::dataset::{Dataset, GameOffsets, RowEncoder};
 
 /// One split of a list of datasets, in one encoding.
 pub struct SplitReader {
     pub(super) shards: Arc<ShardList>,
-    batches: BatchEncoder,
+    pub(super) batches: BatchEncoder,
+    /// The games of the first dataset, once they have been asked for.
+    games: OnceBox<GameOffsets>,
     /// Each row is given under one of these symmetries.
     symmetries: Vec<u8>,
 }
 
 impl SplitReader {
     /// `options` is JSON. This checks the arrays' headers and lengths, but no checksum.
-    pub fn open(folders: &[PathBuf], options: &str) -> Result<Self, Error> {
-        let datasets: Vec<_> =
-            folders.iter().map(|folder| Dataset::open(folder)).collect::<Result<_>>()?;
-        let options = with_defaults_of(&datasets, parse_options::<LoadOptions>(options)?)?;
+    pub fn open(paths: &[PathBuf], options: &str) -> Result<Self, Error> {
+        let options: LoadOptions = parse_options(options)?;
+        let open = |path: &PathBuf| {
+            let dataset = Dataset::open(path)?;
+            let default = options.default_split.as_deref().filter(|_| dataset.split().is_none());
+            dataset.with_split(options.split.as_deref().or(default))
+        };
+        let datasets: Vec<_> = paths.iter().map(open).collect::<Result<_>>()?;
+        let options = with_defaults_of(&datasets, options)?;
         let game = datasets[0].game();
         let mut arrays = options.arrays()?;
         for dataset in &datasets {
@@ -36,7 +46,8 @@ impl SplitReader {
         let symmetries = arrays.resolve_symmetries(game)?;
         let encoder = RowEncoder::new(game, arrays)?;
         let shards = Arc::new(ShardList::new(datasets, &options, &encoder)?);
-        Ok(Self { shards, batches: BatchEncoder { encoder, options }, symmetries })
+        let batches = BatchEncoder { encoder, options };
+        Ok(Self { shards, batches, games: OnceBox::new(), symmetries })
     }
 
     /// JSON with the manifests, the rows of each dataset, the encoding with its shapes, and warnings.
@@ -51,6 +62,8 @@ impl SplitReader {
             "shape": encoder.encoder.spec().shape(),
             "policy_size": encoder.encoder.spec().policy_size,
             "encoding": encoder.options.encoding,
+            "view": encoder.options.view,
+            "splits": Vec::from_iter(datasets().map(Dataset::split)),
             "warnings": Vec::from_iter(warnings),
         });
         description.to_string()
@@ -92,6 +105,38 @@ impl SplitReader {
         drawn.numbers.extend(numbers);
         drawn.symmetry_seeds.extend(numbers.iter().map(|&row| DrawnRows::symmetry_seed(key, row)));
         self.encode(drawn, &MemoryPool::default())
+    }
+
+    pub(crate) fn encoder(&self) -> &RowEncoder {
+        &self.batches.encoder
+    }
+
+    /// The number of rows.
+    pub(crate) fn rows(&self) -> u64 {
+        self.shards.rows()
+    }
+
+    /// Reads rows that follow each other, and makes no arrays of them.
+    pub(crate) fn read_rows(&self, numbers: Range<u64>) -> Result<Rows> {
+        self.shards.require_rows(&Vec::from_iter(numbers.clone()), self.verifies())?;
+        self.shards.read_neighbours(&RowNumbers::Range(numbers))
+    }
+
+    /// The number of games in the first dataset, whatever their split.
+    pub fn count_games(&self) -> Result<usize, Error> {
+        self.with_games(|_, offsets| Ok(offsets.games()))
+    }
+
+    /// The lines of these games in the first dataset's `games.jsonl`.
+    pub fn game_lines(&self, games: Range<usize>) -> Result<String, Error> {
+        self.with_games(|dataset, offsets| offsets.read(dataset, games))
+    }
+
+    fn with_games<T>(&self, read: impl FnOnce(&Dataset, &GameOffsets) -> Result<T>) -> Result<T> {
+        self.shards.with_dataset(&self.shards.shards[0], |listed| {
+            let dataset = &listed.dataset;
+            read(dataset, self.games.get_or_try_init(|| GameOffsets::of(dataset).map(Box::new))?)
+        })
     }
 
     pub(super) fn verifies(&self) -> bool {

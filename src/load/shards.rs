@@ -94,7 +94,7 @@ impl ShardList {
         };
         for dataset in datasets {
             let first_row = list.rows();
-            for entry in dataset.shards_of(options.split.as_deref())? {
+            for entry in dataset.shards() {
                 if !options.for_training || list.shards.len() < SHARDS_CHECKED_AT_ONCE {
                     dataset.check_headers(entry)?;
                 }

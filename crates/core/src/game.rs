@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::{
     Augment, Color, Encoder, Encoding, GameChoice, GameId, GameName, GenerateOptions, LabelOptions,
-    Labeller, ParseError, RawRecord, Record, Result, Rows, RowsView, Sampler, StoredPlanes,
-    TeacherCodec, View,
+    Labeller, ParseError, RawRecord, Record, Referee, Result, Rows, RowsView, Sampler,
+    StoredPlanes, TeacherCodec, View,
 };
 
 /// A game on a board of one size.
@@ -35,6 +35,8 @@ pub trait Game: Send + Sync {
     fn labeller(&self, options: &LabelOptions) -> Result<Option<Box<dyn Labeller>>>;
 
     fn encoder(&self, encoding: Encoding, view: View) -> Result<Box<dyn Encoder>>;
+
+    fn referee(&self) -> &dyn Referee;
 
     /// `None` unless HCPE and PSV can hold the game.
     fn teacher_codec(&self) -> Option<&'static dyn TeacherCodec> {

@@ -7,6 +7,8 @@ use crate::{Error, GameName, Result};
 /// The board sizes that a dataset of Go can have.
 pub const GO_SIZES: [u8; 3] = [9, 13, 19];
 const USUAL_GO_SIZE: u8 = 19;
+/// The points that White gets in a game of Go that names no komi.
+pub const USUAL_KOMI: f64 = 7.5;
 
 /// A game on a board of one size. Every dataset has exactly one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

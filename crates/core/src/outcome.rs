@@ -8,11 +8,16 @@ use crate::Color;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
+    /// Black has won.
     Black,
+    /// White has won.
     White,
+    /// Neither side has won.
     Draw,
 }
 
+// These are public only because kifuset is split into crates.
+#[doc(hidden)]
 impl Outcome {
     #[inline]
     pub fn win_for(color: Color) -> Self {

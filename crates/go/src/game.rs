@@ -3,9 +3,10 @@
 use kifuset_core::{
     Augment, BadRow, Color, Encoder, Encoding, Game, GameChoice, GameId, GameName, GameSpec,
     GenerateOptions, LabelOptions, Labeller, PackedPosition, ParseError, PieceFigure, RawRecord,
-    Record, Result, Rows, RowsView, Sampler, StoredPlanes, Symmetry, View, packed,
+    Record, Referee, Result, Rows, RowsView, Sampler, StoredPlanes, Symmetry, View, packed,
 };
 
+use crate::referee::GoReferee;
 use crate::rules::{Dihedral, Packed, Position, Size, move_name, packed_words, parse_line, unpack};
 use crate::{encode, generate, records};
 
@@ -72,6 +73,10 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
 
     fn encoder(&self, encoding: Encoding, view: View) -> Result<Box<dyn Encoder>> {
         encode::encoder::<N, L>(encoding, view)
+    }
+
+    fn referee(&self) -> &dyn Referee {
+        &GoReferee::<N, L>
     }
 
     fn default_augment(&self, _: View) -> Augment {
@@ -175,7 +180,7 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
     fn move_text(&self, position: &[u8], code: u16) -> Option<String> {
         let mv = Self::SIZE.move_of(code)?;
         let position = Self::unpack(position).ok()?;
-        if Self::is_legal(&position, code) { Some(move_name(mv)) } else { None }
+        if Self::is_legal(&position, code) { Some(move_name(mv).to_string()) } else { None }
     }
 
     fn move_squares(&self, code: u16) -> [Option<usize>; 2] {

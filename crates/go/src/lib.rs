@@ -13,6 +13,8 @@ mod encode;
 
 mod generate;
 
+mod referee;
+
 mod game;
 
 mod show;

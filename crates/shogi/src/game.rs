@@ -5,9 +5,10 @@ use std::marker::PhantomData;
 use kifuset_core::{
     Augment, BadRow, Color, Encoder, Encoding, Error, Game, GameChoice, GameName, GameSpec,
     GenerateOptions, LabelOptions, Labeller, PackedPosition, ParseError, PieceFigure, RawRecord,
-    Record, Result, Rows, RowsView, Sampler, Symmetry, TeacherCodec, View, packed,
+    Record, Referee, Result, Rows, RowsView, Sampler, Symmetry, TeacherCodec, View, packed,
 };
 
+use crate::referee::ShogiReferee;
 use crate::rules::packed::length;
 use crate::rules::{
     Flip, Move, Origin, Packed, Piece, Position, Sfen, Variant, draw, with_variant,
@@ -67,6 +68,10 @@ impl<V: Variant> Game for ShogiGame<V> {
 
     fn encoder(&self, encoding: Encoding, view: View) -> Result<Box<dyn Encoder>> {
         encode::encoder::<V>(encoding, view)
+    }
+
+    fn referee(&self) -> &dyn Referee {
+        &ShogiReferee::<V>(PhantomData)
     }
 
     fn teacher_codec(&self) -> Option<&'static dyn TeacherCodec> {

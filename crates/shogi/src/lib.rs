@@ -14,6 +14,8 @@ mod encode;
 
 mod generate;
 
+mod referee;
+
 mod game;
 
 mod count;
@@ -24,5 +26,6 @@ pub use count::{CandidateJudge, Verdicts, candidate_judge};
 pub use game::game;
 pub use perft::{PerftTask, perft_tasks};
 pub use records::{is_psv, parse_query, proven_line_format, sniff, split, why_book_of_other_game};
+pub use referee::game_of_line;
 pub use rules::{Gorogoro, GorogoroPlus, Judkins, Minishogi, Move, Position, Shogi, Variant};
 pub use show::show_position;

@@ -23,7 +23,7 @@ pub(super) fn exclude(
     let mut writer = context.run_writer(&[])?;
     let mut rows = Rows::new(game.spec().position_bytes);
     let mut hashes = Vec::new();
-    for entry in dataset.manifest.shards.get(shards).unwrap_or_default() {
+    for entry in dataset.shards().get(shards).unwrap_or_default() {
         let shard = ShardReader::open(&dataset, entry, true)?;
         let shard_rows = entry.rows as usize;
         for first in (0..shard_rows).step_by(BLOCK_ROWS) {

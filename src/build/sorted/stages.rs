@@ -156,7 +156,8 @@ impl<'a, 'c> Stages<'a, 'c> {
     fn exclude_tasks(&self) -> Result<Vec<Task>> {
         let mut tasks = Vec::new();
         for folder in &self.pipeline.options.exclude {
-            let shards = Dataset::open(folder)?.manifest.shards;
+            let dataset = Dataset::open(folder)?;
+            let shards = dataset.shards();
             let folder = std::path::absolute(folder).cannot("find", folder)?;
             let longest = shards.iter().map(|shard| shard.rows).max().unwrap_or(0).max(1);
             let per_task = EXCLUDED_ROWS_PER_TASK.div_ceil(longest) as usize;

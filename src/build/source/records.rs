@@ -10,8 +10,9 @@ use crate::build::context::BuildContext;
 use crate::build::job::{Job, Preview};
 use crate::build::options::BuildOptions;
 use crate::build::scan::replay_batch;
+use crate::dataset::Dataset;
 use crate::exec::{BatchStats, OrderedQueue, RecordScan, Reporter};
-use crate::input::{Batch, InputStats, Inputs, StoredPart};
+use crate::input::{Batch, Feed, InputStats, Inputs, StoredPart};
 
 /// A generous guess at how many times smaller records are in an archive.
 const COMPRESSION: u64 = 20;
@@ -42,7 +43,7 @@ struct Replay {
     queue: OrderedQueue<Result<Chunk>>,
     /// Batches are numbered from the one with the first good record.
     next_batch: u64,
-    /// The games that `-n` uses of the dataset that is being read. The inner `None` stands for all.
+    /// The games that the job uses of the dataset that is being read. The inner `None` stands for all.
     used_games: Option<Option<Arc<[bool]>>>,
     job: Job,
 }
@@ -51,6 +52,7 @@ impl RecordSource {
     pub fn open(options: &BuildOptions, context: &BuildContext) -> Result<Self> {
         let game = GameId::from_flags(options.game, options.size)?;
         let mut inputs = Inputs::new(&context.config.inputs, options.from, &context.outputs()?)?;
+        inputs.feed = context.feed.clone();
         inputs.copies = copies_in_chunk(options);
         // The job checks this again. It is done here too, so that the user need not wait for the walk.
         context.check_output()?;
@@ -70,15 +72,18 @@ impl RecordSource {
         append_chunk: &AppendChunk,
     ) -> Result<Option<Job>> {
         let inputs = &self.records.inputs;
-        if context.config.split.is_none()
-            && inputs.manifests().any(|manifest| manifest.has_splits())
-        {
+        if context.config.split.is_none() && inputs.datasets().any(Dataset::mixes_splits) {
             let warning =
                 "all splits of the input went to train; give its --split again to keep them apart";
             context.reporter.summary.warnings.push(warning.into());
         }
         let mut state = ScanState::LookingForGame;
         let read = self.read_all(&mut state, context, open_job, append_chunk);
+        if inputs.feed.as_ref().is_some_and(Feed::has_dataset_rows) {
+            let warning = "rows of a dataset lose their game, count and mate when they are given \
+                           as records; give the dataset's path to keep these";
+            context.reporter.warn(warning);
+        }
         match state {
             ScanState::LookingForGame => read.and(Err(context.reporter.nothing_usable())),
             ScanState::NothingToDo => read.map(|()| None),
@@ -183,7 +188,8 @@ impl Replay {
             .push(move || replay_batch(&pipeline, &batch, number, choice, used_games.as_deref()))
     }
 
-    /// A dataset's games come before its rows. So `-n` must look ahead to know which of them it uses.
+    /// A dataset's games come before its rows. So a job that takes only some rows must look ahead
+    /// to know which games it uses.
     fn find_used_games(
         &mut self,
         batch: &Batch,
@@ -193,11 +199,14 @@ impl Replay {
         let is_new = self.next_batch >= self.job.output.cursor.next_in_source;
         if let Some(StoredPart::Games(games)) = batch.stored()
             && is_new
-            && self.job.pipeline.options.n.is_some()
             && (games.first == 0 || self.used_games.is_none())
         {
-            self.append_all(append_chunk, reporter)?;
-            self.used_games = Some(games.used_by_first(self.job.wanted())?.map(Arc::from));
+            let mut limit = None;
+            if self.job.pipeline.options.n.is_some() {
+                self.append_all(append_chunk, reporter)?;
+                limit = Some(self.job.wanted());
+            }
+            self.used_games = Some(games.dataset.used_games(limit)?.map(Arc::from));
         }
         Ok(())
     }

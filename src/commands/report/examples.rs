@@ -1,9 +1,10 @@
 //! The sample rows that a report shows.
 
-use kifuset_core::{Color, NO_GAME, PieceFigure, Result, Rows, UNKNOWN_PLY};
+use kifuset_core::{NO_GAME, Result, Rows, UNKNOWN_PLY};
 use serde::Serialize;
 
 use crate::dataset::{Dataset, RowCheck, ShardReader};
+use crate::picture::Picture;
 
 const EXAMPLES: u64 = 8;
 
@@ -22,17 +23,12 @@ pub(crate) struct Example {
     pub file: Option<String>,
     pub players: [Option<String>; 2],
     #[serde(skip)]
-    pub pieces: Vec<PieceFigure>,
-    #[serde(skip)]
-    pub hands: [Option<String>; 2],
-    /// The squares that the move leaves and reaches.
-    #[serde(skip)]
-    pub squares: [Option<usize>; 2],
+    pub picture: Picture,
 }
 
 /// Rows from evenly spaced places. Their files and players are left for the caller to fill in.
 pub(super) fn examples(dataset: &Dataset) -> Result<Vec<Example>> {
-    let rows = dataset.manifest.rows();
+    let rows = dataset.rows();
     let count = rows.min(EXAMPLES);
     let middle_of_part =
         |part: u64| u128::from(rows) * u128::from(2 * part + 1) / u128::from(2 * count);
@@ -60,7 +56,11 @@ fn example_near(dataset: &Dataset, number: u64, reach: u64) -> Result<Example> {
         shard: entry.path.clone(),
         position: game.position_text(position),
         to_move: game.turn(position).key(),
-        squares: if move_text.is_some() { game.move_squares(labels.move_code) } else { [None; 2] },
+        picture: Picture::new(
+            game,
+            position,
+            if move_text.is_some() { labels.move_code } else { 0 },
+        ),
         r#move: move_text,
         value: known(labels.value),
         eval: known(labels.eval),
@@ -68,7 +68,5 @@ fn example_near(dataset: &Dataset, number: u64, reach: u64) -> Result<Example> {
         game: (labels.game != NO_GAME).then_some(labels.game),
         file: None,
         players: [None, None],
-        pieces: game.pieces(position),
-        hands: Color::BOTH.map(|color| game.hand_text(position, color)),
     })
 }

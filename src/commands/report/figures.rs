@@ -13,7 +13,7 @@ use super::examples::{Example, examples};
 use super::histogram::{Counts, Histogram};
 use super::survey::Survey;
 use crate::dataset::{Dataset, StoredGame};
-use crate::exec::ThreadPool;
+use crate::exec::{Observer, ThreadPool};
 use crate::summary::Summary;
 
 /// So many positions are enough for a heat map.
@@ -72,17 +72,17 @@ struct GameCounts {
     ending: BTreeMap<String, u64>,
 }
 
-pub(crate) fn figures(folder: &Path, pool: &ThreadPool) -> Result<Figures> {
-    let dataset = Arc::new(Dataset::open(folder)?);
+pub(crate) fn figures(
+    path: &Path,
+    pool: &ThreadPool,
+    observer: &mut dyn Observer,
+) -> Result<Figures> {
+    let dataset = Arc::new(Dataset::open(path)?);
     let manifest = &dataset.manifest;
-    let survey = survey(&dataset, pool)?;
+    let survey = survey(&dataset, pool, observer)?;
     let mut samples = examples(&dataset)?;
     let GameCounts { games, ratings, winner, ending } = count_games(&dataset, &mut samples)?;
 
-    let mut splits = BTreeMap::new();
-    for shard in &manifest.shards {
-        *splits.entry(shard.split.clone()).or_default() += shard.rows;
-    }
     let Summary { rejected, removed, removed_games, notes, warnings, .. } =
         serde_json::from_value(manifest.counts.clone()).unwrap_or_default();
     let heat_map = |((side, piece), counts): ((usize, _), Vec<u64>)| {
@@ -96,7 +96,7 @@ pub(crate) fn figures(folder: &Path, pool: &ThreadPool) -> Result<Figures> {
         }
     };
     Ok(Figures {
-        dataset: folder.display().to_string(),
+        dataset: dataset.name(),
         game: manifest.game,
         board: manifest.board,
         encoding: manifest.encoding,
@@ -104,10 +104,10 @@ pub(crate) fn figures(folder: &Path, pool: &ThreadPool) -> Result<Figures> {
         inputs: manifest.inputs.clone(),
         config: manifest.config.clone(),
         games,
-        rows: manifest.rows(),
+        rows: dataset.rows(),
         positions: survey.positions,
-        shards: manifest.shards.len(),
-        splits,
+        shards: dataset.shards().len(),
+        splits: dataset.rows_by_split(),
         rejected,
         removed,
         removed_games,
@@ -126,19 +126,23 @@ pub(crate) fn figures(folder: &Path, pool: &ThreadPool) -> Result<Figures> {
     })
 }
 
-fn survey(dataset: &Arc<Dataset>, pool: &ThreadPool) -> Result<Survey> {
+fn survey(
+    dataset: &Arc<Dataset>,
+    pool: &ThreadPool,
+    observer: &mut dyn Observer,
+) -> Result<Survey> {
     let manifest = &dataset.manifest;
-    let positions = manifest.rows() / manifest.symmetries.len().max(1) as u64;
+    let positions = dataset.rows() / manifest.symmetries.len().max(1) as u64;
     // The interval is odd, so that both sides get to be the side to move.
     let interval = (positions / MAPPED_POSITIONS) | 1;
-    let tasks = manifest.shards.iter().cloned().map(|shard| {
+    let tasks = dataset.shards().iter().cloned().map(|shard| {
         let dataset = dataset.clone();
         move || Survey::of_shard(&dataset, &shard, interval)
     });
     let mut all = Survey::default();
     pool.in_order(tasks, |part| {
         all.add(part?);
-        Ok(())
+        observer.stage_progress("reading", all.positions, positions)
     })?;
     Ok(all)
 }
@@ -146,7 +150,11 @@ fn survey(dataset: &Arc<Dataset>, pool: &ThreadPool) -> Result<Survey> {
 /// It also gives each example its game's file and players.
 fn count_games(dataset: &Dataset, examples: &mut [Example]) -> Result<GameCounts> {
     let mut counts = GameCounts::default();
-    for line in dataset.open_games()?.split(b'\n') {
+    let used = dataset.used_games(None)?;
+    for (number, line) in dataset.open_games()?.split(b'\n').enumerate() {
+        if used.as_ref().is_some_and(|used| used.get(number) != Some(&true)) {
+            continue;
+        }
         let game = StoredGame::parse(&line.cannot("read the games of", dataset.folder())?)?;
         for rating in [game.ratings.black, game.ratings.white].into_iter().flatten() {
             *counts.ratings.entry((rating as i32).into()).or_default() += 1;
@@ -156,9 +164,7 @@ fn count_games(dataset: &Dataset, examples: &mut [Example]) -> Result<GameCounts
         let ending = game.reason.map_or("unknown".into(), |reason| name_of(&reason));
         *counts.winner.entry(winner).or_default() += 1;
         *counts.ending.entry(ending).or_default() += 1;
-        for example in
-            examples.iter_mut().filter(|example| example.game == Some(counts.games as i64))
-        {
+        for example in examples.iter_mut().filter(|example| example.game == Some(number as i64)) {
             example.file = game.file.clone();
             example.players = [game.players.black.clone(), game.players.white.clone()];
         }

@@ -21,6 +21,10 @@ use crate::dataset::is_report;
 /// An earlier report is replaced, and any other file only with `force`.
 pub(crate) fn save_report(figures: &Figures, path: &Path, force: bool) -> Result<()> {
     let mut file = OutputFile::create(path, force || (path.is_file() && is_report(path)), None)?;
-    file.write(page::page(figures).into_string().as_bytes())?;
+    file.write(report_page(figures).as_bytes())?;
     file.finish()
+}
+
+pub(crate) fn report_page(figures: &Figures) -> String {
+    page::page(figures).into_string()
 }

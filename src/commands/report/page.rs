@@ -93,7 +93,7 @@ fn sample(example: &Example, size: [usize; 2]) -> Markup {
         html! {
             div.side {
                 span { (["Black", "White"][side]) " " bdi { (example.players[side].as_deref().unwrap_or_default()) } }
-                span lang="ja" { (example.hands[side].as_deref().unwrap_or_default()) }
+                span lang="ja" { (example.picture.hands[side].as_deref().unwrap_or_default()) }
             }
         }
     };

@@ -101,7 +101,7 @@ pub(super) fn find_leaks(
         Ok(())
     })?;
 
-    let shards = &inspection.dataset.manifest.shards;
+    let shards = inspection.dataset.shards();
     for (leak, earlier) in all.shown.iter().take(SHOWN_LEAKS) {
         let message = format!(
             "leak: its position, or a symmetric copy, is also row {} of {}",

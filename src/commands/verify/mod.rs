@@ -17,9 +17,10 @@ use serde::Serialize;
 use self::inspection::Inspection;
 pub(crate) use self::inspection::VerifyError;
 use crate::dataset::{
-    Dataset, GAMES, Manifest, SPLITS, StoredGame, WorkDir, is_shard, verify_checksum,
+    Dataset, GAMES, Manifest, SPLITS, StoredGame, WorkDir, folder_and_split, is_shard,
+    verify_checksum,
 };
-use crate::exec::{Budget, ThreadPool};
+use crate::exec::{Budget, Observer, ThreadPool};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Verdict {
@@ -32,11 +33,13 @@ pub(crate) struct Verdict {
 
 /// Hands each error to `report`. `memory` is the value of `--memory`.
 pub(crate) fn verify(
-    folder: &Path,
+    path: &Path,
     pool: &ThreadPool,
     memory: Option<u64>,
+    observer: &mut dyn Observer,
     report: &mut dyn FnMut(&VerifyError),
 ) -> Result<Verdict> {
+    let (folder, split) = folder_and_split(path);
     let manifest = Manifest::parse(folder)?;
     let mut verdict =
         Verdict { ok: true, rows: manifest.rows(), shards: manifest.shards.len(), flaws: 0 };
@@ -47,7 +50,12 @@ pub(crate) fn verify(
     };
     let task_memory = Budget::new(memory, pool.threads()).task_memory;
     match manifest.checked(folder).and_then(|manifest| Dataset::new(folder, manifest)) {
-        Ok(dataset) => verify_dataset(dataset, pool, task_memory, &mut report)?,
+        Ok(dataset) => {
+            let dataset = dataset.with_split(split)?;
+            verdict.rows = dataset.rows();
+            verdict.shards = dataset.shards().len();
+            verify_dataset(dataset, pool, task_memory, observer, &mut report)?;
+        }
         Err(why) => report(VerifyError::of_dataset(why)),
     }
     Ok(verdict)
@@ -57,6 +65,7 @@ fn verify_dataset(
     dataset: Dataset,
     pool: &ThreadPool,
     memory: usize,
+    observer: &mut dyn Observer,
     report: &mut dyn FnMut(VerifyError),
 ) -> Result<()> {
     check_files(&dataset, report);
@@ -68,14 +77,16 @@ fn verify_dataset(
         }
     };
     let mut temporary = None;
-    if dataset.manifest.has_splits() {
+    if dataset.mixes_splits() {
         let folder = tempfile::Builder::new().prefix("kifuset-").tempdir();
         temporary = Some(folder.cannot("write to", &std::env::temp_dir())?);
     }
     let scratch = temporary.as_ref().map(|folder| WorkDir::at(folder.path().into()));
-    let groups = shard::task_groups(&dataset.manifest.shards, pool.threads());
+    let groups = shard::task_groups(dataset.shards(), pool.threads());
     let inspection = Arc::new(Inspection { dataset, splits_of_games, scratch, memory });
 
+    let all_tasks = groups.len() as u64;
+    let mut done = 0;
     let tasks = groups.into_iter().map(|group| {
         let inspection = inspection.clone();
         move || shard::check_shards(&inspection, group)
@@ -87,7 +98,8 @@ fn verify_dataset(
         for error in errors {
             report(error);
         }
-        Ok(())
+        done += 1;
+        observer.stage_progress("checking", done, all_tasks)
     })?;
     leaks::find_leaks(&inspection, runs, pool, report)
 }

@@ -38,7 +38,7 @@ pub(super) fn check_shards(
         runs: Vec::new(),
     };
     for index in shards {
-        if checker.check_files(&inspection.dataset.manifest.shards[index]) {
+        if checker.check_files(&inspection.dataset.shards()[index]) {
             checker.check_rows(index)?;
         }
     }
@@ -79,7 +79,7 @@ impl ShardChecker<'_> {
 
     fn check_rows(&mut self, shard: usize) -> Result<()> {
         let dataset = &self.inspection.dataset;
-        let entry = &dataset.manifest.shards[shard];
+        let entry = &dataset.shards()[shard];
         let split = SPLITS.iter().position(|&split| split == entry.split).unwrap_or(0);
         let reader = ShardReader::open(dataset, entry, false)?;
         let mut derived = DerivedArrays::open(dataset, entry, 0)?;

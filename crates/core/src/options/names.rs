@@ -65,7 +65,7 @@ impl Augment {
 }
 
 /// The symmetries that a user asks for by name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SymmetryChoice {
     /// Shogi's half turn, with the colours swapped, or each of Go's three turns

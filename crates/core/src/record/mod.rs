@@ -14,7 +14,9 @@ mod text_encoding;
 pub use charset::{Language, decode_text, detect_charset, is_damaged_utf8, utf16_encoding};
 pub use export::{ExportCounts, ExportOptions};
 pub use parse_error::{ParseError, RejectKind};
-pub use parsed::{GameChoice, GameInfo, MAX_MOVES, Record, RecordCopy, RowOptions};
+pub use parsed::{
+    GameChoice, GameInfo, MAX_MOVES, MoveOutline, Record, RecordCopy, RecordOutline, RowOptions,
+};
 pub use query::{Match, Query, Trace};
 pub use raw::{RawRecord, RecordFile, StoredRow};
 pub use stats::{Omission, OmissionKind, RecordStats};

@@ -3,7 +3,9 @@
 use serde::Serialize;
 
 use super::{ExportCounts, ExportOptions, ParseError, RawRecord, RecordStats, Trace};
-use crate::{Error, GameId, Outcome, Reason, Result, Rows, Sides, SymmetryChoice, Target};
+use crate::{
+    Error, GameId, MoveName, Outcome, Reason, Result, Rows, Sides, SymmetryChoice, Target,
+};
 
 /// The longest game. `ply` is 16 bits wide, and its highest value means "unknown".
 pub const MAX_MOVES: usize = 65_534;
@@ -67,6 +69,26 @@ pub trait Record {
 
     /// The position after `ply` moves. `None` if the main line is shorter.
     fn position_text(&self, ply: usize) -> Option<String>;
+
+    /// The main line as a [`Referee`](crate::Referee) takes it. Its first row has the `ply`.
+    fn main_line(&self) -> Result<Rows, ParseError>;
+
+    fn outline(&self) -> RecordOutline;
+}
+
+/// The fields of a record's JSON that programs read most, and that are cheap to find.
+pub struct RecordOutline {
+    pub header: Vec<(String, String)>,
+    pub winner: Option<Outcome>,
+    pub reason: Option<Reason>,
+    pub moves: Vec<MoveOutline>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MoveOutline {
+    pub name: MoveName,
+    /// In centipawns, for Black.
+    pub eval: Option<i64>,
 }
 
 /// The bytes of a record under one symmetry.

@@ -34,6 +34,8 @@ pub struct RawRecord<'a> {
     line: OnceCell<u64>,
     /// Set if the record is a row of a dataset. `bytes` are then its packed position.
     pub stored: Option<StoredRow<'a>>,
+    /// Set if the record has been read before as a game that the user named. It stays that game.
+    pub named_game: Option<GameName>,
     decoded: OnceCell<(Cow<'a, str>, &'static Encoding)>,
 }
 
@@ -55,6 +57,7 @@ impl<'a> RawRecord<'a> {
             text_before: (&[], line),
             line: OnceCell::new(),
             stored: None,
+            named_game: None,
             decoded: OnceCell::new(),
         }
     }

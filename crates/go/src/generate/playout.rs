@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use kifuset_core::{
     Color, Event, Labels, Outcome, PLAYOUT_POSITIONS, PackedPosition, PlayedGame, Random, Reason,
-    Result, Rows, Sampler, packed, pick_playout_plies,
+    Result, Rows, Sampler, USUAL_KOMI, packed, pick_playout_plies,
 };
 use rand::RngExt;
 
@@ -12,7 +12,6 @@ use crate::rules::{GoLine, GoLineBuilder, Packed, Point, Size};
 
 /// A game that is still going after this many moves stops, and has no result.
 const MAX_PLAYOUT_MOVES: usize = 4000;
-const KOMI: f64 = 7.5;
 
 /// A sampler that plays a random game for each draw, and picks a few of its positions.
 pub(crate) struct Playouts<const N: usize, const L: usize>;
@@ -71,7 +70,7 @@ fn play_game(size: Size, random: &mut Random) -> (GoLine, Option<Outcome>) {
             passes += 1;
         }
     }
-    let winner = Color::white_if(f64::from(game.builder.board.area_lead()) < KOMI);
+    let winner = Color::white_if(f64::from(game.builder.board.area_lead()) < USUAL_KOMI);
     (game.builder.line, Some(Outcome::win_for(winner)))
 }
 

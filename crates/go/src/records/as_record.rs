@@ -2,8 +2,8 @@
 
 use kifuset_core::{
     Color, Error, ExportCounts, ExportOptions, GameId, GameInfo, GameName, Labels, Outcome,
-    PackedPosition, ParseError, RawRecord, Reason, Record, RecordStats, Result, RowOptions, Rows,
-    Sides, Target, Trace, name_of,
+    PackedPosition, ParseError, RawRecord, Reason, Record, RecordOutline, RecordStats, Result,
+    RowOptions, Rows, Sides, Target, Trace, name_of,
 };
 
 use super::record::GoRecord;
@@ -105,6 +105,23 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
 
     fn export(&self, options: ExportOptions, _: &mut Vec<u8>) -> Result<ExportCounts> {
         Err(not_for_go(options.target))
+    }
+
+    fn main_line(&self) -> Result<Rows, ParseError> {
+        self.record.check_size(Size::square(N))?;
+        let GoRecord { line, stored_labels, .. } = &self.record;
+        let first_ply = stored_labels.map_or(0, |labels| labels.ply);
+        let mut rows = Rows::new(Packed::<N, L>::STRIDE);
+        Packed::<N, L>::for_each_position(line, |index, position| {
+            let move_code = line.moves.get(index).map_or(0, |mv| line.size.move_code(mv.point));
+            position.push_to(&mut rows, Labels { move_code, ..Labels::UNKNOWN });
+        });
+        rows.labels_mut()[0].ply = first_ply;
+        Ok(rows)
+    }
+
+    fn outline(&self) -> RecordOutline {
+        json::outline(&self.record)
     }
 
     fn trace(&self, keys: &mut Vec<u32>) -> Box<dyn Trace> {

@@ -1,7 +1,11 @@
 //! `convert --to json`: writing a game of Go as one line of JSON.
 
+use std::collections::HashSet;
+
 use encoding_rs::Encoding;
-use kifuset_core::{GameName, Outcome, RawRecord, Reason, push_json_line};
+use kifuset_core::{
+    GameName, MoveOutline, Outcome, RawRecord, Reason, RecordOutline, push_json_line,
+};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -55,7 +59,7 @@ pub(super) fn write(record: &GoRecord, raw: &RawRecord, out: &mut Vec<u8>) {
     let Size { columns, rows } = line.size;
     let moves = line.moves.iter().map(|mv| GoMoveJson {
         color: color_letter(mv.color),
-        point: move_name(mv.point),
+        point: move_name(mv.point).to_string(),
         captured: mv.captured,
         comments: Vec::new(),
     });
@@ -70,43 +74,66 @@ pub(super) fn write(record: &GoRecord, raw: &RawRecord, out: &mut Vec<u8>) {
         reason: record.header.reason,
         komi: record.header.komi,
         handicap: record.header.handicap,
-        header: Map::new(),
+        header: header_of(record).into_iter().map(|(key, value)| (key, value.into())).collect(),
         comments: Vec::new(),
         moves: moves.collect(),
     };
     if let Some(tree) = &record.tree {
-        add_header_and_comments(tree, record.encoding, &mut game);
+        add_comments(tree, record.encoding, &mut game);
     }
     push_json_line(&game, out);
 }
 
-fn add_header_and_comments(tree: &SgfTree, encoding: &'static Encoding, game: &mut GoGameJson) {
-    let text_of = |value: &PropertyValue| {
-        charset::text(&tree.bytes[value.span.clone()], encoding).into_owned()
-    };
+pub(super) fn outline(record: &GoRecord) -> RecordOutline {
+    let moves = record.line.moves.iter();
+    RecordOutline {
+        header: header_of(record),
+        winner: record.header.outcome,
+        reason: record.header.reason,
+        moves: moves.map(|mv| MoveOutline { name: move_name(mv.point), eval: None }).collect(),
+    }
+}
+
+fn text_of(tree: &SgfTree, value: &PropertyValue, encoding: &'static Encoding) -> String {
+    charset::text(&tree.bytes[value.span.clone()], encoding).into_owned()
+}
+
+/// Of a property with several values, the first one counts.
+fn header_of(record: &GoRecord) -> Vec<(String, String)> {
+    let Some(tree) = &record.tree else { return Vec::new() };
+    let mut seen = HashSet::new();
+    let mut header = Vec::new();
+    for value in tree.main_values().filter(belongs_in_header) {
+        let key = header_key(value.name);
+        if seen.insert(key.clone()) {
+            header.push((key, text_of(tree, &value, record.encoding)));
+        }
+    }
+    header
+}
+
+fn add_comments(tree: &SgfTree, encoding: &'static Encoding, game: &mut GoGameJson) {
     let values: Vec<PropertyValue> = tree.main_values().collect();
     let mut moves_played = 0;
     for node in values.chunk_by(|a, b| a.node == b.node) {
         if node.iter().any(|value| value.name.is_move()) {
             moves_played += 1;
         }
-        for value in node.iter().filter(|value| !value.name.is_move()) {
-            if value.name == COMMENT {
-                // A comment belongs to the last move, or to the game if it comes before any move.
-                if moves_played == 0 {
-                    game.comments.push(text_of(value));
-                } else {
-                    game.moves[moves_played - 1].comments.push(text_of(value));
-                }
-            } else if belongs_in_header(value) {
-                game.header.entry(header_key(value.name)).or_insert_with(|| text_of(value).into());
-            }
-        }
+        // A comment belongs to the last move, or to the game if it comes before any move.
+        let comments = match moves_played {
+            0 => &mut game.comments,
+            _ => &mut game.moves[moves_played - 1].comments,
+        };
+        let values = node.iter().filter(|value| value.name == COMMENT);
+        comments.extend(values.map(|value| text_of(tree, value, encoding)));
     }
 }
 
 fn belongs_in_header(value: &PropertyValue) -> bool {
     let name = value.name;
+    if name.is_move() || name == COMMENT {
+        return false;
+    }
     let is_root_property = value.node == 0 && !name.is_setup() && name != PropertyName::EMPTY;
     is_root_property || name.is_among(GAME_INFO)
 }

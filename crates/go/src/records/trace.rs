@@ -74,7 +74,10 @@ impl Trace for GoLine {
                 symmetry: symmetry.name(),
                 mover: position.turn,
                 mover_in_query: position.turn,
-                next_move: self.moves.get(ply).map(|mv| move_name(mv.point.map(point_in_query))),
+                next_move: self
+                    .moves
+                    .get(ply)
+                    .map(|mv| move_name(mv.point.map(point_in_query)).to_string()),
             });
         }
         matches

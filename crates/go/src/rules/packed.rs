@@ -10,6 +10,7 @@
 use kifuset_core::{Color, PackedPosition, for_each_bit};
 use twox_hash::XxHash3_64;
 
+use super::line::PositionChange;
 use super::{Dihedral, GoLine, Point, Size, Toggle};
 
 /// How many boards a [`Packed`] holds: the present one and the seven before it.
@@ -107,6 +108,8 @@ impl<const N: usize, const L: usize> Packed<N, L> {
     pub const WORDS: usize = (N * N).div_ceil(64);
     pub const ROW_BYTES: usize = row_bytes(N);
     pub const HISTORY_BYTES: usize = (BOARDS - 1) * 2 * 8 * Self::WORDS;
+    /// The length of a position with its history.
+    pub const STRIDE: usize = Self::ROW_BYTES + Self::HISTORY_BYTES;
     const EMPTY: Self = Self([[0; 8]; L]);
 
     /// The bit to which each symmetry moves each bit of the stones, indexed `[symmetry][bit]`.
@@ -144,15 +147,20 @@ impl<const N: usize, const L: usize> Packed<N, L> {
     pub fn for_each_position(line: &GoLine, mut visit: impl FnMut(usize, &Self)) {
         let mut packed = Self::EMPTY;
         for (ply, change) in line.changes().enumerate() {
-            // Each board becomes one move older, and the oldest is dropped.
-            packed.0.copy_within(1..L - 2 * Self::WORDS, 1 + 2 * Self::WORDS);
-            for &Toggle { point, color } in change.toggles {
-                let index = Self::SIZE.index(point);
-                packed.stones_mut(0, color).as_flattened_mut()[index / 8] ^= 0x80 >> (index % 8);
-            }
-            packed.set_state(change.turn, change.ko);
+            packed.advance(&change);
             visit(ply, &packed);
         }
+    }
+
+    /// Goes on to the next position. Each board becomes one move older, and the oldest is dropped.
+    #[inline(always)]
+    pub fn advance(&mut self, change: &PositionChange) {
+        self.0.copy_within(1..L - 2 * Self::WORDS, 1 + 2 * Self::WORDS);
+        for &Toggle { point, color } in change.toggles {
+            let index = Self::SIZE.index(point);
+            self.stones_mut(0, color).as_flattened_mut()[index / 8] ^= 0x80 >> (index % 8);
+        }
+        self.set_state(change.turn, change.ko);
     }
 
     /// The position of a line after `ply` moves.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use kifuset_core::MoveName;
+
 /// The longest side of a board. SGF has letters for only 52 rows and columns.
 pub(crate) const MAX_SIDE: usize = 52;
 const LETTERS: &[u8; MAX_SIDE] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -40,8 +42,13 @@ impl fmt::Display for Point {
 }
 
 /// The text of a move: the letters of its point, or `pass`.
-pub(crate) fn move_name(point: Option<Point>) -> String {
-    point.map_or("pass".into(), |point| point.to_string())
+pub(crate) fn move_name(point: Option<Point>) -> MoveName {
+    let letters = point.map(Point::letters);
+    let mut name = MoveName::new();
+    for &letter in letters.as_ref().map_or(&b"pass"[..], |letters| letters) {
+        name.push(letter.into());
+    }
+    name
 }
 
 /// The size of a board, which need not be square.

@@ -12,7 +12,7 @@ use super::usi::{EnginePool, EngineSettings};
 use crate::rules::{Rules, Variant};
 
 /// With this many nodes, 100,000 Gorogoro positions are labelled in seconds.
-const DEFAULT_NODES: u64 = 500;
+pub(super) const DEFAULT_NODES: u64 = 500;
 const DEFAULT_PLIES: u8 = 5;
 const DEFAULT_OPENING: IntRange = IntRange { low: 6, high: 12 };
 

@@ -2,8 +2,8 @@
 
 use kifuset_core::{
     Error, ExportCounts, ExportOptions, Format, FormatFamily, GameId, GameInfo, GameName,
-    PackedPosition, ParseError, RawRecord, Record, RecordCopy, RecordStats, Result, RowOptions,
-    Rows, Sides, Symmetry, SymmetryChoice, Target, Trace, name_of,
+    PackedPosition, ParseError, RawRecord, Record, RecordCopy, RecordOutline, RecordStats, Result,
+    RowOptions, Rows, Sides, Symmetry, SymmetryChoice, Target, Trace, name_of,
 };
 
 use super::record::{GivenLabels, ShogiRecord};
@@ -98,6 +98,17 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
 
     fn position_text(&self, ply: usize) -> Option<String> {
         self.positions().nth(ply).map(|position| self.sfen(&position, ply).to_string())
+    }
+
+    fn main_line(&self) -> Result<Rows, ParseError> {
+        Ok(self.line_of_rows())
+    }
+
+    fn outline(&self) -> RecordOutline {
+        match self.with_scores_as_comments() {
+            Some(commented) => json::outline(&commented),
+            None => json::outline(self),
+        }
     }
 
     fn trace(&self, keys: &mut Vec<u32>) -> Box<dyn Trace> {

@@ -1,11 +1,14 @@
 //! `convert --to json`: writing a game as one line of JSON, with all that is known of each move.
 
-use kifuset_core::{Color, GameName, Outcome, RawRecord, Reason, push_json_line};
+use kifuset_core::{
+    Color, GameName, MoveOutline, Outcome, RawRecord, Reason, RecordOutline, push_json_line,
+};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::engine_comment::{EngineComment, ScoredPosition, read_pv};
 use super::record::{Comment, ShogiRecord, TimedMove, Variation};
+use super::sites::floodgate;
 use crate::rules::{Kind, Move, Origin, Position, Variant};
 
 #[derive(Serialize)]
@@ -80,6 +83,27 @@ pub(super) fn write<V: Variant>(record: &ShogiRecord<V>, raw: &RawRecord, out: &
         variations: record.variations.iter().map(variation_json).collect(),
     };
     push_json_line(&game, out);
+}
+
+pub(super) fn outline<V: Variant>(record: &ShogiRecord<V>) -> RecordOutline {
+    let line = &record.main;
+    let without_eval = |played: &TimedMove<V>| MoveOutline { name: played.mv.name(), eval: None };
+    let mut moves: Vec<_> = line.moves.iter().map(without_eval).collect();
+    for comments in line.comments.chunk_by(|a, b| a.moves_before == b.moves_before) {
+        let ply = comments[0].moves_before.wrapping_sub(1);
+        if let Some(outline) = moves.get_mut(ply) {
+            outline.eval = match floodgate::usual_score(&comments[0]) {
+                Some(score) => Some(score.0),
+                None => Analysis::of(comments, record.turn_after(ply)).eval,
+            };
+        }
+    }
+    RecordOutline {
+        header: record.header.fields().map(|(key, value)| (key.into(), value.into())).collect(),
+        winner: line.ending.and_then(|ending| ending.outcome),
+        reason: line.ending.map(|ending| ending.stated_reason()),
+        moves,
+    }
 }
 
 fn texts<'a>(comments: &'a [Comment]) -> Vec<&'a str> {

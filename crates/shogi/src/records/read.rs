@@ -15,6 +15,13 @@ pub(crate) fn read<'a, V: Variant>(
     raw: &'a RawRecord,
     choice: GameChoice,
 ) -> Result<ShogiRecord<'a, V>, ParseError> {
+    let choice = match raw.named_game {
+        Some(name) if name != V::RULES.name => {
+            return Err(ParseError::wrong_game(0..0, name, V::RULES.name));
+        }
+        Some(_) => GameChoice::Named,
+        None => choice,
+    };
     read_format(raw, choice).map_err(|error| explain::<V>(error, raw, choice))
 }
 

@@ -1,7 +1,8 @@
 //! Turning a record into rows of training data.
 
 use kifuset_core::{
-    Color, Labels, Outcome, PackedPosition, RowOptions, Rows, UNKNOWN_PLY, with_fast_instructions,
+    Color, Labels, Outcome, PackedPosition, RowOptions, Rows, UNKNOWN_PLY, extend_line,
+    with_fast_instructions,
 };
 
 use super::engine_comment;
@@ -30,6 +31,19 @@ impl<V: Variant> ShogiRecord<'_, V> {
                 self.push_main_line(options.all_results, rows);
             }
         }
+    }
+
+    /// See [`Record::main_line`](kifuset_core::Record::main_line).
+    pub(super) fn line_of_rows(&self) -> Rows {
+        let mut line = Rows::new(length(V::RULES));
+        let mut packer = Packer::new(&self.start);
+        let ply = ply_label(self.moves_before_start().unwrap_or(0));
+        packer.packed().push_to(&mut line, Labels { ply, ..Labels::UNKNOWN });
+        for played in &self.main.moves {
+            packer.play(played.mv);
+            extend_line(&mut line, played.mv.code(), packer.packed().bytes());
+        }
+        line
     }
 
     /// The rows with all that the record says: any result, and the distance of each mate.

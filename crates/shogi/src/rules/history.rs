@@ -9,7 +9,7 @@ use super::{Move, Position, Variant};
 /// The number of hash buckets in which visits are counted.
 const BUCKETS: usize = 2048;
 /// A game ends when the same position occurs this many times.
-const REPETITIONS: u8 = 4;
+pub(crate) const REPETITIONS: u8 = 4;
 
 /// The positions and moves of a game so far.
 pub(crate) struct GameHistory<V: Variant> {
@@ -68,19 +68,9 @@ impl<V: Variant> GameHistory<V> {
         self.positions.push(position);
     }
 
-    /// The result, if the rules end the game here. A side that may declare a win always does.
+    /// The result, if the rules end the game here.
     pub fn ending(&self) -> Option<(Outcome, Reason)> {
-        if let Some(ending) = self.repetition() {
-            return Some(ending);
-        }
-        let current = self.current();
-        if current.may_declare() {
-            Some((Outcome::win_for(current.turn()), Reason::Declaration))
-        } else if current.count_moves() == 0 {
-            Some((Outcome::win_for(!current.turn()), Reason::Mate))
-        } else {
-            None
-        }
+        self.repetition().or_else(|| self.current().ending())
     }
 
     /// The result, if the current position has now occurred four times.
@@ -105,5 +95,18 @@ impl<V: Variant> GameHistory<V> {
         let outcome =
             if V::RULES.repetition_loses_for_black { Outcome::White } else { Outcome::Draw };
         Some((outcome, Reason::Repetition))
+    }
+}
+
+impl<V: Variant> Position<V> {
+    /// The result, if the position alone ends the game. A side that may declare a win always does.
+    pub(crate) fn ending(&self) -> Option<(Outcome, Reason)> {
+        if self.may_declare() {
+            Some((Outcome::win_for(self.turn()), Reason::Declaration))
+        } else if self.count_moves() == 0 {
+            Some((Outcome::win_for(!self.turn()), Reason::Mate))
+        } else {
+            None
+        }
     }
 }

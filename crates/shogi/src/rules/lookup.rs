@@ -1,9 +1,10 @@
 //! Finding a variant at run time, from its name or from a board and its pieces.
 
 use kifuset_core::GameName;
+use kifuset_core::text::words;
 
 use super::playable::Unplayable;
-use super::{Piece, Position, Rules, Setup, Sfen, with_variant};
+use super::{Notation, Piece, Position, Rules, Setup, Sfen, with_variant};
 
 impl Rules {
     /// The rules of the variant with this name. `None` for a game that is not shogi.
@@ -72,15 +73,24 @@ impl Sfen {
     ///
     /// The word `startpos` stands for the start position of `game`, or of shogi without a `game`.
     pub fn from_argument(text: &str, game: Option<GameName>) -> Result<Self, String> {
-        let mut sfen = text;
-        if matches!(text.trim(), "startpos" | "position startpos")
-            && let Some(rules) = Rules::of(game.unwrap_or(GameName::Shogi))
-        {
-            sfen = rules.start;
-        }
-        if text.split_whitespace().any(|word| word == "moves") {
+        let (sfen, moves) = Self::start_of_line(text, game.unwrap_or(GameName::Shogi))?;
+        if !moves.is_empty() {
             return Err("bad SFEN: give the position alone, without moves".into());
         }
-        sfen.parse().map_err(|why| format!("bad SFEN: {why}"))
+        Ok(sfen)
+    }
+
+    /// The same for a position that the word `moves` may follow. It returns the later words too.
+    pub fn start_of_line(text: &str, game: GameName) -> Result<(Self, Vec<&str>), String> {
+        let all: Vec<&str> = words(text).collect();
+        let mut parts = all.splitn(2, |&word| word == "moves");
+        let start = parts.next().unwrap_or_default();
+        let moves = parts.next().unwrap_or_default();
+        let usual = moves.first().and_then(|word| Notation::of_move(word));
+        let parsed = match (start, Rules::of(game)) {
+            (["startpos"] | ["position", "startpos"], Some(rules)) => rules.start.parse(),
+            _ => Self::parse_as(&start.join(" "), usual.unwrap_or(Notation::Sfen)),
+        };
+        Ok((parsed.map_err(|why| format!("bad SFEN: {why}"))?, moves.to_vec()))
     }
 }

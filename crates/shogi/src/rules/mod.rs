@@ -57,7 +57,7 @@ pub use variants::{Gorogoro, GorogoroPlus, Judkins, Minishogi, Shogi};
 pub(crate) use bitboard::Bits;
 pub(crate) use diagram::draw;
 pub(crate) use fen::Notation;
-pub(crate) use history::GameHistory;
+pub(crate) use history::{GameHistory, REPETITIONS};
 pub(crate) use moves::Origin;
 pub(crate) use packed::Packed;
 pub(crate) use packer::Packer;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use kifuset_core::Error;
+use kifuset_core::{Error, MoveName};
 
 use super::{Flip, Kind, Square, Variant};
 
@@ -115,6 +115,28 @@ impl<V: Variant> Move<V> {
         }
     }
 
+    /// The move in USI.
+    #[inline]
+    pub(crate) fn name(self) -> MoveName {
+        let mut name = MoveName::new();
+        let push_square = |name: &mut MoveName, square: Square<V>| {
+            name.push(char::from(b'0' + square.file()));
+            name.push(char::from(b'a' + square.row() as u8));
+        };
+        match self.origin() {
+            Origin::Board(from) => push_square(&mut name, from),
+            Origin::Hand(kind) => {
+                name.push_str(kind.symbol());
+                name.push('*');
+            }
+        }
+        push_square(&mut name, self.to());
+        if self.promotes() {
+            name.push('+');
+        }
+        name
+    }
+
     #[inline]
     pub(crate) fn from_usi(text: &[u8]) -> Option<Self> {
         let square =
@@ -147,13 +169,7 @@ impl<V: Variant> FromStr for Move<V> {
 
 impl<V: Variant> fmt::Display for Move<V> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.origin() {
-            Origin::Board(from) => {
-                let suffix = if self.promotes() { "+" } else { "" };
-                write!(f, "{from}{}{suffix}", self.to())
-            }
-            Origin::Hand(kind) => write!(f, "{}*{}", kind.symbol(), self.to()),
-        }
+        f.write_str(&self.name())
     }
 }
 

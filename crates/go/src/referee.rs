@@ -1,0 +1,87 @@
+//! Go on each size of board as a [`Referee`].
+
+use std::cmp::Ordering;
+
+use kifuset_core::{
+    Labels, MoveName, Outcome, PackedPosition, Reason, Referee, Result, Rows, RowsView, extend_line,
+};
+
+use crate::rules::{GoLineBuilder, Packed, Point, Position, Size, move_name, parse_line, unpack};
+
+pub(crate) struct GoReferee<const N: usize, const L: usize>;
+
+impl<const N: usize, const L: usize> GoReferee<N, L> {
+    const SIZE: Size = Size::square(N);
+
+    fn unpack(position: &[u8]) -> Result<Position, String> {
+        unpack(&position[..Packed::<N, L>::ROW_BYTES])
+    }
+}
+
+impl<const N: usize, const L: usize> Referee for GoReferee<N, L> {
+    fn parse_start<'a>(&self, text: &'a str) -> Result<(Rows, Vec<&'a str>), String> {
+        let mut words = text.split_whitespace();
+        let start: Vec<&str> = words.by_ref().take_while(|&word| word != "moves").collect();
+        let start = parse_line(&start.join(" "), Self::SIZE)?;
+        if start.size != Self::SIZE {
+            return Err(format!("the board is {}, not {N}x{N}", start.size));
+        }
+        let mut line = Rows::new(Packed::<N, L>::STRIDE);
+        Packed::<N, L>::at_ply(&start, 0).push_to(&mut line, Labels { ply: 0, ..Labels::UNKNOWN });
+        Ok((line, words.collect()))
+    }
+
+    fn parse_move(&self, text: &str) -> Result<u16, String> {
+        let point = Point::parse(text.as_bytes()).filter(|&point| Self::SIZE.contains(point));
+        if point.is_none() && text != "pass" {
+            return Err(format!("{text:?} is neither a point of the {N}x{N} board nor pass"));
+        }
+        Ok(Self::SIZE.move_code(point))
+    }
+
+    fn move_name(&self, code: u16) -> MoveName {
+        Self::SIZE.move_of(code).map(move_name).unwrap_or_default()
+    }
+
+    fn position_name(&self, position: &[u8], _: u32) -> String {
+        Self::unpack(position).map(|position| position.to_string()).unwrap_or_default()
+    }
+
+    fn play(&self, line: &mut Rows, code: u16) -> Result<(), String> {
+        let mv = Self::SIZE.move_of(code).ok_or("this is no move")?;
+        let position = Self::unpack(line.last().position)?;
+        if !position.can_record(mv) {
+            return Err("the point is occupied".into());
+        }
+        if mv.is_some() && mv == position.ko {
+            return Err("a ko may not be taken back at once".into());
+        }
+        let mut builder = GoLineBuilder::starting_at(&position);
+        builder.play(position.turn, mv);
+        if mv.is_some_and(|point| builder.board.get(point).is_none()) {
+            return Err("the move is a suicide".into());
+        }
+        let mut next = Packed::<N, L>::from_row(line.last().position);
+        if let Some(change) = builder.line.changes().last() {
+            next.advance(&change);
+        }
+        extend_line(line, code, next.row(line.stride()));
+        Ok(())
+    }
+
+    /// Two passes end the game. Every stone on the board then counts as alive.
+    fn ending(&self, line: RowsView, komi: f64) -> Option<(Outcome, Reason)> {
+        let pass = Self::SIZE.move_code(None);
+        let [.., before_last, last, _] = line.labels() else { return None };
+        if before_last.move_code != pass || last.move_code != pass {
+            return None;
+        }
+        let lead = Self::unpack(line.positions().next_back()?).ok()?.board.area_lead();
+        let outcome = match f64::from(lead).partial_cmp(&komi)? {
+            Ordering::Greater => Outcome::Black,
+            Ordering::Equal => Outcome::Draw,
+            Ordering::Less => Outcome::White,
+        };
+        Some((outcome, Reason::Score))
+    }
+}

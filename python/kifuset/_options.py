@@ -1,0 +1,180 @@
+"""The options of the commands, for editors and type checkers. A test holds them to the flags."""
+
+import datetime
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Literal, TypeAlias, TypedDict, TypeVar
+
+from ._convert import Path
+
+Game = Literal["shogi", "gorogoro", "gorogoro-plus", "minishogi", "judkins", "go"]
+Format = Literal[
+    "csa",
+    "usi",
+    "kif",
+    "ki2",
+    "jkf",
+    "hcpe",
+    "hcpe3",
+    "psv",
+    "sgf",
+    "pgn",
+    "fen",
+    "ndjson",
+    "pack",
+    "db",
+]
+TeacherFormat = Literal["psv", "hcpe"]
+Method = Literal["playout", "uniform", "reachable", "selfplay"]
+Label = Literal["record", "search", "none", "mate", "usi"]
+Dedup = Literal["first", "merge"]
+Encoding = Literal["pieces", "minimal", "dlshogi", "pydlshogi", "pydlshogi2", "alphazero", "leela"]
+View = Literal["absolute", "mover"]
+Augment = Literal["none", "rotate", "mirror", "all"]
+Extra = Literal["flags", "legal", "soft"]
+Storage = Literal["dense", "bits", "compact"]
+Symmetry = Literal["rotate", "rot90", "rot180", "rot270", "mirror", "rotate-mirror", "all"]
+TextTarget = Literal["json", "usi", "sfen", "fen", "pgn", "csa", "kif", "ki2", "jkf", "sgf"]
+BinaryTarget = Literal["hcpe", "hcpe3", "psv", "pack"]
+
+# A whole number, such as 1000, 1e6 or "10M".
+Count = int | float | str
+# Both ends count, and None leaves one open: (8, None). A string is as in the flag: "8..".
+Range = int | str | tuple[int | None, int | None]
+# A year, a date, or a string such as "2023-06".
+Day = int | str | datetime.date
+Names = str | Collection[str]
+
+T = TypeVar("T")
+# None stands for "not given", and False for the default, whatever a config file says.
+Option: TypeAlias = T | Literal[False] | None
+
+
+class JobOptions(TypedDict, total=False):
+    """The options that all jobs have."""
+
+    to: Option[TeacherFormat]
+    """Write shogi positions in this format, in place of a dataset"""
+    game: Option[Game]
+    """The game (default: gorogoro for sample, detected for replay)"""
+    size: Option[int]
+    """The side of a Go board (default: 19 for sample, the games' for replay)"""
+    label: Option[Label]
+    """Where moves and evals come from (default: search for sample, record for replay)"""
+    nodes: Option[Count]
+    """The search's budget for one position (default: 500)"""
+    depth: Option[int]
+    """The depth that the search or the engine goes to, instead of --nodes"""
+    plies: Option[int]
+    """For --label mate: the longest mate to look for (default: 5)"""
+    only_mates: bool | None
+    """Keep only the positions that --label mate solves"""
+    engine: Option[Path]
+    """A USI engine, for --label usi or --method selfplay"""
+    engine_option: Option[Names | Mapping[str, str | float | bool]]
+    """An option of the engine; MultiPV=N gives a soft policy. May be repeated"""
+    engine_timeout: Option[float]
+    """How long the engine may take over one answer before it is restarted (default: 60)"""
+    min_rating: Option[float]
+    """Games in which both players have at least this rating"""
+    length: Option[Range]
+    """Games of this many moves; both ends count, and either may be left out"""
+    ending: Option[Names]
+    """Games that ended so, like resignation,mate"""
+    player: Option[Names]
+    """Games of this player. May be repeated"""
+    date: Option[Day | tuple[Day | None, Day | None]]
+    """Games of these days, like 2020..2023-06-30"""
+    no_handicap: bool | None
+    """Even games only"""
+    unique_games: bool | None
+    """The first of equal games; symmetric copies count as equal"""
+    ply: Option[Range]
+    """Positions after this many moves"""
+    has_eval: bool | None
+    """Positions that have an eval"""
+    max_eval: Option[float]
+    """Drop positions whose eval is further from 0 than this"""
+    winner_only: bool | None
+    """Positions in which the winner is to move"""
+    no_check: bool | None
+    """Positions in which the side to move is not in check"""
+    fraction: Option[float]
+    """A random share of the positions, like 0.1"""
+    split: Option[str | Sequence[float]]
+    """Shares of train, val and test, by whole games and without leaks, like 90/5/5"""
+    exclude: Option[Path | Collection[Path]]
+    """Drop the positions that this dataset holds, or its split DIR:NAME. May be repeated"""
+    dedup: Option[Dedup]
+    """One row for each position and its symmetric copies"""
+    shuffle: bool | None
+    """Shuffle each split as a whole"""
+    encoding: Option[Encoding]
+    """The planes and the policy label (default: pieces)"""
+    view: Option[View]
+    """Which way up the planes are (default: absolute)"""
+    augment: Option[Augment]
+    """The symmetric copies to add (default: rotate; none in the mover's view, and with --to)"""
+    extra: Option[Extra | Collection[Extra]]
+    """Optional arrays to add, separated by commas"""
+    storage: Option[Storage]
+    """How planes are stored (default: dense)"""
+    shard_size: Option[Count]
+    """Rows in a shard (default: the largest power of two within 256 MiB)"""
+    seed: Option[int]
+    """The seed of all random choices (default: 0)"""
+    threads: Option[int]
+    """Worker threads (default: all cores)"""
+    memory: Option[Count]
+    """The memory to stay within, like 512M; a plain number is bytes (default: 1G)"""
+    strict: bool | None
+    """Stop at the first bad game or failure of the engine, instead of going on"""
+    force: bool | None
+    """Replace a dataset in the output folder; other files there are kept"""
+    resume: bool | None
+    """Finish the job that was stopped in the output folder"""
+    scheduler: Option[str]
+    """Run on the Dask cluster of this scheduler, which shares the file system"""
+    fsync: bool | None
+    """Wait for each file to reach the disk, so that a power cut cannot damage the dataset"""
+    quiet: bool | None
+    """Print no progress and no summary"""
+
+
+class SampleOptions(JobOptions, total=False):
+    """The options of `sample`."""
+
+    method: Option[Method]
+    """How positions are drawn (default: playout; uniform under a constraint)"""
+    opening_plies: Option[Range]
+    """For selfplay: how many random moves open a game (default: 6..12)"""
+    save_records: bool | None
+    """Also write the generated games to DIR/records.usi"""
+    material: Option[str]
+    """Exactly the pieces that each side owns, in SFEN's letters, like GS2Pg3p"""
+    no_hands: bool | None
+    """No piece in a hand"""
+    no_promotions: bool | None
+    """No promoted piece"""
+    on_board: Option[Range]
+    """How many pieces stand on the board, kings included"""
+
+
+class ReplayOptions(JobOptions, total=False):
+    """The options of `replay`."""
+
+    n: Option[Count]
+    """How many positions to take, like 1e6 or 10M, before filters, deduplication and
+    augmentation"""
+    from_: Option[Format]
+    """The records' format (default: told from the content)"""
+    all_results: bool | None
+    """Keep results that were decided by time, a foul or a lost connection"""
+
+
+class RunOptions(SampleOptions, ReplayOptions, total=False):
+    """The options of `run`."""
+
+    inputs: Option[Path | Iterable[Path]]
+    """Record files, folders, archives, datasets, or - for standard input"""
+    output: Option[Path]
+    """The folder to write the dataset to. With --to and without --split, a file"""

@@ -1,0 +1,149 @@
+//! The classes behind `kifuset.read`.
+
+use std::sync::{Mutex, PoisonError};
+use std::task::Poll;
+
+use kifuset::bridge::{self, ReadItem, name_of};
+use pyo3::exceptions::PyAttributeError;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyList};
+use pyo3::{IntoPyObjectExt, intern};
+
+use crate::board::Board;
+use crate::exception;
+
+#[pyclass(frozen, module = "kifuset._native")]
+pub struct RecordStream(Mutex<bridge::RecordStream>);
+
+#[pymethods]
+impl RecordStream {
+    #[new]
+    fn new(options: &str) -> PyResult<Self> {
+        Ok(Self(Mutex::new(bridge::RecordStream::open(options).map_err(exception)?)))
+    }
+
+    /// Each item is a record, the message of a skipped one, an exception to raise, or the summary
+    /// as the only item of a tuple. `None` after the end.
+    fn next_items(&self, py: Python) -> PyResult<Option<Vec<Py<PyAny>>>> {
+        let next =
+            || self.0.lock().unwrap_or_else(PoisonError::into_inner).next_items(bridge::POLL);
+        let convert = |item| match item {
+            ReadItem::Record(record) => {
+                Record { record, fields: PyOnceLock::new() }.into_py_any(py)
+            }
+            ReadItem::Rejected(why) => why.into_py_any(py),
+            ReadItem::End(Ok(summary)) => (bridge::summary_json(&summary),).into_py_any(py),
+            ReadItem::End(Err(error)) => exception(error).into_py_any(py),
+        };
+        loop {
+            if let Poll::Ready(items) = py.detach(next) {
+                return items.map(|items| items.into_iter().map(convert).collect()).transpose();
+            }
+            py.check_signals()?;
+        }
+    }
+}
+
+#[pyclass(frozen, module = "kifuset._native")]
+pub struct Record {
+    pub record: kifuset::Record,
+    /// The record's JSON, once it has been asked for.
+    fields: PyOnceLock<Py<PyAny>>,
+}
+
+#[pymethods]
+impl Record {
+    fn file(&self) -> &str {
+        self.record.file()
+    }
+
+    fn index(&self) -> u64 {
+        self.record.index()
+    }
+
+    fn variant(&self) -> String {
+        name_of(&self.record.variant())
+    }
+
+    fn winner(&self) -> Option<String> {
+        self.record.winner().as_ref().map(name_of)
+    }
+
+    fn reason(&self) -> Option<String> {
+        self.record.reason()
+    }
+
+    fn header<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let header = PyDict::new(py);
+        self.record.header().try_for_each(|(key, value)| header.set_item(key, value))?;
+        Ok(header)
+    }
+
+    fn moves<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyList>> {
+        let indices = 0..this.get().record.moves().len();
+        PyList::new(this.py(), indices.map(|index| Move { record: this.clone().unbind(), index }))
+    }
+
+    fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let parse = || {
+            let json = self.record.to_json().map_err(exception)?;
+            PyResult::Ok(py.import("json")?.call_method1("loads", (json,))?.unbind())
+        };
+        Ok(self.fields.get_or_try_init(py, parse)?.bind(py).clone())
+    }
+
+    fn write(&self, to: &str) -> PyResult<String> {
+        bridge::choice(to).and_then(|target| self.record.write(target)).map_err(exception)
+    }
+
+    fn final_board(&self) -> PyResult<Board> {
+        self.record.final_board().map(Board).map_err(exception)
+    }
+}
+
+/// A move of a record. It has the fields of a move in `convert --to json`, with `from_` for `from`.
+#[pyclass(frozen, module = "kifuset")]
+pub struct Move {
+    record: Py<Record>,
+    index: usize,
+}
+
+impl Move {
+    fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.record.get().fields(py)?.get_item(intern!(py, "moves"))?.get_item(self.index)
+    }
+}
+
+#[pymethods]
+impl Move {
+    /// The move in USI. In Go it is a point as SGF writes it, or "pass".
+    #[getter]
+    fn usi(&self) -> &str {
+        self.record.get().record.move_at(self.index).usi
+    }
+
+    /// The score in the move's comments, in centipawns for Black. None if there is none.
+    #[getter]
+    fn eval(&self) -> Option<i64> {
+        self.record.get().record.move_at(self.index).eval
+    }
+
+    fn __getattr__<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        let field = self.fields(py)?.get_item(name.strip_suffix('_').unwrap_or(name));
+        field.map_err(|_| PyAttributeError::new_err(format!("this move has no field {name:?}")))
+    }
+
+    fn __dir__(&self, py: Python) -> PyResult<Vec<String>> {
+        let keys = self.fields(py)?.try_iter()?.map(|key| key?.extract());
+        keys.map(|key: PyResult<String>| Ok(key?.replace("from", "from_"))).collect()
+    }
+
+    fn __str__(&self) -> &str {
+        self.usi()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Move {}>", self.usi())
+    }
+}

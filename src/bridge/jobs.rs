@@ -1,0 +1,49 @@
+//! `sample`, `replay` and `run` for Python.
+
+use std::path::Path;
+
+use clap::{Arg, Args, Command};
+use kifuset_core::{Error, Result};
+
+use super::caller::Caller;
+use super::summary_json;
+use crate::build::{self, BuildContext, JobKind};
+use crate::config::Config;
+use crate::exec::Cluster;
+
+/// Runs a job, with `options` over the keys of `file`. Returns the summary.
+pub fn job(
+    command: &str,
+    file: Option<&Path>,
+    options: &str,
+    mut caller: Caller,
+    cluster: &mut dyn Cluster,
+) -> Result<String> {
+    let options = serde_json::from_str(options).map_err(Error::usage)?;
+    let config = file.map_or(Ok(Config::default()), Config::from_file)?.with_keys(options)?;
+    let kind = match command {
+        "sample" => JobKind::Sample,
+        "replay" => JobKind::Replay,
+        _ => JobKind::of(&config),
+    };
+    let feed = caller.feed.take();
+    let mut context = BuildContext::new(&config, &mut caller, Some(cluster))?;
+    context.feed = feed;
+    Ok(summary_json(&build::build(kind, context)?))
+}
+
+/// The name, the help and the choices of each option of a job.
+pub fn job_flags() -> Vec<(String, String, Vec<String>)> {
+    let describe = |flag: &Arg| {
+        let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+        let choices = flag.get_possible_values();
+        let choices = choices.iter().filter(|_| flag.get_action().takes_values());
+        (flag.get_id().to_string(), help, choices.map(|choice| choice.get_name().into()).collect())
+    };
+    Config::augment_args(Command::new("job")).get_arguments().map(describe).collect()
+}
+
+/// Runs a task that a [`Cluster`] was given. An error is a part of the result.
+pub fn perform(work: &Path, task: &str) -> String {
+    build::run_cluster_task(work, task)
+}

@@ -1,0 +1,257 @@
+//! [`Board`]: a game of any kind that is played one move at a time.
+
+use kifuset_core::{
+    Augment, BadRow, Color, Error, Game, GameId, GameName, Labels, MoveName, Outcome, Reason,
+    Result, Rows, UNKNOWN_PLY, USUAL_KOMI, View, count_occurrences, extend_line,
+};
+
+use crate::games;
+use crate::load::SplitReader;
+use crate::picture::Picture;
+
+/// A position, and the moves that led to it.
+#[derive(Clone)]
+pub struct Board {
+    game: &'static dyn Game,
+    /// See [`Referee`](kifuset_core::Referee). It has at least one row.
+    line: Rows,
+    /// Only Go has a use for this.
+    komi: f64,
+}
+
+impl Board {
+    /// The board after `POSITION [moves ...]`. Without a `game`, the position tells its own.
+    pub fn parse(
+        text: &str,
+        game: Option<GameName>,
+        size: Option<u8>,
+        komi: Option<f64>,
+    ) -> Result<Self> {
+        let game = games::game_of_line(text, game, size)?;
+        if komi.is_some_and(|komi| !komi.is_finite() || game.spec().id.name != GameName::Go) {
+            return Err(Error::usage("komi is a number, and is only for Go"));
+        }
+        let (line, moves) = game.referee().parse_start(text).map_err(Error::data)?;
+        let mut board = Self::of_line(game, line, komi);
+        for (number, name) in (1..).zip(moves) {
+            board.push(name).map_err(|why| Error::data(format!("move {number}: {why}")))?;
+        }
+        Ok(board)
+    }
+
+    pub(super) fn of_line(game: &'static dyn Game, line: Rows, komi: Option<f64>) -> Self {
+        Self { game, line, komi: komi.unwrap_or(USUAL_KOMI) }
+    }
+
+    /// The position of a dataset's row.
+    pub fn of_row(reader: &SplitReader, number: u64) -> Result<Self> {
+        let rows = reader.read_rows(number..number.saturating_add(1))?;
+        let row = rows.last();
+        let game = reader.encoder().game;
+        let mut line = empty_line(game);
+        line.push(row.position, Labels { ply: row.labels.ply, ..Labels::UNKNOWN }, &[]);
+        Self::of_line(game, line, None).checked()
+    }
+
+    /// The positions and the moves, for [`Board::restore`]. A position has the form of a dataset's.
+    pub fn save(&self) -> (&[u8], Vec<u16>) {
+        (self.line.view().position_bytes(), self.move_codes().collect())
+    }
+
+    /// The inverse of [`Board::save`]. `ply` is that of the current position.
+    pub fn restore(
+        id: GameId,
+        positions: &[u8],
+        moves: &[u16],
+        ply: u32,
+        komi: f64,
+    ) -> Result<Self> {
+        let game = games::game(id)?;
+        let mut line = empty_line(game);
+        if positions.len() != line.stride() * (moves.len() + 1) {
+            return Err(Error::data("the saved board is damaged"));
+        }
+        let (start, later) = positions.split_at(line.stride());
+        let first_ply = ply.saturating_sub(moves.len() as u32).try_into().unwrap_or(UNKNOWN_PLY);
+        line.push(start, Labels { ply: first_ply, ..Labels::UNKNOWN }, &[]);
+        for (&code, position) in moves.iter().zip(later.chunks(start.len())) {
+            extend_line(&mut line, code, position);
+        }
+        Self { game, line, komi }.checked()
+    }
+
+    fn checked(self) -> Result<Self> {
+        for row in self.line.iter() {
+            self.game.check(row.position, &mut row.moves()).map_err(|bad| match bad {
+                BadRow::Position(why) => Error::data(why),
+                BadRow::IllegalMove => Error::data("the saved board has an illegal move"),
+            })?;
+        }
+        Ok(self)
+    }
+
+    /// The game, and the size of its board.
+    pub fn id(&self) -> GameId {
+        self.game.spec().id
+    }
+
+    /// The points that White gets in Go.
+    pub fn komi(&self) -> f64 {
+        self.komi
+    }
+
+    /// The current position, with its history.
+    pub(super) fn position(&self) -> &[u8] {
+        self.line.last().position
+    }
+
+    /// The bytes that equal positions of one game share.
+    pub fn key(&self) -> &[u8] {
+        &self.position()[..self.game.spec().position_bytes]
+    }
+
+    /// The side to move.
+    pub fn turn(&self) -> Color {
+        self.game.turn(self.position())
+    }
+
+    fn first_ply(&self) -> u32 {
+        match self.line.labels()[0].ply {
+            UNKNOWN_PLY => 0,
+            ply => ply.into(),
+        }
+    }
+
+    /// How many moves came before the position, with those before the board's start.
+    pub fn ply(&self) -> u32 {
+        self.first_ply() + self.line.len() as u32 - 1
+    }
+
+    fn move_codes(&self) -> impl DoubleEndedIterator<Item = u16> {
+        self.line.labels()[..self.line.len() - 1].iter().map(|labels| labels.move_code)
+    }
+
+    /// The moves since the board's start.
+    pub fn moves(&self) -> impl Iterator<Item = MoveName> {
+        self.move_codes().map(|code| self.game.referee().move_name(code))
+    }
+
+    /// The position on one line.
+    pub fn sfen(&self) -> String {
+        self.game.referee().position_name(self.position(), self.ply())
+    }
+
+    /// The board's start and its moves, as [`Board::parse`] reads them.
+    pub fn line_text(&self) -> String {
+        let mut text = self.game.referee().position_name(self.line.position(0), self.first_ply());
+        for (index, name) in self.moves().enumerate() {
+            text += if index == 0 { " moves " } else { " " };
+            text += &name;
+        }
+        text
+    }
+
+    /// Every move that [`Board::push`] takes.
+    pub fn legal_moves(&self) -> impl ExactSizeIterator<Item = MoveName> + use<> {
+        let mut codes = Vec::new();
+        self.game.legal_moves(self.position(), &mut codes);
+        let referee = self.game.referee();
+        codes.into_iter().map(|code| referee.move_name(code))
+    }
+
+    /// Plays a move. An illegal move changes nothing, and the error names the rule that it breaks.
+    pub fn push(&mut self, name: &str) -> Result<()> {
+        let referee = self.game.referee();
+        let code = referee.parse_move(name).map_err(Error::usage)?;
+        let played = referee.play(&mut self.line, code);
+        played.map_err(|why| Error::usage(format!("{name} is illegal: {why}")))
+    }
+
+    /// The usual name of a legal move. The error is that of [`Board::push`].
+    pub fn check_move(&self, name: &str) -> Result<MoveName> {
+        let mut line = empty_line(self.game);
+        line.push(self.position(), Labels::UNKNOWN, &[]);
+        let mut trial = Self { line, ..*self };
+        trial.push(name)?;
+        Ok(trial.pop().unwrap_or_default())
+    }
+
+    /// Takes back the last move. `None` at the board's start.
+    pub fn pop(&mut self) -> Option<MoveName> {
+        let code = self.move_codes().next_back()?;
+        self.rewind(self.line.len() - 2);
+        Some(self.game.referee().move_name(code))
+    }
+
+    /// Takes back all but the first `moves` moves.
+    pub fn rewind(&mut self, moves: usize) {
+        if moves < self.line.len() {
+            self.line.truncate(moves + 1);
+            self.line.labels_mut()[moves].move_code = 0;
+        }
+    }
+
+    /// Whether the side to move is in check.
+    pub fn in_check(&self) -> bool {
+        self.game.in_check(self.position())
+    }
+
+    /// Whether the side to move may declare a win.
+    pub fn may_declare(&self) -> bool {
+        self.game.referee().may_declare(self.position())
+    }
+
+    /// How often the position has occurred, with this time.
+    pub fn occurrences(&self) -> usize {
+        count_occurrences(self.line.view(), self.game.spec().position_bytes)
+    }
+
+    /// The result, if the rules end the game here.
+    pub fn outcome(&self) -> Option<(Outcome, Reason)> {
+        self.game.referee().ending(self.line.view(), self.komi)
+    }
+
+    /// The whole game under each symmetry, with the identity first.
+    pub fn symmetries(&self) -> Result<Vec<(&'static str, Self)>> {
+        let choices = vec![0; self.line.len()];
+        let copy = |symmetry: u8| {
+            let mut line = empty_line(self.game);
+            self.game.transform(self.line.view(), &[symmetry], &choices, &mut line);
+            (self.game.symmetry_name(symmetry), Self { line, ..*self })
+        };
+        Ok(self.game.symmetries(Augment::All, View::Absolute)?.into_iter().map(copy).collect())
+    }
+
+    /// The built-in search's move, if there is a legal one, and its eval for the side to move.
+    pub fn search(&self, nodes: Option<u64>, depth: Option<u8>) -> Result<(Option<MoveName>, f32)> {
+        let referee = self.game.referee();
+        let labels = referee.search(self.line.view(), nodes, depth)?;
+        Ok(((labels.move_code != 0).then(|| referee.move_name(labels.move_code)), labels.eval))
+    }
+
+    /// The first move and the length of the shortest mate by checks within `plies`.
+    pub fn solve_mate(&self, plies: u8) -> Result<Option<(MoveName, u8)>> {
+        let referee = self.game.referee();
+        let mate = referee.solve_mate(self.position(), plies)?;
+        Ok(mate.map(|(code, length)| (referee.move_name(code), length)))
+    }
+
+    /// The board as lines of text.
+    pub fn diagram(&self) -> String {
+        self.game.diagram(self.position())
+    }
+
+    /// The board as an image. It marks the move `marked`, or else the last move.
+    pub fn svg(&self, marked: Option<&str>) -> Result<String> {
+        let code = match marked {
+            Some(name) => self.game.referee().parse_move(name).map_err(Error::usage)?,
+            None => self.move_codes().next_back().unwrap_or(0),
+        };
+        Ok(Picture::new(self.game, self.position(), code).image(&self.sfen()))
+    }
+}
+
+fn empty_line(game: &dyn Game) -> Rows {
+    let spec = game.spec();
+    Rows::new(spec.position_bytes + spec.history_bytes)
+}
