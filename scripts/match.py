@@ -10,64 +10,42 @@ arguments in it.
 import argparse
 import json
 import random
-import re
 import shlex
 import sys
-import tempfile
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import kifuset
+import numpy as np
+from kifuset import Board
 from kifuset._native import MoveChooser
 
 MAX_MOVES = 512
-# The bit of a row's `flags` that is set when the move gives check.
-CHECK_FLAG = 8
-STARTS = {
-    "shogi": "lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - 1",
-    "gorogoro": "sgkgs/5/1ppp1/1PPP1/5/SGKGS b - 1",
-    "gorogoro-plus": "sgkgs/5/1ppp1/1PPP1/5/SGKGS b NLnl 1",
-    "minishogi": "rbsgk/4p/5/P4/KGSBR b - 1",
-    "judkins": "rbnsgk/5p/6/6/P5/KGSNBR b - 1",
-}
+GAMES = ["shogi", "gorogoro", "gorogoro-plus", "minishogi", "judkins"]
+BLACK_SCORES = {"black": 1.0, "draw": 0.5, "white": 0.0}
 
-# A player takes a list of SFENs and returns a move for each. All games advance together, so a
+# A player takes a list of boards and returns a move for each. All games advance together, so a
 # network gets whole batches.
-Player = Callable[[list[str]], list[str]]
+Player = Callable[[list[Board]], list[str]]
 
 
-def replayed(game: str, lines: list[str], **options: Any) -> dict[str, Any]:
-    """Replays lines of USI, and returns the arrays of all rows."""
-    with tempfile.TemporaryDirectory() as scratch:
-        source = Path(scratch, "lines.usi")
-        folder = Path(scratch, "rows")
-        source.write_text("\n".join(lines))
-        kifuset.replay(source, folder, game=game, augment="none", strict=True, **options)
-        return kifuset.open(folder)[:]
-
-
-def random_player(game: str, dice: random.Random) -> Player:
-    return lambda sfens: [
-        dice.choice(sorted(kifuset.legal_moves(sfen, game).values())) for sfen in sfens
-    ]
+def random_player(dice: random.Random) -> Player:
+    return lambda boards: [dice.choice(sorted(board.legal_moves())) for board in boards]
 
 
 def labelling_player(game: str, threads: int, **options: Any) -> Player:
     """An engine is started once for each thread, and lasts for the match."""
     chooser = MoveChooser(json.dumps({"game": game, **options}))
 
-    def play(sfens: list[str]) -> list[str]:
+    def play(boards: list[Board]) -> list[str]:
         with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(chooser.choose, sfens))
+            return list(pool.map(chooser.choose, map(Board.sfen, boards)))
 
     return play
 
 
-def network_player(game: str, path: Path) -> Player:
+def network_player(path: Path) -> Player:
     import torch
     from train import Network
 
@@ -78,93 +56,51 @@ def network_player(game: str, path: Path) -> Player:
     encoding = saved["encoding"]
 
     @torch.no_grad()
-    def play(sfens: list[str]) -> list[str]:
-        planes = kifuset.encode(sfens, game, encoding, view="mover", dtype="float32")
-        logits = network(torch.from_numpy(planes))[0].tolist()
-        legal = [kifuset.legal_moves(sfen, game, encoding, view="mover") for sfen in sfens]
-        pairs = zip(legal, logits, strict=True)
-        return [moves[max(moves, key=row.__getitem__)] for moves, row in pairs]
+    def play(boards: list[Board]) -> list[str]:
+        planes = np.stack(
+            [board.encode(encoding, view="mover", dtype="float32") for board in boards]
+        )
+        masks = np.stack([board.legal_mask(encoding, view="mover") for board in boards])
+        logits = network(torch.from_numpy(planes))[0].numpy()
+        labels = np.where(masks, logits, -np.inf).argmax(axis=1)
+        pairs = zip(boards, labels, strict=True)
+        return [board.decode_move(label, encoding, view="mover") for board, label in pairs]
 
     return play
 
 
-@dataclass
-class Game:
-    name: str
-    sfens: list[str]
-    moves: list[str] = field(default_factory=list)
-
-    def black_score(self) -> float | None:
-        """Returns Black's score as 1, 0.5 or 0, or `None` if the game is not over."""
-        mover_is_black = len(self.moves) % 2 == 0
-        if not kifuset.legal_moves(self.sfens[-1], self.name):
-            return float(not mover_is_black)
-        if self.sfens.count(self.sfens[-1]) < 4:
-            return 0.5 if len(self.moves) >= MAX_MOVES else None
-        # The position has occurred four times. A side that checked with every move loses.
-        line = f"sfen {self.sfens[0]} moves {' '.join(self.moves)}"
-        checks = replayed(self.name, [line], extra="flags")["flags"] & CHECK_FLAG
-        cycle = checks[self.sfens.index(self.sfens[-1]) :]
-        for first, checker_is_black in (1, not mover_is_black), (0, mover_is_black):
-            if cycle[first::2].all():
-                return float(not checker_is_black)
-        return 0.0 if self.name == "minishogi" else 0.5
+def black_score(board: Board) -> float | None:
+    """Returns Black's score as 1, 0.5 or 0, or `None` if the game is not over."""
+    if outcome := board.outcome():
+        return BLACK_SCORES[outcome.winner]
+    return 0.5 if board.ply >= MAX_MOVES else None
 
 
-def after(sfen: str, move: str) -> str:
-    """Returns the position after a legal move."""
-    board, turn, hands, _ = sfen.split()
-    spread = re.sub(r"\d", lambda empty: "." * int(empty[0]), board)
-    cells = [re.findall(r"\+?.", rank) for rank in spread.split("/")]
-    held = Counter({piece: int(n or 1) for n, piece in re.findall(r"(\d*)([A-Za-z])", hands)})
-
-    def exchange(square: str, piece: str) -> str:
-        """Puts `piece` on `square`, and returns what stood there. An empty square is "."."""
-        rank = cells[ord(square[1]) - ord("a")]
-        file = -int(square[0])
-        before: str = rank[file]
-        rank[file] = piece
-        return before
-
-    if move[1] == "*":
-        piece = move[0] if turn == "b" else move[0].lower()
-        held[piece] -= 1
-    else:
-        piece = move[4:] + exchange(move[:2], ".")
-    captured = exchange(move[2:4], piece)
-    if captured != ".":
-        held[captured[-1].swapcase()] += 1
-    board = re.sub(r"\.+", lambda empty: str(len(empty[0])), "/".join(map("".join, cells)))
-    hands = "".join(f"{held[p] if held[p] > 1 else ''}{p}" for p in "RBGSNLPrbgsnlp" if held[p])
-    return f"{board} {'w' if turn == 'b' else 'b'} {hands or '-'} 1"
+def advance(boards: list[Board], player: Player) -> None:
+    """Lets `player` make one move on each board."""
+    if boards:
+        for board, move in zip(boards, player(boards), strict=True):
+            board.push(move)
 
 
-def advance(games: list[Game], player: Player) -> None:
-    """Lets `player` make one move in each game."""
-    if not games:
-        return
-    moves = player([game.sfens[-1] for game in games])
-    for game, move in zip(games, moves, strict=True):
-        game.moves.append(move)
-        game.sfens.append(after(game.sfens[-1], move))
-
-
-def play(name: str, players: list[Player], pairs: int, opener: Player, plies: int) -> list[float]:
+def play(
+    start: Board, players: list[Player], pairs: int, opener: Player, plies: int
+) -> list[float]:
     """Plays each of `pairs` openings twice, and returns the first player's score in each game."""
-    openings: list[Game] = []
+    openings: list[Board] = []
     while len(openings) < pairs:
-        fresh = [Game(name, [STARTS[name]]) for _ in range(pairs - len(openings))]
+        fresh = [start.copy() for _ in range(pairs - len(openings))]
         for _ in range(plies):
             advance(fresh, opener)
-            fresh = [game for game in fresh if game.black_score() is None]
+            fresh = [board for board in fresh if not board.is_game_over()]
         openings += fresh
     # The first player is Black in open_games[0], and White in open_games[1].
-    open_games = [[Game(name, [*game.sfens], [*game.moves]) for game in openings] for _ in players]
+    open_games = [[board.copy() for board in openings] for _ in players]
     scores = []
     while any(open_games):
         for color, games in enumerate(open_games):
             advance(games, players[(plies + color) % 2])
-            results = [game.black_score() for game in games]
+            results = [black_score(board) for board in games]
             scores += [abs(color - result) for result in results if result is not None]
             games[:] = [game for game, result in zip(games, results, strict=True) if result is None]
         plies += 1
@@ -179,7 +115,7 @@ class Parser(argparse.ArgumentParser):
 def main() -> None:
     parser = Parser(description=__doc__, fromfile_prefix_chars="@")
     parser.add_argument("players", nargs=2, metavar="PLAYER")
-    parser.add_argument("--game", default="gorogoro", choices=STARTS)
+    parser.add_argument("--game", default="gorogoro", choices=GAMES)
     parser.add_argument("--games", type=int, default=200, help="an even number")
     parser.add_argument("--nodes", type=int, default=1000, help="for the search and an engine")
     parser.add_argument("--engine-option", action="append", default=[], metavar="NAME=VALUE")
@@ -195,20 +131,24 @@ def main() -> None:
 
     def player(name: str) -> Player:
         if name == "random":
-            return random_player(game, dice)
+            return random_player(dice)
         if name == "search":
             return labelling_player(game, label="search", **search)
         if name.endswith(".pt"):
-            return network_player(game, Path(name))
+            return network_player(Path(name))
         options = arguments.engine_option
         return labelling_player(game, label="usi", engine=name, engine_option=options, **search)
 
     try:
         players = [player(name) for name in arguments.players]
         scores = play(
-            game, players, arguments.games // 2, player("random"), arguments.opening_plies
+            Board(game=game),
+            players,
+            arguments.games // 2,
+            player("random"),
+            arguments.opening_plies,
         )
-    except (OSError, ValueError, kifuset.DataError) as error:
+    except (OSError, ValueError) as error:
         sys.exit(f"error: {error}")
     wins, draws, losses = map(scores.count, (1, 0.5, 0))
     print(f"wins {wins}, draws {draws}, losses {losses}: {sum(scores) / len(scores):.1%}")

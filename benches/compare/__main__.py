@@ -11,7 +11,19 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import commit, generate, go, loader, memory, records, replay, selection, teacher, training
+from . import (
+    commit,
+    generate,
+    go,
+    library,
+    loader,
+    memory,
+    records,
+    replay,
+    selection,
+    teacher,
+    training,
+)
 from .games import Games
 from .table import CommitTable, Table
 
@@ -35,6 +47,8 @@ COMMANDS: dict[str, Part] = {
 OTHERS: dict[str, Part] = {
     "pychess": records.pychess,
     "search": records.search,
+    "board": library.board,
+    "read": library.read,
     "loader": loader.loader,
     "cold": loader.cold,
     "perft": lambda table, *_: generate.perft(table),

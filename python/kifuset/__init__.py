@@ -11,7 +11,7 @@ from ._jobs import replay, run, sample
 from ._loader import Loader
 from ._native import VERSION as __version__
 from ._native import DataError, Move
-from ._records import Record, read
+from ._records import Record, Records, read
 from ._summary import Summary
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Loader",
     "Move",
     "Record",
+    "Records",
     "Summary",
     "__version__",
     "augment",

@@ -124,7 +124,7 @@ class Data(Described):
         return f"<Data: {len(self):,} rows of {self.manifest['game']}, {split}>"
 
     def board(self, row: SupportsIndex) -> Board:
-        """The position of a row. The board encodes as this data does, unless it is told otherwise."""
+        """The position of a row. The board has the encoding and the view of this data."""
         [number] = row_numbers(operator.index(row), len(self)).tolist()
         source = self._source
         return Board._wrap(source.reader.board(number), source.encoding, source.view)
@@ -139,7 +139,7 @@ class Data(Described):
         return Games(self._source.reader)
 
     def to_arrow(self, *, stream: bool = False) -> Any:
-        """The rows without their planes as a `pyarrow.Table`, with the position and the move as text.
+        """The rows without their planes as a `pyarrow.Table`. The position and the move are text.
 
         With `stream`, it is a `pyarrow.RecordBatchReader`, which holds only one batch in memory.
         """
@@ -149,7 +149,7 @@ class Data(Described):
         return reader if stream else reader.read_all()
 
     def to_parquet(self, path: Path, *, force: bool = False, quiet: bool = False) -> None:
-        """Writes the table of `to_arrow` one batch at a time. `force` replaces a file that exists."""
+        """Writes the table of `to_arrow` one batch at a time. `force` replaces the file."""
         from . import _arrow
 
         _arrow.write_parquet(self._source.reader, len(self), path, force, quiet)

@@ -2,10 +2,11 @@
 
 use kifuset::bridge::{self, GameId, name_of};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList, PyString};
+use pyo3::types::{PyBytes, PyList};
 
 use crate::exception;
 use crate::load::to_numpy;
+use crate::move_names::move_string;
 
 #[pyclass(frozen, module = "kifuset._native")]
 pub struct Encoder(bridge::PositionEncoder);
@@ -84,7 +85,7 @@ impl Board {
     }
 
     fn legal_moves<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, self.0.legal_moves().map(|name| PyString::new(py, &name)))
+        PyList::new(py, self.0.legal_moves().map(|name| move_string(py, &name)))
     }
 
     fn is_legal(&self, name: &str) -> bool {

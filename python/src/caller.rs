@@ -36,7 +36,7 @@ fn feed_of(next_items: Py<PyAny>, raised: Raised) -> Feed {
         let items = Python::attach(|py| {
             next_items.bind(py).call0()?.try_iter()?.map(|item| feed_item(item?)).collect()
         });
-        // The records cannot be read again, so the job must not wait for `resume`.
+        // As after bad data, the job cannot be resumed.
         PyResult::map_err(items, |error| {
             raised.keep(error);
             Error::data("the iterable of records has failed")

@@ -4,6 +4,7 @@ mod board;
 mod caller;
 mod cluster;
 mod load;
+mod move_names;
 mod output;
 mod records;
 

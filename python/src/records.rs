@@ -7,11 +7,12 @@ use kifuset::bridge::{self, ReadItem, name_of};
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::{PyDict, PyList, PyString};
 use pyo3::{IntoPyObjectExt, intern};
 
 use crate::board::Board;
 use crate::exception;
+use crate::move_names::move_string;
 
 #[pyclass(frozen, module = "kifuset._native")]
 pub struct RecordStream(Mutex<bridge::RecordStream>);
@@ -110,6 +111,10 @@ pub struct Move {
 }
 
 impl Move {
+    fn played(&self) -> kifuset::RecordMove<'_> {
+        self.record.get().record.move_at(self.index)
+    }
+
     fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         self.record.get().fields(py)?.get_item(intern!(py, "moves"))?.get_item(self.index)
     }
@@ -119,14 +124,14 @@ impl Move {
 impl Move {
     /// The move in USI. In Go it is a point as SGF writes it, or "pass".
     #[getter]
-    fn usi(&self) -> &str {
-        self.record.get().record.move_at(self.index).usi
+    fn usi<'py>(&self, py: Python<'py>) -> Bound<'py, PyString> {
+        move_string(py, self.played().usi)
     }
 
     /// The score in the move's comments, in centipawns for Black. None if there is none.
     #[getter]
     fn eval(&self) -> Option<i64> {
-        self.record.get().record.move_at(self.index).eval
+        self.played().eval
     }
 
     fn __getattr__<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
@@ -140,10 +145,10 @@ impl Move {
     }
 
     fn __str__(&self) -> &str {
-        self.usi()
+        self.played().usi
     }
 
     fn __repr__(&self) -> String {
-        format!("<Move {}>", self.usi())
+        format!("<Move {}>", self.played().usi)
     }
 }

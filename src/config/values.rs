@@ -99,3 +99,25 @@ impl de::Error for ChoiceError {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_is_exact_or_refused() {
+        let counts = [
+            ("10M", 10_000_000),
+            ("1.1M", 1_100_000),
+            ("1e6", 1_000_000),
+            ("2.5b", 2_500_000_000),
+            ("18446744073709551615", u64::MAX),
+        ];
+        for (text, count) in counts {
+            assert_eq!(parse_count(text).map(NonZeroU64::get), Ok(count));
+        }
+        for text in ["0", "-1e3", "1.5", "1e17", "inf", "NaN", "M", "1e3k", "10MB", ""] {
+            assert!(parse_count(text).is_err(), "{text}");
+        }
+    }
+}
