@@ -6,7 +6,7 @@ use pyo3::types::{PyBytes, PyList};
 
 use crate::exception;
 use crate::load::to_numpy;
-use crate::move_names::move_string;
+use crate::move_names;
 
 #[pyclass(frozen, module = "kifuset._native")]
 pub struct Encoder(bridge::PositionEncoder);
@@ -85,7 +85,7 @@ impl Board {
     }
 
     fn legal_moves<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, self.0.legal_moves().map(|name| move_string(py, &name)))
+        move_names::legal_moves(py, &self.0)
     }
 
     fn is_legal(&self, name: &str) -> bool {

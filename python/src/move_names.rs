@@ -1,25 +1,30 @@
 //! The names of moves as Python strings. To make a string takes longer than to find the move.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use kifuset::bridge::{Board, GameId};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyList, PyString};
 
-/// Shogi has about 7,000 possible moves, so few of them share a slot.
-const SLOT_BITS: u32 = 16;
+/// For each code of a move in one game: its name, once it has been needed.
+type Names = [OnceLock<Py<PyString>>];
 
-/// The bytes of a name as one number, and its string.
-type Slot = OnceLock<(u64, Py<PyString>)>;
+static NAMES_OF_GAMES: Mutex<Vec<(GameId, &Names)>> = Mutex::new(Vec::new());
 
-static SLOTS: LazyLock<Vec<Slot>> =
-    LazyLock::new(|| (0..1 << SLOT_BITS).map(|_| Slot::new()).collect());
+fn names_of(game: GameId) -> &'static Names {
+    let mut all = NAMES_OF_GAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(&(_, names)) = all.iter().find(|(id, _)| *id == game) {
+        return names;
+    }
+    let names = Vec::from_iter((0..=u16::MAX).map(|_| OnceLock::new())).leak();
+    all.push((game, names));
+    names
+}
 
-/// A string that was made before, if there is one. `name` has at most eight bytes.
-#[inline]
-pub(crate) fn move_string<'py>(py: Python<'py>, name: &str) -> Bound<'py, PyString> {
-    let key = name.bytes().fold(0, |key, byte| key << 8 | u64::from(byte));
-    let slot = key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOT_BITS);
-    let (kept_key, string) =
-        SLOTS[slot as usize].get_or_init(|| (key, PyString::new(py, name).unbind()));
-    if *kept_key == key { string.bind(py).clone() } else { PyString::new(py, name) }
+pub(crate) fn legal_moves<'py>(py: Python<'py>, board: &Board) -> PyResult<Bound<'py, PyList>> {
+    let names = names_of(board.id());
+    let name_of = |code: u16| {
+        names[usize::from(code)].get_or_init(|| PyString::new(py, &board.move_name(code)).unbind())
+    };
+    PyList::new(py, board.legal_moves().into_iter().map(name_of))
 }

@@ -7,12 +7,11 @@ use kifuset::bridge::{self, ReadItem, name_of};
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyList, PyString};
+use pyo3::types::{PyDict, PyList};
 use pyo3::{IntoPyObjectExt, intern};
 
 use crate::board::Board;
 use crate::exception;
-use crate::move_names::move_string;
 
 #[pyclass(frozen, module = "kifuset._native")]
 pub struct RecordStream(Mutex<bridge::RecordStream>);
@@ -124,8 +123,8 @@ impl Move {
 impl Move {
     /// The move in USI. In Go it is a point as SGF writes it, or "pass".
     #[getter]
-    fn usi<'py>(&self, py: Python<'py>) -> Bound<'py, PyString> {
-        move_string(py, self.played().usi)
+    fn usi(&self) -> &str {
+        self.played().usi
     }
 
     /// The score in the move's comments, in centipawns for Black. None if there is none.

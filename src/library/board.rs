@@ -133,7 +133,7 @@ impl Board {
 
     /// The moves since the board's start.
     pub fn moves(&self) -> impl Iterator<Item = MoveName> {
-        self.move_codes().map(|code| self.game.referee().move_name(code))
+        self.move_codes().map(|code| self.move_name(code))
     }
 
     /// The position on one line.
@@ -151,12 +151,16 @@ impl Board {
         text
     }
 
-    /// Every move that [`Board::push`] takes.
-    pub fn legal_moves(&self) -> impl ExactSizeIterator<Item = MoveName> + use<> {
+    /// The code of every move that [`Board::push`] takes.
+    pub fn legal_moves(&self) -> Vec<u16> {
         let mut codes = Vec::new();
         self.game.legal_moves(self.position(), &mut codes);
-        let referee = self.game.referee();
-        codes.into_iter().map(|code| referee.move_name(code))
+        codes
+    }
+
+    /// The name of the move with this code.
+    pub fn move_name(&self, code: u16) -> MoveName {
+        self.game.referee().move_name(code)
     }
 
     /// Plays a move. An illegal move changes nothing, and the error names the rule that it breaks.
@@ -180,7 +184,7 @@ impl Board {
     pub fn pop(&mut self) -> Option<MoveName> {
         let code = self.move_codes().next_back()?;
         self.rewind(self.line.len() - 2);
-        Some(self.game.referee().move_name(code))
+        Some(self.move_name(code))
     }
 
     /// Takes back all but the first `moves` moves.
