@@ -6,6 +6,7 @@ mod cluster;
 mod load;
 mod move_names;
 mod output;
+mod record_move;
 mod records;
 
 use std::ffi::OsString;
@@ -114,7 +115,9 @@ mod _native {
     #[pymodule_export]
     use super::output::OutputFile;
     #[pymodule_export]
-    use super::records::{Move, Record, RecordStream};
+    use super::record_move::Move;
+    #[pymodule_export]
+    use super::records::{Record, RecordStream};
     #[pymodule_export]
     use super::{
         DataError, MoveChooser, command, encode, is_usi_line, job, job_flags, legal_moves, main,

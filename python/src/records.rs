@@ -4,14 +4,14 @@ use std::sync::{Mutex, PoisonError};
 use std::task::Poll;
 
 use kifuset::bridge::{self, ReadItem, name_of};
-use pyo3::exceptions::PyAttributeError;
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyList};
-use pyo3::{IntoPyObjectExt, intern};
 
 use crate::board::Board;
 use crate::exception;
+use crate::record_move::Move;
 
 #[pyclass(frozen, module = "kifuset._native")]
 pub struct RecordStream(Mutex<bridge::RecordStream>);
@@ -85,7 +85,7 @@ impl Record {
         PyList::new(this.py(), indices.map(|index| Move { record: this.clone().unbind(), index }))
     }
 
-    fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+    pub fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let parse = || {
             let json = self.record.to_json().map_err(exception)?;
             PyResult::Ok(py.import("json")?.call_method1("loads", (json,))?.unbind())
@@ -99,55 +99,5 @@ impl Record {
 
     fn final_board(&self) -> PyResult<Board> {
         self.record.final_board().map(Board).map_err(exception)
-    }
-}
-
-/// A move of a record. It has the fields of a move in `convert --to json`, with `from_` for `from`.
-#[pyclass(frozen, module = "kifuset")]
-pub struct Move {
-    record: Py<Record>,
-    index: usize,
-}
-
-impl Move {
-    fn played(&self) -> kifuset::RecordMove<'_> {
-        self.record.get().record.move_at(self.index)
-    }
-
-    fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.record.get().fields(py)?.get_item(intern!(py, "moves"))?.get_item(self.index)
-    }
-}
-
-#[pymethods]
-impl Move {
-    /// The move in USI. In Go it is a point as SGF writes it, or "pass".
-    #[getter]
-    fn usi(&self) -> &str {
-        self.played().usi
-    }
-
-    /// The score in the move's comments, in centipawns for Black. None if there is none.
-    #[getter]
-    fn eval(&self) -> Option<i64> {
-        self.played().eval
-    }
-
-    fn __getattr__<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        let field = self.fields(py)?.get_item(name.strip_suffix('_').unwrap_or(name));
-        field.map_err(|_| PyAttributeError::new_err(format!("this move has no field {name:?}")))
-    }
-
-    fn __dir__(&self, py: Python) -> PyResult<Vec<String>> {
-        let keys = self.fields(py)?.try_iter()?.map(|key| key?.extract());
-        keys.map(|key: PyResult<String>| Ok(key?.replace("from", "from_"))).collect()
-    }
-
-    fn __str__(&self) -> &str {
-        self.played().usi
-    }
-
-    fn __repr__(&self) -> String {
-        format!("<Move {}>", self.played().usi)
     }
 }

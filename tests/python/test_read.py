@@ -21,16 +21,11 @@ GOOD = "startpos moves 7g7f 3c3d resign"
 BAD = "startpos moves 7g7e"
 
 
-def fields_of(record, keys):
-    fields = {key: getattr(record, key) for key in keys}
-    fields["moves"] = [
-        {key: getattr(move, key) for key in move_keys(move)} for move in record.moves
-    ]
-    return fields
-
-
-def move_keys(move):
-    return [name.rstrip("_") for name in dir(move)]
+def fields_of(record, game):
+    """Returns the record's attributes that are named like the keys of `game`."""
+    fields = {key: getattr(record, key) for key in game}
+    pairs = zip(record.moves, game["moves"], strict=True)
+    return fields | {"moves": [{key: getattr(move, key) for key in keys} for move, keys in pairs]}
 
 
 def assert_same_as_json(kifuset, path):
@@ -68,6 +63,7 @@ def test_a_record_gives_its_boards_and_writes_itself(kifuset):
         assert record.write(to) == kifuset("convert", path, "--to", to).stdout
     with pytest.warns(UserWarning, match="unknown eval"):
         assert record.write("hcpe") == kifuset("convert", path, "--to", "hcpe").raw
+    assert record.moves[0].from_ == record.moves[0].usi[:2]
     with pytest.raises(AttributeError, match="komi"):
         _ = record.komi
 
