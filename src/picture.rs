@@ -101,7 +101,7 @@ impl Picture {
                 rect width=(width) height=(height) fill="#fff" {}
                 g transform={ "translate(" (MARGIN_BESIDE) " " (MARGIN_ABOVE) ")" } {
                     (self.board())
-                    g fill=(TEXT_COLOR) font-size=(format!("{:.1}", height as f64 / 26.0)) {
+                    g fill=(TEXT_COLOR) font-size=(format!("{:.1}", (height as f64 / 26.0).min(6.0))) {
                         text y="-8" { (caption(Color::White)) }
                         text y=(10 * ranks + 7) { (caption(Color::Black)) }
                         @for column in 0..files {

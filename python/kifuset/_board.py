@@ -112,9 +112,9 @@ class Board:
         """Whether `push` takes the move."""
         return self._native.is_legal(move)
 
-    def push(self, move: str) -> None:
+    def push(self, move: str | _native.Move) -> None:
         """Plays a move. An illegal one raises `ValueError` with the rule that it breaks."""
-        self._native.push(move)
+        self._native.push(move.usi if isinstance(move, _native.Move) else move)
 
     def pop(self) -> str:
         """Takes back the last move, and returns it. Raises `IndexError` if there is none."""

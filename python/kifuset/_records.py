@@ -101,16 +101,17 @@ class Record:
     def board(self, ply: int = 0) -> Board:
         """The board after `ply` moves, and so before `moves[ply]`. -1 is the final board."""
         final = self._native.final_board()
+        length = len(final.moves())
         try:
-            moves = range(len(self.moves) + 1)[ply]
+            moves = range(length + 1)[ply]
         except IndexError:
-            raise IndexError(f"the game has only {len(self.moves)} moves") from None
+            raise IndexError(f"the game has only {length} moves") from None
         return Board._wrap(final.copy(moves))
 
     def boards(self) -> Iterator[Board]:
         """A new board before each move."""
         final = self._native.final_board()
-        return (Board._wrap(final.copy(ply)) for ply in range(len(self.moves)))
+        return (Board._wrap(final.copy(ply)) for ply in range(len(final.moves())))
 
     @overload
     def write(self, to: TextTarget) -> str: ...

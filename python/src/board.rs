@@ -1,8 +1,8 @@
 //! The classes behind `kifuset.Board`.
 
-use kifuset::bridge::{self, GameId, name_of};
+use kifuset::bridge::{self, GameId, SavedBoard, name_of};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList};
+use pyo3::types::PyList;
 
 use crate::exception;
 use crate::load::to_numpy;
@@ -23,7 +23,7 @@ impl Encoder {
 pub struct Board(pub bridge::Board);
 
 /// The arguments of [`Board::restore`].
-type Saved<'py> = (String, Option<u8>, Bound<'py, PyBytes>, Vec<u16>, u32, f64);
+type Saved = (String, Option<u8>, Vec<u8>, Vec<u16>, u16, f64, bool);
 
 #[pymethods]
 impl Board {
@@ -33,19 +33,18 @@ impl Board {
         bridge::Board::parse(text, game, size, komi).map(Self).map_err(exception)
     }
 
-    fn save<'py>(&self, py: Python<'py>) -> Saved<'py> {
-        let (positions, moves) = self.0.save();
+    fn save(&self) -> Saved {
+        let SavedBoard { positions, moves, first_ply, komi, lacks_history } = self.0.save();
         let (game, size) = self.id();
-        (game, size, PyBytes::new(py, positions), moves, self.0.ply(), self.0.komi())
+        (game, size, positions, moves, first_ply, komi, lacks_history)
     }
 
     #[staticmethod]
     fn restore(saved: Saved) -> PyResult<Self> {
-        let (game, size, positions, moves, ply, komi) = saved;
+        let (game, size, positions, moves, first_ply, komi, lacks_history) = saved;
+        let saved = SavedBoard { positions, moves, first_ply, komi, lacks_history };
         let id = bridge::choice(&game).and_then(|game| GameId::new(game, size));
-        let board =
-            id.and_then(|id| bridge::Board::restore(id, positions.as_bytes(), &moves, ply, komi));
-        board.map(Self).map_err(exception)
+        id.and_then(|id| bridge::Board::restore(id, saved)).map(Self).map_err(exception)
     }
 
     /// A copy that has only the first `moves` moves, or all.

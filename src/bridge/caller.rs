@@ -1,6 +1,7 @@
 //! [`Caller`]: the Python code that has started a command, and waits for it.
 
 use std::io;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use kifuset_core::{Error, ErrorKind, Result};
@@ -21,7 +22,7 @@ pub struct Caller<'a> {
     /// Is told the progress as a line of text. An error stops the command.
     show_progress: &'a mut dyn FnMut(&str) -> Result<()>,
     last_shown: Instant,
-    pub(super) feed: Option<Feed>,
+    feed: Option<Feed>,
     /// The records that were skipped, as far as they are wanted.
     pub(super) rejects: Vec<Reject>,
     pub(super) wanted_rejects: usize,
@@ -36,6 +37,11 @@ impl<'a> Caller<'a> {
             rejects: Vec::new(),
             wanted_rejects: 1,
         }
+    }
+
+    /// The records that Python supplies, for a command that may replace its `output`.
+    pub(super) fn take_feed(&mut self, output: Option<&Path>, force: bool) -> Option<Feed> {
+        self.feed.take().map(|feed| feed.protecting(output.filter(|_| force)))
     }
 }
 

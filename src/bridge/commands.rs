@@ -73,7 +73,7 @@ fn required<T>(value: Option<T>, name: &str) -> Result<T> {
 fn open_records(flags: &Flags, caller: &mut Caller) -> Result<RecordScan> {
     let split = flags.split.as_deref();
     let mut inputs = Inputs::of_split(&flags.inputs, split, flags.from, flags.output.as_slice())?;
-    inputs.feed = caller.feed.take();
+    inputs.feed = caller.take_feed(flags.output.as_deref(), flags.force);
     Ok(RecordScan { inputs, game: flags.game, pool: ThreadPool::new(flags.threads)? })
 }
 

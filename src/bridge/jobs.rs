@@ -26,7 +26,7 @@ pub fn job(
         "replay" => JobKind::Replay,
         _ => JobKind::of(&config),
     };
-    let feed = caller.feed.take();
+    let feed = caller.take_feed(config.output.as_deref(), config.force);
     let mut context = BuildContext::new(&config, &mut caller, Some(cluster))?;
     context.feed = feed;
     Ok(summary_json(&build::build(kind, context)?))

@@ -13,7 +13,7 @@ pub use crate::build::MoveChooser;
 pub use crate::commands::OutputFile;
 pub use crate::exec::Cluster;
 pub use crate::input::{Feed, FeedItem, SavedRecord};
-pub use crate::library::{Board, ReadItem, RecordStream};
+pub use crate::library::{Board, ReadItem, RecordStream, SavedBoard};
 pub use crate::load::{
     ArrayMemory, Epoch, NamedArray, PositionEncoder, Sampling, SplitReader, encode, legal_moves,
 };

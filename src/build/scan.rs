@@ -129,12 +129,9 @@ impl<'a> ChunkBuilder<'a> {
         let pipeline = self.pipeline;
         let game = pipeline.game;
         let record = game.read(raw, self.choice)?;
-        if raw.stored.is_some() {
-            if pipeline.options.arrays.encoding.shows_history() {
-                let why = "a dataset's row lacks the earlier boards when it is given as a record";
-                return Err(ParseError::new(RejectKind::BadPosition, 0..0, why));
-            }
-            self.chunk.meta.has_loose_positions = true;
+        if raw.stored.is_some() && pipeline.options.arrays.encoding.shows_history() {
+            let why = "a dataset's row lacks the earlier boards when it is given as a record";
+            return Err(ParseError::new(RejectKind::BadPosition, 0..0, why));
         }
         let start = self.chunk.rows.len();
         let soft_policy = pipeline.has_soft_policy();
@@ -152,6 +149,7 @@ impl<'a> ChunkBuilder<'a> {
             let hash = game.game_hash(self.chunk.rows.since(start));
             self.end_game(end, &info, hash, None);
         } else {
+            self.chunk.meta.has_loose_positions |= !raw.is_text();
             self.filter_rows(end, self.drop_reason_without_game, raw.game);
         }
 

@@ -177,7 +177,7 @@ impl Inputs {
         let mut batcher = Batcher::new(self.format, self.copies, take);
         for (index, (path, dataset)) in self.paths.iter().enumerate() {
             if let Some(feed) = self.feed.as_ref().filter(|_| is_stdin(path)) {
-                feed.read_into(&mut batcher)?;
+                feed.read_into(self.format, &mut batcher)?;
             } else if is_stdin(path) {
                 let name = FileName::named_by_user(Path::new(STDIN_NAME));
                 batcher.add_stream(&name, None, &mut io::stdin().lock());

@@ -1,14 +1,16 @@
 //! Records that are kept in memory, and that a program can give to a command in place of files.
 
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use kifuset_core::{
-    Format, GameName, Labels, NO_GAME, RawRecord, RecordFile, Result, SoftMove, StoredRow,
-    TextEncoding,
+    Error, Format, FormatFamily, GameName, Labels, NO_GAME, RawRecord, RecordFile, Result,
+    SoftMove, StoredRow, TextEncoding,
 };
 
 use super::batcher::Batcher;
 use super::formats;
+use super::walk::resolve;
 
 /// The name of the file that lines of text from a program are said to be in.
 const LINES_NAME: &str = "<strings>";
@@ -39,11 +41,11 @@ impl SavedRecord {
         }
     }
 
-    fn of_line(text: &[u8], index: u64) -> Self {
+    fn of_line(text: &[u8], index: u64, format: Format) -> Self {
         let file = RecordFile {
             name: LINES_NAME.into(),
             relative_start: 0,
-            format: Format::Usi,
+            format,
             encoding: TextEncoding::PLAIN,
         };
         Self { file, bytes: text.to_vec(), index, line: index + 1, named_game: None, row: None }
@@ -85,13 +87,29 @@ pub struct Feed(Arc<Mutex<FeedState>>);
 struct FeedState {
     next_items: Box<dyn FnMut() -> Result<Vec<FeedItem>> + Send>,
     has_dataset_rows: bool,
+    /// What the command replaces. No record may come from there.
+    replaced: Option<PathBuf>,
+    /// The last file that was found to lie elsewhere.
+    safe_file: String,
 }
 
 impl Feed {
     /// `next_items` is called on the command's own thread, until it returns none.
     pub fn new(next_items: impl FnMut() -> Result<Vec<FeedItem>> + Send + 'static) -> Self {
-        let state = FeedState { next_items: Box::new(next_items), has_dataset_rows: false };
+        let state = FeedState {
+            next_items: Box::new(next_items),
+            has_dataset_rows: false,
+            replaced: None,
+            safe_file: String::new(),
+        };
         Self(Arc::new(Mutex::new(state)))
+    }
+
+    /// Makes the feed fail at a record that was read from `output`, which `--force` would replace.
+    pub(crate) fn protecting(self, output: Option<&Path>) -> Self {
+        let replaced = output.filter(|path| path.exists()).map(resolve);
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).replaced = replaced;
+        self
     }
 
     /// Whether any record so far was a row of a dataset.
@@ -99,7 +117,8 @@ impl Feed {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).has_dataset_rows
     }
 
-    pub(super) fn read_into(&self, batcher: &mut Batcher) -> Result<()> {
+    /// `format` is the value of `--from`.
+    pub(super) fn read_into(&self, format: Option<Format>, batcher: &mut Batcher) -> Result<()> {
         let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut indices = 0..;
         while !batcher.has_stopped() {
@@ -109,8 +128,11 @@ impl Feed {
             }
             for (item, index) in items.into_iter().zip(&mut indices) {
                 let records = match item {
-                    FeedItem::Record(record) => vec![record],
-                    FeedItem::Line(text) => records_of_text(text.as_bytes(), index),
+                    FeedItem::Record(record) => {
+                        state.require_not_replaced(&record.file.name)?;
+                        vec![record]
+                    }
+                    FeedItem::Line(text) => records_of_text(text.as_bytes(), index, format)?,
                 };
                 for record in records {
                     state.has_dataset_rows |= record.row.is_some();
@@ -122,8 +144,32 @@ impl Feed {
     }
 }
 
+impl FeedState {
+    fn require_not_replaced(&mut self, file: &str) -> Result<()> {
+        let Some(output) = self.replaced.as_ref().filter(|_| file != self.safe_file) else {
+            return Ok(());
+        };
+        if resolve(Path::new(file)).starts_with(output) {
+            let output = output.display();
+            return Err(Error::data(format!("cannot replace {output}: {file} is an input")));
+        }
+        file.clone_into(&mut self.safe_file);
+        Ok(())
+    }
+}
+
 /// As in a file, a blank line and a comment are no records.
-fn records_of_text(text: &[u8], index: u64) -> Vec<Arc<SavedRecord>> {
-    let lines = formats::split(Format::Usi, text).into_iter();
-    lines.map(|line| Arc::new(SavedRecord::of_line(&text[line], index))).collect()
+fn records_of_text(
+    text: &[u8],
+    index: u64,
+    format: Option<Format>,
+) -> Result<Vec<Arc<SavedRecord>>> {
+    let format = format.unwrap_or(Format::Usi);
+    if format.family() != FormatFamily::Usi {
+        return Err(Error::usage(
+            "a string must be a line of USI or a FEN; other formats need a file",
+        ));
+    }
+    let lines = formats::split(format, text).into_iter();
+    Ok(lines.map(|line| Arc::new(SavedRecord::of_line(&text[line], index, format))).collect())
 }

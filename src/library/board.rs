@@ -17,6 +17,22 @@ pub struct Board {
     line: Rows,
     /// Only Go has a use for this.
     komi: f64,
+    /// Whether the start is a row of Go whose earlier boards were not stored.
+    pub(super) lacks_history: bool,
+}
+
+/// What [`Board::restore`] needs besides the game.
+pub struct SavedBoard {
+    /// Each has the form that a dataset has, and then its history.
+    pub positions: Vec<u8>,
+    /// The codes of the moves between the positions.
+    pub moves: Vec<u16>,
+    /// The `ply` label of the first position.
+    pub first_ply: u16,
+    /// The points that White gets in Go.
+    pub komi: f64,
+    /// Whether the boards before the first position are unknown.
+    pub lacks_history: bool,
 }
 
 impl Board {
@@ -40,7 +56,7 @@ impl Board {
     }
 
     pub(super) fn of_line(game: &'static dyn Game, line: Rows, komi: Option<f64>) -> Self {
-        Self { game, line, komi: komi.unwrap_or(USUAL_KOMI) }
+        Self { game, line, komi: komi.unwrap_or(USUAL_KOMI), lacks_history: false }
     }
 
     /// The position of a dataset's row.
@@ -50,34 +66,35 @@ impl Board {
         let game = reader.encoder().game;
         let mut line = empty_line(game);
         line.push(row.position, Labels { ply: row.labels.ply, ..Labels::UNKNOWN }, &[]);
-        Self::of_line(game, line, None).checked()
+        let lacks_history = rows.stride() < line.stride();
+        Self { lacks_history, ..Self::of_line(game, line, None) }.checked()
     }
 
-    /// The positions and the moves, for [`Board::restore`]. A position has the form of a dataset's.
-    pub fn save(&self) -> (&[u8], Vec<u16>) {
-        (self.line.view().position_bytes(), self.move_codes().collect())
+    /// All that the board holds.
+    pub fn save(&self) -> SavedBoard {
+        SavedBoard {
+            positions: self.line.view().position_bytes().to_vec(),
+            moves: self.move_codes().collect(),
+            first_ply: self.line.labels()[0].ply,
+            komi: self.komi,
+            lacks_history: self.lacks_history,
+        }
     }
 
-    /// The inverse of [`Board::save`]. `ply` is that of the current position.
-    pub fn restore(
-        id: GameId,
-        positions: &[u8],
-        moves: &[u16],
-        ply: u32,
-        komi: f64,
-    ) -> Result<Self> {
+    /// The inverse of [`Board::save`].
+    pub fn restore(id: GameId, saved: SavedBoard) -> Result<Self> {
+        let SavedBoard { positions, moves, first_ply, komi, lacks_history } = saved;
         let game = games::game(id)?;
         let mut line = empty_line(game);
         if positions.len() != line.stride() * (moves.len() + 1) {
             return Err(Error::data("the saved board is damaged"));
         }
         let (start, later) = positions.split_at(line.stride());
-        let first_ply = ply.saturating_sub(moves.len() as u32).try_into().unwrap_or(UNKNOWN_PLY);
         line.push(start, Labels { ply: first_ply, ..Labels::UNKNOWN }, &[]);
         for (&code, position) in moves.iter().zip(later.chunks(start.len())) {
             extend_line(&mut line, code, position);
         }
-        Self { game, line, komi }.checked()
+        Self { game, line, komi, lacks_history }.checked()
     }
 
     fn checked(self) -> Result<Self> {
@@ -93,11 +110,6 @@ impl Board {
     /// The game, and the size of its board.
     pub fn id(&self) -> GameId {
         self.game.spec().id
-    }
-
-    /// The points that White gets in Go.
-    pub fn komi(&self) -> f64 {
-        self.komi
     }
 
     /// The current position, with its history.
@@ -141,14 +153,28 @@ impl Board {
         self.game.referee().position_name(self.position(), self.ply())
     }
 
-    /// The board's start and its moves, as [`Board::parse`] reads them.
+    /// A position and the moves after it, from which [`Board::parse`] makes this position again.
+    ///
+    /// A record of Go may have steps that [`Board::push`] cannot repeat, such as setup stones or a
+    /// second move of one side. The text then starts after the last of them.
     pub fn line_text(&self) -> String {
-        let mut text = self.game.referee().position_name(self.line.position(0), self.first_ply());
-        for (index, name) in self.moves().enumerate() {
+        let first = (1..self.line.len()).rfind(|&row| !self.follows_from_move(row)).unwrap_or(0);
+        let ply = self.first_ply() + first as u32;
+        let mut text = self.game.referee().position_name(self.line.position(first), ply);
+        for (index, name) in self.moves().skip(first).enumerate() {
             text += if index == 0 { " moves " } else { " " };
             text += &name;
         }
         text
+    }
+
+    /// Whether the move before this row of the line is legal, and leads to the row's position.
+    fn follows_from_move(&self, row: usize) -> bool {
+        let mut trial = empty_line(self.game);
+        trial.push(self.line.position(row - 1), Labels::UNKNOWN, &[]);
+        let played = self.game.referee().play(&mut trial, self.line.labels()[row - 1].move_code);
+        let length = self.game.spec().position_bytes;
+        played.is_ok() && trial.last().position[..length] == self.line.position(row)[..length]
     }
 
     /// The code of every move that [`Board::push`] takes.

@@ -16,6 +16,11 @@ impl Board {
 
     /// The planes, as a batch of one row.
     pub fn encode(&self, encoder: &PositionEncoder) -> Result<NamedArray> {
+        if self.lacks_history && encoder.shows_history() {
+            return Err(Error::data(
+                "this board's row lacks the earlier boards that the encoding shows",
+            ));
+        }
         encoder.planes(std::iter::once(Ok(self.position_for(encoder)?.to_vec())))
     }
 

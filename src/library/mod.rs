@@ -9,7 +9,7 @@ mod record;
 mod record_stream;
 
 pub use arrays::{Batch, Row};
-pub use board::Board;
+pub use board::{Board, SavedBoard};
 pub use dataset::Dataset;
 pub use record::{Record, RecordMove};
 pub use record_stream::{ReadItem, RecordStream, Records, read};

@@ -185,7 +185,9 @@ impl Record {
         let game = games::game(self.id)?;
         self.with_parsed(|raw, record| {
             let line = record.main_line().map_err(|error| located(raw, &error))?;
-            Ok(Board::of_line(game, line, record.info().and_then(|info| info.komi)))
+            let mut board = Board::of_line(game, line, record.info().and_then(|info| info.komi));
+            board.lacks_history = raw.stored.is_some();
+            Ok(board)
         })
     }
 

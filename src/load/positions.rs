@@ -27,6 +27,10 @@ impl PositionEncoder {
         self.0.encoder.game
     }
 
+    pub(crate) fn shows_history(&self) -> bool {
+        self.0.encoder.options.encoding.shows_history()
+    }
+
     pub(crate) fn policy_size(&self) -> usize {
         self.0.encoder.encoder.spec().policy_size
     }

@@ -12,7 +12,7 @@ import pytest
 
 from oracles import naive_go
 from support.paths import FOUND_CASES, GAMES, GO_CASES, SHOGI_CASES
-from support.readback import lines, load, manifest
+from support.readback import files, lines, load, manifest
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:.*(skipped|left out|understood|replaced|duplicates)"
@@ -74,6 +74,7 @@ def test_the_boards_of_a_go_record_have_its_history_and_its_setup(tmp_path):
     [record] = package.read(tmp_path / "a.sgf")
     boards = [pickle.loads(pickle.dumps(board)) for board in record.boards()]
     planes = [board.encode("alphazero") for board in boards]
+    assert all(package.Board(board.usi()) == board for board in boards)
     np.testing.assert_array_equal(planes, naive_go.encoded(steps, 9, "alphazero")[0])
     with pytest.raises(package.DataError, match="9x9, 13x13 or 19x19"):
         next(package.read(GO_CASES / "rectangular.sgf")).board()
@@ -129,10 +130,10 @@ def test_a_forked_process_gets_an_error_and_not_a_hang(tmp_path):
 
 @pytest.mark.parametrize("options", [{}, {"split": (3, 2), "dedup": "merge", "shuffle": True}])
 def test_replaying_records_gives_what_replaying_their_files_does(tmp_path, options):
-    files = sorted(GAMES.iterdir())
-    kept = (record for record in package.read(GAMES) if record.file != str(files[1]))
+    paths = sorted(GAMES.iterdir())
+    kept = (record for record in package.read(GAMES) if record.file != str(paths[1]))
     package.replay(kept, tmp_path / "records", storage="compact", **options)
-    package.replay(files[:1] + files[2:], tmp_path / "files", storage="compact", **options)
+    package.replay(paths[:1] + paths[2:], tmp_path / "files", storage="compact", **options)
     assert manifest(tmp_path / "records")["shards"] == manifest(tmp_path / "files")["shards"]
     assert lines(tmp_path / "records/games.jsonl") == lines(tmp_path / "files/games.jsonl")
 
@@ -190,3 +191,48 @@ def test_rows_of_a_dataset_keep_their_labels_and_name_no_game(tmp_path):
         package.replay(
             package.read(tmp_path / "go"), tmp_path / "no", encoding="leela", strict=True
         )
+    with pytest.raises(package.DataError, match="earlier boards"):
+        next(package.read(tmp_path / "go")).board().copy().encode("leela")
+    with pytest.raises(package.DataError, match="earlier boards"):
+        pickle.loads(
+            pickle.dumps(package.open(tmp_path / "go", encoding="pieces").board(0))
+        ).encode("leela")
+
+
+@pytest.mark.filterwarnings("ignore:.*unknown eval")
+@pytest.mark.parametrize("to", ["hcpe", "psv", "hcpe3", "pack"])
+def test_training_data_has_the_winners_and_the_evals_of_its_games(kifuset, tmp_path, to):
+    def labels(path):
+        games = package.read(path)
+        return [(game.winner, move.usi, move.eval) for game in games for move in game.moves]
+
+    path = tmp_path / f"rows.{to}"
+    package.convert(GAMES, path, to=to)
+    assert labels(path) == [(winner, usi, score or 0) for winner, usi, score in labels(GAMES)]
+    assert_same_as_json(kifuset, path)
+
+
+def test_positions_without_games_that_are_split_get_their_warning(tmp_path):
+    package.convert(GAMES, tmp_path / "rows.psv", to="psv", has_eval=True)
+    with pytest.warns(UserWarning, match="split one by one"):
+        package.replay(package.read(tmp_path / "rows.psv"), tmp_path / "out", split=(1, 1))
+
+
+def test_force_does_not_replace_what_the_records_are_read_from(tmp_path):
+    package.convert(GAMES, tmp_path / "all.csa", to="csa")
+    package.replay(GAMES, tmp_path / "data", storage="compact")
+    before = files(tmp_path)
+    with pytest.raises(package.DataError, match="is an input"):
+        package.convert(
+            package.read(tmp_path / "all.csa"), tmp_path / "all.csa", to="usi", force=True
+        )
+    with pytest.raises(package.DataError, match="is an input"):
+        package.replay(package.read(tmp_path / "data"), tmp_path / "data", force=True)
+    assert files(tmp_path) == before
+
+
+def test_strings_follow_the_named_notation():
+    line = "rbsgk/4p/5/P4/KGSBR w - 1"
+    assert package.convert([line], to="sfen", from_="fen").split()[1] == "b"
+    with pytest.raises(ValueError, match="must be a line of USI"):
+        package.convert("PI\n+\n", to="usi", from_="csa")

@@ -36,6 +36,12 @@ impl Outcome {
         }
     }
 
+    /// The inverse of [`Outcome::value`]. A mean of several results is no result.
+    pub fn of_value(value: f32, mover: Color) -> Option<Self> {
+        let outcomes = [Self::Black, Self::White, Self::Draw];
+        outcomes.into_iter().find(|&outcome| Self::value(Some(outcome), mover) == value)
+    }
+
     /// The `value` label of a position in which `mover` is to move.
     #[inline]
     pub fn value(outcome: Option<Self>, mover: Color) -> f32 {

@@ -80,7 +80,7 @@ impl RecordSource {
         let mut state = ScanState::LookingForGame;
         let read = self.read_all(&mut state, context, open_job, append_chunk);
         if inputs.feed.as_ref().is_some_and(Feed::has_dataset_rows) {
-            let warning = "rows of a dataset lose their game, count and mate when they are given \
+            let warning = "rows of a dataset lose their game, split, count and mate when given \
                            as records; give the dataset's path to keep these";
             context.reporter.warn(warning);
         }

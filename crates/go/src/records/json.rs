@@ -70,7 +70,7 @@ pub(super) fn write(record: &GoRecord, raw: &RawRecord, out: &mut Vec<u8>) {
         size: if columns == rows { json!(rows) } else { json!([columns, rows]) },
         start: line.position(0).rows().join("/"),
         r#final: line.final_position().rows().join("/"),
-        winner: record.header.outcome,
+        winner: winner(record),
         reason: record.header.reason,
         komi: record.header.komi,
         handicap: record.header.handicap,
@@ -88,10 +88,16 @@ pub(super) fn outline(record: &GoRecord) -> RecordOutline {
     let moves = record.line.moves.iter();
     RecordOutline {
         header: header_of(record),
-        winner: record.header.outcome,
+        winner: winner(record),
         reason: record.header.reason,
         moves: moves.map(|mv| MoveOutline { name: move_name(mv.point), eval: None }).collect(),
     }
+}
+
+/// A dataset's row has its result only as a label.
+fn winner(record: &GoRecord) -> Option<Outcome> {
+    let of_label = || Outcome::of_value(record.stored_labels?.value, record.line.position(0).turn);
+    record.header.outcome.or_else(of_label)
 }
 
 fn text_of(tree: &SgfTree, value: &PropertyValue, encoding: &'static Encoding) -> String {

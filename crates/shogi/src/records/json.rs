@@ -6,7 +6,7 @@ use kifuset_core::{
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::engine_comment::{EngineComment, ScoredPosition, read_pv};
+use super::engine_comment::{EngineComment, Score, ScoredPosition, read_pv};
 use super::record::{Comment, ShogiRecord, TimedMove, Variation};
 use super::sites::floodgate;
 use crate::rules::{Kind, Move, Origin, Position, Variant};
@@ -66,6 +66,10 @@ pub(super) fn write<V: Variant>(record: &ShogiRecord<V>, raw: &RawRecord, out: &
         moves.push(move_json(&position, played, line.comments_after(index + 1)));
         position.play_unchecked(played.mv);
     }
+    for (ply, eval) in given_evals(record) {
+        moves[ply].eval = Some(eval);
+        moves[ply].eval_of = Some(ScoredPosition::Before);
+    }
     let stated_ending = line.ending.filter(|ending| ending.stated_reason() != Reason::Unstated);
     let game = ShogiGameJson {
         file: &raw.file.name,
@@ -73,7 +77,7 @@ pub(super) fn write<V: Variant>(record: &ShogiRecord<V>, raw: &RawRecord, out: &
         variant: V::RULES.name,
         start: record.sfen(&record.start, 0).to_string(),
         r#final: record.sfen(&position, moves.len()).to_string(),
-        winner: line.ending.and_then(|ending| ending.outcome),
+        winner: winner(record),
         ending: stated_ending.map(|ending| ending.marker.code()),
         reason: line.ending.map(|ending| ending.stated_reason()),
         header: record.header.fields().map(|(key, value)| (key.to_owned(), value.into())).collect(),
@@ -98,12 +102,30 @@ pub(super) fn outline<V: Variant>(record: &ShogiRecord<V>) -> RecordOutline {
             };
         }
     }
+    for (ply, eval) in given_evals(record) {
+        moves[ply].eval = Some(eval);
+    }
     RecordOutline {
         header: record.header.fields().map(|(key, value)| (key.into(), value.into())).collect(),
-        winner: line.ending.and_then(|ending| ending.outcome),
+        winner: winner(record),
         reason: line.ending.map(|ending| ending.stated_reason()),
         moves,
     }
+}
+
+/// Training data has its result only as a label.
+fn winner<V: Variant>(record: &ShogiRecord<V>) -> Option<Outcome> {
+    let of_label =
+        || Outcome::of_value(record.given_labels.of_rows().first()?.value, record.start.turn());
+    record.main.ending.and_then(|ending| ending.outcome).or_else(of_label)
+}
+
+/// The evals that training data has as labels, for Black, each with the index of its move.
+fn given_evals<V: Variant>(record: &ShogiRecord<V>) -> impl Iterator<Item = (usize, i64)> {
+    let labels = record.given_labels.of_rows().iter().take(record.main.moves.len()).enumerate();
+    labels.filter(|(_, labels)| !labels.eval.is_nan()).map(|(ply, labels)| {
+        (ply, Score(labels.eval.round() as i64).seen_by_black(record.turn_after(ply)).0)
+    })
 }
 
 fn texts<'a>(comments: &'a [Comment]) -> Vec<&'a str> {

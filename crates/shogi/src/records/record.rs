@@ -45,6 +45,17 @@ pub(crate) enum GivenLabels {
     Visits(Vec<Vec<SoftMove>>),
 }
 
+impl GivenLabels {
+    /// The labels of the record's rows, if it states them whole.
+    pub fn of_rows(&self) -> &[Labels] {
+        match self {
+            Self::OfStart(labels) => std::slice::from_ref(labels),
+            Self::Rows(rows) => rows.labels(),
+            Self::None | Self::Scores(_) | Self::Visits(_) => &[],
+        }
+    }
+}
+
 /// A line of moves that replaces the rest of another line.
 #[derive(Clone, Debug)]
 pub(crate) struct Variation<'a, V: Variant> {

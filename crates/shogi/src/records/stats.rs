@@ -10,11 +10,7 @@ use crate::rules::Variant;
 pub(super) fn stats<V: Variant>(record: &ShogiRecord<V>, raw: &RawRecord) -> RecordStats {
     let line = &record.main;
     let has_result = line.ending.is_some_and(|ending| ending.outcome.is_some())
-        || match &record.given_labels {
-            GivenLabels::OfStart(labels) => !labels.value.is_nan(),
-            GivenLabels::Rows(rows) => rows.labels().iter().any(|labels| !labels.value.is_nan()),
-            _ => false,
-        };
+        || record.given_labels.of_rows().iter().any(|labels| !labels.value.is_nan());
     let mut stats = RecordStats {
         lacks_result: !has_result,
         omissions: line.omissions.clone(),
