@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use indicatif::HumanCount;
-use kifuset_core::{Event, OmissionKind, value_of_name};
+use kifuset_core::{Error, Event, OmissionKind, Result, value_of_name};
 use serde::{Deserialize, Serialize};
 
 /// What a job did.
@@ -29,6 +29,9 @@ pub struct Summary {
     pub ignored_files: u64,
     /// The same files, by extension.
     pub ignored_extensions: BTreeMap<String, u64>,
+    /// Input files that `--append` passed over, because the dataset has them already.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub added_before: u64,
     /// Games used that equal an earlier one, or a symmetric copy of it.
     pub duplicate_games: u64,
     /// Games removed, by filter.
@@ -95,6 +98,38 @@ impl Summary {
         self.notes.get(Event::ENGINE_FAILED).copied().unwrap_or(0)
     }
 
+    /// The manifest's `counts`. The size and the time are left out, so that equal jobs have equal bytes.
+    pub(crate) fn as_counts(&self) -> Result<serde_json::Value> {
+        let mut counts = serde_json::to_value(self).map_err(Error::data)?;
+        if let Some(keys) = counts.as_object_mut() {
+            keys.retain(|key, _| key != "bytes" && key != "seconds");
+        }
+        Ok(counts)
+    }
+
+    /// Adds what an append has counted. A warning of an earlier job stays.
+    pub(crate) fn add_append(&mut self, later: &Self) {
+        self.add(later);
+        self.games += later.games;
+        self.games_without_result += later.games_without_result;
+        self.moves_with_eval += later.moves_with_eval;
+        self.ignored_files += later.ignored_files;
+        self.duplicate_games += later.duplicate_games;
+        self.positions += later.positions;
+        self.shards += later.shards;
+        add_counts(&mut self.other_variants, &later.other_variants);
+        add_counts(&mut self.omitted, &later.omitted);
+        add_counts(&mut self.rejected, &later.rejected);
+        add_counts(&mut self.ignored_extensions, &later.ignored_extensions);
+        add_counts(&mut self.removed_games, &later.removed_games);
+        add_counts(&mut self.splits, &later.splits);
+        for (cause, example) in &later.examples {
+            self.examples.entry(cause.clone()).or_insert_with(|| example.clone());
+        }
+        self.warnings.retain(|warning| !later.warnings.contains(warning));
+        self.warnings.extend_from_slice(&later.warnings);
+    }
+
     /// Adds what one task of a sorted job has counted.
     pub(crate) fn add(&mut self, part: &Self) {
         self.rows += part.rows;
@@ -105,6 +140,10 @@ impl Summary {
         add_counts(&mut self.skipped, &part.skipped);
         add_counts(&mut self.notes, &part.notes);
     }
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// A count with its noun, such as `1 game` or `1,200 games`.

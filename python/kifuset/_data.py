@@ -57,6 +57,7 @@ class Source:
         self.view: View = about["view"]
         self.splits: list[str | None] = about["splits"]
         shards = [manifest["shards"] for manifest in about["manifests"]]
+        self._shard_counts = [len(listed) for listed in shards]
         self._checksum = hashlib.sha256(json.dumps(shards).encode()).hexdigest()
         if checksum is None:
             for message in about["warnings"]:
@@ -66,7 +67,10 @@ class Source:
             raise _native.DataError(f"{which} was replaced while it was being read; open it again")
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Source, (*self._arguments, self._checksum)
+        # The copy leaves out the rows that have been appended since.
+        paths, options = self._arguments
+        options = json.dumps(json.loads(options) | {"shard_counts": self._shard_counts})
+        return Source, (paths, options, self._checksum)
 
     def gather(self, index: Index, key: int = 0) -> Arrays:
         """Reads the rows at `index`. The arrays have an axis of rows, even for a single row.

@@ -17,7 +17,7 @@ from ._summary import Summary
 
 Config = Path | Mapping[str, object]
 Function = TypeVar("Function", bound=Callable[..., Any])
-LISTS = ("inputs", "extra", "exclude", "ending", "player", "engine_option")
+LISTS = ("inputs", "extra", "exclude", "ending", "player", "engine_option", "freeze")
 FLAGS = {name: (text, choices) for name, text, choices in _native.job_flags()}
 
 

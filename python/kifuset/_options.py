@@ -108,6 +108,8 @@ class JobOptions(TypedDict, total=False):
     """One row for each position and its symmetric copies"""
     shuffle: bool | None
     """Shuffle each split as a whole"""
+    freeze: Option[Names]
+    """With --append: splits that get no new rows, like val,test"""
     encoding: Option[Encoding]
     """The planes and the policy label (default: pieces)"""
     view: Option[View]
@@ -130,6 +132,8 @@ class JobOptions(TypedDict, total=False):
     """Stop at the first bad game or failure of the engine, instead of going on"""
     force: bool | None
     """Replace a dataset in the output folder; other files there are kept"""
+    append: bool | None
+    """Add rows to the dataset in the output folder, with that dataset's options"""
     resume: bool | None
     """Finish the job that was stopped in the output folder"""
     scheduler: Option[str]

@@ -15,6 +15,7 @@ class Summary(TypedDict):
     rejected: dict[str, int]
     ignored_files: int
     ignored_extensions: dict[str, int]
+    added_before: NotRequired[int]
     duplicate_games: int
     removed_games: dict[str, int]
     positions: int

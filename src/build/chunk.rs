@@ -40,6 +40,8 @@ pub(super) struct GameEntry {
     pub positions_before: usize,
     /// 0 for a game that has no moves.
     pub hash: u128,
+    /// See [`game_key`](super::append::game_key). Only for a game from a file, in an append.
+    pub key: Option<u64>,
     pub drop_reason: Option<DropReason>,
     pub origin: GameOrigin,
     pub has_result: bool,

@@ -1,16 +1,22 @@
 //! [`BuildContext`]: where a job runs, and who watches it.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use kifuset_core::{Error, Result};
 
+use super::append::{earlier_dataset, inherited_config};
+use super::options::JobKind;
 use crate::config::Config;
-use crate::dataset::{OutputCheck, TeacherFiles};
+use crate::dataset::{Dataset, OutputCheck, TeacherFiles};
 use crate::exec::{Cluster, Executor, Observer, Reporter, StopAt, ThreadPool};
 use crate::input::{Feed, Inputs};
 
 pub(crate) struct BuildContext<'a> {
-    pub config: &'a Config,
+    pub config: Rc<Config>,
+    /// The dataset that the job appends to.
+    pub(super) earlier: Option<Arc<Dataset>>,
     pub executor: Executor<'a>,
     pub reporter: Reporter<'a>,
     /// What `replay` reads in place of standard input.
@@ -20,7 +26,7 @@ pub(crate) struct BuildContext<'a> {
 impl<'a> BuildContext<'a> {
     /// The job runs on `cluster` if there is one, and if it connects to a scheduler.
     pub fn new(
-        config: &'a Config,
+        config: &Config,
         observer: &'a mut dyn Observer,
         cluster: Option<&'a mut (dyn Cluster + '_)>,
     ) -> Result<Self> {
@@ -35,10 +41,21 @@ impl<'a> BuildContext<'a> {
             // This is not in the summary, because the manifest must not depend on the threads.
             reporter.tell(&format!("--memory has room for only {threads} threads"), false);
         }
-        Ok(Self { config, executor, reporter, feed: None })
+        Ok(Self { config: Rc::new(config.clone()), earlier: None, executor, reporter, feed: None })
     }
 
-    fn output_folder(&self) -> Result<&'a Path> {
+    /// With `--append`, opens the dataset and takes its options.
+    pub(super) fn join_dataset(&mut self, kind: JobKind) -> Result<()> {
+        self.earlier = earlier_dataset(&self.config)?;
+        if let Some(dataset) = &self.earlier {
+            self.config = Rc::new(inherited_config(dataset, kind, &self.config)?);
+            self.reporter.requires_one_game = false;
+            self.reporter.requires_one_size = false;
+        }
+        Ok(())
+    }
+
+    fn output_folder(&self) -> Result<&Path> {
         let given = self.config.output.as_deref().filter(|path| !path.as_os_str().is_empty());
         given.ok_or_else(|| {
             Error::usage("the job needs an output folder: -o DIR, or output in a config")
@@ -48,21 +65,24 @@ impl<'a> BuildContext<'a> {
     /// What the job writes: a dataset's folder, or the files of `--to`.
     pub(super) fn outputs(&self) -> Result<Vec<PathBuf>> {
         let folder = self.output_folder()?;
-        Ok(TeacherFiles::of(self.config).map_or(vec![folder.into()], |files| files.paths()))
+        Ok(TeacherFiles::of(&self.config).map_or(vec![folder.into()], |files| files.paths()))
     }
 
     /// Refuses an output that the job must not write to.
     pub(super) fn check_output(&self) -> Result<OutputCheck> {
+        if let Some(dataset) = &self.earlier {
+            return OutputCheck::of_append(dataset.folder(), &self.config.inputs);
+        }
         let inputs = self.all_inputs()?;
         let find_inputs = || inputs.real_paths().to_vec();
-        let Some(files) = TeacherFiles::of(self.config) else {
-            return OutputCheck::new(self.output_folder()?, self.config, &find_inputs);
+        let Some(files) = TeacherFiles::of(&self.config) else {
+            return OutputCheck::new(self.output_folder()?, &self.config, &find_inputs);
         };
         // With `--resume`, the files that are there may be the job's own.
         if !self.config.resume {
             files.require_free(self.config.force, &|path| inputs.contains(path))?;
         }
-        OutputCheck::new(&files.hidden_folder(), self.config, &find_inputs)
+        OutputCheck::new(&files.hidden_folder(), &self.config, &find_inputs)
     }
 
     /// The inputs, together with the datasets of `--exclude`.

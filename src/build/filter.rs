@@ -22,6 +22,10 @@ pub(super) enum DropReason {
     Date,
     NoHandicap,
     UniqueGames,
+    /// An earlier job of the dataset has read this very record.
+    AddedBefore,
+    /// The game repeats an earlier one, and belongs to a split of `--freeze`.
+    Freeze,
     Ply,
     WinnerOnly,
     Fraction,

@@ -11,12 +11,12 @@ use twox_hash::XxHash3_128;
 
 use super::pipeline::Plan;
 use crate::config::Config;
-use crate::dataset::{Dataset, MANIFEST};
+use crate::dataset::{AppendEntry, Dataset, MANIFEST};
 use crate::input::{InputStats, Inputs};
 use crate::summary::Summary;
 
 /// Raise this when the files in the work folder change their form.
-const WORK_FORMAT: u32 = 4;
+const WORK_FORMAT: u32 = 5;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,6 +34,8 @@ pub(super) struct JobFingerprint {
     last_changed: Duration,
     /// Each plan writes other checkpoints.
     pub plan: Plan,
+    /// For an append: how many appends the dataset had before.
+    pub appends_after: Option<usize>,
 }
 
 impl JobFingerprint {
@@ -64,11 +66,17 @@ impl JobFingerprint {
             hash_with_times: times,
             last_changed: inputs_changed.max(others.last_changed),
             plan,
+            appends_after: None,
         })
     }
 
     pub fn require_same_job(&self, earlier: &Self, folder: &Path) -> Result<()> {
         match self.difference_from(earlier) {
+            Some(why) if earlier.appends_after.is_some() => {
+                let folder = folder.display();
+                let advice = "--append without --resume starts it anew";
+                Err(Error::data(format!("cannot resume the append to {folder}: {why}; {advice}")))
+            }
             Some(why) => Err(cannot_resume(folder, &why)),
             None => Ok(()),
         }
@@ -83,6 +91,9 @@ impl JobFingerprint {
         }
         if self.work_format != earlier.work_format {
             return Some("another build of kifuset began it".into());
+        }
+        if self.appends_after != earlier.appends_after {
+            return Some("only one of the two jobs has --append".into());
         }
         if earlier.hash_with_times.is_none() {
             return Some("it read standard input or a pipe, which cannot be read again".into());
@@ -100,6 +111,13 @@ impl JobFingerprint {
             && self.hash_of_sizes == earlier.hash_of_sizes
             && self.hash_with_times == earlier.hash_with_times;
         (!is_same).then(|| INPUTS_CHANGED.into())
+    }
+
+    /// Whether `append` is what this job would add.
+    pub fn is_that_of(&self, append: &AppendEntry) -> bool {
+        self.config == append.config
+            && self.inputs == append.inputs
+            && self.hash_of_sizes == append.inputs_checksum
     }
 
     /// A hash of all that decides the job's output.

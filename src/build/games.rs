@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 
 use kifuset_core::{IoContext, Result, name_of, push_json_line};
 
+use super::append::EarlierGames;
 use super::chunk::{Chunk, ChunkMeta, GameOrigin};
 use super::drop_counts::DropCounts;
 use super::filter::DropReason;
@@ -12,30 +13,43 @@ use super::game_set::GameSet;
 use super::options::BuildOptions;
 use super::placement::{Placement, Placer, SeenGame};
 use super::side_files::{SEEN, SideFiles};
-use crate::dataset::{SplitRatios, WorkDir, damaged_work_file};
+use crate::dataset::{Dataset, SPLITS, SplitRatios, WorkDir, damaged_work_file};
 use crate::summary::Summary;
 
 pub(super) struct GameIndex {
     placer: Placer,
+    /// Empty unless the job appends.
+    earlier: EarlierGames,
 }
 
 impl GameIndex {
     /// Places again the games that earlier attempts have seen. The side files must be open, because
     /// that cuts them back to their checkpoint. `memory` is for the hashes of `--unique-games`.
-    pub fn open(work: &WorkDir, options: &BuildOptions, memory: usize) -> Result<Self> {
+    /// `dataset` is the one that the job appends to.
+    pub fn open(
+        work: &WorkDir,
+        options: &BuildOptions,
+        memory: usize,
+        dataset: Option<&Dataset>,
+    ) -> Result<Self> {
         let unique_games = options.filters.reasons().contains(&DropReason::UniqueGames);
-        let hashes = if unique_games {
+        let freezes = dataset.is_some() && !options.freeze.is_empty();
+        let mut hashes = if unique_games || freezes {
             GameSet::of_all_games(memory, work.path())
         } else {
             GameSet::of_first_games()
         };
+        let earlier = dataset.map(|dataset| EarlierGames::read(dataset, &mut hashes));
+        let earlier = earlier.transpose()?.unwrap_or_default();
         let mut placer = Placer::new(options.split.clone(), unique_games, hashes);
+        placer.kept_games = earlier.count;
+        placer.is_frozen = SPLITS.map(|split| freezes && options.freeze.contains(&split));
         let path = work.file(SEEN);
         for line in BufReader::new(File::open(&path).cannot("read", &path)?).lines() {
             let seen = serde_json::from_str(&line.cannot("read", &path)?);
             placer.place(&seen.map_err(|_| damaged_work_file(&path))?)?;
         }
-        Ok(Self { placer })
+        Ok(Self { placer, earlier })
     }
 
     pub fn ratios(&self) -> Option<&SplitRatios> {
@@ -61,7 +75,7 @@ impl GameIndex {
             }
             None => {
                 let placement_of = |game: i64| own_games.get(game as usize).copied();
-                if self.placer.unique_games {
+                if self.placer.unique_games || self.earlier.count > 0 {
                     drop_rows_of_games(chunk, summary, |game| placement_of(game)?.drop_reason);
                 }
                 if !own_games.is_empty() || self.ratios().is_some() {
@@ -77,7 +91,7 @@ impl GameIndex {
             let rows = chunk.rows.labels().iter().zip(&chunk.hashes);
             chunk.splits.extend(rows.map(|(labels, &hash)| match placement_of(labels.game) {
                 Some(placement) => placement.split,
-                None => ratios.split_of(hash),
+                None => self.placer.unless_frozen(ratios.split_of(hash)),
             }));
         }
         for labels in chunk.rows.labels_mut() {
@@ -96,7 +110,9 @@ impl GameIndex {
     ) -> Result<Vec<Placement>> {
         let mut placements = Vec::with_capacity(meta.games.len());
         for game in &meta.games {
-            let seen = SeenGame(game.hash, game.drop_reason, game.origin);
+            let was_added = game.key.is_some_and(|key| self.earlier.contains(key));
+            let drop_reason = game.drop_reason.or(was_added.then_some(DropReason::AddedBefore));
+            let seen = SeenGame(game.hash, drop_reason, game.origin);
             files.seen.append(|out| push_json_line(&seen, out))?;
             let (placement, is_duplicate) = self.placer.place(&seen)?;
             placements.push(placement);

@@ -52,15 +52,18 @@ impl Job {
     ) -> Result<Option<Self>> {
         let pipeline = Arc::new(pipeline);
         let options = &pipeline.options;
-        let config = context.config;
+        let config = &context.config.clone();
         let mut manifest = pipeline.manifest()?;
         let check = context.check_output()?;
         // With filters the number of rows is unknown, and a resumed job has written some of them.
-        if options.drop_reasons().is_empty() && !config.resume {
+        // An append may pass over most of its inputs.
+        if options.drop_reasons().is_empty() && !config.resume && context.earlier.is_none() {
             require_room(&pipeline, preview, &check)?;
         }
-        let fingerprint =
+        let mut fingerprint =
             JobFingerprint::new(config, manifest.config.clone(), preview.stats, pipeline.plan)?;
+        fingerprint.appends_after =
+            context.earlier.as_ref().map(|dataset| dataset.manifest.appends.len());
         manifest.inputs = fingerprint.inputs.clone();
         manifest.inputs_checksum = fingerprint.hash_of_sizes.clone();
         check_exclusions(&pipeline)?;

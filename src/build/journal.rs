@@ -24,6 +24,7 @@ pub(super) struct Cursor {
     /// The positions that a sorted job has spilled.
     pub spilled: u64,
     pub has_loose_positions: bool,
+    pub has_positions_without_game: bool,
     /// Whether a sorted job has spilled all its positions.
     pub has_ended: bool,
 }

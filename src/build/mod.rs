@@ -4,6 +4,8 @@
 //! *sorted*: it first gathers them all, because it compares positions, shuffles them, uses an
 //! engine or runs on a cluster.
 
+mod append;
+mod attempt;
 mod chunk;
 mod context;
 mod dates;
@@ -48,7 +50,8 @@ use crate::summary::Summary;
 
 /// Runs a whole job, from its options to a complete dataset.
 pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary> {
-    let options = BuildOptions::new(context.config, kind)?;
+    context.join_dataset(kind)?;
+    let options = BuildOptions::new(&context.config, kind)?;
     let source = Source::open(&options, &context)?;
 
     // 1. Only the first good record tells which game the inputs hold, and a pipe cannot be read
@@ -56,6 +59,9 @@ pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary>
     let open_job = |preview: &Preview, context: &mut BuildContext| {
         let on_cluster = context.executor.cluster.is_some();
         let pipeline = Pipeline::new(options.clone(), preview.game, &preview.arrays, on_cluster)?;
+        if let Some(dataset) = &context.earlier {
+            append::require_same_options(dataset, &pipeline)?;
+        }
         Job::open_or_resume(pipeline, preview, context)
     };
 

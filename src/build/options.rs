@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::filter::{DropReason, Filters};
 use crate::config::{Config, Dedup, Extra};
-use crate::dataset::{ArrayOptions, SplitRatios};
+use crate::dataset::{ArrayOptions, SPLITS, SplitRatios};
 use crate::input::is_stdin;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +50,8 @@ pub(super) struct BuildOptions {
     pub split: Option<SplitRatios>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub freeze: Vec<&'static str>,
     pub dedup: Option<Dedup>,
     #[serde(skip_serializing_if = "Not::not")]
     pub shuffle: bool,
@@ -59,6 +61,9 @@ pub(super) struct BuildOptions {
     pub seed: u64,
     #[serde(skip)]
     pub strict: bool,
+    /// Whether the job has `--append`.
+    #[serde(skip)]
+    pub appends: bool,
 }
 
 impl BuildOptions {
@@ -81,12 +86,14 @@ impl BuildOptions {
             filters: Filters::new(config)?,
             split: config.split.as_deref().map(SplitRatios::parse).transpose()?,
             exclude: config.exclude.clone(),
+            freeze: frozen_splits(config)?,
             dedup: config.dedup,
             shuffle: config.shuffle,
             arrays,
             shard_size: config.shard_size.map(NonZeroU64::get),
             seed: config.seed.unwrap_or(0),
             strict: config.strict,
+            appends: config.append,
         })
     }
 
@@ -120,6 +127,16 @@ impl BuildOptions {
     }
 }
 
+/// Each value of `--freeze` may be a list with commas.
+fn frozen_splits(config: &Config) -> Result<Vec<&'static str>> {
+    let names: Vec<&str> = config.freeze.iter().flat_map(|value| value.split(',')).collect();
+    let later_splits = &SPLITS[1..];
+    if let Some(name) = names.iter().find(|name| !later_splits.contains(name)) {
+        return Err(Error::usage(format!("--freeze takes val and test, not {name:?}")));
+    }
+    Ok(later_splits.iter().copied().filter(|split| names.contains(split)).collect())
+}
+
 fn is_minimal(config: &Config) -> bool {
     config.encoding == Some(Encoding::Minimal) && config.to.is_none()
 }
@@ -137,6 +154,12 @@ fn refuse_conflicts(config: &Config, kind: JobKind) -> Result<()> {
             config.resume && config.inputs.iter().any(|input| is_stdin(input)),
             "--resume cannot read standard input or an iterable again; save it to a file",
         ),
+        (
+            config.append && config.force,
+            "--append keeps a dataset and --force replaces it; give one of them",
+        ),
+        (config.append && config.to.is_some(), "--append is for datasets, not for --to"),
+        (!config.freeze.is_empty() && !config.append, "--freeze needs --append"),
         (is_sample && config.n.is_none(), "sample needs -n, the number of positions"),
         (is_sample && !config.inputs.is_empty(), "sample takes no inputs; replay reads records"),
         (is_sample && config.from.is_some(), "--from is for replay"),

@@ -1,9 +1,15 @@
 //! [`Output`]: the dataset that a job is writing, with all that `--resume` needs to continue it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use kifuset_core::{EngineFailure, Error, Result, push_json_line};
+use kifuset_core::{EngineFailure, NO_GAME, Result, push_json_line};
 
+use super::append::grown_manifest;
+use super::attempt::{
+    check_before_append, earlier_attempt, finish_earlier_dataset, remove_stale_files,
+    rows_without_gap,
+};
 use super::chunk::Chunk;
 use super::context::BuildContext;
 use super::drop_counts::DropCounts;
@@ -15,11 +21,11 @@ use super::side_files::SideFiles;
 use super::teacher_output::TeacherOutput;
 use super::warnings;
 use crate::dataset::{
-    FinishedShard, Manifest, OutputCheck, OutputDir, SCRATCH, ShardId, ShardTarget, SplitRatios,
-    TeacherFiles, WorkDir,
+    Dataset, FinishedShard, Manifest, OutputCheck, OutputDir, ShardId, ShardTarget, SplitRatios,
+    TeacherFiles,
 };
 use crate::exec::Reporter;
-use crate::exec::sort::{RUN_PREFIX, Run};
+use crate::exec::sort::Run;
 use crate::summary::Summary;
 
 /// The name of each file that the stages of a sorted job save starts with this.
@@ -35,6 +41,10 @@ pub(super) struct Output {
     pub runs: Vec<Run>,
     /// It still lacks its counts, files and shards.
     manifest: Manifest,
+    /// The dataset that the job appends to.
+    pub earlier: Option<Arc<Dataset>>,
+    /// The job's lines of `inputs.jsonl`.
+    pub input_lines: Vec<u8>,
     games: GameIndex,
     files: SideFiles,
     saves_records: bool,
@@ -55,8 +65,16 @@ impl Output {
         pipeline: &Pipeline,
         context: &mut BuildContext,
     ) -> Result<Option<Self>> {
-        let config = context.config;
+        let config = &context.config.clone();
+        let dataset = context.earlier.clone();
         let mut dir = OutputDir::lock(check)?;
+        if let Some(dataset) = &dataset
+            && let Some(summary) =
+                check_before_append(&mut dir, dataset, fingerprint, config.resume)?
+        {
+            context.reporter.summary = summary;
+            return dir.unlock().map(|()| None);
+        }
         let earlier = if config.resume { earlier_attempt(&dir)? } else { None };
         if let Some((earlier, _)) = &earlier {
             fingerprint
@@ -65,7 +83,7 @@ impl Output {
         let options = &pipeline.options;
         let teacher = TeacherOutput::new(config, fingerprint);
         let earlier_work = earlier.as_ref().map(|(_, work)| work);
-        if config.resume {
+        if config.resume && dataset.is_none() {
             let complete = match &teacher {
                 Some(teacher) => teacher.finish_earlier(earlier_work, &context.all_inputs()?)?,
                 None => finish_earlier_dataset(&dir, earlier_work, fingerprint)?,
@@ -83,6 +101,7 @@ impl Output {
             earlier.as_ref().is_some_and(|(earlier, _)| earlier.plan == fingerprint.plan);
         let work = match earlier {
             Some((_, work)) => work,
+            None if dataset.is_some() => dir.new_work_for_append()?,
             None => dir.new_work()?,
         };
         let target = ShardTarget {
@@ -106,8 +125,12 @@ impl Output {
         let last = checkpoints.pop();
         let cursor = last.as_ref().map(|last| last.cursor).unwrap_or_default();
         remove_stale_files(&work, cursor, &runs)?;
-        let files = SideFiles::open(&work, last.as_ref().map(|last| &last.files))?;
-        let games = GameIndex::open(&work, options, executor.budget.task_memory)?;
+        let mut files = SideFiles::open(&work, last.as_ref().map(|last| &last.files))?;
+        if let Some(dataset) = dataset.as_ref().filter(|_| last.is_none()) {
+            files.copy_earlier(dataset)?;
+        }
+        let games =
+            GameIndex::open(&work, options, executor.budget.task_memory, dataset.as_deref())?;
         work.save(JobFingerprint::FILE, fingerprint)?;
         if let Some(last) = last {
             // The rejects before the first good record are in the checkpoint already.
@@ -121,6 +144,8 @@ impl Output {
             earlier_shards,
             runs,
             manifest,
+            earlier: dataset,
+            input_lines: Vec::new(),
             games,
             files,
             saves_records: options.generate.sampler.save_records,
@@ -148,6 +173,8 @@ impl Output {
     pub fn assign_games(&mut self, chunk: &mut Chunk, reporter: &mut Reporter) -> Result<()> {
         reporter.add_log(&chunk.log)?;
         self.files.write_rejects(reporter)?;
+        self.cursor.has_positions_without_game |=
+            chunk.rows.labels().iter().any(|labels| labels.game == NO_GAME);
         self.games.assign(chunk, &mut self.files, &mut reporter.summary)?;
 
         let meta = &chunk.meta;
@@ -189,13 +216,20 @@ impl Output {
 
     /// Writes the manifest, which makes the dataset complete.
     pub fn commit(mut self, shards: Vec<FinishedShard>, reporter: &mut Reporter) -> Result<()> {
-        if shards.is_empty() {
+        let Summary { positions, added_before, .. } = reporter.summary;
+        // An append may find that the dataset has all its inputs, or all their positions, already.
+        if shards.is_empty() && (self.earlier.is_none() || positions + added_before == 0) {
             self.dir.has_progress = false;
             return Err(reporter.nothing_usable());
         }
         self.files.write_rejects(reporter)?;
+        self.files.inputs.append_slice(&self.input_lines)?;
         let summary = &mut reporter.summary;
         count_shards(&shards, self.games.ratios(), self.cursor, summary);
+        if self.earlier.is_some() {
+            // It is usual that a small append has no rows for some split.
+            summary.warnings.retain(|warning| !warning.ends_with(" has no rows"));
+        }
 
         // Windows cannot remove a folder that has an open file.
         drop(self.journal);
@@ -206,10 +240,19 @@ impl Output {
             return teacher.commit(self.dir, &work, side_files, summary);
         }
         let mut manifest = self.manifest;
-        manifest.counts = counts_of(summary)?;
+        manifest.counts = summary.as_counts()?;
         for (name, file) in side_files {
             summary.bytes += file.length;
-            manifest.files.insert(name, file.checksum);
+            manifest.list_side_file(name, file.checksum);
+        }
+        if self.earlier.is_some() {
+            summary.bytes = shards.iter().map(|shard| shard.bytes).sum();
+            let earlier = Manifest::read(self.dir.path())?;
+            if shards.is_empty() && earlier.side_files().eq(manifest.side_files()) {
+                return self.dir.unlock();
+            }
+            let grown = grown_manifest(&earlier, manifest, summary)?;
+            return self.dir.commit_append(&work, &earlier, grown, shards, fsync);
         }
         for shard in shards {
             summary.bytes += shard.bytes;
@@ -218,47 +261,6 @@ impl Output {
         summary.bytes += self.dir.commit(&work, &manifest, fsync)?;
         Ok(())
     }
-}
-
-fn earlier_attempt(dir: &OutputDir) -> Result<Option<(JobFingerprint, WorkDir)>> {
-    let Some(work) = WorkDir::find_in(dir.path())? else { return Ok(None) };
-    Ok(work.load(JobFingerprint::FILE)?.map(|fingerprint| (fingerprint, work)))
-}
-
-/// For `--resume`: the summary, if the dataset is complete. `work` is that of an earlier attempt.
-fn finish_earlier_dataset(
-    dir: &OutputDir,
-    work: Option<&WorkDir>,
-    fingerprint: &JobFingerprint,
-) -> Result<Option<Summary>> {
-    let is_complete = match work {
-        Some(work) => dir.finish_commit(work)?,
-        None => dir.has_manifest(),
-    };
-    is_complete.then(|| fingerprint.summary_of_complete(dir.path())).transpose()
-}
-
-/// The rows of a streaming job's shards, from the first up to one that is missing.
-fn rows_without_gap(shards: &BTreeMap<ShardId, FinishedShard>) -> u64 {
-    let in_a_row = (0..).map_while(|number| shards.get(&ShardId { split: 0, number }));
-    in_a_row.map(|shard| shard.entry.rows).sum()
-}
-
-/// Removes what earlier attempts wrote after their last checkpoint, and checks the runs before it.
-fn remove_stale_files(work: &WorkDir, cursor: Cursor, runs: &[Run]) -> Result<()> {
-    if !cursor.has_ended {
-        work.remove_where(|name| name.starts_with(STAGE_PREFIX));
-        for run in runs {
-            run.verify(work)?;
-        }
-    }
-    // Once the scan has ended, the later stages know which runs they need.
-    let is_needed = |name: &str| {
-        name.starts_with(RUN_PREFIX)
-            && (cursor.has_ended || runs.iter().any(|run| run.name == name))
-    };
-    work.remove_where(|name| name.ends_with(SCRATCH) && !is_needed(name));
-    Ok(())
 }
 
 /// Completes the summary with the shards, the splits and the warnings.
@@ -283,13 +285,4 @@ fn count_shards(
                 .into(),
         );
     }
-}
-
-/// The manifest's `counts`. The size and the time are left out, so that equal jobs have equal bytes.
-fn counts_of(summary: &Summary) -> Result<serde_json::Value> {
-    let mut counts = serde_json::to_value(summary).map_err(Error::data)?;
-    if let Some(keys) = counts.as_object_mut() {
-        keys.retain(|key, _| key != "bytes" && key != "seconds");
-    }
-    Ok(counts)
 }

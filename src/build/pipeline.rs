@@ -222,7 +222,9 @@ impl Pipeline {
             counts: serde_json::Value::Null,
             checksum: CHECKSUM.into(),
             files: Default::default(),
+            more_files: Default::default(),
             shards: Vec::new(),
+            appends: Vec::new(),
         })
     }
 }

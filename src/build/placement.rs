@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::chunk::GameOrigin;
 use super::filter::DropReason;
 use super::game_set::GameSet;
-use crate::dataset::SplitRatios;
+use crate::dataset::{SPLITS, SplitRatios};
 
 /// All that decides a game's placement: its hash, the reason for which the filters dropped it, and
 /// where it is from. A resumed job places its games again from these.
@@ -25,15 +25,25 @@ pub(super) struct Placement {
 pub(super) struct Placer {
     pub ratios: Option<SplitRatios>,
     pub unique_games: bool,
+    /// For each split, whether its games go to `train` instead.
+    pub is_frozen: [bool; SPLITS.len()],
     hashes: GameSet,
-    kept_games: i64,
+    /// The number of the next game that is kept.
+    pub kept_games: i64,
     /// The games of the datasets among the inputs. Their rows come later.
     pub stored: StoredPlacements,
 }
 
 impl Placer {
     pub fn new(ratios: Option<SplitRatios>, unique_games: bool, hashes: GameSet) -> Self {
-        Self { ratios, unique_games, hashes, kept_games: 0, stored: StoredPlacements::default() }
+        let stored = StoredPlacements::default();
+        Self { ratios, unique_games, is_frozen: [false; _], hashes, kept_games: 0, stored }
+    }
+
+    /// The split of a game or a position whose hash chooses `split`.
+    #[inline]
+    pub fn unless_frozen(&self, split: u8) -> u8 {
+        if self.is_frozen[usize::from(split)] { 0 } else { split }
     }
 
     /// Also returns whether an equal game came before.
@@ -47,7 +57,12 @@ impl Placer {
             drop_reason = Some(DropReason::UniqueGames);
         }
         let split = self.ratios.as_ref().map_or(0, |ratios| ratios.split_of((hash >> 64) as u64));
-        let placement = Placement { number: self.kept_games, split, drop_reason };
+        // The game that this one repeats may be in the frozen split, so it must not go to `train`.
+        if is_duplicate && self.unless_frozen(split) != split {
+            drop_reason.get_or_insert(DropReason::Freeze);
+        }
+        let placement =
+            Placement { number: self.kept_games, split: self.unless_frozen(split), drop_reason };
         if is_used && drop_reason.is_none() {
             self.kept_games += 1;
         }

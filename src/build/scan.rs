@@ -9,6 +9,7 @@ use kifuset_core::{
 use serde::Serialize;
 use twox_hash::XxHash3_128;
 
+use super::append::game_key;
 use super::chunk::{Chunk, ChunkMeta, GameEntry, GameOrigin};
 use super::filter::{Candidate, DropReason};
 use super::finish::finish;
@@ -172,9 +173,11 @@ impl<'a> ChunkBuilder<'a> {
             let is_used = used.is_none_or(|used| used.get(index) == Some(&true));
             let game = StoredGame::parse(line)?;
             let hash = game.hash.as_deref().and_then(|hash| u128::from_str_radix(hash, 16).ok());
+            let hash = hash.unwrap_or_else(|| XxHash3_128::oneshot(line));
             self.chunk.meta.games.push(GameEntry {
                 positions_before: 0,
-                hash: hash.unwrap_or_else(|| XxHash3_128::oneshot(line)),
+                hash,
+                key: self.key_of(game.file.as_deref(), game.game, hash),
                 drop_reason: self.pipeline.options.filters.check_game(Some(&game.info())),
                 origin: if is_used { GameOrigin::Dataset } else { GameOrigin::UnusedInDataset },
                 has_result: game.info().result.is_some(),
@@ -227,8 +230,13 @@ impl<'a> ChunkBuilder<'a> {
         Some(Reject::of_file(&stored.shard.folder.to_string_lossy(), None, cause, why))
     }
 
+    fn key_of(&self, file: Option<&str>, index: u64, hash: u128) -> Option<u64> {
+        file.filter(|_| self.pipeline.options.appends).map(|file| game_key(file, index, hash))
+    }
+
     /// Adds a game. Its rows are those up to `end` that have not been filtered yet.
     fn end_game(&mut self, end: usize, info: &GameInfo, hash: u128, record: Option<String>) {
+        let key = self.key_of(info.file, info.game, hash);
         let meta = &mut self.chunk.meta;
         let positions_before = meta.drop_reasons.len();
         for labels in &mut self.chunk.rows.labels_mut()[positions_before..end] {
@@ -246,6 +254,7 @@ impl<'a> ChunkBuilder<'a> {
         meta.games.push(GameEntry {
             positions_before,
             hash,
+            key,
             drop_reason,
             origin,
             has_result,

@@ -6,7 +6,8 @@ use kifuset_core::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::{
-    ChecksummedWriter, ENGINE_FAILURES, FileCheckpoint, GAMES, RECORDS, REJECTED, WorkDir,
+    ChecksummedWriter, Dataset, ENGINE_FAILURES, FileCheckpoint, GAMES, INPUTS, RECORDS, REJECTED,
+    WorkDir,
 };
 use crate::exec::Reporter;
 
@@ -19,6 +20,7 @@ pub(super) struct SideFiles<T = ChecksummedWriter> {
     pub games: T,
     pub records: T,
     pub engine_failures: T,
+    pub inputs: T,
     pub seen: T,
     rejected: T,
 }
@@ -31,9 +33,27 @@ impl SideFiles {
             games: open(GAMES, earlier.map(|files| &files.games))?,
             records: open(RECORDS, earlier.map(|files| &files.records))?,
             engine_failures: open(ENGINE_FAILURES, earlier.map(|files| &files.engine_failures))?,
+            inputs: open(INPUTS, earlier.map(|files| &files.inputs))?,
             seen: open(SEEN, earlier.map(|files| &files.seen))?,
             rejected: open(REJECTED, earlier.map(|files| &files.rejected))?,
         })
+    }
+
+    /// Starts each list with the lines that `dataset` has in it.
+    pub fn copy_earlier(&mut self, dataset: &Dataset) -> Result<()> {
+        let lists = [
+            (GAMES, &mut self.games),
+            (RECORDS, &mut self.records),
+            (ENGINE_FAILURES, &mut self.engine_failures),
+            (REJECTED, &mut self.rejected),
+            (INPUTS, &mut self.inputs),
+        ];
+        for (name, list) in lists {
+            if dataset.manifest.side_files().any(|(listed, _)| listed == name) {
+                list.append_from(&mut dataset.open_side_file(name)?)?;
+            }
+        }
+        Ok(())
     }
 
     /// Moves the rejects that `reporter` has logged to `rejected.jsonl`.
@@ -49,6 +69,7 @@ impl SideFiles {
             games: self.games.checkpoint()?,
             records: self.records.checkpoint()?,
             engine_failures: self.engine_failures.checkpoint()?,
+            inputs: self.inputs.checkpoint()?,
             seen: self.seen.checkpoint()?,
             rejected: self.rejected.checkpoint()?,
         })
@@ -67,9 +88,11 @@ impl SideFiles {
         if saves_records {
             files.insert(RECORDS.to_owned(), self.records.finish(fsync)?);
         }
-        let engine_failures = self.engine_failures.finish(fsync)?;
-        if engine_failures.length > 0 {
-            files.insert(ENGINE_FAILURES.to_owned(), engine_failures);
+        for (name, list) in [(ENGINE_FAILURES, self.engine_failures), (INPUTS, self.inputs)] {
+            let file = list.finish(fsync)?;
+            if file.length > 0 {
+                files.insert(name.to_owned(), file);
+            }
         }
         Ok(files)
     }

@@ -98,6 +98,7 @@ fn info_text(info: &DatasetInfo) -> String {
         ("written by", format!("kifuset {}, format {}", info.kifuset_version, info.format)),
         ("command", info.command.clone()),
     ];
+    fields.extend(info.appends.iter().map(|command| ("then", command.clone())));
     fields.extend(info.warnings.iter().map(|warning| ("warning", warning.clone())));
     fields.iter().map(|(name, value)| format!("{name:12}{}\n", escaped(value))).collect()
 }

@@ -43,7 +43,7 @@ pub(super) fn run_job(config: &Config, kind: JobKind, json: bool, host: Host) ->
         _ => error,
     })?;
     if !config.quiet {
-        say(&describe(&summary, folder, &rejects, teacher.is_none()));
+        say(&describe(&summary, folder, &rejects, config));
     } else if !summary.rejected.is_empty() {
         say(&format!("warning: {}", print::rejects_line(&summary, Some(&rejects))));
     }
@@ -87,7 +87,7 @@ fn hand_to_python(arguments: &[OsString]) -> Result<u8> {
 }
 
 /// `rejects` is the file that lists the rejected games.
-fn describe(summary: &Summary, folder: &Path, rejects: &Path, is_dataset: bool) -> String {
+fn describe(summary: &Summary, folder: &Path, rejects: &Path, config: &Config) -> String {
     if summary.was_complete {
         return format!(
             "{} is complete already: {}",
@@ -95,6 +95,12 @@ fn describe(summary: &Summary, folder: &Path, rejects: &Path, is_dataset: bool) 
             counted(summary.rows, "row")
         );
     }
+    let is_dataset = config.to.is_none();
+    let verb = match (config.append, summary.rows) {
+        (false, _) => "wrote",
+        (true, 0) => "added no rows to",
+        (true, _) => "added to",
+    };
     // Rounded down, so that 100% means every row.
     let share =
         |rows: u64| (1000 * u128::from(rows) / u128::from(summary.rows.max(1))) as f64 / 10.0;
@@ -110,7 +116,13 @@ fn describe(summary: &Summary, folder: &Path, rejects: &Path, is_dataset: bool) 
     let value = share(summary.rows_with_value);
     let eval = share(summary.rows_with_eval);
     let lines = [
-        Some(format!("wrote {}", folder.display())),
+        Some(format!("{verb} {}", folder.display())),
+        (summary.added_before > 0).then(|| {
+            format!(
+                "passed over {} that the dataset has already",
+                counted(summary.added_before, "input")
+            )
+        }),
         Some(print::games_line(summary, Some(rejects))),
         Some(print::input_lines(summary).join("\n  ")),
         print::counts_line("games removed", &summary.removed_games),
@@ -125,7 +137,8 @@ fn describe(summary: &Summary, folder: &Path, rejects: &Path, is_dataset: bool) 
             ByteSize(summary.bytes)
         )),
         listed("split", splits.collect()),
-        Some(format!("labelled: policy {policy}%, value {value}%, eval {eval}%")),
+        (summary.rows > 0)
+            .then(|| format!("labelled: policy {policy}%, value {value}%, eval {eval}%")),
         listed("note", summary.remarks.clone()),
         Some(format!(
             "{:.2} s, {} rows a second",

@@ -31,6 +31,8 @@ pub(crate) struct DatasetInfo {
     pub kifuset_version: String,
     /// For a POSIX shell.
     pub command: String,
+    /// The commands that have added rows since.
+    pub appends: Vec<String>,
 }
 
 pub(crate) fn info(path: &Path) -> Result<DatasetInfo> {
@@ -53,17 +55,21 @@ pub(crate) fn info(path: &Path) -> Result<DatasetInfo> {
         warnings: summary.warnings,
         format: manifest.format,
         kifuset_version: manifest.kifuset_version.clone(),
-        command: command_of(&dataset),
+        command: command_of(&dataset, &manifest.inputs, &manifest.config),
+        appends: manifest
+            .appends
+            .iter()
+            .map(|job| command_of(&dataset, &job.inputs, &job.config) + " --append")
+            .collect(),
     })
 }
 
 /// The command has the defaults of its day as flags, so a later release reads it in the same way.
-fn command_of(dataset: &Dataset) -> String {
-    let manifest = &dataset.manifest;
-    let name = if manifest.inputs.is_empty() { "sample" } else { "replay" };
+fn command_of(dataset: &Dataset, inputs: &[String], config: &Value) -> String {
+    let name = if inputs.is_empty() { "sample" } else { "replay" };
     let mut words = vec!["kifuset".to_owned(), name.to_owned()];
-    words.extend(manifest.inputs.iter().map(|input| path_word(input)));
-    for (key, value) in manifest.config.as_object().into_iter().flatten() {
+    words.extend(inputs.iter().map(|input| path_word(input)));
+    for (key, value) in config.as_object().into_iter().flatten() {
         // A job that draws nothing at random warns of a seed.
         if key != "seed" || value != 0 {
             push_flag(key, value, &mut words);

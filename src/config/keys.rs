@@ -43,6 +43,14 @@ impl Config {
         serde_json::to_value(self).and_then(serde_json::from_value).map_err(Error::usage)
     }
 
+    /// The options that differ from their defaults.
+    pub(crate) fn given_keys(&self) -> Result<Map<String, Value>> {
+        let defaults = Self::default().keys()?;
+        let mut keys = self.keys()?;
+        keys.retain(|key, value| *value != defaults[key]);
+        Ok(keys)
+    }
+
     /// These options, with those in `given` in their place. A key may have `_` for `-`.
     /// `false` stands for an option's default.
     pub(crate) fn with_keys(&self, given: Map<String, Value>) -> Result<Self> {

@@ -239,6 +239,10 @@ pub struct Config {
     #[arg(long, help_heading = ROWS)]
     pub shuffle: bool,
 
+    /// With --append: splits that get no new rows, like val,test
+    #[arg(long, value_name = "SPLIT", help_heading = ROWS)]
+    pub freeze: Vec<String>,
+
     /// The planes and the policy label (default: pieces)
     #[arg(long, help_heading = ARRAYS)]
     #[serde(deserialize_with = "choice")]
@@ -289,6 +293,10 @@ pub struct Config {
     /// Replace a dataset in the output folder; other files there are kept
     #[arg(long, help_heading = JOB)]
     pub force: bool,
+
+    /// Add rows to the dataset in the output folder, with that dataset's options
+    #[arg(long, help_heading = JOB)]
+    pub append: bool,
 
     /// Finish the job that was stopped in the output folder
     #[arg(long, help_heading = JOB)]

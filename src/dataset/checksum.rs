@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::hash::Hasher;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use kifuset_core::{Error, IoContext, Result};
@@ -183,6 +183,24 @@ pub(super) fn verify_checksum_in_pieces(
         return Err(Error::data(format!("{path} was altered: its checksum is not the manifest's")));
     }
     Ok(())
+}
+
+/// The length of a file's first lines, if those have the checksum. An append only adds lines.
+pub(super) fn length_with_checksum(path: &Path, expected: &str) -> io::Result<Option<u64>> {
+    let expected = u64::from_str_radix(expected, 16).ok();
+    let mut file = BufReader::new(File::open(path)?);
+    let mut hasher = XxHash3_64::new();
+    let mut line = Vec::new();
+    let mut length = 0;
+    while Some(hasher.finish()) != expected {
+        line.clear();
+        if file.read_until(b'\n', &mut line)? == 0 {
+            return Ok(None);
+        }
+        hasher.write(&line);
+        length += line.len() as u64;
+    }
+    Ok(Some(length))
 }
 
 /// The checksum of `length` bytes of a file, from `offset` on.

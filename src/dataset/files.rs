@@ -12,6 +12,8 @@ pub(crate) const GAMES: &str = "games.jsonl";
 pub(crate) const REJECTED: &str = "rejected.jsonl";
 pub(crate) const RECORDS: &str = "records.usi";
 pub(crate) const ENGINE_FAILURES: &str = "engine-failures.jsonl";
+/// The list of the input files that `--append` passes over.
+pub(crate) const INPUTS: &str = "inputs.jsonl";
 pub(crate) const REPORT: &str = "report.html";
 /// A page that starts with this was written by `kifuset report`, so it is safe to replace.
 pub(crate) const REPORT_START: &str = "<!DOCTYPE html><!-- kifuset report -->";
@@ -40,7 +42,7 @@ pub(super) fn is_shard_path(path: &str) -> bool {
 
 /// Whether a manifest may list this file beside itself.
 pub(super) fn is_side_file(name: &str) -> bool {
-    [GAMES, REJECTED, RECORDS, ENGINE_FAILURES].contains(&name)
+    [GAMES, REJECTED, RECORDS, ENGINE_FAILURES, INPUTS].contains(&name)
 }
 
 /// Whether `kifuset report` wrote this file.

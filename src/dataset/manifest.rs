@@ -9,7 +9,7 @@ use kifuset_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::files::{MANIFEST, is_shard_path, is_side_file};
+use super::files::{INPUTS, MANIFEST, is_shard_path, is_side_file};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// A checksum is the 64-bit XXH3 of a whole file, in hexadecimal.
@@ -43,7 +43,26 @@ pub(crate) struct Manifest {
     pub checksum: String,
     /// The checksums of the files beside the manifest.
     pub files: BTreeMap<String, String>,
+    /// The same for the files that the first release does not know, and would refuse in `files`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub more_files: BTreeMap<String, String>,
+    /// The shards of each job follow those of the job before.
     pub shards: Vec<ShardEntry>,
+    /// The jobs after the first. `inputs` and `config` are the first one's, and `counts` are of all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub appends: Vec<AppendEntry>,
+}
+
+/// A job that added rows. Its keys mean the same as the manifest's.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct AppendEntry {
+    pub kifuset_version: String,
+    pub inputs: Vec<String>,
+    pub inputs_checksum: String,
+    pub config: serde_json::Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine: Option<serde_json::Value>,
+    pub counts: serde_json::Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,7 +143,8 @@ impl Manifest {
             };
             return Err(format!("the shard {path:?} {why}"));
         }
-        if let Some(name) = self.files.keys().find(|name| !is_side_file(name)) {
+        if let Some(name) = self.side_files().map(|(name, _)| name).find(|name| !is_side_file(name))
+        {
             return Err(format!("{name:?} is not a file of a dataset"));
         }
         if self.counts["rows"].as_u64().is_some_and(|rows| rows != self.rows()) {
@@ -137,6 +157,33 @@ impl Manifest {
             }
         }
         Ok(())
+    }
+
+    /// The name and the checksum of each file beside the manifest.
+    pub fn side_files(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.files.iter().chain(&self.more_files)
+    }
+
+    pub fn list_side_file(&mut self, name: String, checksum: String) {
+        let list = if name == INPUTS { &mut self.more_files } else { &mut self.files };
+        list.insert(name, checksum);
+    }
+
+    /// The last append, or else the job that started the dataset.
+    pub fn last_job(&self) -> AppendEntry {
+        self.appends.last().cloned().unwrap_or_else(|| AppendEntry {
+            kifuset_version: self.kifuset_version.clone(),
+            inputs: self.inputs.clone(),
+            inputs_checksum: self.inputs_checksum.clone(),
+            config: self.config.clone(),
+            engine: self.engine.clone(),
+            counts: self.counts.clone(),
+        })
+    }
+
+    /// The manifest as its file has it.
+    pub fn to_text(&self) -> Result<String> {
+        Ok(serde_json::to_string_pretty(self).map_err(Error::data)? + "\n")
     }
 
     pub fn game_id(&self) -> Result<GameId> {

@@ -6,6 +6,7 @@ mod column;
 mod derived;
 mod files;
 mod games_file;
+mod growth;
 mod manifest;
 mod npy;
 mod opened;
@@ -28,11 +29,11 @@ mod work_dir;
 pub(crate) use checksum::{ChecksummedWriter, FileCheckpoint, verify_checksum};
 pub(crate) use derived::DerivedArrays;
 pub(crate) use files::{
-    ENGINE_FAILURES, GAMES, MANIFEST, PARTIAL_PREFIX, RECORDS, REJECTED, REPORT, REPORT_START,
-    SPLITS, is_report, is_shard, is_unfinished,
+    ENGINE_FAILURES, GAMES, INPUTS, MANIFEST, PARTIAL_PREFIX, RECORDS, REJECTED, REPORT,
+    REPORT_START, SPLITS, is_report, is_shard, is_unfinished,
 };
 pub(crate) use games_file::GameOffsets;
-pub(crate) use manifest::{CHECKSUM, FORMAT_VERSION, Manifest, ShardEntry};
+pub(crate) use manifest::{AppendEntry, CHECKSUM, FORMAT_VERSION, Manifest, ShardEntry};
 pub(crate) use opened::Dataset;
 pub(crate) use output_check::{DiskSpace, OutputCheck, is_dataset};
 pub(crate) use output_dir::OutputDir;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Seek};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -11,8 +11,8 @@ use std::time::SystemTime;
 use kifuset_core::{ArrayName, Encoding, Error, Game, IoContext, LabelColumn, Result};
 use ndarray_npy::npy::header::Header;
 
-use super::checksum::{verify_checksum, verify_checksum_in_pieces};
-use super::files::{GAMES, MANIFEST};
+use super::checksum::{length_with_checksum, verify_checksum, verify_checksum_in_pieces};
+use super::files::{GAMES, MANIFEST, is_unfinished};
 use super::manifest::{Manifest, ShardEntry, total_rows};
 use super::npy;
 use super::path::folder_and_split;
@@ -80,7 +80,8 @@ impl Dataset {
         {
             return Ok(());
         }
-        if Manifest::read(&self.folder)?.shards == self.manifest.shards {
+        // A dataset that has grown still has the shards that were opened.
+        if Manifest::read(&self.folder)?.shards.starts_with(&self.manifest.shards) {
             return Ok(());
         }
         let folder = self.folder.display();
@@ -236,10 +237,36 @@ impl Dataset {
     }
 
     /// Checks `games.jsonl` against its checksum, and then opens it.
-    pub fn open_games(&self) -> Result<BufReader<File>> {
-        let path = self.folder.join(GAMES);
-        verify_checksum(&path, self.manifest.files.get(GAMES))?;
-        File::open(&path).map(BufReader::new).cannot("read", &path)
+    pub fn open_games(&self) -> Result<impl BufRead + use<>> {
+        self.open_side_file(GAMES)
+    }
+
+    /// The same for any file beside the manifest. Lines that an append has added since are left out.
+    pub fn open_side_file(&self, name: &str) -> Result<impl BufRead + use<>> {
+        let path = self.folder.join(name);
+        // The file is opened first. An append puts a new one in its place, and leaves this one whole.
+        let file = File::open(&path).cannot("read", &path)?;
+        let checksum = self.manifest.side_files().find(|(listed, _)| *listed == name).unzip().1;
+        let length = match (verify_checksum(&path, checksum), checksum) {
+            (Err(error), Some(checksum)) if self.may_have_grown() => {
+                length_with_checksum(&path, checksum).cannot("read", &path)?.ok_or(error)?
+            }
+            (verified, _) => verified.map(|()| u64::MAX)?,
+        };
+        Ok(BufReader::new(file.take(length)))
+    }
+
+    /// Whether an append has ended since the dataset was opened, or may be in its last step.
+    pub fn may_have_grown(&self) -> bool {
+        let has_more = |now: Manifest| now.appends.len() > self.manifest.appends.len();
+        is_unfinished(&self.folder) || Manifest::read(&self.folder).is_ok_and(has_more)
+    }
+
+    /// Leaves out the shards that were appended after the manifest had `count` of them.
+    pub fn with_first_shards(mut self, count: usize) -> Result<Self> {
+        self.manifest.shards.truncate(count);
+        let split = self.chosen.take().map(|(split, _)| split);
+        self.with_split(split.as_deref())
     }
 
     /// One line of `games.jsonl`.

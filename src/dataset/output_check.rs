@@ -11,6 +11,7 @@ use super::files::{
 };
 use super::manifest::has_manifest;
 use super::own_files::OwnFiles;
+use super::path::folder_and_split;
 use super::switch::Switch;
 use crate::config::Config;
 
@@ -62,6 +63,26 @@ impl DiskSpace {
 }
 
 impl OutputCheck {
+    /// For a job that changes only what it has added to the dataset in `folder`.
+    pub fn of_dataset(folder: &Path) -> Self {
+        Self {
+            path: folder.into(),
+            expects_dataset: true,
+            file_names: Vec::new(),
+            inputs: Vec::new(),
+        }
+    }
+
+    /// An append replaces nothing but the dataset's own lists.
+    pub fn of_append(folder: &Path, inputs: &[PathBuf]) -> Result<Self> {
+        let check = Self::of_dataset(folder);
+        let root = folder.canonicalize().cannot("read", folder)?;
+        let is_root = |input: &PathBuf| {
+            folder_and_split(input).0.canonicalize().is_ok_and(|input| input == root)
+        };
+        if inputs.iter().any(is_root) { Err(check.refusal("it is an input")) } else { Ok(check) }
+    }
+
     /// `find_inputs` gives absolute paths that are free of links. It is called only if the folder has
     /// files, because it walks all inputs.
     pub fn new(
@@ -91,7 +112,7 @@ impl OutputCheck {
             } else if config.resume {
                 "it is not empty, and holds no job to resume"
             } else {
-                "it is not empty; --force replaces a dataset that is there"
+                "it is not empty; --force replaces a dataset that is there, and --append adds to it"
             }));
         }
         // `--resume` writes nothing to a complete dataset.

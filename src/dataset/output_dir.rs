@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use kifuset_core::{Error, IoContext, Result};
 
 use super::files::{MANIFEST, MARKER, WORK, remove_empty_splits, remove_folder};
+use super::growth::{Growth, require_free};
 use super::manifest::Manifest;
 use super::output_check::{DiskSpace, OutputCheck, free_bytes};
-use super::shard_writer::listed_shards;
+use super::shard_writer::{FinishedShard, listed_shards};
 use super::switch::Switch;
 use super::work_dir::{WorkDir, unique_name};
 
@@ -41,10 +42,11 @@ impl OutputDir {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(busy());
         }
-        let dir = Self {
+        let mut dir = Self {
             check,
             is_new,
-            has_progress: was_unfinished,
+            has_progress: was_unfinished
+                && (path.join(WORK).exists() || !path.join(MANIFEST).exists()),
             discards_shards: false,
             lock: Some(lock),
         };
@@ -54,6 +56,10 @@ impl OutputDir {
         }
         if let Some((switch, work)) = Switch::interrupted_in(&path)? {
             switch.run(&path, &work)?;
+        }
+        if let Some((growth, work)) = Growth::interrupted_in(&path)? {
+            growth.run(&path, &work)?;
+            dir.discard_work()?;
         }
         Ok(dir)
     }
@@ -66,6 +72,14 @@ impl OutputDir {
         self.path().join(MANIFEST).exists()
     }
 
+    /// Finishes an append that was stopped in its last step, if there is one in `folder`.
+    pub fn settle(folder: &Path) -> Result<()> {
+        match Growth::interrupted_in(folder)? {
+            Some(_) => Self::lock(OutputCheck::of_dataset(folder)).map(drop),
+            None => Ok(()),
+        }
+    }
+
     /// Removes an unfinished job, and makes a work folder. Its name is new, so that a cluster's late
     /// tasks of an earlier job cannot reach it.
     pub fn new_work(&mut self) -> Result<WorkDir> {
@@ -76,10 +90,25 @@ impl OutputDir {
             }
             remove_empty_splits(self.path());
         }
+        self.fresh_work(old.is_complete())
+    }
+
+    /// The same for an append, which removes no file of the dataset.
+    pub fn new_work_for_append(&mut self) -> Result<WorkDir> {
+        self.fresh_work(true)
+    }
+
+    /// Removes the work folder of an earlier job, which is complete or is not wanted.
+    pub fn discard_work(&mut self) -> Result<()> {
         self.remove_work()?;
         self.has_progress = false;
+        Ok(())
+    }
+
+    fn fresh_work(&mut self, holds_shards: bool) -> Result<WorkDir> {
+        self.discard_work()?;
         let work = WorkDir::at(self.path().join(WORK).join(unique_name("job")));
-        let deepest = if old.is_complete() { work.new_shards() } else { work.path().into() };
+        let deepest = if holds_shards { work.new_shards() } else { work.path().into() };
         fs::create_dir_all(&deepest).cannot("create", &deepest)?;
         Ok(work)
     }
@@ -105,7 +134,7 @@ impl OutputDir {
 
     /// Completes the dataset, and returns the manifest's length. Its side files are in `work`.
     pub fn commit(mut self, work: &WorkDir, manifest: &Manifest, fsync: bool) -> Result<u64> {
-        let json = serde_json::to_string_pretty(manifest).map_err(Error::data)? + "\n";
+        let json = manifest.to_text()?;
         work.save_bytes(MANIFEST, json.as_bytes(), fsync)?;
         let old = if work.replaces_dataset()? { Some(self.check.old_files()?) } else { None };
         let switch = Switch::plan(self.path(), old.as_ref(), manifest, fsync)?;
@@ -114,6 +143,28 @@ impl OutputDir {
         switch.run(self.path(), work)?;
         self.unlock()?;
         Ok(json.len() as u64)
+    }
+
+    /// Completes an append. `manifest` has all but the new `shards`, and its side files are in `work`.
+    pub fn commit_append(
+        mut self,
+        work: &WorkDir,
+        earlier: &Manifest,
+        mut manifest: Manifest,
+        shards: Vec<FinishedShard>,
+        fsync: bool,
+    ) -> Result<()> {
+        for (name, _) in manifest.side_files() {
+            if earlier.side_files().all(|(listed, _)| listed != name) {
+                require_free(&self.path().join(name))?;
+            }
+        }
+        let growth = Growth::plan(self.path(), &mut manifest, shards, fsync)?;
+        work.save_bytes(MANIFEST, manifest.to_text()?.as_bytes(), fsync)?;
+        growth.save(work)?;
+        self.has_progress = true;
+        growth.run(self.path(), work)?;
+        self.unlock()
     }
 
     /// If the job in `work` got as far as its last step, finishes that step and returns true.

@@ -28,6 +28,8 @@ pub(super) struct OwnFiles {
 #[derive(Deserialize)]
 struct Listing {
     files: BTreeMap<String, String>,
+    #[serde(default)]
+    more_files: BTreeMap<String, String>,
     shards: Vec<ShardEntry>,
 }
 
@@ -60,7 +62,8 @@ impl OwnFiles {
             ))
         })?;
         let mut files = vec![PathBuf::from(MANIFEST)];
-        files.extend(listing.files.keys().filter(|name| is_side_file(name)).map(PathBuf::from));
+        let names = listing.files.keys().chain(listing.more_files.keys());
+        files.extend(names.filter(|name| is_side_file(name)).map(PathBuf::from));
         if is_report(&folder.join(REPORT)) {
             files.push(REPORT.into());
         }

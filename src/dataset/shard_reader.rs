@@ -184,7 +184,7 @@ impl ShardReader {
     }
 
     #[inline]
-    fn position(&self, row: usize) -> &[u8] {
+    pub fn position(&self, row: usize) -> &[u8] {
         &self.position[row * self.position_bytes..][..self.position_bytes]
     }
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 #[serde(default)]
 pub(crate) struct StoredGame {
     pub file: Option<String>,
+    pub game: u64,
     pub players: Sides<Option<String>>,
     pub ratings: Sides<Option<f64>>,
     pub result: Option<Outcome>,

@@ -46,7 +46,7 @@ impl Switch {
             }
             incoming.extend(new.shards.iter().map(|shard| PathBuf::from(&shard.path)));
         }
-        incoming.extend(new.files.keys().map(PathBuf::from));
+        incoming.extend(new.side_files().map(|(name, _)| PathBuf::from(name)));
         incoming.push(MANIFEST.into());
         Ok(Self { outgoing, incoming, fsync })
     }

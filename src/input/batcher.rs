@@ -18,6 +18,7 @@ use super::batch::{Batch, FilePosition, Part, Section, StoredPart};
 use super::file::{FileKind, FileName};
 use super::formats;
 use super::large_file::{LargeFile, READ_BYTES, read_more};
+use super::ledger::Ledger;
 use super::limit::DecompressionLimit;
 use super::reject::Reject;
 use super::saved::SavedRecord;
@@ -54,6 +55,8 @@ pub(super) struct Batcher<'a> {
     limit: Rc<DecompressionLimit>,
     /// Whether the file that is open is an archive or a large file of records.
     holds_games: bool,
+    /// Only for a job that writes a dataset.
+    pub ledger: Option<&'a mut Ledger>,
 }
 
 impl<'a> Batcher<'a> {
@@ -72,6 +75,7 @@ impl<'a> Batcher<'a> {
             bytes_read: 0,
             limit: Rc::default(),
             holds_games: false,
+            ledger: None,
         }
     }
 
@@ -102,6 +106,19 @@ impl<'a> Batcher<'a> {
 
     /// `length` is `None` for a pipe.
     pub fn add_file(&mut self, path: PathBuf, name: FileName, length: Option<u64>) {
+        if let (Some(ledger), Some(length)) = (&mut self.ledger, length) {
+            match ledger.admits_file(&path, &name.text, length) {
+                Ok(true) => {}
+                Ok(false) => {
+                    self.bytes_read += length;
+                    return;
+                }
+                Err(error) => {
+                    self.wants_more = Err(error);
+                    return;
+                }
+            }
+        }
         if let Some(length) = length
             && let Some(weight) = formats::of_name(&name.text).map(|format| self.weight_of(format))
             && length <= (BATCH_BYTES / weight) as u64
@@ -169,6 +186,9 @@ impl<'a> Batcher<'a> {
 
     /// Adds the games of a dataset, and then its rows.
     pub fn add_dataset(&mut self, dataset: &Arc<Dataset>) -> Result<()> {
+        if self.ledger.as_mut().is_some_and(|ledger| !ledger.admits_dataset(dataset)) {
+            return Ok(());
+        }
         let games = self.add_stored_games(dataset)?;
         let rows_per_batch = self.rows_per_batch(dataset);
         for entry in dataset.shards() {

@@ -11,6 +11,7 @@ use super::batch::Batch;
 use super::batcher::Batcher;
 use super::file::FileName;
 use super::formats;
+use super::ledger::Ledger;
 use super::listing::{self, Listing};
 use super::saved::Feed;
 use super::stats::InputStats;
@@ -174,7 +175,17 @@ impl Inputs {
 
     /// Hands every batch to `take`, in order, until it returns false.
     pub fn read(&self, take: &mut dyn FnMut(Batch) -> Result<bool>) -> Result<()> {
+        self.read_new(None, take)
+    }
+
+    /// The same, without the files that `ledger` knows. It lists the others.
+    pub fn read_new(
+        &self,
+        ledger: Option<&mut Ledger>,
+        take: &mut dyn FnMut(Batch) -> Result<bool>,
+    ) -> Result<()> {
         let mut batcher = Batcher::new(self.format, self.copies, take);
+        batcher.ledger = ledger;
         for (index, (path, dataset)) in self.paths.iter().enumerate() {
             if let Some(feed) = self.feed.as_ref().filter(|_| is_stdin(path)) {
                 feed.read_into(self.format, &mut batcher)?;

@@ -67,6 +67,8 @@ pub(super) struct LoadOptions {
     pub augment: Option<Augment>,
     #[serde(deserialize_with = "choice")]
     pub dtype: Option<PlaneType>,
+    /// For each dataset: how many shards it had when another process opened it.
+    pub shard_counts: Vec<usize>,
     pub channels_last: bool,
     pub verify: bool,
     /// Gives the labels in the form that a loss takes, and only those that training needs.

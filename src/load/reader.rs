@@ -30,12 +30,15 @@ impl SplitReader {
     /// `options` is JSON. This checks the arrays' headers and lengths, but no checksum.
     pub fn open(paths: &[PathBuf], options: &str) -> Result<Self, Error> {
         let options: LoadOptions = parse_options(options)?;
-        let open = |path: &PathBuf| {
-            let dataset = Dataset::open(path)?;
+        let open = |(index, path): (usize, &PathBuf)| {
+            let mut dataset = Dataset::open(path)?;
+            if let Some(&count) = options.shard_counts.get(index) {
+                dataset = dataset.with_first_shards(count)?;
+            }
             let default = options.default_split.as_deref().filter(|_| dataset.split().is_none());
             dataset.with_split(options.split.as_deref().or(default))
         };
-        let datasets: Vec<_> = paths.iter().map(open).collect::<Result<_>>()?;
+        let datasets: Vec<_> = paths.iter().enumerate().map(open).collect::<Result<_>>()?;
         let options = with_defaults_of(&datasets, options)?;
         let game = datasets[0].game();
         let mut arrays = options.arrays()?;

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from support.paths import GAMES, ROOT
-from support.readback import files
+from support.readback import files, manifest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs LD_PRELOAD")
 
@@ -141,3 +141,34 @@ def test_tasks_that_take_turns_at_a_large_shard_survive_a_failure(kifuset, libra
         assert dataset_in(kifuset.folder / "out") == files(kifuset.folder / "whole")
         if failed.returncode == 0 and number > 40:
             break
+
+
+@pytest.mark.parametrize("fault", ["error", pytest.param("kill", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("job", [STREAMING, SPILLED], ids=["stream", "spill"])
+def test_every_failure_of_an_append_leaves_the_old_dataset_whole(kifuset, library, job, fault):
+    out = kifuset.folder / "out"
+    before = kifuset.folder / "before"
+    write_inputs(kifuset.folder / "in")
+    kifuset(*job.replace(" in ", " in/game-2.csa ").split(), "-o", before)
+    old_shards = {path: data for path, data in files(before).items() if len(path.parts) > 1}
+    job += " --append"
+    kifuset(*job.split(), "-o", shutil.copytree(before, kifuset.folder / "whole"))
+    expected = files(kifuset.folder / "whole")
+    sizes = [manifest(folder)["counts"]["rows"] for folder in (before, kifuset.folder / "whole")]
+
+    failures = 0
+    for number in itertools.count(1):
+        shutil.rmtree(out, ignore_errors=True)
+        shutil.copytree(before, out)
+        done = run_with_failure(kifuset, library, job, number, fault, "-o", out)
+        if "failed on purpose" not in done.stderr:
+            break
+        context = f"operation {number}: {done.stderr}"
+        assert done.returncode in ((-9,) if fault == "kill" else (0, 1)), context
+        if done.returncode != 0:
+            failures += 1
+            assert files(out).items() >= old_shards.items(), context
+            assert kifuset.json("verify", out, "--json")[-1]["rows"] in sizes, context
+            kifuset(*job.split(), "-o", out, *(["--resume"] if number % 2 else []))
+        assert files(out) == expected, context
+    assert failures > 30

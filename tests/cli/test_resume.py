@@ -220,3 +220,17 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_worker_dies(
         assert not Path("out/manifest.json").exists()
     assert process.returncode == 0
     assert files(Path("out")) == files(Path("whole"))
+
+
+def test_a_cluster_appends_the_local_bytes(kifuset, cluster, monkeypatch):
+    import kifuset as package
+
+    client, _ = cluster
+    monkeypatch.chdir(kifuset.folder)
+    job = "sample -n 3000 --nodes 5 --storage compact --split 3/1 --dedup first --shuffle"
+    kifuset(*job.split(), "-o", "local")
+    shutil.copytree("local", "remote")
+    keys = {"n": 2000, "append": True, "freeze": ["val"]}
+    assert package.run(keys, output="local")["removed"]["leak"] > 0
+    package.dask.run(keys, client, output="remote")
+    assert files(Path("remote")) == files(Path("local"))

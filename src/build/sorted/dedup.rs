@@ -106,7 +106,7 @@ impl GroupVisitor for DedupTask<'_> {
     #[inline(always)]
     fn start(&mut self, first: Entry) -> Result<Group> {
         let mut group = Group { origin: Origin::from_tie(first.tie), averager: None };
-        if group.origin == Origin::EXCLUDED {
+        if group.origin.split.is_none() {
             return Ok(group);
         }
         if self.context.pipeline.options.dedup == Some(Dedup::Merge) {
@@ -119,12 +119,12 @@ impl GroupVisitor for DedupTask<'_> {
 
     fn add(&mut self, group: &mut Group, entry: Entry, symmetry: u8) -> Result<()> {
         let origin = Origin::from_tie(entry.tie);
-        if origin == Origin::EXCLUDED {
+        if origin.split.is_none() {
             return Ok(());
         }
         if group.origin == Origin::EXCLUDED {
             self.dropped.add(DropReason::Exclude);
-        } else if group.origin.split != origin.split {
+        } else if group.origin.holding_split() != origin.split {
             self.dropped.add(DropReason::Leak);
         } else if self.context.pipeline.options.dedup.is_none() {
             self.keep(entry)?;

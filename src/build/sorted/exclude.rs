@@ -1,44 +1,59 @@
 //! The exclude task: it spills the positions of another dataset, so that they meet the job's own.
+//! That dataset is one of `--exclude`, or the one that the job appends to.
 
-use std::ops::Range;
-use std::path::Path;
-
-use kifuset_core::{Result, Rows};
+use kifuset_core::{ArrayName, BadRow, LabelColumn, Labels, Result, Rows};
 
 use super::row::Origin;
-use super::task::TaskResult;
+use super::task::{ExcludeTask, TaskResult};
 use super::task_context::TaskContext;
-use crate::dataset::{Dataset, RowCheck, ShardReader};
+use crate::dataset::{Dataset, SPLITS, ShardReader};
 
 const BLOCK_ROWS: usize = 512;
+/// The pages of a shard are given back after this many rows.
+const ROWS_IN_MEMORY: usize = 256 * BLOCK_ROWS;
 
-/// The payload of each entry is only the position.
-pub(super) fn exclude(
-    context: &TaskContext,
-    folder: &Path,
-    shards: Range<usize>,
-) -> Result<TaskResult> {
-    let dataset = Dataset::open(folder)?;
+/// The payload of each entry is only the position. Most positions that the job lacks are left out.
+pub(super) fn exclude(context: &TaskContext, task: ExcludeTask) -> Result<TaskResult> {
+    let dataset = Dataset::open(&task.dataset)?;
     let game = context.pipeline.game;
+    let filter = context.hash_filter()?;
     let mut writer = context.run_writer(&[])?;
     let mut rows = Rows::new(game.spec().position_bytes);
+    let mut numbers = Vec::new();
     let mut hashes = Vec::new();
-    for entry in dataset.shards().get(shards).unwrap_or_default() {
-        let shard = ShardReader::open(&dataset, entry, true)?;
+    let arrays = [ArrayName::POSITION, LabelColumn::Symmetry.array()];
+    for entry in dataset.shards().get(task.shards).unwrap_or_default() {
+        arrays.iter().try_for_each(|array| dataset.verify_array(entry, array))?;
+        let shard = ShardReader::map(&dataset, entry, &arrays)?;
+        let split = SPLITS.iter().position(|&split| split == entry.split).unwrap_or(0);
+        let origin =
+            if task.is_appended_to { Origin::earlier(split as u8) } else { Origin::EXCLUDED };
         let shard_rows = entry.rows as usize;
         for first in (0..shard_rows).step_by(BLOCK_ROWS) {
             context.check_cancelled()?;
+            numbers.clear();
             rows.clear();
             hashes.clear();
             // A symmetric copy excludes nothing that its original does not.
-            for row in
-                (first..shard_rows.min(first + BLOCK_ROWS)).filter(|&row| shard.is_original(row))
-            {
-                shard.read_row(row, RowCheck::Position, &mut rows)?;
+            numbers.extend(
+                (first..shard_rows.min(first + BLOCK_ROWS)).filter(|&row| shard.is_original(row)),
+            );
+            for &row in &numbers {
+                rows.push(shard.position(row), Labels::UNKNOWN, &[]);
             }
             game.symmetric_hashes(rows.view(), &mut hashes);
-            for (position, &hash) in rows.view().positions().zip(&hashes) {
-                writer.buffer()?.push(hash, Origin::EXCLUDED.to_tie(), position)?;
+            hashes.iter().for_each(|&hash| filter.prefetch(hash));
+            for (index, &hash) in
+                hashes.iter().enumerate().filter(|(_, hash)| filter.may_contain(**hash))
+            {
+                let position = rows.position(index);
+                if let Err(BadRow::Position(why)) = game.check(position, &mut std::iter::empty()) {
+                    return Err(shard.damaged(numbers[index], &why));
+                }
+                writer.buffer()?.push(hash, origin.to_tie(), position)?;
+            }
+            if first % ROWS_IN_MEMORY == 0 {
+                shard.release_memory();
             }
         }
     }

@@ -1,7 +1,8 @@
 //! A sorted job: one that gathers all its rows before it writes shards.
 //!
 //! 1. While the source is read, [`Spill`] puts the positions into runs, under their symmetric hashes.
-//! 2. *Exclude* tasks do the same with the positions of the datasets of `--exclude`.
+//! 2. *Exclude* tasks do the same with the positions of the datasets of `--exclude`, and with
+//!    those that the dataset had before an append.
 //! 3. *Dedup* tasks each sort a span of hashes, in which equal positions meet. They drop excluded
 //!    positions, leaks and duplicates, and finish the other rows. They put those into new runs, under
 //!    their final places.
@@ -17,6 +18,7 @@ mod cluster;
 mod dedup;
 mod engine_keeper;
 mod exclude;
+mod hash_filter;
 mod row;
 mod runner;
 mod spill;

@@ -12,10 +12,11 @@ const SPLIT_SHIFT: u32 = 62;
 const SOFT_MOVE_BYTES: usize = 6;
 
 /// Where a position came from. It is the tie of an entry in the first sort, and so orders equal
-/// positions: the excluded ones come first, then `train`, `val` and `test`, and in each the earliest.
+/// positions: the excluded ones come first, then those from before an append, then `train`,
+/// `val` and `test`, and in each the earliest.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Origin {
-    /// `None` for a position of an excluded dataset.
+    /// `None` for a position that is not the job's own.
     pub split: Option<u8>,
     /// How many positions the job had spilled before this one.
     pub number: u64,
@@ -23,6 +24,17 @@ pub(super) struct Origin {
 
 impl Origin {
     pub const EXCLUDED: Self = Self { split: None, number: 0 };
+
+    /// A position that the dataset had in `split` before the job appended to it.
+    pub fn earlier(split: u8) -> Self {
+        Self { split: None, number: 1 + u64::from(split) }
+    }
+
+    /// The split that holds the position, now or from before. `None` if the position is excluded.
+    #[inline]
+    pub fn holding_split(self) -> Option<u8> {
+        self.split.or((self.number as u8).checked_sub(1))
+    }
 
     #[inline]
     pub fn to_tie(self) -> u64 {

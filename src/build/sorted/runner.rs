@@ -19,7 +19,7 @@ impl TaskRunner for TaskContext {
         self.check_cancelled()?;
         match task {
             Task::Draw(numbers) => cluster::draw_to_file(self, numbers),
-            Task::Exclude(dataset, shards) => exclude::exclude(self, &dataset, shards),
+            Task::Exclude(task) => exclude::exclude(self, task),
             Task::Dedup(ranges) => dedup::dedup_and_label(self, ranges),
             Task::Write(task) => write::write_shards(self, task),
         }

@@ -41,7 +41,9 @@ impl Spill {
             _ if !output.runs.is_empty() || executor.cluster.is_some() => None,
             // Labelling may take long, so its results must be saved. Excluded datasets may be large.
             Plan::SortTwice if pipeline.has_labeller() => None,
-            Plan::SortTwice if !pipeline.options.exclude.is_empty() => None,
+            Plan::SortTwice if !pipeline.options.exclude.is_empty() || output.earlier.is_some() => {
+                None
+            }
             Plan::SortTwice => Some(room / (1 + pipeline.symmetries.len())),
             _ => Some(room),
         };

@@ -2,13 +2,15 @@
 //! attempt finished.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use kifuset_core::{Error, IoContext, Result};
 use serde::Serialize;
 
+use super::hash_filter::HashFilter;
 use super::row::FinalOrder;
-use super::task::{FINISHED, RunList, SCANNED, Task, TaskResult};
+use super::task::{ExcludeTask, FINISHED, RunList, SCANNED, Task, TaskResult};
 use super::task_context::TaskContext;
 use super::write::plan_tasks;
 use crate::build::context::BuildContext;
@@ -143,7 +145,12 @@ impl<'a, 'c> Stages<'a, 'c> {
         let mut runs = self.spilled_runs()?;
         let spilled_bytes = runs.iter().map(|run| run.bytes).sum();
         let runner = self.runner(None);
-        for result in self.run_stage("excluding", &runner, self.exclude_tasks()?, &runs)? {
+        let tasks = self.exclude_tasks()?;
+        if !tasks.is_empty() {
+            let memory = self.context.executor.budget.task_memory;
+            HashFilter::save(&self.work, &runs, self.output.cursor.spilled, memory)?;
+        }
+        for result in self.run_stage("comparing", &runner, tasks, &runs)? {
             runs.extend(result.runs);
         }
         let dedup_tasks = self.count_dedup_tasks(spilled_bytes, runs.len())?;
@@ -154,17 +161,16 @@ impl<'a, 'c> Stages<'a, 'c> {
     }
 
     fn exclude_tasks(&self) -> Result<Vec<Task>> {
+        let options = &self.pipeline.options;
         let mut tasks = Vec::new();
-        for folder in &self.pipeline.options.exclude {
-            let dataset = Dataset::open(folder)?;
-            let shards = dataset.shards();
-            let folder = std::path::absolute(folder).cannot("find", folder)?;
-            let longest = shards.iter().map(|shard| shard.rows).max().unwrap_or(0).max(1);
-            let per_task = EXCLUDED_ROWS_PER_TASK.div_ceil(longest) as usize;
-            for first in (0..shards.len()).step_by(per_task) {
-                tasks
-                    .push(Task::Exclude(folder.clone(), first..shards.len().min(first + per_task)));
-            }
+        for path in &options.exclude {
+            tasks.extend(exclude_tasks_of(&Dataset::open(path)?, path, false)?);
+        }
+        if let Some(dataset) = &self.output.earlier
+            && (options.split.is_some() || options.dedup.is_some())
+            && self.output.cursor.spilled > 0
+        {
+            tasks.extend(exclude_tasks_of(dataset, dataset.folder(), true)?);
         }
         Ok(tasks)
     }
@@ -237,4 +243,16 @@ impl<'a, 'c> Stages<'a, 'c> {
         let kept: HashSet<&str> = kept.map(|run| &*run.name).collect();
         self.work.remove_where(|name| name.starts_with(RUN_PREFIX) && !kept.contains(name));
     }
+}
+
+fn exclude_tasks_of(dataset: &Dataset, path: &Path, is_appended_to: bool) -> Result<Vec<Task>> {
+    let path = std::path::absolute(path).cannot("find", path)?;
+    let count = dataset.shards().len();
+    let longest = dataset.shards().iter().map(|shard| shard.rows).max().unwrap_or(0).max(1);
+    let per_task = EXCLUDED_ROWS_PER_TASK.div_ceil(longest) as usize;
+    let task = |first| {
+        let shards = first..count.min(first + per_task);
+        Task::Exclude(ExcludeTask { dataset: path.clone(), shards, is_appended_to })
+    };
+    Ok((0..count).step_by(per_task).map(task).collect())
 }

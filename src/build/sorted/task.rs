@@ -20,11 +20,18 @@ pub(in crate::build) enum Task {
     /// Makes the draws with these numbers. Only a cluster gets this task; threads hand their chunks
     /// over in memory.
     Draw(Range<u64>),
-    /// Spills the positions of these shards of a dataset.
-    Exclude(PathBuf, Range<usize>),
+    Exclude(ExcludeTask),
     /// Deduplicates and finishes the rows in these ranges of symmetric hashes.
     Dedup(Range<usize>),
     Write(WriteTask),
+}
+
+/// Spills the positions of some shards of a dataset.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::build) struct ExcludeTask {
+    pub dataset: PathBuf,
+    pub shards: Range<usize>,
+    pub is_appended_to: bool,
 }
 
 /// Writes shards that follow each other.

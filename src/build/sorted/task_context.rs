@@ -2,10 +2,11 @@
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use kifuset_core::{Error, ErrorKind, Result};
 
+use super::hash_filter::HashFilter;
 use super::task::RunList;
 use crate::build::pipeline::Pipeline;
 use crate::dataset::ShardTarget;
@@ -20,6 +21,7 @@ pub(super) struct TaskContext {
     input: Option<Arc<RunList>>,
     /// The buffers of tasks that have ended. Fresh memory would cost a page fault every few rows.
     spare_buffers: Mutex<Vec<RunBuffer>>,
+    hash_filter: OnceLock<Result<HashFilter>>,
     pub is_cancelled: AtomicBool,
 }
 
@@ -36,6 +38,7 @@ impl TaskContext {
             memory,
             input,
             spare_buffers: Mutex::default(),
+            hash_filter: OnceLock::new(),
             is_cancelled: false.into(),
         }
     }
@@ -54,6 +57,12 @@ impl TaskContext {
             Some(input) => Ok(input.clone()),
             None => self.target.work.require(file).map(Arc::new),
         }
+    }
+
+    /// The filter of the job's own positions.
+    pub fn hash_filter(&self) -> Result<&HashFilter> {
+        let filter = self.hash_filter.get_or_init(|| HashFilter::load(&self.target.work));
+        filter.as_ref().map_err(Error::clone)
     }
 
     /// A writer for a task that reads these runs. If they are in memory, its runs stay there too.

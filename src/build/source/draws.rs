@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use kifuset_core::{GameId, GameName, Result, Rows};
 
 use super::steps::{AppendChunk, OpenJob};
+use crate::build::append;
 use crate::build::context::BuildContext;
 use crate::build::job::{Job, Preview};
 use crate::build::options::BuildOptions;
@@ -59,7 +60,8 @@ impl DrawSource {
         }
 
         let mut queue = executor.pool.queue(executor.budget.chunks_per_thread);
-        let mut next_draw = job.output.cursor.next_in_source;
+        let first_draw = append::first_draw(job.output.earlier.as_deref());
+        let mut next_draw = job.output.cursor.next_in_source.max(first_draw);
         // The number of draws of each running task.
         let mut running = VecDeque::new();
         while job.wanted() > 0 {

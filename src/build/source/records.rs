@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kifuset_core::{ArrayName, Augment, Error, ErrorKind, GameChoice, GameId, Result};
+use kifuset_core::{ArrayName, Augment, Error, ErrorKind, GameChoice, GameId, GameName, Result};
 
 use super::steps::{AppendChunk, OpenJob};
 use crate::build::chunk::Chunk;
@@ -12,7 +12,7 @@ use crate::build::options::BuildOptions;
 use crate::build::scan::replay_batch;
 use crate::dataset::Dataset;
 use crate::exec::{BatchStats, OrderedQueue, RecordScan, Reporter};
-use crate::input::{Batch, Feed, InputStats, Inputs, StoredPart};
+use crate::input::{Batch, Feed, InputStats, Inputs, Ledger, StoredPart};
 
 /// A generous guess at how many times smaller records are in an archive.
 const COMPRESSION: u64 = 20;
@@ -77,14 +77,24 @@ impl RecordSource {
                 "all splits of the input went to train; give its --split again to keep them apart";
             context.reporter.summary.warnings.push(warning.into());
         }
+        let mut ledger = Ledger::new(context.config.append, context.earlier.as_deref())?;
         let mut state = ScanState::LookingForGame;
-        let read = self.read_all(&mut state, context, open_job, append_chunk);
+        let read = self.read_all(&mut state, &mut ledger, context, open_job, append_chunk);
         if inputs.feed.as_ref().is_some_and(Feed::has_dataset_rows) {
             let warning = "rows of a dataset lose their game, split, count and mate when given \
                            as records; give the dataset's path to keep these";
             context.reporter.warn(warning);
         }
+        context.reporter.summary.added_before = ledger.passed_over;
         match state {
+            // Each file was passed over, so the append has nothing to do.
+            ScanState::LookingForGame
+                if ledger.passed_over > 0
+                    && ledger.new_lines.is_empty()
+                    && context.reporter.summary.rejected.is_empty() =>
+            {
+                read.map(|()| None)
+            }
             ScanState::LookingForGame => read.and(Err(context.reporter.nothing_usable())),
             ScanState::NothingToDo => read.map(|()| None),
             ScanState::Replaying(mut replay) => {
@@ -92,8 +102,31 @@ impl RecordSource {
                 if read.as_ref().is_err_and(|error| error.kind() == ErrorKind::Data) {
                     replay.job.output.give_up();
                 }
+                self.keep_ledger(ledger, &mut replay.job, context);
                 read.map(|()| Some(replay.job))
             }
+        }
+    }
+
+    /// Gives the job its lines of `inputs.jsonl`, if a later append may need them.
+    fn keep_ledger(&self, ledger: Ledger, job: &mut Job, context: &mut BuildContext) {
+        let cursor = job.output.cursor;
+        let has_single_positions = cursor.has_positions_without_game;
+        if let Some(file) = ledger
+            .grown_file
+            .filter(|_| has_single_positions && job.pipeline.options.dedup.is_none())
+        {
+            context.reporter.warn(format!(
+                "{file} has grown since it was added; its positions that are from no game were all added again"
+            ));
+        }
+        // With `-n`, the job may have taken only a part of a file.
+        let took_all = cursor.positions < self.limit;
+        if took_all
+            && job.pipeline.options.to.is_none()
+            && (context.config.append || has_single_positions)
+        {
+            job.output.input_lines = ledger.new_lines;
         }
     }
 
@@ -106,6 +139,7 @@ impl RecordSource {
     fn read_all(
         &self,
         state: &mut ScanState,
+        ledger: &mut Ledger,
         context: &mut BuildContext,
         open_job: &OpenJob,
         append_chunk: &AppendChunk,
@@ -113,7 +147,9 @@ impl RecordSource {
         let choice =
             if self.records.game.is_some() { GameChoice::Named } else { GameChoice::Guessed };
         let total_bytes = self.stats.as_ref().map(|stats| stats.bytes);
-        self.records.inputs.read(&mut |batch| {
+        let lists_files = context.config.to.is_none();
+        let ledger = lists_files.then_some(ledger);
+        self.records.inputs.read_new(ledger, &mut |batch| {
             context.reporter.progress(batch.bytes_read, total_bytes)?;
             if let ScanState::LookingForGame = state {
                 *state = self.look_for_game(&batch, context, open_job)?;
@@ -126,7 +162,9 @@ impl RecordSource {
                     if let Some(chunk) = replay.start_task(batch, choice) {
                         replay.append(chunk, append_chunk, &mut context.reporter)?;
                     }
-                    Ok(replay.job.wanted() > 0)
+                    // A resumed job that has all its rows still goes through the files, for the ledger.
+                    Ok(replay.job.output.cursor.positions < self.limit
+                        && (replay.job.wanted() > 0 || lists_files))
                 }
             }
         })?;
@@ -145,6 +183,8 @@ impl RecordSource {
     ) -> Result<ScanState> {
         let first = BatchStats::of(batch, self.records.game);
         let found = match (batch.stored(), first.first_game) {
+            // An append knows its game. It also lists the rejects of files that have no good record.
+            _ if context.earlier.is_some() => self.game.unwrap_or(GameName::Shogi.into()),
             (Some(StoredPart::Games(games)), _) => games.dataset.game().spec().id,
             (_, Some(game)) => game,
             _ => {
@@ -153,6 +193,9 @@ impl RecordSource {
             }
         };
         let mut arrays: Vec<_> = self.stats.iter().flat_map(|stats| stats.arrays.clone()).collect();
+        arrays.extend(
+            context.earlier.iter().flat_map(|dataset| dataset.manifest.arrays.keys().cloned()),
+        );
         if first.has_soft_policy {
             arrays.push(ArrayName::SOFT_OFFSETS);
         }

@@ -18,7 +18,6 @@ use self::inspection::Inspection;
 pub(crate) use self::inspection::VerifyError;
 use crate::dataset::{
     Dataset, GAMES, Manifest, SPLITS, StoredGame, WorkDir, folder_and_split, is_shard,
-    verify_checksum,
 };
 use crate::exec::{Budget, Observer, ThreadPool};
 
@@ -108,10 +107,14 @@ fn verify_dataset(
 fn check_files(dataset: &Dataset, report: &mut dyn FnMut(VerifyError)) {
     let manifest = &dataset.manifest;
     // `games.jsonl` is checked when it is read.
-    for (name, checksum) in manifest.files.iter().filter(|(name, _)| *name != GAMES) {
-        if let Err(why) = verify_checksum(&dataset.folder().join(name), Some(checksum)) {
+    for (name, _) in manifest.side_files().filter(|(name, _)| *name != GAMES) {
+        if let Err(why) = dataset.open_side_file(name) {
             report(VerifyError::of_dataset(why));
         }
+    }
+    // An append moves its shards into their places before it lists them.
+    if dataset.may_have_grown() {
+        return;
     }
     let listed: HashSet<&str> = manifest.shards.iter().map(|shard| &*shard.path).collect();
     for split in SPLITS {
