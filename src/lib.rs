@@ -22,9 +22,11 @@ mod input;
 
 mod exec;
 
-mod build;
-
 mod load;
+
+mod model;
+
+mod build;
 
 mod commands;
 

@@ -15,6 +15,7 @@ from . import (
     commit,
     generate,
     go,
+    growth,
     library,
     loader,
     memory,
@@ -55,6 +56,8 @@ OTHERS: dict[str, Part] = {
     "mates": generate.mates,
     "reachable": lambda table, *_: generate.reachability(table),
     "engines": lambda table, _, scratch: generate.engines(table, scratch),
+    "models": growth.models,
+    "append": growth.append,
     "memory": memory.memory,
     "scale": teacher.scale,
 }

@@ -8,6 +8,7 @@ from ._commands import augment, check, convert, count, info, report, search, ver
 from ._data import Data, open
 from ._encoding import decode_move, encode, legal_moves
 from ._jobs import replay, run, sample
+from ._layers import add_column, label, layers, remove_layer
 from ._loader import Loader
 from ._native import VERSION as __version__
 from ._native import DataError, Move
@@ -24,6 +25,7 @@ __all__ = [
     "Records",
     "Summary",
     "__version__",
+    "add_column",
     "augment",
     "check",
     "convert",
@@ -31,9 +33,12 @@ __all__ = [
     "decode_move",
     "encode",
     "info",
+    "label",
+    "layers",
     "legal_moves",
     "open",
     "read",
+    "remove_layer",
     "replay",
     "report",
     "run",

@@ -4,14 +4,14 @@ import signal
 import sys
 
 from . import _native
-from ._cluster import Cluster
+from ._host import Host
 
 
 def main() -> None:
     # Python's own handler would wait for the command to return.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with Cluster() as cluster:
-        sys.exit(_native.main(["kifuset", *sys.argv[1:]], cluster))
+    with Host() as host:
+        sys.exit(_native.main(["kifuset", *sys.argv[1:]], host))
 
 
 if __name__ == "__main__":

@@ -17,8 +17,9 @@ except ImportError as error:
     raise ImportError("pyarrow is missing: pip install 'kifuset[arrow]'") from error
 
 BATCH_ROWS = 65_536
+TEXTS = ("sfen", "move", "last_move")
 # The number that stands for "unknown" in an array. A table has null for it, and for NaN.
-UNKNOWN = {"policy": -1, "ply": 65_535, "game": -1}
+UNKNOWN = {"policy": -1, "ply": 65_535, "game": -1, "rank": 0}
 
 
 def take_texts(arrays: dict[str, NDArray[Any]], name: str) -> Any:
@@ -30,7 +31,8 @@ def take_texts(arrays: dict[str, NDArray[Any]], name: str) -> Any:
 
 
 def record_batch(arrays: dict[str, NDArray[Any]]) -> Any:
-    columns = {name: take_texts(arrays, name) for name in ("sfen", "move")}
+    texts = [name for name in arrays if name.rpartition(".")[2] in TEXTS]
+    columns = {name: take_texts(arrays, name) for name in texts}
     soft = {}
     if "soft_offsets" in arrays:
         offsets = arrays.pop("soft_offsets").astype("int32")
@@ -38,8 +40,13 @@ def record_batch(arrays: dict[str, NDArray[Any]]) -> Any:
         soft["soft_moves"] = pa.ListArray.from_arrays(offsets, moves)
         soft["soft_weights"] = pa.ListArray.from_arrays(offsets, arrays.pop("soft_weights"))
     for name, array in arrays.items():
-        is_unknown = array == UNKNOWN[name] if name in UNKNOWN else array != array
-        columns[name] = pa.array(array, mask=is_unknown)
+        items = array.reshape(-1)
+        unknown = UNKNOWN.get(name.rpartition(".")[2])
+        columns[name] = pa.array(
+            items, mask=items != items if unknown is None else items == unknown
+        )
+        for length in reversed(array.shape[1:]):
+            columns[name] = pa.FixedSizeListArray.from_arrays(columns[name], length)
     return pa.RecordBatch.from_pydict(columns | soft)
 
 

@@ -4,11 +4,17 @@ from collections import deque
 from typing import Any, Self
 
 from . import _native
+from ._model import Model
 
 
-def perform(work: str, task: str) -> str:
+def perform(work: str, task: str, model: Model | None) -> str:
     """Runs on a worker. It only reads and writes files, so Dask may run it again."""
-    return _native.perform(work, task)
+    return _native.perform(work, task, model)
+
+
+def keep(model: Model) -> Model:
+    """Runs on a worker, which then keeps the model for all tasks of the job."""
+    return model
 
 
 class Cluster:
@@ -18,6 +24,8 @@ class Cluster:
         self._client = client
         self._owns_client = False
         self._futures: deque[Any] = deque()
+        self.model: Model | None = None
+        self._sent_model: Any = None
 
     def connect(self, address: str | None) -> int | None:
         """Returns the number of threads in the cluster, or None if there is no cluster."""
@@ -31,7 +39,9 @@ class Cluster:
         return None if self._client is None else sum(self._client.nthreads().values())
 
     def submit(self, work: str, task: str) -> None:
-        self._futures.append(self._client.submit(perform, work, task, pure=False))
+        if self.model is not None and self._sent_model is None:
+            self._sent_model = self._client.submit(keep, self.model, pure=False)
+        self._futures.append(self._client.submit(perform, work, task, self._sent_model, pure=False))
 
     def next_result(self) -> str:
         result: str = self._futures[0].result()
@@ -44,5 +54,6 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         if self._futures and self._client.status == "running":
             self._client.cancel(list(self._futures))
+        self._sent_model = None
         if self._owns_client:
             self._client.close()

@@ -83,6 +83,7 @@ class ConvertOptions(TypedDict, total=False):
     """The options of `convert`, for its overloads."""
 
     split: str | None
+    labels: str | None
     all_results: bool
     has_eval: bool
     force: bool
@@ -107,6 +108,7 @@ def convert(
     *,
     to: TextTarget | BinaryTarget,
     split: str | None = None,
+    labels: str | None = None,
     all_results: bool = False,
     has_eval: bool = False,
     force: bool = False,
@@ -123,6 +125,7 @@ def convert(
     output: The file to write, or a folder for one file a game
     to: The format to write
     split: For a dataset: the split to take (default: all)
+    labels: For a dataset: take the moves and evals of this layer
     all_results: For a binary format: keep results by time, a foul or a lost connection
     has_eval: For a binary format: skip positions without an eval, instead of writing 0 for it
     force: Replace files that exist, unless they are inputs
@@ -139,6 +142,7 @@ def convert(
         output=output,
         to=to,
         split=split,
+        labels=labels,
         all_results=all_results,
         has_eval=has_eval,
         force=force,
@@ -237,21 +241,31 @@ def info(path: Path) -> dict[str, Any]:
 
 
 def verify(
-    path: Path, *, memory: Count | None = None, threads: int | None = None, quiet: bool = False
+    path: Path,
+    other: Path | None = None,
+    *,
+    memory: Count | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
 ) -> Verdict:
     """Checks a dataset's checksums, planes and labels, and that no position leaks between splits.
+
+    With `other`, it checks that dataset too, and `shared` counts the positions that both have.
 
     memory: The memory for the search for leaks, like "512M" (default: 1G)
     threads: Worker threads (default: all cores)
     quiet: Show no progress
     """
-    return Verdict(command("verify", quiet, dataset=path, memory=memory, threads=threads)[0])
+    return Verdict(
+        command("verify", quiet, dataset=path, other=other, memory=memory, threads=threads)[0]
+    )
 
 
 def report(
     path: Path,
     output: Path | None = None,
     *,
+    labels: str | None = None,
     force: bool = False,
     threads: int | None = None,
     quiet: bool = False,
@@ -259,12 +273,13 @@ def report(
     """Describes a dataset.
 
     output: The HTML page to write (default: none)
+    labels: Describe the labels of this layer, in place of the stored ones
     force: Replace a file that is not a report
     threads: Worker threads (default: all cores)
     quiet: Show no progress
     """
     figures, page = command(
-        "report", quiet, dataset=path, output=output, force=force, threads=threads
+        "report", quiet, dataset=path, output=output, labels=labels, force=force, threads=threads
     )
     return Report(figures, page.decode())
 

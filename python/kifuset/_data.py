@@ -4,7 +4,7 @@ import hashlib
 import json
 import operator
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -21,6 +21,16 @@ Arrays = dict[str, NDArray[Any]]
 Index = SupportsIndex | slice | Sequence[int] | NDArray[Any]
 # These arrays hold a different number of entries for each row.
 RAGGED = ("soft_offsets", "soft_moves", "soft_labels", "soft_weights")
+
+
+def is_ragged(key: str) -> bool:
+    """A key may start with the name of a layer, as in "net.soft_offsets"."""
+    return key.rpartition(".")[2] in RAGGED
+
+
+def soft_prefixes(batch: Iterable[str]) -> list[str]:
+    """What the keys of each soft policy in a batch start with: "", or a layer's name and a dot."""
+    return [key.removesuffix(RAGGED[0]) for key in batch if key.rpartition(".")[2] == RAGGED[0]]
 
 
 def row_numbers(index: object, rows: int) -> NDArray[np.uint64]:
@@ -118,7 +128,7 @@ class Data(Described):
         arrays = self._source.gather(index)
         if isinstance(index, slice) or np.ndim(np.asarray(index)) > 0:
             return arrays
-        return {name: rows if name in RAGGED else rows[0] for name, rows in arrays.items()}
+        return {name: rows if is_ragged(name) else rows[0] for name, rows in arrays.items()}
 
     def __iter__(self) -> Iterator[Arrays]:
         return (self[row] for row in range(len(self)))
@@ -134,7 +144,7 @@ class Data(Described):
         return Board._wrap(source.reader.board(number), source.encoding, source.view)
 
     def column(self, name: str) -> NDArray[Any]:
-        """One array for all rows, such as "value", "eval" or "game". No planes are made."""
+        """One array for all rows, such as "eval", "game", "net.value" or a user's column."""
         return self._source.reader.column(name)
 
     @property
@@ -166,14 +176,22 @@ def open(
     encoding: str | None = None,
     view: str | None = None,
     extra: str | Sequence[str] | None = None,
+    labels: str | None = None,
     verify: bool = True,
 ) -> Data:
     """Opens a split, or all of them for None. A `path` like `DIR:val` names its own split.
 
     `encoding`, `view` and `extra` default to the manifest's. With `verify`, a shard's checksums
     are checked when it is first read.
+
+    The layer `labels` replaces the stored labels. A layer in `extra` comes beside them.
     """
     options = _convert.options(
-        split=split, encoding=encoding, view=view, extra=_convert.names(extra), verify=verify
+        split=split,
+        encoding=encoding,
+        view=view,
+        extra=_convert.names(extra),
+        labels=labels,
+        verify=verify,
     )
     return Data(Source([path], options))

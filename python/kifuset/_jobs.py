@@ -8,8 +8,8 @@ from typing import Any, TypeVar, Unpack
 
 from . import _convert, _native
 from ._call import paths_or_feed
-from ._cluster import Cluster
 from ._convert import Path
+from ._host import Host
 from ._messages import Progress, warn
 from ._options import Count, ReplayOptions, RunOptions, SampleOptions
 from ._records import Inputs
@@ -55,9 +55,10 @@ def job(
     if command == "replay" or inputs:
         flags["inputs"], feed = paths_or_feed(inputs)
     flags |= {key: _convert.names(flags[key]) for key in LISTS if key in flags}
-    options = _convert.options(**flags)
-    with Cluster(client) as cluster, Progress(command, flags.get("quiet")) as progress:
-        summary: Summary = json.loads(_native.job(command, file, options, progress, feed, cluster))
+    with Host(client) as host, Progress(command, flags.get("quiet")) as progress:
+        host.take_model(flags)
+        options = _convert.options(**flags)
+        summary: Summary = json.loads(_native.job(command, file, options, progress, feed, host))
     for message in summary["warnings"]:
         warn(message)
     if summary["rejected"]:

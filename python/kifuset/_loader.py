@@ -14,13 +14,14 @@ from numpy.typing import ArrayLike
 
 from . import _convert
 from ._background import mapped_in_background
-from ._data import Arrays, Described, Source
+from ._data import Arrays, Described, Source, soft_prefixes
 from ._messages import warn
 from ._place import Batching, Place
 from ._sampling import Choice, Datasets, Sampling, count, paths_and_shares
 
 Batch = TypeVar("Batch")
 DLSHOGI_BOARD_PLANES = 62
+DLSHOGI_ENCODINGS = ("dlshogi", "dlshogi-nyugyoku")
 
 
 def _process_group() -> Any:
@@ -49,6 +50,7 @@ class BaseLoader(Described, ABC, Generic[Batch]):
         encoding: str | None = None,
         view: str | None = None,
         extra: str | Sequence[str] | None = None,
+        labels: str | None = None,
         seed: int = 0,
         rank: int | None = None,
         world_size: int | None = None,
@@ -70,6 +72,7 @@ class BaseLoader(Described, ABC, Generic[Batch]):
 
         `rank` and `world_size` default to those that `torch.distributed` has when a pass starts.
         `encoding`, `view` and `extra` default to the manifest's.
+        The layer `labels` replaces the stored labels. A layer in `extra` comes beside them.
         """
         is_on_cpu = self._use_device(device)
         self._dtype = self._name_of(dtype)
@@ -106,6 +109,7 @@ class BaseLoader(Described, ABC, Generic[Batch]):
             encoding=encoding,
             view=view,
             extra=_convert.names(extra),
+            labels=labels,
             verify=bool(verify),
             for_training=True,
         )
@@ -256,13 +260,16 @@ class Loader(BaseLoader[Arrays]):
         if self._channels_last:
             arrays["planes"] = arrays["planes"].transpose(0, 3, 1, 2)
         planes = arrays["planes"]
-        if self._source.encoding == "dlshogi" and planes.ndim == 4:
+        if self._source.encoding in DLSHOGI_ENCODINGS and planes.ndim == 4:
             arrays["features1"] = planes[:, :DLSHOGI_BOARD_PLANES]
             arrays["features2"] = planes[:, DLSHOGI_BOARD_PLANES:]
         if "legal" in arrays:
             arrays["legal"] = np.unpackbits(arrays["legal"], 1, self.policy_size).view(bool)
-        if "soft_offsets" in arrays:
-            rows = np.repeat(np.arange(len(planes)), np.diff(arrays["soft_offsets"]))
-            arrays["soft_policy"] = np.zeros((len(planes), self.policy_size), np.float32)
-            np.add.at(arrays["soft_policy"], (rows, arrays["soft_labels"]), arrays["soft_weights"])
+        for prefix in soft_prefixes(arrays):
+            rows = np.repeat(np.arange(len(planes)), np.diff(arrays[prefix + "soft_offsets"]))
+            dense = np.zeros((len(planes), self.policy_size), np.float32)
+            np.add.at(
+                dense, (rows, arrays[prefix + "soft_labels"]), arrays[prefix + "soft_weights"]
+            )
+            arrays[prefix + "soft_policy"] = dense
         return arrays

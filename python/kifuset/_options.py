@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias, TypedDict, TypeVar
 
 from ._convert import Path
+from ._model import Network
 
 Game = Literal["shogi", "gorogoro", "gorogoro-plus", "minishogi", "judkins", "go"]
 Format = Literal[
@@ -25,12 +26,21 @@ Format = Literal[
 ]
 TeacherFormat = Literal["psv", "hcpe"]
 Method = Literal["playout", "uniform", "reachable", "selfplay"]
-Label = Literal["record", "search", "none", "mate", "usi"]
+Label = Literal["record", "search", "none", "mate", "usi", "model"]
 Dedup = Literal["first", "merge"]
-Encoding = Literal["pieces", "minimal", "dlshogi", "pydlshogi", "pydlshogi2", "alphazero", "leela"]
+Encoding = Literal[
+    "pieces",
+    "minimal",
+    "dlshogi",
+    "pydlshogi",
+    "pydlshogi2",
+    "alphazero",
+    "leela",
+    "dlshogi-nyugyoku",
+]
 View = Literal["absolute", "mover"]
 Augment = Literal["none", "rotate", "mirror", "all"]
-Extra = Literal["flags", "legal", "soft"]
+Extra = Literal["flags", "legal", "soft", "time", "rating", "rank", "last-move"]
 Storage = Literal["dense", "bits", "compact"]
 Symmetry = Literal["rotate", "rot90", "rot180", "rot270", "mirror", "rotate-mirror", "all"]
 TextTarget = Literal["json", "usi", "sfen", "fen", "pgn", "csa", "kif", "ki2", "jkf", "sgf"]
@@ -74,6 +84,19 @@ class JobOptions(TypedDict, total=False):
     """An option of the engine; MultiPV=N gives a soft policy. May be repeated"""
     engine_timeout: Option[float]
     """How long the engine may take over one answer before it is restarted (default: 60)"""
+    model: Option[Path | Network]
+    """A network that labels the positions: an ONNX file, or in Python also a function or a
+    module"""
+    model_encoding: Option[Encoding]
+    """The planes that the model reads (default: the dataset's)"""
+    model_view: Option[View]
+    """The view of those planes (default: the dataset's)"""
+    batch_size: Option[int]
+    """How many rows the model gets at a time (default: 1024)"""
+    top_k: Option[int]
+    """How many of the model's best moves become the soft policy; 0 for none (default: 8)"""
+    scale: Option[float]
+    """A model's win rate p becomes the eval SCALE * ln(p / (1 - p)) (default: 600)"""
     min_rating: Option[float]
     """Games in which both players have at least this rating"""
     length: Option[Range]

@@ -14,8 +14,8 @@ except ModuleNotFoundError as error:
 
 from . import _convert
 from ._convert import Path
-from ._data import RAGGED, Arrays, Described, Source
-from ._loader import DLSHOGI_BOARD_PLANES, BaseLoader
+from ._data import Arrays, Described, Source, is_ragged, soft_prefixes
+from ._loader import DLSHOGI_BOARD_PLANES, DLSHOGI_ENCODINGS, BaseLoader
 
 __all__ = ["Dataset", "Loader"]
 
@@ -36,15 +36,18 @@ def _unpack(bits: torch.Tensor, count: int) -> torch.Tensor:
 def _add_targets(batch: Batch, source: Source) -> Batch:
     """Expands the packed and sparse arrays of a batch to the tensors that a loss takes."""
     planes = batch["planes"]
-    if source.encoding == "dlshogi" and planes.ndim == 4:
+    if source.encoding in DLSHOGI_ENCODINGS and planes.ndim == 4:
         batch["features1"], batch["features2"] = planes.tensor_split([DLSHOGI_BOARD_PLANES], dim=1)
     if "legal" in batch:
         batch["legal"] = _unpack(batch["legal"], source.policy_size).bool()
-    if "soft_offsets" in batch:
-        labels, weights = batch["soft_labels"], batch["soft_weights"]
-        rows = torch.repeat_interleave(batch["soft_offsets"].diff(), output_size=len(labels))
+    for prefix in soft_prefixes(batch):
+        labels = batch[prefix + "soft_labels"]
+        weights = batch[prefix + "soft_weights"]
+        rows = torch.repeat_interleave(
+            batch[prefix + "soft_offsets"].diff(), output_size=len(labels)
+        )
         dense = weights.new_zeros(len(planes), source.policy_size)
-        batch["soft_policy"] = dense.index_put_((rows, labels), weights, accumulate=True)
+        batch[prefix + "soft_policy"] = dense.index_put_((rows, labels), weights, accumulate=True)
     return batch
 
 
@@ -114,6 +117,7 @@ class Dataset(Described, torch.utils.data.Dataset[Batch]):
         encoding: str | None = None,
         view: str | None = None,
         extra: str | Sequence[str] | None = None,
+        labels: str | None = None,
         verify: bool = True,
     ) -> None:
         options = _convert.options(
@@ -123,6 +127,7 @@ class Dataset(Described, torch.utils.data.Dataset[Batch]):
             encoding=encoding,
             view=view,
             extra=_convert.names(extra),
+            labels=labels,
             verify=verify,
             for_training=True,
         )
@@ -139,5 +144,5 @@ class Dataset(Described, torch.utils.data.Dataset[Batch]):
         key = int(torch.randint(1 << 62, ())) if self._augments else 0
         batch = _add_targets(_tensors(self._source.gather(indices, key)), self._source)
         # Rows of different lengths could not be stacked.
-        columns = {name: tensor.unbind() for name, tensor in batch.items() if name not in RAGGED}
+        columns = {name: tensor.unbind() for name, tensor in batch.items() if not is_ragged(name)}
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -4,6 +4,7 @@ mod board;
 mod caller;
 mod cluster;
 mod load;
+mod model;
 mod move_names;
 mod output;
 mod record_move;
@@ -12,12 +13,15 @@ mod records;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use kifuset::{Error, ErrorKind, bridge};
+use kifuset::bridge::{self, PythonHost};
+use kifuset::{Error, ErrorKind};
+use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use self::cluster::PythonCluster;
 use self::load::to_numpy;
+use self::model::{PythonModel, PythonModels};
 
 pyo3::create_exception!(kifuset, DataError, PyValueError, "A record, position or dataset is bad.");
 
@@ -52,13 +56,53 @@ fn job(
     options: &str,
     show_progress: Py<PyAny>,
     next_items: Option<Py<PyAny>>,
-    cluster: Py<PyAny>,
+    host: Py<PyAny>,
 ) -> PyResult<String> {
-    let mut cluster = PythonCluster::new(cluster);
+    run_with_host(py, show_progress, next_items, host, |caller, python| {
+        bridge::job(command, file.as_deref(), options, caller, python)
+    })
+}
+
+#[pyfunction]
+fn label(
+    py: Python,
+    path: PathBuf,
+    name: &str,
+    options: &str,
+    show_progress: Py<PyAny>,
+    host: Py<PyAny>,
+) -> PyResult<String> {
+    run_with_host(py, show_progress, None, host, |caller, python| {
+        bridge::label(&path, name, options, caller, python)
+    })
+}
+
+/// `host` is a `kifuset._host.Host`.
+fn run_with_host(
+    py: Python,
+    show_progress: Py<PyAny>,
+    next_items: Option<Py<PyAny>>,
+    host: Py<PyAny>,
+    job: impl FnOnce(bridge::Caller, PythonHost) -> Result<String, Error> + Send,
+) -> PyResult<String> {
+    let models = PythonModels(host.clone_ref(py));
+    let mut cluster = PythonCluster::new(host);
     let summary = caller::run(py, show_progress, next_items, |caller| {
-        bridge::job(command, file.as_deref(), options, caller, &mut cluster)
+        job(caller, PythonHost { cluster: &mut cluster, models: &models })
     });
     cluster.interruption.map_or(summary, Err)
+}
+
+#[pyfunction]
+fn add_column(
+    py: Python,
+    options: &str,
+    spec: &str,
+    bytes: PyReadonlyArray1<u8>,
+    show_progress: Py<PyAny>,
+) -> PyResult<()> {
+    let bytes = bytes.as_slice()?;
+    caller::run(py, show_progress, None, |caller| bridge::add_column(options, spec, bytes, caller))
 }
 
 #[pyfunction]
@@ -83,8 +127,9 @@ fn is_usi_line(text: &str) -> bool {
 }
 
 #[pyfunction]
-fn perform(py: Python, work: PathBuf, task: &str) -> String {
-    py.detach(|| bridge::perform(&work, task))
+fn perform(py: Python, work: PathBuf, task: &str, model: Option<Bound<PyAny>>) -> PyResult<String> {
+    let model = model.map(PythonModel::wrap).transpose().map_err(exception)?;
+    Ok(py.detach(|| bridge::perform(&work, task, model)))
 }
 
 #[pyfunction]
@@ -102,8 +147,12 @@ fn legal_moves(position: &str, options: &str) -> PyResult<Vec<(i16, String)>> {
 }
 
 #[pyfunction]
-fn main(py: Python, arguments: Vec<OsString>, cluster: Py<PyAny>) -> u8 {
-    py.detach(|| kifuset::cli::main(arguments, Some(&mut PythonCluster::new(cluster))))
+fn main(py: Python, arguments: Vec<OsString>, host: Py<PyAny>) -> u8 {
+    let models = PythonModels(host.clone_ref(py));
+    let mut cluster = PythonCluster::new(host);
+    py.detach(|| {
+        kifuset::cli::main(arguments, Some(PythonHost { cluster: &mut cluster, models: &models }))
+    })
 }
 
 #[pymodule]
@@ -120,8 +169,8 @@ mod _native {
     use super::records::{Record, RecordStream};
     #[pymodule_export]
     use super::{
-        DataError, MoveChooser, command, encode, is_usi_line, job, job_flags, legal_moves, main,
-        perform,
+        DataError, MoveChooser, add_column, command, encode, is_usi_line, job, job_flags, label,
+        legal_moves, main, perform,
     };
 
     #[pymodule_export]

@@ -8,8 +8,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::caller::Caller;
-use crate::commands::{self, AugmentOptions, ConvertOptions};
+use crate::commands::{self, AugmentOptions, ConvertOptions, NewColumn};
 use crate::config::{choice, natural};
+use crate::dataset::Dataset;
 use crate::exec::{RecordScan, ThreadPool};
 use crate::games::parse_query;
 use crate::input::Inputs;
@@ -22,6 +23,9 @@ use crate::summary::{Summary, list_counts};
 struct Flags {
     inputs: Vec<PathBuf>,
     dataset: PathBuf,
+    other: Option<PathBuf>,
+    layer: String,
+    labels: Option<String>,
     output: Option<PathBuf>,
     #[serde(deserialize_with = "choice")]
     game: Option<GameName>,
@@ -58,6 +62,10 @@ pub fn command(name: &str, options: &str, mut caller: Caller) -> Result<(String,
         "augment" => augment(&flags, caller)?,
         "search" => search(&flags, caller)?,
         "info" => json!(commands::info(&flags.dataset)?),
+        "layers" => json!({ "layers": commands::list_layers(&Dataset::open(&flags.dataset)?) }),
+        "remove_layer" => {
+            commands::remove_layer(&flags.dataset, &flags.layer).map(|()| json!({}))?
+        }
         "verify" => verify(&flags, caller)?,
         "report" => report(&flags, caller, &mut printed)?,
         "count" => count(&flags, caller)?,
@@ -66,13 +74,22 @@ pub fn command(name: &str, options: &str, mut caller: Caller) -> Result<(String,
     Ok((result.to_string(), printed))
 }
 
+/// `spec` is JSON with the type of the array and the shape of one entry.
+pub fn add_column(options: &str, spec: &str, bytes: &[u8], mut caller: Caller) -> Result<()> {
+    let flags: Flags = parse_options(options)?;
+    let dataset = Dataset::open(&flags.dataset)?.with_split(flags.split.as_deref())?;
+    let column = NewColumn { name: &flags.layer, spec: parse_options(spec)?, bytes };
+    commands::add_column(&dataset, column, flags.force, &mut caller)
+}
+
 fn required<T>(value: Option<T>, name: &str) -> Result<T> {
     value.ok_or_else(|| Error::usage(format!("{name} must be given")))
 }
 
 fn open_records(flags: &Flags, caller: &mut Caller) -> Result<RecordScan> {
     let split = flags.split.as_deref();
-    let mut inputs = Inputs::of_split(&flags.inputs, split, flags.from, flags.output.as_slice())?;
+    let mut inputs = Inputs::of_split(&flags.inputs, split, flags.from, flags.output.as_slice())?
+        .with_labels(flags.labels.as_deref())?;
     inputs.feed = caller.take_feed(flags.output.as_deref(), flags.force);
     Ok(RecordScan { inputs, game: flags.game, pool: ThreadPool::new(flags.threads)? })
 }
@@ -131,14 +148,25 @@ fn verify(flags: &Flags, caller: &mut Caller) -> Result<Value> {
     let pool = ThreadPool::within_memory(flags.threads, flags.memory)?;
     let mut errors = Vec::new();
     let mut keep = |error: &commands::VerifyError| errors.push(error.clone());
-    let mut verdict =
-        json!(commands::verify(&flags.dataset, &pool, flags.memory, caller, &mut keep)?);
+    let mut verdict = json!(commands::verify(
+        &flags.dataset,
+        flags.other.as_deref(),
+        &pool,
+        flags.memory,
+        caller,
+        &mut keep
+    )?);
     verdict["errors"] = json!(errors);
     Ok(verdict)
 }
 
 fn report(flags: &Flags, caller: &mut Caller, page: &mut Vec<u8>) -> Result<Value> {
-    let figures = commands::figures(&flags.dataset, &ThreadPool::new(flags.threads)?, caller)?;
+    let figures = commands::figures(
+        &flags.dataset,
+        flags.labels.as_deref(),
+        &ThreadPool::new(flags.threads)?,
+        caller,
+    )?;
     if let Some(path) = &flags.output {
         commands::save_report(&figures, path, flags.force)?;
     }

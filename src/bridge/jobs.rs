@@ -1,6 +1,7 @@
-//! `sample`, `replay` and `run` for Python.
+//! `sample`, `replay`, `run` and `label` for Python.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use clap::{Arg, Args, Command};
 use kifuset_core::{Error, Result};
@@ -8,8 +9,9 @@ use kifuset_core::{Error, Result};
 use super::caller::Caller;
 use super::summary_json;
 use crate::build::{self, BuildContext, JobKind};
+use crate::cli::PythonHost;
 use crate::config::Config;
-use crate::exec::Cluster;
+use crate::model::Model;
 
 /// Runs a job, with `options` over the keys of `file`. Returns the summary.
 pub fn job(
@@ -17,7 +19,7 @@ pub fn job(
     file: Option<&Path>,
     options: &str,
     mut caller: Caller,
-    cluster: &mut dyn Cluster,
+    python: PythonHost,
 ) -> Result<String> {
     let options = serde_json::from_str(options).map_err(Error::usage)?;
     let config = file.map_or(Ok(Config::default()), Config::from_file)?.with_keys(options)?;
@@ -27,9 +29,25 @@ pub fn job(
         _ => JobKind::of(&config),
     };
     let feed = caller.take_feed(config.output.as_deref(), config.force);
-    let mut context = BuildContext::new(&config, &mut caller, Some(cluster))?;
+    let mut context = BuildContext::new(&config, &mut caller, Some(python.cluster))?;
     context.feed = feed;
+    context.models = Some(python.models);
     Ok(summary_json(&build::build(kind, context)?))
+}
+
+/// Runs `label`, and returns the summary.
+pub fn label(
+    path: &Path,
+    name: &str,
+    options: &str,
+    mut caller: Caller,
+    python: PythonHost,
+) -> Result<String> {
+    let config =
+        Config::default().with_keys(serde_json::from_str(options).map_err(Error::usage)?)?;
+    let mut context = BuildContext::new(&config, &mut caller, Some(python.cluster))?;
+    context.models = Some(python.models);
+    Ok(summary_json(&build::label(path, name, context)?))
 }
 
 /// The name, the help and the choices of each option of a job.
@@ -43,7 +61,7 @@ pub fn job_flags() -> Vec<(String, String, Vec<String>)> {
     Config::augment_args(Command::new("job")).get_arguments().map(describe).collect()
 }
 
-/// Runs a task that a [`Cluster`] was given. An error is a part of the result.
-pub fn perform(work: &Path, task: &str) -> String {
-    build::run_cluster_task(work, task)
+/// Runs a task that a [`Cluster`](super::Cluster) was given. An error is a part of the result.
+pub fn perform(work: &Path, task: &str, model: Option<Arc<dyn Model>>) -> String {
+    build::run_cluster_task(work, task, model)
 }

@@ -5,11 +5,12 @@ mod commands;
 mod jobs;
 
 pub use caller::{Caller, POLL, interruption};
-pub use commands::command;
-pub use jobs::{job, job_flags, perform};
+pub use commands::{add_column, command};
+pub use jobs::{job, job_flags, label, perform};
 pub use kifuset_core::{GameId, Target, name_of};
 
 pub use crate::build::MoveChooser;
+pub use crate::cli::PythonHost;
 pub use crate::commands::OutputFile;
 pub use crate::exec::Cluster;
 pub use crate::input::{Feed, FeedItem, SavedRecord};
@@ -17,6 +18,7 @@ pub use crate::library::{Board, ReadItem, RecordStream, SavedBoard};
 pub use crate::load::{
     ArrayMemory, Epoch, NamedArray, PositionEncoder, Sampling, SplitReader, encode, legal_moves,
 };
+pub use crate::model::{Model, ModelDescription, ModelSource, TakeAnswer};
 
 /// The value of an option that has this name, such as a game or a format.
 pub fn choice<T: serde::de::DeserializeOwned>(name: &str) -> Result<T, crate::Error> {

@@ -69,6 +69,7 @@ pub(super) fn check_before_append(
     }
     let manifest = Manifest::read(dir.path())?;
     if manifest.shards != dataset.manifest.shards
+        || manifest.layers != dataset.manifest.layers
         || manifest.appends.len() != dataset.manifest.appends.len()
     {
         return Err(Error::data(format!(

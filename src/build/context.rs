@@ -12,6 +12,7 @@ use crate::config::Config;
 use crate::dataset::{Dataset, OutputCheck, TeacherFiles};
 use crate::exec::{Cluster, Executor, Observer, Reporter, StopAt, ThreadPool};
 use crate::input::{Feed, Inputs};
+use crate::model::ModelSource;
 
 pub(crate) struct BuildContext<'a> {
     pub config: Rc<Config>,
@@ -21,6 +22,8 @@ pub(crate) struct BuildContext<'a> {
     pub reporter: Reporter<'a>,
     /// What `replay` reads in place of standard input.
     pub feed: Option<Feed>,
+    /// `None` outside Python.
+    pub models: Option<&'a dyn ModelSource>,
 }
 
 impl<'a> BuildContext<'a> {
@@ -41,7 +44,14 @@ impl<'a> BuildContext<'a> {
             // This is not in the summary, because the manifest must not depend on the threads.
             reporter.tell(&format!("--memory has room for only {threads} threads"), false);
         }
-        Ok(Self { config: Rc::new(config.clone()), earlier: None, executor, reporter, feed: None })
+        Ok(Self {
+            config: Rc::new(config.clone()),
+            earlier: None,
+            executor,
+            reporter,
+            feed: None,
+            models: None,
+        })
     }
 
     /// With `--append`, opens the dataset and takes its options.

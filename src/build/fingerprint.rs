@@ -36,6 +36,8 @@ pub(super) struct JobFingerprint {
     pub plan: Plan,
     /// For an append: how many appends the dataset had before.
     pub appends_after: Option<usize>,
+    /// The description of the model, with the checksum of its weights.
+    pub model: Option<Value>,
 }
 
 impl JobFingerprint {
@@ -67,6 +69,7 @@ impl JobFingerprint {
             last_changed: inputs_changed.max(others.last_changed),
             plan,
             appends_after: None,
+            model: None,
         })
     }
 
@@ -91,6 +94,9 @@ impl JobFingerprint {
         }
         if self.work_format != earlier.work_format {
             return Some("another build of kifuset began it".into());
+        }
+        if self.model != earlier.model {
+            return Some("the model has changed".into());
         }
         if self.appends_after != earlier.appends_after {
             return Some("only one of the two jobs has --append".into());

@@ -62,6 +62,7 @@ impl Job {
         }
         let mut fingerprint =
             JobFingerprint::new(config, manifest.config.clone(), preview.stats, pipeline.plan)?;
+        fingerprint.model = manifest.engine.clone().filter(|_| options.model.is_some());
         fingerprint.appends_after =
             context.earlier.as_ref().map(|dataset| dataset.manifest.appends.len());
         manifest.inputs = fingerprint.inputs.clone();

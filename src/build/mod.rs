@@ -10,6 +10,7 @@ mod chunk;
 mod context;
 mod dates;
 mod drop_counts;
+mod engine_keeper;
 mod filter;
 mod fingerprint;
 mod finish;
@@ -17,11 +18,13 @@ mod game_set;
 mod games;
 mod job;
 mod journal;
+mod layer;
 mod move_chooser;
 mod options;
 mod output;
 mod pipeline;
 mod placement;
+mod player_labels;
 mod relay;
 mod row_counts;
 mod row_writer;
@@ -33,24 +36,32 @@ mod stream;
 mod teacher_output;
 mod warnings;
 
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
 use kifuset_core::Result;
 
+pub(crate) use self::append::dataset_has_model;
 use self::chunk::Chunk;
 pub(crate) use self::context::BuildContext;
 use self::job::{Job, Preview, Sink};
+pub(crate) use self::layer::{LABEL_KEYS, label, layer_has_model};
 pub use self::move_chooser::MoveChooser;
 use self::options::BuildOptions;
 pub(crate) use self::options::JobKind;
 use self::pipeline::Pipeline;
 use self::sorted::Stages;
-pub(crate) use self::sorted::run_cluster_task;
 use self::source::Source;
+use crate::dataset::WorkDir;
 use crate::exec::Reporter;
+use crate::model::{Model, open_model};
 use crate::summary::Summary;
 
 /// Runs a whole job, from its options to a complete dataset.
 pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary> {
     context.join_dataset(kind)?;
+    let model = open_model(Rc::make_mut(&mut context.config), context.models)?;
     let options = BuildOptions::new(&context.config, kind)?;
     let source = Source::open(&options, &context)?;
 
@@ -58,7 +69,9 @@ pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary>
     //    twice. So the source calls this once, as soon as it knows the game.
     let open_job = |preview: &Preview, context: &mut BuildContext| {
         let on_cluster = context.executor.cluster.is_some();
-        let pipeline = Pipeline::new(options.clone(), preview.game, &preview.arrays, on_cluster)?;
+        let mut pipeline =
+            Pipeline::new(options.clone(), preview.game, &preview.arrays, on_cluster)?;
+        pipeline.model = model.clone();
         if let Some(dataset) = &context.earlier {
             append::require_same_options(dataset, &pipeline)?;
         }
@@ -96,4 +109,18 @@ pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary>
     // 5. The manifest makes the dataset complete.
     job.output.commit(shards, &mut context.reporter)?;
     Ok(context.reporter.finish())
+}
+
+/// On a cluster's worker: runs a task of the job whose work folder this is. The task and its result
+/// are JSON, and an error is a part of the result.
+pub(crate) fn run_cluster_task(work: &Path, task: &str, model: Option<Arc<dyn Model>>) -> String {
+    let work = WorkDir::at(work.into());
+    let result = match serde_json::from_str(task) {
+        Ok(piece) => layer::run_piece_task(work, piece, model),
+        Err(_) => sorted::run_sorting_task(work, task, model),
+    };
+    match result {
+        Ok(json) => format!(r#"{{"Ok":{json}}}"#),
+        Err(error) => serde_json::json!({ "Err": error.to_string() }).to_string(),
+    }
 }

@@ -15,6 +15,7 @@ use super::filter::{DropReason, Filters};
 use crate::config::{Config, Dedup, Extra};
 use crate::dataset::{ArrayOptions, SPLITS, SplitRatios};
 use crate::input::is_stdin;
+use crate::model::ModelOptions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum JobKind {
@@ -44,6 +45,8 @@ pub(super) struct BuildOptions {
     pub to: Option<TeacherFormat>,
     #[serde(flatten)]
     pub generate: GenerateOptions,
+    #[serde(flatten)]
+    pub model: Option<ModelOptions>,
     pub all_results: bool,
     #[serde(flatten)]
     pub filters: Filters,
@@ -82,6 +85,7 @@ impl BuildOptions {
             from: config.from,
             to: config.to,
             generate: generate_options(config, kind)?,
+            model: ModelOptions::new(config, &arrays)?,
             all_results: config.all_results,
             filters: Filters::new(config)?,
             split: config.split.as_deref().map(SplitRatios::parse).transpose()?,
@@ -200,7 +204,7 @@ fn generate_options(config: &Config, kind: JobKind) -> Result<GenerateOptions> {
         starting_pieces: is_minimal(config),
     };
     let mut labels = LabelOptions {
-        label: config.label,
+        label: config.label.or(config.model.as_ref().map(|_| Label::Model)),
         nodes: config.nodes.map(NonZeroU64::get),
         depth: config.depth,
         plies: config.plies,

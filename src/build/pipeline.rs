@@ -1,7 +1,7 @@
 //! [`Pipeline`]: a job's options together with its game. Every task of the job shares it.
 
 use std::io;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use kifuset_core::{
     ArrayName, EngineFailure, Error, ErrorKind, Event, Game, GameId, Label, Labeller, Result, Rows,
@@ -13,6 +13,7 @@ use super::options::{BuildOptions, JobKind};
 use crate::config::{Dedup, Extra};
 use crate::dataset::{CHECKSUM, DiskSpace, FORMAT_VERSION, Manifest, PartLayout, RowEncoder};
 use crate::games;
+use crate::model::{Model, ModelLabeller};
 
 /// How a job's rows get from the source to the shards.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +39,8 @@ pub(super) struct Pipeline {
     pub plan: Plan,
     /// Whether a job with `--to` leaves its rows as they are. They are then exported at once.
     pub exports_early: bool,
+    /// The network of `--model`. Whoever makes the pipeline sets it.
+    pub model: Option<Arc<dyn Model>>,
     // These two can start an engine. They are made when they are first needed, so a cluster's worker
     // starts none for a task that only writes shards.
     sampler: OnceLock<Result<Box<dyn Sampler>>>,
@@ -66,6 +69,9 @@ impl Pipeline {
         game.encoder(options.arrays.encoding, options.arrays.view)?;
         game.resolve_defaults(&mut options.generate)?;
 
+        options.generate.labels.makes_soft_policy |=
+            options.model.as_ref().is_some_and(|model| model.top_k > 0);
+
         let labels = &options.generate.labels;
         if options.to.is_none() {
             options.arrays.carry_over(input_arrays, labels.keeps_labels());
@@ -93,6 +99,7 @@ impl Pipeline {
             shard_rows,
             plan,
             exports_early,
+            model: None,
             sampler: OnceLock::new(),
             labeller: OnceLock::new(),
         })
@@ -105,8 +112,14 @@ impl Pipeline {
     }
 
     pub fn labeller(&self) -> Result<Option<&dyn Labeller>> {
-        let labeller =
-            self.labeller.get_or_init(|| self.game.labeller(&self.options.generate.labels));
+        let labeller = self.labeller.get_or_init(|| {
+            match self.model.clone().zip(self.options.model.clone()) {
+                Some((model, options)) => {
+                    Ok(Some(Box::new(ModelLabeller::new(model, self.game, options)?)))
+                }
+                None => self.game.labeller(&self.options.generate.labels),
+            }
+        });
         labeller.as_ref().map(Option::as_deref).map_err(Error::clone)
     }
 
@@ -225,6 +238,7 @@ impl Pipeline {
             more_files: Default::default(),
             shards: Vec::new(),
             appends: Vec::new(),
+            layers: Default::default(),
         })
     }
 }
@@ -234,9 +248,9 @@ fn has_labeller(options: &BuildOptions) -> bool {
 }
 
 fn plan_of(options: &BuildOptions, on_cluster: bool) -> Plan {
-    // A job that resumes makes some chunks again, and an engine may then answer differently.
+    // A job that resumes makes some chunks again, and an engine or a model may then answer differently.
     // A dedup task never makes a part of its rows twice.
-    let has_engine = options.generate.labels.engine.is_some();
+    let has_engine = options.generate.labels.engine.is_some() || options.model.is_some();
     // The shuffle numbers the positions before a labeller's filters remove any.
     let filters_late = has_labeller(options) && options.filters.has_label_filters();
     if options.compares_positions() || has_engine || on_cluster || (options.shuffle && filters_late)

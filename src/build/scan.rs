@@ -14,6 +14,7 @@ use super::chunk::{Chunk, ChunkMeta, GameEntry, GameOrigin};
 use super::filter::{Candidate, DropReason};
 use super::finish::finish;
 use super::pipeline::{Pipeline, Plan};
+use super::player_labels::add_player_labels;
 use crate::dataset::{RowCheck, StoredGame};
 use crate::input::{Batch, BatchReader, Reject, StoredGames, StoredPart, StoredRows, TeacherRows};
 
@@ -147,6 +148,7 @@ impl<'a> ChunkBuilder<'a> {
             // A set of single positions is often stored as HCPE3 games of one move.
             self.chunk.meta.has_loose_positions |= format == Format::Hcpe3 && end - start == 1;
             let info = GameInfo { file: Some(&raw.file.name), game: raw.game, ..info };
+            add_player_labels(pipeline, &*record, &info, &mut self.chunk.rows, start);
             let hash = game.game_hash(self.chunk.rows.since(start));
             self.end_game(end, &info, hash, None);
         } else {

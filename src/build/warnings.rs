@@ -26,6 +26,12 @@ pub(super) fn of_options(config: &Config, pipeline: &Pipeline) -> Vec<String> {
             "--seed",
             "replay uses it only for --shuffle and --fraction",
         ),
+        (
+            (!is_replay || reads_only_datasets)
+                && config.extra.iter().any(|extra| extra.column().is_some()),
+            "--extra time, rating, rank or last-move",
+            "only records give these, so they stay unknown unless an input dataset has them",
+        ),
         (config.no_check && is_go, "--no-check", "Go has no checks"),
         (config.no_handicap && !is_replay, "--no-handicap", "generated games have no handicap"),
         (config.from.is_some() && reads_only_datasets, "--from", "the inputs are datasets"),
@@ -44,8 +50,8 @@ fn of_teacher_options(config: &Config) -> Vec<String> {
     let Some(format) = config.to.as_ref().map(name_of) else { return Vec::new() };
     let why = "--to writes no arrays and no shards";
     let mut warnings = no_effect_warnings(&[
-        (config.encoding.is_some(), "--encoding", why),
-        (config.view.is_some(), "--view", why),
+        (config.encoding.is_some() && config.model.is_none(), "--encoding", why),
+        (config.view.is_some() && config.model.is_none(), "--view", why),
         (config.storage.is_some(), "--storage", why),
         (!config.extra.is_empty(), "--extra", why),
         (config.shard_size.is_some(), "--shard-size", why),
@@ -70,7 +76,7 @@ fn of_teacher_options(config: &Config) -> Vec<String> {
 
 /// What `value` is worth in a job of random games. This is no warning, because such a job is the default.
 pub(super) fn remark_on_values(options: &BuildOptions) -> Option<String> {
-    if options.generate.method != Some(Method::Playout) {
+    if options.generate.method != Some(Method::Playout) || options.model.is_some() {
         return None;
     }
     let has_eval = matches!(options.generate.labels.label, Some(Label::Search | Label::Usi));

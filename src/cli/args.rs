@@ -8,6 +8,7 @@ use kifuset_core::GameName;
 
 use super::count::CountArgs;
 use super::inspect::{InfoArgs, ReportArgs, VerifyArgs};
+use super::layers::{LabelArgs, LayersArgs, flag_of_label};
 use super::read::{AugmentArgs, CheckArgs, ConvertArgs};
 use super::search::SearchArgs;
 use super::show::ShowArgs;
@@ -61,6 +62,17 @@ pub(super) enum Command {
         #[command(flatten)]
         job: JobArgs,
     },
+
+    /// Give the rows of a dataset a layer of new labels, from a search, an engine or a model
+    #[command(
+        after_help = "Examples:\n  kifuset label datasets/mine deep --label search --nodes 10000\n  kifuset label datasets/mine net --model net.onnx",
+        mut_args(flag_of_label)
+    )]
+    Label(LabelArgs),
+
+    /// List the layers of a dataset, or remove one
+    #[command(after_help = "Example:\n  kifuset layers datasets/mine --remove deep")]
+    Layers(LayersArgs),
 
     /// Report every fault in the records, with file, line and cause
     #[command(after_help = "Example:\n  kifuset check games/")]

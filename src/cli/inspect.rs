@@ -10,7 +10,7 @@ use kifuset_core::{Result, name_of};
 use super::console::{Console, say};
 use super::print::{self, escaped};
 use super::status::{DONE, FAILED};
-use crate::commands::{self, DatasetInfo, VerifyError};
+use crate::commands::{self, DatasetInfo, SharedPositions, VerifyError};
 use crate::config::parse_size;
 use crate::dataset::{REPORT, SPLITS, folder_and_split};
 use crate::exec::ThreadPool;
@@ -47,6 +47,10 @@ pub(super) struct VerifyArgs {
     #[command(flatten)]
     dataset: DatasetArgs,
 
+    /// A second dataset. It is checked too, and the positions that both have are counted
+    #[arg(value_name = "OTHER")]
+    other: Option<PathBuf>,
+
     /// The memory for the search for leaks, which spills to the temporary folder (default: 1G)
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     memory: Option<u64>,
@@ -64,6 +68,10 @@ pub(super) struct ReportArgs {
     /// The page to write (default: DIR/report.html; none with --json)
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
+
+    /// Describe the labels of this layer, in place of the stored ones
+    #[arg(long, value_name = "NAME")]
+    labels: Option<String>,
 
     /// Replace a file that is not a report
     #[arg(long)]
@@ -99,11 +107,14 @@ fn info_text(info: &DatasetInfo) -> String {
         ("command", info.command.clone()),
     ];
     fields.extend(info.appends.iter().map(|command| ("then", command.clone())));
+    fields.extend(
+        info.layers.iter().map(|(name, layer)| ("layer", format!("{name}: {}", layer.describe()))),
+    );
     fields.extend(info.warnings.iter().map(|warning| ("warning", warning.clone())));
     fields.iter().map(|(name, value)| format!("{name:12}{}\n", escaped(value))).collect()
 }
 
-pub(super) fn verify(VerifyArgs { dataset, memory, json }: VerifyArgs) -> Result<u8> {
+pub(super) fn verify(VerifyArgs { dataset, other, memory, json }: VerifyArgs) -> Result<u8> {
     let line = |error: &VerifyError| {
         if json {
             return print::json(error);
@@ -113,35 +124,66 @@ pub(super) fn verify(VerifyArgs { dataset, memory, json }: VerifyArgs) -> Result
             (Some(shard), None) => format!("{shard}: "),
             (None, _) => String::new(),
         };
-        escaped(&(place + &error.message)) + "\n"
+        let dataset = error.dataset.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+        escaped(&(dataset + &place + &error.message)) + "\n"
     };
     let pool = ThreadPool::within_memory(dataset.threads, memory)?;
     // Failures to print are ignored, because a closed pipe must not turn a bad verdict into a success.
     let mut print_flaw = |error: &VerifyError| _ = print::result(&line(error));
     let mut console = Console::of_progress(dataset.quiet);
-    let verdict = commands::verify(&dataset.folder, &pool, memory, &mut console, &mut print_flaw)?;
+    let verdict = commands::verify(
+        &dataset.folder,
+        other.as_deref(),
+        &pool,
+        memory,
+        &mut console,
+        &mut print_flaw,
+    )?;
     drop(console);
     if json {
         _ = print::result(&print::json(&verdict));
     }
     let size =
         format!("{} in {}", counted(verdict.rows, "row"), counted(verdict.shards as u64, "shard"));
+    let first = dataset.folder.display();
+    let (subject, fails, is_sound) = match &other {
+        Some(other) => (format!("{first} and {}", other.display()), "fail", "are sound"),
+        None => (first.to_string(), "fails", "is sound"),
+    };
     if !verdict.ok {
-        say(&format!(
-            "error: {} fails: {}",
-            dataset.folder.display(),
-            counted(verdict.flaws, "flaw")
-        ));
+        say(&format!("error: {subject} {fails}: {}", counted(verdict.flaws, "flaw")));
     } else if !dataset.quiet {
-        say(&format!("{} is sound: {size}", dataset.folder.display()));
+        say(&format!("{subject} {is_sound}: {size}"));
+    }
+    if let Some(shared) = verdict.shared.as_ref().filter(|_| !json) {
+        _ = print::result(&shared_text(shared));
     }
     Ok(if verdict.ok { DONE } else { FAILED })
 }
 
-pub(super) fn report(ReportArgs { dataset, output, force, json }: ReportArgs) -> Result<u8> {
+fn shared_text(shared: &SharedPositions) -> String {
+    let mut text = format!("they share {}\n", counted(shared.positions, "position"));
+    for pair in &shared.splits {
+        let [split, other_split] = pair.splits;
+        let [row, other_row] = pair.example;
+        let positions = HumanCount(pair.positions);
+        text += &format!(
+            "  {split} and {other_split}: {positions}, such as their rows {row} and {other_row}\n"
+        );
+    }
+    text
+}
+
+pub(super) fn report(
+    ReportArgs { dataset, output, labels, force, json }: ReportArgs,
+) -> Result<u8> {
     let pool = ThreadPool::new(dataset.threads)?;
-    let figures =
-        commands::figures(&dataset.folder, &pool, &mut Console::of_progress(dataset.quiet))?;
+    let figures = commands::figures(
+        &dataset.folder,
+        labels.as_deref(),
+        &pool,
+        &mut Console::of_progress(dataset.quiet),
+    )?;
     let (folder, _) = folder_and_split(&dataset.folder);
     if let Some(page) = output.or((!json).then(|| folder.join(REPORT))) {
         commands::save_report(&figures, &page, force)?;

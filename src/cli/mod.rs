@@ -3,8 +3,10 @@
 mod args;
 mod console;
 mod count;
+mod host;
 mod inspect;
 mod job;
+mod layers;
 mod overrides;
 mod print;
 mod read;
@@ -20,17 +22,19 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use kifuset_core::{ErrorKind, QUARTER_TURN_NOTE, Result};
 
 use self::args::{Cli, Command, JobArgs};
-use self::job::{Host, run_job};
+use self::host::Host;
+pub use self::host::PythonHost;
+use self::job::run_job;
 use self::overrides::{given_keys, with_opposites};
 use self::status::{BAD_USAGE, DONE, FAILED};
 use crate::build::JobKind;
 use crate::commands;
 use crate::config::{Config, is_quarter_turn};
-use crate::exec::{Cluster, ThreadPool};
+use crate::exec::ThreadPool;
 
 /// Runs the command line, program name first, and returns the exit status.
-/// Without a `cluster`, a job for one is handed to the Python package.
-pub fn main(arguments: Vec<OsString>, cluster: Option<&mut dyn Cluster>) -> u8 {
+/// Without `python`, a job with a cluster or a model is handed to the Python package.
+pub fn main(arguments: Vec<OsString>, python: Option<PythonHost>) -> u8 {
     let matches = match command_line().try_get_matches_from(&arguments) {
         Ok(matches) => matches,
         Err(error) => return print_clap_error(&error),
@@ -39,7 +43,7 @@ pub fn main(arguments: Vec<OsString>, cluster: Option<&mut dyn Cluster>) -> u8 {
         Ok(cli) => cli,
         Err(error) => return print_clap_error(&error),
     };
-    match run(cli.command, &matches, Host { arguments: &arguments, cluster }) {
+    match run(cli.command, &matches, Host { arguments: &arguments, python }) {
         Ok(status) => status,
         // The reader of a pipe, such as `head`, has all that it wants.
         Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe) => DONE,
@@ -77,6 +81,8 @@ fn run(command: Command, matches: &ArgMatches, host: Host) -> Result<u8> {
             let config = Config::from_file(file)?.with_keys(given_keys(&job.config, flags)?)?;
             run_job(&config, JobKind::of(&config), job.json, host)
         }
+        Command::Label(arguments) => layers::label(arguments, host),
+        Command::Layers(arguments) => layers::layers(arguments),
         Command::Check(arguments) => read::check(arguments),
         Command::Convert(arguments) => read::convert(arguments),
         Command::Augment(arguments) => read::augment(arguments),

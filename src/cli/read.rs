@@ -89,6 +89,9 @@ pub(super) struct ConvertArgs {
     /// For a dataset: the split to take (default: all)
     #[arg(long, value_name = "NAME")]
     split: Option<String>,
+    /// For a dataset: take the moves and evals of this layer
+    #[arg(long, value_name = "NAME")]
+    labels: Option<String>,
     /// For hcpe, hcpe3 and psv: keep results that were decided by time, a foul or a lost connection
     #[arg(long)]
     all_results: bool,
@@ -101,12 +104,13 @@ pub(super) struct ConvertArgs {
 }
 
 pub(super) fn convert(arguments: ConvertArgs) -> Result<u8> {
-    let ConvertArgs { read, to, output, split, all_results, has_eval, force } = arguments;
+    let ConvertArgs { read, to, output, split, labels, all_results, has_eval, force } = arguments;
     let path = output.as_deref().filter(|path| !crate::input::is_stdin(path));
     let export = ExportOptions { target: to, all_results, has_eval };
     let options = ConvertOptions { export, path, strict: read.strict, force };
     let mut console = Console::new(read.quiet || path.is_none(), RejectOutput::Skipped);
-    let records = open_records(&read, split.as_deref(), path)?;
+    let mut records = open_records(&read, split.as_deref(), path)?;
+    records.inputs = records.inputs.with_labels(labels.as_deref())?;
     let stdout = &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
     let (summary, counts) = commands::convert(&records, &options, stdout, &mut console)?;
     drop(console);

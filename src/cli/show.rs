@@ -7,7 +7,7 @@ use clap::Args;
 use kifuset_core::{Error, GameName, Result, ShownPosition, SymmetryChoice};
 
 use super::print::{self, escaped};
-use crate::commands::{self, ShownRow};
+use crate::commands::{self, ShownLabels, ShownRow};
 use crate::dataset::folder_and_split;
 use crate::games::show_position;
 use crate::input::formats;
@@ -26,6 +26,9 @@ pub(super) struct ShowArgs {
     /// The dataset's row, counted from 0 through all shards (default: 0)
     #[arg(long, value_name = "N")]
     pub row: Option<u64>,
+    /// For a dataset: show the labels of this layer, in place of the stored ones
+    #[arg(long, value_name = "NAME")]
+    pub labels: Option<String>,
     #[command(flatten)]
     pub place: RecordPlace,
     /// Print each piece's plane number, from 1, instead of the board
@@ -58,7 +61,7 @@ impl RecordPlace {
 }
 
 pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
-    let ShowArgs { what, game, symmetry, row, place, index, json } = arguments;
+    let ShowArgs { what, game, symmetry, row, labels, place, index, json } = arguments;
     let mut what = what.join(" ");
     if row.is_some() && place.is_given() {
         return Err(Error::usage(
@@ -76,8 +79,11 @@ pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
                 "--symmetry is for an SFEN; a dataset's turned copies are rows of their own",
             ));
         }
-        let shown = commands::show_row(Path::new(&what), row.unwrap_or(0))?;
+        let shown = commands::show_row(Path::new(&what), row.unwrap_or(0), labels.as_deref())?;
         return print::result(&if *json { print::json(&shown) } else { row_text(&shown, *index) });
+    }
+    if labels.is_some() {
+        return Err(Error::usage("--labels is for a dataset"));
     }
     let shown = show_position(&what, *game, *symmetry)?;
     print::result(&if *json { print::json(&shown) } else { position_text(&shown, *index)? })
@@ -128,5 +134,14 @@ fn row_text(shown: &ShownRow, index: bool) -> String {
     ];
     let board = if index { grid(&shown.index) } else { shown.diagram.clone() };
     let labels: String = fields.iter().map(|(name, value)| format!("{name:10}{value}\n")).collect();
-    format!("{board}{} {}\n{labels}", caption(Some(shown.name)), shown.sfen)
+    let layer_line = |(name, layer): (&String, &ShownLabels)| {
+        let best = or(layer.r#move.as_ref(), "none");
+        let value = or(layer.value, "unknown");
+        format!(
+            "layer     {name}: move {best}, value {value}, eval {}\n",
+            or(layer.eval, "unknown")
+        )
+    };
+    let layers: String = shown.layers.iter().map(layer_line).collect();
+    format!("{board}{} {}\n{labels}{layers}", caption(Some(shown.name)), shown.sfen)
 }

@@ -7,6 +7,7 @@ use kifuset_core::{Encoding, GameName, Result, Storage, View};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::layers::{LayerInfo, list_layers};
 use crate::dataset::Dataset;
 use crate::summary::Summary;
 
@@ -21,6 +22,7 @@ pub(crate) struct DatasetInfo {
     pub policy_size: usize,
     pub symmetries: Vec<String>,
     pub arrays: Vec<String>,
+    pub layers: BTreeMap<String, LayerInfo>,
     pub rows: u64,
     pub splits: BTreeMap<String, u64>,
     pub shards: usize,
@@ -48,6 +50,7 @@ pub(crate) fn info(path: &Path) -> Result<DatasetInfo> {
         policy_size: manifest.policy_size,
         symmetries: manifest.symmetries.clone(),
         arrays: manifest.arrays.keys().map(ToString::to_string).collect(),
+        layers: list_layers(&dataset),
         rows: dataset.rows(),
         splits: dataset.rows_by_split(),
         shards: dataset.shards().len(),

@@ -1,9 +1,10 @@
 //! `show`: a position in a record, or a row of a dataset with its labels.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use kifuset_core::{
-    ArrayName, Encoder, Error, GameName, NO_GAME, RawRecord, Result, Rows, RowsView, Storage,
+    ArrayName, Encoder, Error, GameName, NO_GAME, RawRecord, Result, Row, Rows, RowsView, Storage,
     UNKNOWN_PLY,
 };
 use ndarray::{Array3, Axis};
@@ -74,11 +75,25 @@ pub(crate) struct ShownRow {
     pub source: Option<serde_json::Value>,
     /// For each square in the dataset's view: the plane of its piece, counted from 1, or 0.
     pub index: Vec<Vec<usize>>,
+    /// Each layer of labels that the row has.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub layers: BTreeMap<String, ShownLabels>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ShownLabels {
+    pub r#move: Option<String>,
+    pub value: Option<f32>,
+    pub eval: Option<f32>,
+}
+
+fn known(number: f32) -> Option<f32> {
+    (!number.is_nan()).then_some(number)
 }
 
 /// A row whose stored planes or policy do not match its position and move is an error.
-pub(crate) fn show_row(folder: &Path, number: u64) -> Result<ShownRow> {
-    let dataset = Dataset::open(folder)?;
+pub(crate) fn show_row(folder: &Path, number: u64, layer: Option<&str>) -> Result<ShownRow> {
+    let dataset = Dataset::open(folder)?.with_labels(layer)?;
     let (entry, index) = dataset.locate(number)?;
     let shard = ShardReader::open(&dataset, entry, false)?;
     let damaged = |why: &str| shard.damaged(index as usize, why);
@@ -97,7 +112,6 @@ pub(crate) fn show_row(folder: &Path, number: u64) -> Result<ShownRow> {
     let game = dataset.game();
     let symmetry = dataset.manifest.symmetries.get(usize::from(labels.symmetry));
     let game_number = (labels.game != NO_GAME).then_some(labels.game);
-    let known = |number: f32| (!number.is_nan()).then_some(number);
     let mut policy = Vec::new();
     encoder.policy_labels(row.position, &[labels.move_code], &mut policy);
     Ok(ShownRow {
@@ -118,7 +132,32 @@ pub(crate) fn show_row(folder: &Path, number: u64) -> Result<ShownRow> {
             .map(|game| dataset.game_line(game.unsigned_abs() as usize))
             .transpose()?,
         index: plane_numbers(encoder, rows.view())?,
+        layers: labels_of_layers(&dataset, number)?,
     })
+}
+
+fn labels_of_layers(dataset: &Dataset, number: u64) -> Result<BTreeMap<String, ShownLabels>> {
+    let mut shown = BTreeMap::new();
+    for (name, layer) in &dataset.manifest.layers {
+        let view = dataset.view_of_layer(name)?;
+        let (entry, index) = view.locate(number)?;
+        if layer.is_column() || !layer.shards.contains_key(&entry.path) {
+            continue;
+        }
+        let mut rows = Rows::new(view.encoder.stride());
+        ShardReader::open(&view, entry, false)?.read_row(
+            index as usize,
+            RowCheck::PositionAndMoves,
+            &mut rows,
+        )?;
+        let Row { position, labels, .. } = rows.last();
+        let r#move = view.game().move_text(position, labels.move_code);
+        shown.insert(
+            name.clone(),
+            ShownLabels { r#move, value: known(labels.value), eval: known(labels.eval) },
+        );
+    }
+    Ok(shown)
 }
 
 /// See [`ShownRow::index`]. It is empty for an encoding that has no planes.

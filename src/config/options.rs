@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use kifuset_core::{
-    Augment, Encoding, Format, GameName, Label, Method, Storage, TeacherFormat, View,
+    Augment, Encoding, Format, GameName, Label, LabelColumn, Method, Storage, TeacherFormat, View,
 };
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +41,27 @@ pub enum Extra {
     Legal,
     /// A distribution over moves, from HCPE3's visit counts; added by itself for such an input
     Soft,
+    /// The seconds that the move took
+    Time,
+    /// The ratings of the side to move and of its opponent
+    Rating,
+    /// Their dan or kyu ranks
+    Rank,
+    /// The move that led to the position
+    LastMove,
+}
+
+impl Extra {
+    /// The label column of an array that comes from the records.
+    pub(crate) fn column(self) -> Option<LabelColumn> {
+        match self {
+            Self::Flags | Self::Legal | Self::Soft => None,
+            Self::Time => Some(LabelColumn::Time),
+            Self::Rating => Some(LabelColumn::Rating),
+            Self::Rank => Some(LabelColumn::Rank),
+            Self::LastMove => Some(LabelColumn::LastMove),
+        }
+    }
 }
 
 /// The options of [`sample`](crate::sample) and [`replay`](crate::replay).
@@ -129,6 +150,34 @@ pub struct Config {
     #[arg(long, value_name = "SECONDS", help_heading = LABELS)]
     #[serde(alias = "engine_timeout")]
     pub engine_timeout: Option<f64>,
+
+    /// A network that labels the positions: an ONNX file, or in Python also a function or a module
+    #[arg(long, value_name = "PATH", help_heading = LABELS)]
+    pub model: Option<PathBuf>,
+
+    /// The planes that the model reads (default: the dataset's)
+    #[arg(long, value_name = "ENCODING", help_heading = LABELS)]
+    #[serde(alias = "model_encoding", deserialize_with = "choice")]
+    pub model_encoding: Option<Encoding>,
+
+    /// The view of those planes (default: the dataset's)
+    #[arg(long, value_name = "VIEW", help_heading = LABELS)]
+    #[serde(alias = "model_view", deserialize_with = "choice")]
+    pub model_view: Option<View>,
+
+    /// How many rows the model gets at a time (default: 1024)
+    #[arg(long, value_name = "N", help_heading = LABELS)]
+    #[serde(alias = "batch_size")]
+    pub batch_size: Option<NonZeroUsize>,
+
+    /// How many of the model's best moves become the soft policy; 0 for none (default: 8)
+    #[arg(long, value_name = "K", help_heading = LABELS)]
+    #[serde(alias = "top_k")]
+    pub top_k: Option<u16>,
+
+    /// A model's win rate p becomes the eval SCALE * ln(p / (1 - p)) (default: 600)
+    #[arg(long, help_heading = LABELS)]
+    pub scale: Option<f64>,
 
     /// For selfplay: how many random moves open a game (default: 6..12)
     #[arg(long, value_name = "A..B", help_heading = SAMPLING)]

@@ -5,9 +5,11 @@ use std::hash::Hasher;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use kifuset_core::{Error, IoContext, Result};
+use kifuset_core::{ArraySpec, Error, IoContext, Result};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
+
+use super::npy;
 
 use super::work_dir::damaged_work_file;
 
@@ -117,8 +119,14 @@ impl ChecksummedWriter {
         Ok(FileCheckpoint { length: self.length, checksum: hex(&self.hasher) })
     }
 
+    /// For a `.npy` file whose length was not known when its header was written.
+    pub fn set_length(&mut self, spec: &ArraySpec, length: u64) -> Result<()> {
+        let header = npy::header_bytes(spec, length).cannot("write", &self.path)?;
+        self.replace_header(&header, length * spec.row_bytes() as u64)
+    }
+
     /// Replaces all that comes before the last `data_bytes` with `header`, which must be as long.
-    pub(super) fn replace_header(&mut self, header: &[u8], data_bytes: u64) -> Result<()> {
+    fn replace_header(&mut self, header: &[u8], data_bytes: u64) -> Result<()> {
         self.write_out_all()?;
         let mut rewrite = || {
             if header.len() as u64 + data_bytes != self.length {

@@ -16,7 +16,7 @@ const MAX_MAPPINGS: usize = 40_000;
 static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
 
 /// An array's data, without its header.
-pub(super) enum Column {
+pub(crate) enum Column {
     Mapped { file: Mmap, data_start: usize },
     InMemory(Vec<u8>),
 }

@@ -21,8 +21,10 @@ pub(crate) struct DerivedArrays<'a> {
 impl<'a> DerivedArrays<'a> {
     pub fn open(dataset: &'a Dataset, shard: &'a ShardEntry, first_row: u64) -> Result<Self> {
         let mut files = Vec::new();
-        for array in dataset.encoder.schema.arrays.iter().filter(|array| array.source.is_derived())
-        {
+        let checked = dataset.arrays_of_view();
+        let is_checked =
+            |array: &&SchemaArray| array.source.is_derived() && checked.contains(&array.name);
+        for array in dataset.encoder.schema.arrays.iter().filter(is_checked) {
             let (mut file, data) = dataset.open_array(shard, &array.name)?;
             let start = data.start + first_row * array.spec.row_bytes() as u64;
             file.seek(SeekFrom::Start(start))

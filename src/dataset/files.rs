@@ -65,6 +65,14 @@ pub(super) fn list_folder(folder: &Path) -> Result<Vec<PathBuf>> {
     entries.map(|entry| Ok(entry.cannot("read", folder)?.path())).collect()
 }
 
+/// Removes a file, if it exists.
+pub(super) fn remove_file(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.cannot("remove", path),
+    }
+}
+
 /// Removes a folder with all that is in it, if it exists.
 pub(super) fn remove_folder(folder: &Path) -> Result<()> {
     match fs::remove_dir_all(folder) {

@@ -10,6 +10,7 @@ use kifuset_core::{
 use serde::{Deserialize, Serialize};
 
 use super::files::{INPUTS, MANIFEST, is_shard_path, is_side_file};
+use super::layer::{Layer, is_layer_name};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// A checksum is the 64-bit XXH3 of a whole file, in hexadecimal.
@@ -51,6 +52,8 @@ pub(crate) struct Manifest {
     /// The jobs after the first. `inputs` and `config` are the first one's, and `counts` are of all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub appends: Vec<AppendEntry>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub layers: BTreeMap<String, Layer>,
 }
 
 /// A job that added rows. Its keys mean the same as the manifest's.
@@ -147,6 +150,18 @@ impl Manifest {
         {
             return Err(format!("{name:?} is not a file of a dataset"));
         }
+        for (name, layer) in &self.layers {
+            let why = if !is_layer_name(name) {
+                Some("has a name that no layer can have")
+            } else if !layer.shards.keys().all(|path| paths.contains(path)) {
+                Some("lists a shard that the dataset lacks")
+            } else {
+                layer.flaw()
+            };
+            if let Some(why) = why {
+                return Err(format!("the layer {name:?} {why}"));
+            }
+        }
         if self.counts["rows"].as_u64().is_some_and(|rows| rows != self.rows()) {
             return Err("its shards do not add up to its count of rows".into());
         }
@@ -200,6 +215,6 @@ impl Manifest {
     }
 }
 
-pub(super) fn total_rows<'a>(shards: impl Iterator<Item = &'a ShardEntry>) -> u64 {
+pub(crate) fn total_rows<'a>(shards: impl Iterator<Item = &'a ShardEntry>) -> u64 {
     shards.fold(0, |rows, shard| shard.rows.saturating_add(rows))
 }

@@ -7,6 +7,9 @@ mod derived;
 mod files;
 mod games_file;
 mod growth;
+mod layer;
+mod layer_view;
+mod layer_work;
 mod manifest;
 mod npy;
 mod opened;
@@ -27,13 +30,18 @@ mod teacher_files;
 mod work_dir;
 
 pub(crate) use checksum::{ChecksummedWriter, FileCheckpoint, verify_checksum};
+pub(crate) use column::Column;
 pub(crate) use derived::DerivedArrays;
 pub(crate) use files::{
     ENGINE_FAILURES, GAMES, INPUTS, MANIFEST, PARTIAL_PREFIX, RECORDS, REJECTED, REPORT,
     REPORT_START, SPLITS, is_report, is_shard, is_unfinished,
 };
 pub(crate) use games_file::GameOffsets;
-pub(crate) use manifest::{AppendEntry, CHECKSUM, FORMAT_VERSION, Manifest, ShardEntry};
+pub(crate) use layer::{COLUMN, Checksums, Layer, is_label_array};
+pub(crate) use layer_work::{LayerWork, unfinished_layers};
+pub(crate) use manifest::{
+    AppendEntry, CHECKSUM, FORMAT_VERSION, Manifest, ShardEntry, total_rows,
+};
 pub(crate) use opened::Dataset;
 pub(crate) use output_check::{DiskSpace, OutputCheck, is_dataset};
 pub(crate) use output_dir::OutputDir;

@@ -12,7 +12,10 @@ use kifuset_core::{ArrayName, Encoding, Error, Game, IoContext, LabelColumn, Res
 use ndarray_npy::npy::header::Header;
 
 use super::checksum::{length_with_checksum, verify_checksum, verify_checksum_in_pieces};
+use super::column::Column;
 use super::files::{GAMES, MANIFEST, is_unfinished};
+use super::layer::layer_file;
+use super::layer_view::LayerView;
 use super::manifest::{Manifest, ShardEntry, total_rows};
 use super::npy;
 use super::path::folder_and_split;
@@ -29,7 +32,9 @@ pub(crate) struct Dataset {
     /// Encodes rows as the job that wrote the dataset did.
     pub encoder: RowEncoder,
     /// While the manifest's file has this time of change, it need not be read again.
-    manifest_changed: Option<SystemTime>,
+    pub(super) manifest_changed: Option<SystemTime>,
+    /// With a layer, `manifest` lists the arrays and checksums as they are read.
+    pub(super) layer_view: Option<LayerView>,
 }
 
 impl Dataset {
@@ -70,6 +75,7 @@ impl Dataset {
             chosen: None,
             encoder,
             manifest_changed: None,
+            layer_view: None,
         })
     }
 
@@ -81,7 +87,7 @@ impl Dataset {
             return Ok(());
         }
         // A dataset that has grown still has the shards that were opened.
-        if Manifest::read(&self.folder)?.shards.starts_with(&self.manifest.shards) {
+        if self.is_part_of(&Manifest::read(&self.folder)?) {
             return Ok(());
         }
         let folder = self.folder.display();
@@ -174,7 +180,9 @@ impl Dataset {
     }
 
     pub fn array_path(&self, shard: &ShardEntry, array: &ArrayName) -> PathBuf {
-        self.folder.join(&shard.path).join(array.file_name())
+        let view = self.layer_view.as_ref().filter(|view| view.arrays.contains(array));
+        let name = view.map_or_else(|| array.file_name(), |view| layer_file(&view.name, array));
+        self.folder.join(&shard.path).join(name)
     }
 
     /// Opens an array, and checks its header and length against the manifest.
@@ -205,6 +213,12 @@ impl Dataset {
             return Err(damaged(&format!("it has {length} bytes, not {end}")));
         }
         Ok((file, start..end))
+    }
+
+    /// The data of an array, for reading at random.
+    pub fn map_array(&self, shard: &ShardEntry, array: &ArrayName) -> Result<Column> {
+        let (file, data) = self.open_array(shard, array)?;
+        Column::new(file, data, &self.array_path(shard, array))
     }
 
     /// Checks the header and the length of every array of a shard.

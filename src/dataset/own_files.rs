@@ -8,6 +8,7 @@ use kifuset_core::{ArrayName, Error, IoContext, Result};
 use serde::Deserialize;
 
 use super::files::{MANIFEST, REPORT, is_report, is_shard_path, is_side_file, list_folder};
+use super::layer::{Layer, layer_file};
 use super::manifest::{ShardEntry, is_manifest};
 use super::shard_writer::listed_shards;
 use super::work_dir::WorkDir;
@@ -31,6 +32,8 @@ struct Listing {
     #[serde(default)]
     more_files: BTreeMap<String, String>,
     shards: Vec<ShardEntry>,
+    #[serde(default)]
+    layers: BTreeMap<String, Layer>,
 }
 
 impl OwnFiles {
@@ -69,10 +72,14 @@ impl OwnFiles {
         }
         let shards = listing.shards.iter().filter(|shard| is_shard_path(&shard.path));
         let arrays = shards.clone().flat_map(|shard| shard.checksums.keys());
+        let layer_files = listing
+            .layers
+            .iter()
+            .flat_map(|(name, layer)| layer.arrays.keys().map(|array| layer_file(name, array)));
         Ok(Some(Self {
             files,
             shards: shards.map(|shard| PathBuf::from(&shard.path)).collect(),
-            arrays: Some(arrays.map(ArrayName::file_name).collect()),
+            arrays: Some(arrays.map(ArrayName::file_name).chain(layer_files).collect()),
         }))
     }
 

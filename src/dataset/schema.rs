@@ -51,7 +51,7 @@ impl ArrayOptions {
             augment: config.augment.or(is_minimal.then_some(Augment::Mirror)),
             extra: config.extra.iter().copied().collect(),
             storage,
-            optional_labels: BTreeSet::new(),
+            optional_labels: config.extra.iter().filter_map(|extra| extra.column()).collect(),
         })
     }
 
@@ -131,7 +131,7 @@ impl Schema {
         }
         for &column in LabelColumn::ALL {
             if !column.is_optional() || options.optional_labels.contains(&column) {
-                add(column.array(), scalar(column.dtype()), ArraySource::Label(column));
+                add(column.array(), column.spec(), ArraySource::Label(column));
             }
         }
         add(ArrayName::POSITION, ArraySpec::bytes(game.position_bytes), ArraySource::Position);
@@ -146,6 +146,8 @@ impl Schema {
                     let bits = ArraySpec::bytes(encoder.spec().policy_size.div_ceil(8));
                     add(ArrayName::LEGAL, bits, ArraySource::Legal);
                 }
+                // These are label columns.
+                Extra::Time | Extra::Rating | Extra::Rank | Extra::LastMove => {}
                 Extra::Soft => {
                     add(ArrayName::SOFT_OFFSETS, scalar(Dtype::Int64), ArraySource::SoftOffsets);
                     add(ArrayName::SOFT_MOVES, scalar(Dtype::Uint16), ArraySource::SoftMoves);

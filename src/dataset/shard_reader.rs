@@ -65,9 +65,7 @@ impl ShardReader {
     pub fn map(dataset: &Dataset, shard: &ShardEntry, arrays: &[ArrayName]) -> Result<Self> {
         let mut columns = Vec::new();
         for array in arrays {
-            let (file, data) = dataset.open_array(shard, array)?;
-            columns
-                .push((array.clone(), Column::new(file, data, &dataset.array_path(shard, array))?));
+            columns.push((array.clone(), dataset.map_array(shard, array)?));
         }
         Self::of_columns(dataset, shard, columns, 0, 0)
     }
@@ -157,7 +155,7 @@ impl ShardReader {
         prefetch(position.wrapping_add(self.position_bytes - 1));
         for (column, data) in LabelColumn::ALL.iter().zip(&self.labels) {
             if let Some(data) = data {
-                prefetch(data.as_ptr().wrapping_add(row * column.dtype().bytes()));
+                prefetch(data.as_ptr().wrapping_add(row * column.row_bytes()));
             }
         }
     }

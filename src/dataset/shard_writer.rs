@@ -226,9 +226,7 @@ impl ShardWriter {
         for (array, mut file) in self.files {
             let length = array.name.length(self.rows).unwrap_or(self.soft_moves);
             if length != array.name.length(self.expected_rows).unwrap_or(0) {
-                let header =
-                    npy::header_bytes(&array.spec, length).cannot("write", &self.partial)?;
-                file.replace_header(&header, length * array.spec.row_bytes() as u64)?;
+                file.set_length(&array.spec, length)?;
             }
             let written = file.finish(target.fsync)?;
             checksums.insert(array.name, written.checksum);

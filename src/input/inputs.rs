@@ -78,6 +78,21 @@ impl Inputs {
         })
     }
 
+    /// Reads the moves and evals of the layer `name` in each dataset. Without a name, nothing changes.
+    pub fn with_labels(mut self, name: Option<&str>) -> Result<Self> {
+        let Some(name) = name else { return Ok(self) };
+        for (path, dataset) in &mut self.paths {
+            let Some(dataset) = dataset else {
+                let path = path.display();
+                return Err(Error::usage(format!(
+                    "--labels names a layer of a dataset, and {path} is none"
+                )));
+            };
+            *dataset = Arc::new(dataset.with_labels_for_records(name)?);
+        }
+        Ok(self)
+    }
+
     /// Where the inputs really are: each input, and the target of each link in an input folder.
     /// The paths are absolute and free of links. The first call walks all inputs.
     pub fn real_paths(&self) -> &[PathBuf] {

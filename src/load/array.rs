@@ -40,7 +40,7 @@ impl Allocation {
 
 /// The memory of planes that nobody holds any more. Fresh memory would cost a page fault for every row.
 #[derive(Clone, Default)]
-pub(super) struct MemoryPool(Arc<Idle>);
+pub(crate) struct MemoryPool(Arc<Idle>);
 
 impl MemoryPool {
     /// Memory whose content is whatever was there before.

@@ -25,9 +25,9 @@ pub(super) struct BatchEncoder {
 
 impl BatchEncoder {
     /// Asks for all the memory of a batch at once, because a later allocation that fails would
-    /// end the process.
-    pub fn require_memory(&self, rows: usize) -> Result<()> {
-        let bytes = rows.saturating_mul(self.peak_bytes_per_row());
+    /// end the process. `column_bytes` is what the user's columns add to a row.
+    pub fn require_memory(&self, rows: usize, column_bytes: usize) -> Result<()> {
+        let bytes = rows.saturating_mul(self.peak_bytes_per_row() + column_bytes);
         if bytes <= SMALL_BATCH_BYTES {
             return Ok(());
         }
@@ -62,13 +62,25 @@ impl BatchEncoder {
         list: &ShardList,
         pool: &MemoryPool,
     ) -> Result<Vec<NamedArray>> {
-        let schema = &self.encoder.schema;
         let mut arrays = Vec::new();
-        if schema.has(&ArrayName::PLANES) {
+        if self.encoder.schema.has(&ArrayName::PLANES) {
             arrays.push(self.plane_maker().planes(rows, pool)?);
         }
+        arrays.extend(self.all_but_planes(rows, numbers, list));
+        Ok(arrays)
+    }
+
+    pub fn all_but_planes(
+        &self,
+        rows: RowsView,
+        numbers: &[u64],
+        list: &ShardList,
+    ) -> Vec<NamedArray> {
+        let schema = &self.encoder.schema;
+        let mut arrays = Vec::new();
         if self.options.for_training {
             arrays.extend(self.training_labels(rows));
+            arrays.extend(self.player_labels(rows));
         }
         for array in &schema.arrays {
             let is_left_out = self.options.for_training && is_left_out_of_training(array);
@@ -89,17 +101,17 @@ impl BatchEncoder {
                 numbers.iter().map(has_mate).map(u8::from),
             ));
         }
-        for &extra in self.options.extra.iter().flatten() {
+        for extra in self.options.extra.iter().flatten() {
             let array = self.extra_array(extra, rows, numbers, list);
             arrays.extend(array.filter(|new| arrays.iter().all(|old| old.name != new.name)));
         }
-        Ok(arrays)
+        arrays
     }
 
-    /// `None` for an array that the schema has.
+    /// `None` for an array that the schema has, and for a layer.
     fn extra_array(
         &self,
-        extra: LoadExtra,
+        extra: &LoadExtra,
         rows: RowsView,
         numbers: &[u64],
         list: &ShardList,
@@ -110,7 +122,12 @@ impl BatchEncoder {
             NamedArray::from_items(name, "int64", (0..rows.len()).map(item))
         };
         Some(match extra {
-            LoadExtra::Flags | LoadExtra::Legal | LoadExtra::Soft => return None,
+            LoadExtra::Flags | LoadExtra::Legal | LoadExtra::Soft | LoadExtra::Layer(_) => {
+                return None;
+            }
+            LoadExtra::Time | LoadExtra::Rating | LoadExtra::Rank | LoadExtra::LastMove => {
+                return None;
+            }
             LoadExtra::Index => integers("index", &|row| numbers[row] as i64),
             LoadExtra::Source => integers("source", &|row| list.dataset_of(numbers[row]) as i64),
             LoadExtra::Symmetry => integers("symmetry", &|row| rows.labels()[row].symmetry.into()),
@@ -140,29 +157,42 @@ impl BatchEncoder {
     /// The labels in the form that a loss takes: no NaN, but a mask of the known ones.
     fn training_labels(&self, rows: RowsView) -> [NamedArray; 6] {
         let labels = rows.labels();
-        let zero_if_unknown = |name, column: fn(&Labels) -> f32| {
-            let numbers = labels.iter().map(column).map(|x| if x.is_nan() { 0.0 } else { x });
-            NamedArray::from_items(name, "float32", numbers)
-        };
-        let is_known = |name, column: fn(&Labels) -> f32| {
-            NamedArray::from_items(
-                name,
-                "bool",
-                labels.iter().map(|row| u8::from(!column(row).is_nan())),
-            )
-        };
+        let [value, has_value] = with_mask("value", labels.iter().map(|row| row.value));
+        let [eval, has_eval] = with_mask("eval", labels.iter().map(|row| row.eval));
         let mut policy = vec![0_i16; rows.len()];
         let policy_bytes = bytemuck::cast_slice_mut(&mut policy);
         self.encoder.encoder.encode(&ArrayName::POLICY, Storage::Bits, rows, policy_bytes);
         let target = |label: i16| if label < 0 { IGNORE_INDEX } else { label.into() };
         [
             NamedArray::from_items("policy", "int64", policy.into_iter().map(target)),
-            zero_if_unknown("value", |row| row.value),
-            is_known("has_value", |row| row.value),
-            zero_if_unknown("eval", |row| row.eval),
-            is_known("has_eval", |row| row.eval),
+            value,
+            has_value,
+            eval,
+            has_eval,
             NamedArray::from_items("ply", "int64", labels.iter().map(|row| i64::from(row.ply))),
         ]
+    }
+
+    /// The same for the optional labels that have NaN, or a type that PyTorch cannot use.
+    fn player_labels(&self, rows: RowsView) -> Vec<NamedArray> {
+        let has = |column: LabelColumn| self.encoder.schema.has(&column.array());
+        let labels = || rows.labels().iter();
+        let mut arrays = Vec::new();
+        if has(LabelColumn::Time) {
+            arrays.extend(with_mask("time", labels().map(|row| row.time)));
+        }
+        if has(LabelColumn::Rating) {
+            let pairs = with_mask("rating", labels().flat_map(|row| row.rating));
+            arrays.extend(pairs.map(|array| NamedArray { shape: vec![rows.len(), 2], ..array }));
+        }
+        if has(LabelColumn::LastMove) {
+            arrays.push(NamedArray::from_items(
+                "last_move",
+                "int64",
+                labels().map(|row| i64::from(row.last_move)),
+            ));
+        }
+        arrays
     }
 
     /// The policy label of each move of the soft policies.
@@ -178,14 +208,25 @@ impl BatchEncoder {
     }
 }
 
+/// The numbers with 0 in place of NaN, and the array `has_NAME`, which tells the known ones.
+fn with_mask(name: &str, numbers: impl Iterator<Item = f32> + Clone) -> [NamedArray; 2] {
+    let is_known = numbers.clone().map(|number| u8::from(!number.is_nan()));
+    let numbers = numbers.map(|number| if number.is_nan() { 0.0 } else { number });
+    [
+        NamedArray::from_items(name, "float32", numbers),
+        NamedArray::from_items(&format!("has_{name}"), "bool", is_known),
+    ]
+}
+
 /// Training gets these arrays in another form, or has no use for them.
 fn is_left_out_of_training(array: &SchemaArray) -> bool {
-    use LabelColumn::{Eval, Move, Ply, Swappable, Symmetry, Value};
+    use LabelColumn::{Eval, LastMove, Move, Ply, Rating, Swappable, Symmetry, Time, Value};
     array.name == ArrayName::POLICY
         || matches!(
             array.source,
-            ArraySource::Label(Value | Eval | Ply | Symmetry | Move | Swappable)
-                | ArraySource::Position
+            ArraySource::Label(
+                Value | Eval | Ply | Symmetry | Move | Swappable | Time | Rating | LastMove
+            ) | ArraySource::Position
                 | ArraySource::SoftMoves
         )
 }

@@ -21,6 +21,25 @@ impl SplitReader {
         name: &str,
         between_shards: &mut dyn FnMut() -> Result<(), Error>,
     ) -> Result<NamedArray, Error> {
+        let (layer, array) = name.split_once('.').unwrap_or((name, ""));
+        if self.shards.datasets[0].dataset.manifest.layers.contains_key(layer) {
+            let layer = self.open_layer(layer)?;
+            return match layer.whole_column(between_shards)? {
+                Some(column) if array.is_empty() => Ok(column),
+                None if !array.is_empty() => layer.reader.own_column(array, between_shards),
+                _ => Err(Error::usage(format!(
+                    "there is no column {name:?}; a column is NAME, and a layer's label is like NAME.value"
+                ))),
+            };
+        }
+        self.own_column(name, between_shards)
+    }
+
+    fn own_column(
+        &self,
+        name: &str,
+        between_shards: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<NamedArray> {
         let array = self.find_column(name)?;
         let row_bytes = array.spec.row_bytes();
         let rows = self.rows() as usize;
@@ -90,7 +109,7 @@ impl SplitReader {
     /// These rows as the columns of a table. Positions and moves are text, laid out as in Arrow:
     /// the array `NAME` has the bytes, and `NAME_offsets` says where each text starts.
     pub fn table(&self, numbers: Range<u64>) -> Result<Vec<NamedArray>, Error> {
-        let rows = self.read_rows(numbers)?;
+        let rows = self.read_rows(numbers.clone())?;
         let rows = rows.view();
         let encoder = self.encoder();
         let referee = encoder.game.referee();
@@ -108,10 +127,31 @@ impl SplitReader {
                     columns.extend(text_column("soft_moves", names));
                 }
                 ArraySource::Label(LabelColumn::Move) => {}
-                _ if array.spec.shape.is_empty() => {
+                ArraySource::Label(LabelColumn::LastMove) => {
+                    let names =
+                        rows.labels().iter().map(|labels| referee.move_name(labels.last_move));
+                    columns.extend(text_column("last_move", names));
+                }
+                source
+                    if array.spec.shape.is_empty() || matches!(source, ArraySource::Label(_)) =>
+                {
                     columns.push(self.batches.as_stored(array, rows))
                 }
                 _ => {}
+            }
+        }
+        let numbers = Vec::from_iter(numbers);
+        for layer in &self.layers {
+            for mut array in layer.arrays(&numbers, &[])? {
+                if array.name.ends_with(".move") {
+                    let codes: &[u16] = bytemuck::cast_slice(array.memory.bytes_mut());
+                    columns.extend(text_column(
+                        &array.name,
+                        codes.iter().map(|&code| referee.move_name(code)),
+                    ));
+                } else if !array.name.contains(".soft_") {
+                    columns.push(array);
+                }
             }
         }
         Ok(columns)

@@ -1,6 +1,6 @@
 //! The options that a list of datasets gives a loader, and whether those datasets can be read together.
 
-use kifuset_core::{Encoding, Error, Result, name_of};
+use kifuset_core::{Encoding, Error, LabelColumn, Result, name_of};
 
 use super::options::{LoadExtra, LoadOptions};
 use crate::config::Extra;
@@ -43,8 +43,17 @@ pub(super) fn with_defaults_of(
 
     options.extra.get_or_insert_with(|| {
         let stored = datasets.iter().flat_map(|dataset| &dataset.encoder.options.extra);
-        stored.map(LoadExtra::of).collect()
+        stored.filter_map(LoadExtra::of).collect()
     });
+    for column in options.extra.iter().flatten().filter_map(LoadExtra::column) {
+        let array = column.array();
+        if datasets.iter().all(|dataset| !dataset.manifest.arrays.contains_key(&array)) {
+            let flag = array.to_string().replace('_', "-");
+            return Err(Error::usage(format!(
+                "{array} comes from the records; write the dataset with --extra {flag}"
+            )));
+        }
+    }
     Ok(options)
 }
 
@@ -69,11 +78,23 @@ fn require_same<'a>(
 }
 
 impl LoadExtra {
-    fn of(stored: &Extra) -> Self {
+    /// `None` for an array that a batch has whenever a dataset has.
+    fn of(stored: &Extra) -> Option<Self> {
         match stored {
-            Extra::Flags => Self::Flags,
-            Extra::Legal => Self::Legal,
-            Extra::Soft => Self::Soft,
+            Extra::Flags => Some(Self::Flags),
+            Extra::Legal => Some(Self::Legal),
+            Extra::Soft => Some(Self::Soft),
+            Extra::Time | Extra::Rating | Extra::Rank | Extra::LastMove => None,
+        }
+    }
+
+    fn column(&self) -> Option<LabelColumn> {
+        match self {
+            Self::Time => Some(LabelColumn::Time),
+            Self::Rating => Some(LabelColumn::Rating),
+            Self::Rank => Some(LabelColumn::Rank),
+            Self::LastMove => Some(LabelColumn::LastMove),
+            _ => None,
         }
     }
 }

@@ -33,7 +33,7 @@ impl PlaneType {
 }
 
 /// An array that a batch has only if it is asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum LoadExtra {
     Flags,
@@ -46,6 +46,15 @@ pub(super) enum LoadExtra {
     Turn,
     Position,
     Move,
+    // These come from the records. A batch has them whenever a dataset has.
+    Time,
+    Rating,
+    Rank,
+    #[serde(rename = "last-move", alias = "last_move")]
+    LastMove,
+    /// Any other name is that of a layer.
+    #[serde(untagged)]
+    Layer(String),
 }
 
 /// For a dataset, an option that is not given is as in the manifest.
@@ -63,6 +72,8 @@ pub(super) struct LoadOptions {
     #[serde(deserialize_with = "choice")]
     pub view: Option<View>,
     pub extra: Option<BTreeSet<LoadExtra>>,
+    /// The layer whose labels replace the stored ones.
+    pub labels: Option<String>,
     #[serde(deserialize_with = "choice")]
     pub augment: Option<Augment>,
     #[serde(deserialize_with = "choice")]

@@ -13,16 +13,21 @@ const CACHED_BYTES: usize = 4 << 20;
 /// Planes are encoded in blocks of this many rows, which stay in the processor's first cache.
 const BLOCK_ROWS: usize = 8;
 
-pub(super) struct PlaneMaker<'a> {
+pub(crate) struct PlaneMaker<'a> {
     encoder: &'a dyn Encoder,
     dtype: PlaneType,
     channels_last: bool,
 }
 
 impl<'a> PlaneMaker<'a> {
-    pub fn new(encoder: &'a dyn Encoder, options: &LoadOptions) -> Self {
+    pub(super) fn new(encoder: &'a dyn Encoder, options: &LoadOptions) -> Self {
         let dtype = options.dtype.unwrap_or(PlaneType::Uint8);
         Self { encoder, dtype, channels_last: options.channels_last }
+    }
+
+    /// For planes of `float32`, as a network reads them.
+    pub fn of_floats(encoder: &'a dyn Encoder) -> Self {
+        Self { encoder, dtype: PlaneType::Float32, channels_last: false }
     }
 
     pub fn row_bytes(&self) -> usize {

@@ -50,7 +50,7 @@ impl PositionEncoder {
             }
             rows.push(&position[..rows.stride()], Labels::UNKNOWN, &[]);
         }
-        self.0.require_memory(rows.len())?;
+        self.0.require_memory(rows.len(), 0)?;
         self.0.plane_maker().planes(rows.view(), &MemoryPool::default())
     }
 

@@ -11,7 +11,8 @@ use super::array::{MemoryPool, NamedArray};
 use super::batch::BatchEncoder;
 use super::defaults::with_defaults_of;
 use super::drawn::DrawnRows;
-use super::options::{LoadOptions, parse_options};
+use super::layers::LayerReader;
+use super::options::{LoadExtra, LoadOptions, parse_options};
 use super::selection::RowNumbers;
 use super::shards::{ReadAround, ShardList};
 use crate::dataset::{Dataset, GameOffsets, RowEncoder};
@@ -24,6 +25,8 @@ pub struct SplitReader {
     games: OnceBox<GameOffsets>,
     /// Each row is given under one of these symmetries.
     symmetries: Vec<u8>,
+    /// The layers that `extra=` names.
+    pub(super) layers: Vec<LayerReader>,
 }
 
 impl SplitReader {
@@ -36,10 +39,28 @@ impl SplitReader {
                 dataset = dataset.with_first_shards(count)?;
             }
             let default = options.default_split.as_deref().filter(|_| dataset.split().is_none());
-            dataset.with_split(options.split.as_deref().or(default))
+            dataset
+                .with_split(options.split.as_deref().or(default))?
+                .with_labels(options.labels.as_deref())
         };
         let datasets: Vec<_> = paths.iter().enumerate().map(open).collect::<Result<_>>()?;
         let options = with_defaults_of(&datasets, options)?;
+        let mut reader = Self::of_datasets(datasets, options)?;
+        for extra in reader.batches.options.extra.iter().flatten() {
+            if let LoadExtra::Layer(name) = extra {
+                reader.layers.push(reader.open_layer(name)?);
+            }
+        }
+        Ok(reader)
+    }
+
+    pub(super) fn open_layer(&self, name: &str) -> Result<LayerReader> {
+        let datasets = Vec::from_iter(self.shards.datasets.iter().map(|listed| &listed.dataset));
+        LayerReader::open(name, &datasets, &self.batches.options)
+    }
+
+    /// `options` have their defaults.
+    pub(super) fn of_datasets(datasets: Vec<Dataset>, options: LoadOptions) -> Result<Self> {
         let game = datasets[0].game();
         let mut arrays = options.arrays()?;
         for dataset in &datasets {
@@ -50,7 +71,7 @@ impl SplitReader {
         let encoder = RowEncoder::new(game, arrays)?;
         let shards = Arc::new(ShardList::new(datasets, &options, &encoder)?);
         let batches = BatchEncoder { encoder, options };
-        Ok(Self { shards, batches, games: OnceBox::new(), symmetries })
+        Ok(Self { shards, batches, games: OnceBox::new(), symmetries, layers: Vec::new() })
     }
 
     /// JSON with the manifests, the rows of each dataset, the encoding with its shapes, and warnings.
@@ -95,7 +116,8 @@ impl SplitReader {
 
     /// Fails if a batch of this many rows does not fit in memory.
     pub fn require_memory(&self, rows: usize) -> Result<(), Error> {
-        self.batches.require_memory(rows)
+        let column_bytes = self.layers.iter().filter_map(LayerReader::column_bytes).sum();
+        self.batches.require_memory(rows, column_bytes)
     }
 
     /// The batch of these rows. `key` is the seed that picks each row's symmetry.
@@ -148,19 +170,28 @@ impl SplitReader {
 
     /// Gives each row its symmetry, and makes the arrays of the batch.
     pub(super) fn encode(&self, drawn: DrawnRows, pool: &MemoryPool) -> Result<Vec<NamedArray>> {
-        let DrawnRows { mut rows, numbers, symmetry_seeds } = drawn;
+        let DrawnRows { rows, numbers, symmetry_seeds } = drawn;
+        let mut choices = Vec::new();
         if self.symmetries.len() > 1 {
-            let choose = |&seed: &u32| (seed % self.symmetries.len() as u32) as u8;
-            let choices: Vec<u8> = symmetry_seeds.iter().map(choose).collect();
-            let mut turned = Rows::new(rows.stride());
-            self.batches.encoder.game.transform(
-                rows.view(),
-                &self.symmetries,
-                &choices,
-                &mut turned,
+            choices.extend(
+                symmetry_seeds.iter().map(|&seed| (seed % self.symmetries.len() as u32) as u8),
             );
-            rows = turned;
         }
-        self.batches.arrays(rows.view(), &numbers, &self.shards, pool)
+        let rows = self.turned(rows, &choices);
+        let mut arrays = self.batches.arrays(rows.view(), &numbers, &self.shards, pool)?;
+        for layer in &self.layers {
+            arrays.extend(layer.arrays(&numbers, &choices)?);
+        }
+        Ok(arrays)
+    }
+
+    /// `choices` has an index into the reader's symmetries for each row, or is empty.
+    pub(super) fn turned(&self, rows: Rows, choices: &[u8]) -> Rows {
+        if choices.is_empty() {
+            return rows;
+        }
+        let mut turned = Rows::new(rows.stride());
+        self.encoder().game.transform(rows.view(), &self.symmetries, choices, &mut turned);
+        turned
     }
 }

@@ -130,7 +130,7 @@ impl ShardList {
 
     /// The index of the shard that holds a row, and the row's index in it. The row must exist.
     #[inline]
-    fn locate(&self, row: u64) -> (usize, u64) {
+    pub fn locate(&self, row: u64) -> (usize, u64) {
         let index = self.starts.partition_point(|&start| start <= row) - 1;
         (index, row - self.starts[index])
     }

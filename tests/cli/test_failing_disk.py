@@ -172,3 +172,37 @@ def test_every_failure_of_an_append_leaves_the_old_dataset_whole(kifuset, librar
             kifuset(*job.split(), "-o", out, *(["--resume"] if number % 2 else []))
         assert files(out) == expected, context
     assert failures > 30
+
+
+@pytest.mark.parametrize("fault", ["error", pytest.param("kill", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("replaces", [False, True])
+def test_every_failure_of_label_leaves_a_whole_dataset(kifuset, library, replaces, fault):
+    out = kifuset.folder / "out"
+    before = kifuset.folder / "before"
+    kifuset(*OLD.split(), "-o", before)
+    own_files = {path: data for path, data in files(before).items() if path.suffix == ".npy"}
+    job = "label out deep --nodes 5 --threads 1 -q"
+    flags = ["--force"] if replaces else []
+    if replaces:
+        kifuset("label", before, "deep", "--label", "mate")
+    shutil.copytree(before, out)
+    kifuset(*job.split(), *flags)
+    expected = files(out)
+
+    failures = 0
+    for number in itertools.count(1):
+        shutil.rmtree(out)
+        shutil.copytree(before, out)
+        done = run_with_failure(kifuset, library, job, number, fault, *flags)
+        if "failed on purpose" not in done.stderr:
+            break
+        context = f"operation {number}: {done.stderr}"
+        assert done.returncode in ((-9,) if fault == "kill" else (0, 1)), context
+        if done.returncode != 0:
+            failures += 1
+            assert files(out).items() >= own_files.items(), context
+            kifuset("verify", out)
+            has_begun = list(out.glob(".kifuset-layers/deep/plan.json"))
+            kifuset(*job.split(), *(["--resume"] if has_begun else flags))
+        assert files(out) == expected, context
+    assert failures > 30

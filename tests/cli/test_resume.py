@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from support.models import write_onnx
 from support.paths import GAMES, SHOGI_CASES
 from support.readback import files
 
@@ -234,3 +235,23 @@ def test_a_cluster_appends_the_local_bytes(kifuset, cluster, monkeypatch):
     assert package.run(keys, output="local")["removed"]["leak"] > 0
     package.dask.run(keys, client, output="remote")
     assert files(Path("remote")) == files(Path("local"))
+
+
+def test_a_cluster_labels_with_the_local_bytes(kifuset, cluster, monkeypatch):
+    import kifuset as package
+
+    client, _ = cluster
+    monkeypatch.chdir(kifuset.folder)
+    keys = {"n": 500, "storage": "compact", "shard-size": 300, "batch-size": 8}
+    shape = package.Board(game="gorogoro").encode().shape
+    policy_size = len(package.Board(game="gorogoro").legal_mask())
+    # The workers cannot import the tests, so the function travels by value.
+    function = write_onnx("net.onnx", [shape], policy_size)
+    package.run(keys, model=function, output="local")
+    package.dask.run(keys, client, model=function, output="remote")
+    for name, options in ("deep", {"nodes": 20}), ("net", {"model": "net.onnx", "batch_size": 8}):
+        package.label("local", name, **options)
+        package.label("remote", name, scheduler=client, **options)
+    assert files(Path("remote")) == files(Path("local"))
+    with pytest.raises(OSError, match="ZeroDivisionError"):
+        package.label("remote", "bad", model=lambda planes: 1 / 0, scheduler=client)

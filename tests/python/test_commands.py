@@ -21,7 +21,7 @@ from support.readback import files, manifest
 
 BAD = SHOGI_CASES / "bad-csa-cut-move.csa"
 COMMANDS = ["sample", "replay", "run", "check", "convert", "augment", "search"]
-COMMANDS += ["info", "verify", "report", "count"]
+COMMANDS += ["info", "verify", "report", "count", "label"]
 # Python returns data in place of --json, and takes a Board in place of a place in a record.
 ONLY_FLAGS = {"help", "json", "record", "move", "game_index"}
 
@@ -44,7 +44,7 @@ def test_a_function_has_the_flags_of_its_command(kifuset, command):
     function = getattr(package, command)
     flags = help_of_flags(kifuset, command)
     parameters = {name.rstrip("_") for name in inspect.signature(function).parameters}
-    parameters -= {"inputs", "path", "config", "flags"}
+    parameters -= {"inputs", "path", "config", "flags", "name", "other"}
     assert parameters - {"quiet"} == flags.keys() - ONLY_FLAGS - {"quiet"}
     types = typing.get_type_hints(function)
     if "flags" in types:

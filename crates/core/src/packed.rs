@@ -99,6 +99,9 @@ fn push_copy<P: PackedPosition>(
     if labels.move_code != 0 {
         labels.move_code = P::transform_move(labels.move_code, symmetry);
     }
+    if labels.last_move != 0 {
+        labels.last_move = P::transform_move(labels.last_move, symmetry);
+    }
     if symmetry.swaps_colors() && !labels.swappable {
         labels.value = f32::NAN;
         labels.eval = f32::NAN;

@@ -31,6 +31,12 @@ pub(super) fn earlier_dataset(config: &Config) -> Result<Option<Arc<Dataset>>> {
     Dataset::open(folder).map(Arc::new).map(Some)
 }
 
+/// Whether the job would take `--model` from the dataset that it adds to.
+pub(crate) fn dataset_has_model(config: &Config) -> Result<bool> {
+    let earlier = earlier_dataset(config)?;
+    Ok(earlier.is_some_and(|dataset| dataset.manifest.config.get("model").is_some()))
+}
+
 pub(super) fn first_draw(earlier: Option<&Dataset>) -> u64 {
     earlier.map_or(0, |dataset| (dataset.manifest.appends.len() as u64 + 1) * DRAWS_PER_JOB)
 }

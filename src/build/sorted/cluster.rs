@@ -6,20 +6,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kifuset_core::{ArrayName, Error, GameId, IoContext, Result, Rows};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::engine_keeper;
 use super::row::{most_bytes, read_row, write_row};
 use super::task::TaskResult;
 use super::task_context::TaskContext;
 use crate::build::chunk::Chunk;
 use crate::build::options::{BuildOptions, JobKind};
 use crate::build::pipeline::Pipeline;
-use crate::build::scan;
+use crate::build::{engine_keeper, scan};
 use crate::config::Config;
 use crate::dataset::{ShardTarget, WorkDir, damaged_work_file, unique_name};
 use crate::exec::sort::Entry;
+use crate::model::Model;
 
 const JOB_SPEC: &str = "job.json";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -48,12 +49,7 @@ impl JobSpec {
     ) -> Result<Self> {
         let mut config = config.clone();
         config.output = Some(absolute(&target.dataset)?);
-        // An engine that is given by a bare name is looked for on the worker's PATH.
-        if let Some(engine) = &mut config.engine
-            && (engine.components().count() > 1 || engine.is_file())
-        {
-            *engine = absolute(engine)?;
-        }
+        make_engine_absolute(&mut config)?;
         Ok(Self {
             version: VERSION.into(),
             attempt: unique_name("attempt"),
@@ -72,21 +68,43 @@ impl JobSpec {
     }
 }
 
-fn absolute(path: &Path) -> Result<PathBuf> {
+/// An engine that is given by a bare name is looked for on the worker's PATH.
+pub(in crate::build) fn make_engine_absolute(config: &mut Config) -> Result<()> {
+    if let Some(engine) = &mut config.engine
+        && (engine.components().count() > 1 || engine.is_file())
+    {
+        *engine = absolute(engine)?;
+    }
+    Ok(())
+}
+
+/// On a worker: loads what the client has saved of a job. `version_of` tells the client's version.
+pub(in crate::build) fn load_spec<T: DeserializeOwned>(
+    work: &WorkDir,
+    file: &str,
+    version_of: fn(&T) -> &str,
+) -> Result<T> {
+    let spec = work.require(file).map_err(|why| {
+        Error::data(format!("{why}; workers must share the output folder, under the same path"))
+    })?;
+    match version_of(&spec) {
+        VERSION => Ok(spec),
+        other => Err(Error::usage(format!("a worker has kifuset {VERSION}, not {other}"))),
+    }
+}
+
+pub(in crate::build) fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).cannot("find", path)
 }
 
 /// On a worker: the context of the job whose work folder this is.
-pub(super) fn worker_context(work: WorkDir) -> Result<TaskContext> {
-    let spec: JobSpec = work.require(JOB_SPEC).map_err(|why| {
-        Error::data(format!("{why}; workers must share the output folder, under the same path"))
-    })?;
-    if spec.version != VERSION {
-        return Err(Error::usage(format!("a worker has kifuset {VERSION}, not {}", spec.version)));
-    }
+pub(super) fn worker_context(work: WorkDir, model: Option<Arc<dyn Model>>) -> Result<TaskContext> {
+    let spec = load_spec(&work, JOB_SPEC, |spec: &JobSpec| &spec.version)?;
     let config = Config::default().with_keys(spec.config)?;
     let options = BuildOptions::new(&config, spec.kind)?;
-    let mut pipeline = Arc::new(Pipeline::new(options, spec.game, &spec.input_arrays, true)?);
+    let mut pipeline = Pipeline::new(options, spec.game, &spec.input_arrays, true)?;
+    pipeline.model = model;
+    let mut pipeline = Arc::new(pipeline);
     if config.engine.is_some() {
         pipeline = engine_keeper::share(&spec.attempt, &work, pipeline);
     }

@@ -16,7 +16,6 @@
 mod averager;
 mod cluster;
 mod dedup;
-mod engine_keeper;
 mod exclude;
 mod hash_filter;
 mod row;
@@ -27,8 +26,8 @@ mod task;
 mod task_context;
 mod write;
 
-pub(super) use cluster::{JobSpec, fetch_chunk};
-pub(crate) use runner::run_cluster_task;
+pub(super) use cluster::{JobSpec, absolute, fetch_chunk, load_spec, make_engine_absolute};
+pub(super) use runner::run_sorting_task;
 pub(super) use spill::Spill;
 pub(super) use stages::Stages;
 pub(super) use task::Task;

@@ -1,6 +1,6 @@
 //! Running one task of a sorted job, on a thread or on a cluster's worker.
 
-use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use kifuset_core::{Error, Result};
@@ -10,6 +10,7 @@ use super::task_context::TaskContext;
 use super::{cluster, dedup, exclude, write};
 use crate::dataset::WorkDir;
 use crate::exec::TaskRunner;
+use crate::model::Model;
 
 impl TaskRunner for TaskContext {
     type Task = Task;
@@ -30,12 +31,13 @@ impl TaskRunner for TaskContext {
     }
 }
 
-/// Runs a task of the job whose work folder this is. The task and its result are JSON, and an error
-/// is a part of the result.
-pub(crate) fn run_cluster_task(work: &Path, task: &str) -> String {
-    let run = || {
-        let context = cluster::worker_context(WorkDir::at(work.into()))?;
-        context.run(serde_json::from_str(task).map_err(Error::usage)?)
-    };
-    serde_json::to_string(&run().map_err(|error| error.to_string())).unwrap_or_default()
+/// On a worker: runs a task of the job whose work folder this is. The task is JSON.
+pub(in crate::build) fn run_sorting_task(
+    work: WorkDir,
+    task: &str,
+    model: Option<Arc<dyn Model>>,
+) -> Result<String> {
+    let context = cluster::worker_context(work, model)?;
+    let result = context.run(serde_json::from_str(task).map_err(Error::usage)?)?;
+    serde_json::to_string(&result).map_err(Error::data)
 }

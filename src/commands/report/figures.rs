@@ -12,6 +12,7 @@ use super::calibration::Calibration;
 use super::examples::{Example, examples};
 use super::histogram::{Counts, Histogram};
 use super::survey::Survey;
+use crate::commands::layers::{LayerInfo, list_layers};
 use crate::dataset::{Dataset, StoredGame};
 use crate::exec::{Observer, ThreadPool};
 use crate::summary::Summary;
@@ -28,6 +29,9 @@ pub(crate) struct Figures {
     pub storage: Storage,
     pub inputs: Vec<String>,
     pub config: serde_json::Value,
+    /// The layer whose labels are described. `None` for the stored ones.
+    pub labels: Option<String>,
+    pub layers: BTreeMap<String, LayerInfo>,
     pub games: u64,
     pub rows: u64,
     /// Rows without their symmetric copies. The distributions of rows count these.
@@ -74,10 +78,11 @@ struct GameCounts {
 
 pub(crate) fn figures(
     path: &Path,
+    labels: Option<&str>,
     pool: &ThreadPool,
     observer: &mut dyn Observer,
 ) -> Result<Figures> {
-    let dataset = Arc::new(Dataset::open(path)?);
+    let dataset = Arc::new(Dataset::open(path)?.with_labels(labels)?);
     let manifest = &dataset.manifest;
     let survey = survey(&dataset, pool, observer)?;
     let mut samples = examples(&dataset)?;
@@ -103,6 +108,8 @@ pub(crate) fn figures(
         storage: manifest.storage,
         inputs: manifest.inputs.clone(),
         config: manifest.config.clone(),
+        labels: labels.map(String::from),
+        layers: list_layers(&dataset),
         games,
         rows: dataset.rows(),
         positions: survey.positions,

@@ -26,6 +26,7 @@ pub(super) fn page(figures: &Figures) -> Markup {
                 (overview(figures))
                 h2 { "Distributions" }
                 p.none { "Of positions and games, without their symmetric copies." }
+                @if let Some(layer) = &figures.labels { p.none { "Moves, values and evals are those of the layer " (layer) "." } }
                 (distributions(figures))
                 h2 { "Sample rows" }
                 p.none { "The move goes from the blue square to the red one." }
@@ -120,6 +121,7 @@ fn how_it_was_made(figures: &Figures) -> Markup {
             @for input in figures.inputs.iter().take(SHOWN_INPUTS) { dt { "input" } dd { bdi { (input) } } }
             @if figures.inputs.len() > SHOWN_INPUTS { dt { "input" } dd { (figures.inputs.len() - SHOWN_INPUTS) " more" } }
             @for (key, value) in figures.config.as_object().into_iter().flatten() { dt { (key) } dd { bdi { (value) } } }
+            @for (name, layer) in &figures.layers { dt { "layer " (name) } dd { bdi { (layer.describe()) } } }
         }
     }
 }

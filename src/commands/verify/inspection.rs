@@ -9,6 +9,9 @@ use crate::dataset::{Dataset, WorkDir};
 /// Something that is wrong with a dataset.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct VerifyError {
+    /// Only if two datasets are checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dataset: Option<String>,
     pub shard: Option<String>,
     /// Counted within the shard.
     pub row: Option<u64>,
@@ -17,11 +20,11 @@ pub(crate) struct VerifyError {
 
 impl VerifyError {
     pub(super) fn of_dataset(message: impl ToString) -> Self {
-        Self { shard: None, row: None, message: message.to_string() }
+        Self { dataset: None, shard: None, row: None, message: message.to_string() }
     }
 
     pub(super) fn of_shard(shard: &str, row: Option<u64>, message: impl ToString) -> Self {
-        Self { shard: Some(shard.into()), row, message: message.to_string() }
+        Self { dataset: None, shard: Some(shard.into()), row, message: message.to_string() }
     }
 }
 
@@ -30,8 +33,11 @@ pub(super) struct Inspection {
     /// For each game, one bit for each split in which it has been seen. `None` if `games.jsonl`
     /// cannot be read.
     pub splits_of_games: Option<Vec<AtomicU8>>,
-    /// The folder in which positions are sorted. `None` if there is only one split, and so no leak.
+    /// The folder in which positions are sorted. `None` if they meet no others: there is
+    /// only one split of one dataset, or a layer is checked.
     pub scratch: Option<WorkDir>,
+    /// Whether this is the second of two datasets that are compared.
+    pub is_second: bool,
     /// How many bytes of rows one task may hold.
     pub memory: usize,
 }

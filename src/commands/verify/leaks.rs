@@ -11,12 +11,14 @@ use crate::exec::sort::{
 };
 
 const SHOWN_LEAKS: usize = 20;
-const ROW_BITS: u32 = 38;
+const ROW_BITS: u32 = 37;
 const SHARD_BITS: u32 = 24;
+const SPLIT_BITS: u32 = 2;
 
-/// Where a row is. As the tie of an entry, it puts the earliest split first.
+/// Where a row is. As the tie of an entry, it puts the first dataset first, and then the earliest split.
 #[derive(Clone, Copy)]
 pub(super) struct RowAddress {
+    pub is_second: bool,
     pub split: usize,
     /// An index into the manifest's shards.
     pub shard: usize,
@@ -25,12 +27,14 @@ pub(super) struct RowAddress {
 
 impl RowAddress {
     pub fn to_tie(self) -> u64 {
-        ((self.split as u64) << SHARD_BITS | self.shard as u64) << ROW_BITS | self.row
+        let split = u64::from(self.is_second) << SPLIT_BITS | self.split as u64;
+        (split << SHARD_BITS | self.shard as u64) << ROW_BITS | self.row
     }
 
-    fn from_tie(tie: u64) -> Self {
+    pub fn from_tie(tie: u64) -> Self {
         Self {
-            split: (tie >> (SHARD_BITS + ROW_BITS)) as usize,
+            is_second: tie >> (SPLIT_BITS + SHARD_BITS + ROW_BITS) == 1,
+            split: (tie >> (SHARD_BITS + ROW_BITS)) as usize % (1 << SPLIT_BITS),
             shard: (tie >> ROW_BITS) as usize % (1 << SHARD_BITS),
             row: tie % (1 << ROW_BITS),
         }
@@ -73,33 +77,46 @@ impl GroupVisitor for Leaks {
     }
 }
 
+/// Shows each group of equal positions to a visitor, and returns the visitors in order.
+///
 /// `runs` have an entry for each row: its symmetric hash, its [`RowAddress`] and its position.
+pub(super) fn visit_groups<V: GroupVisitor + Send + 'static>(
+    inspection: &Inspection,
+    runs: &[Run],
+    pool: &ThreadPool,
+    new_visitor: impl Fn() -> V,
+) -> Result<Vec<V>> {
+    let mut visitors = Vec::new();
+    let Some(scratch) = &inspection.scratch else { return Ok(visitors) };
+    let memory = inspection.memory;
+    let runs = Arc::<[Run]>::from(runs);
+    let tasks = share_out_ranges(pool.threads()).map(|ranges| {
+        let scratch = scratch.clone();
+        let runs = runs.clone();
+        let mut visitor = new_visitor();
+        move || -> Result<V> {
+            group_equal_positions(
+                SortedReader::new(&scratch, &runs, ranges, memory)?,
+                &mut visitor,
+            )?;
+            Ok(visitor)
+        }
+    });
+    pool.in_order(tasks, |visitor| visitor.map(|visitor| visitors.push(visitor)))?;
+    Ok(visitors)
+}
+
 pub(super) fn find_leaks(
-    inspection: &Arc<Inspection>,
-    runs: Vec<Run>,
+    inspection: &Inspection,
+    runs: &[Run],
     pool: &ThreadPool,
     report: &mut dyn FnMut(VerifyError),
 ) -> Result<()> {
-    let Some(scratch) = &inspection.scratch else { return Ok(()) };
-    let runs = Arc::<[Run]>::from(runs);
-    let tasks = share_out_ranges(pool.threads()).map(|ranges| {
-        let inspection = inspection.clone();
-        let scratch = scratch.clone();
-        let runs = runs.clone();
-        move || -> Result<Leaks> {
-            let reader = SortedReader::new(&scratch, &runs, ranges, inspection.memory)?;
-            let mut leaks = Leaks::new(&inspection);
-            group_equal_positions(reader, &mut leaks)?;
-            Ok(leaks)
-        }
-    });
     let mut all = Leaks::new(inspection);
-    pool.in_order(tasks, |leaks| {
-        let leaks = leaks?;
+    for leaks in visit_groups(inspection, runs, pool, || Leaks::new(inspection))? {
         all.shown.extend(leaks.shown);
         all.count += leaks.count;
-        Ok(())
-    })?;
+    }
 
     let shards = inspection.dataset.shards();
     for (leak, earlier) in all.shown.iter().take(SHOWN_LEAKS) {

@@ -3,6 +3,7 @@
 mod inspection;
 mod leaks;
 mod shard;
+mod shared;
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -16,74 +17,131 @@ use serde::Serialize;
 
 use self::inspection::Inspection;
 pub(crate) use self::inspection::VerifyError;
+pub(crate) use self::shared::SharedPositions;
 use crate::dataset::{
     Dataset, GAMES, Manifest, SPLITS, StoredGame, WorkDir, folder_and_split, is_shard,
 };
+use crate::exec::sort::Run;
 use crate::exec::{Budget, Observer, ThreadPool};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(crate) struct Verdict {
     pub ok: bool,
     pub rows: u64,
     pub shards: usize,
     /// The number of errors.
     pub flaws: u64,
+    /// Only if two datasets are checked. Shared positions are no flaw.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<SharedPositions>,
 }
 
-/// Hands each error to `report`. `memory` is the value of `--memory`.
+/// Checks one dataset, or two, and hands each error to `report`. `memory` is the value of `--memory`.
 pub(crate) fn verify(
     path: &Path,
+    other: Option<&Path>,
     pool: &ThreadPool,
     memory: Option<u64>,
     observer: &mut dyn Observer,
     report: &mut dyn FnMut(&VerifyError),
 ) -> Result<Verdict> {
-    let (folder, split) = folder_and_split(path);
-    let manifest = Manifest::parse(folder)?;
-    let mut verdict =
-        Verdict { ok: true, rows: manifest.rows(), shards: manifest.shards.len(), flaws: 0 };
-    let mut report = |error: VerifyError| {
-        verdict.ok = false;
-        verdict.flaws += 1;
-        report(&error);
-    };
-    let task_memory = Budget::new(memory, pool.threads()).task_memory;
-    match manifest.checked(folder).and_then(|manifest| Dataset::new(folder, manifest)) {
-        Ok(dataset) => {
-            let dataset = dataset.with_split(split)?;
-            verdict.rows = dataset.rows();
-            verdict.shards = dataset.shards().len();
-            verify_dataset(dataset, pool, task_memory, observer, &mut report)?;
-        }
-        Err(why) => report(VerifyError::of_dataset(why)),
-    }
-    Ok(verdict)
-}
-
-fn verify_dataset(
-    dataset: Dataset,
-    pool: &ThreadPool,
-    memory: usize,
-    observer: &mut dyn Observer,
-    report: &mut dyn FnMut(VerifyError),
-) -> Result<()> {
-    check_files(&dataset, report);
-    let splits_of_games = match count_games(&dataset) {
-        Ok(games) => Some((0..games).map(|_| AtomicU8::new(0)).collect()),
-        Err(why) => {
-            report(VerifyError::of_dataset(why));
-            None
-        }
-    };
+    let memory = Budget::new(memory, pool.threads()).task_memory;
+    let paths = Vec::from_iter([path].into_iter().chain(other));
+    let manifests: Vec<_> = paths
+        .iter()
+        .map(|path| Manifest::parse(folder_and_split(path).0))
+        .collect::<Result<_>>()?;
     let mut temporary = None;
-    if dataset.mixes_splits() {
+    if other.is_some() || manifests[0].has_splits() {
         let folder = tempfile::Builder::new().prefix("kifuset-").tempdir();
         temporary = Some(folder.cannot("write to", &std::env::temp_dir())?);
     }
-    let scratch = temporary.as_ref().map(|folder| WorkDir::at(folder.path().into()));
-    let groups = shard::task_groups(dataset.shards(), pool.threads());
-    let inspection = Arc::new(Inspection { dataset, splits_of_games, scratch, memory });
+    let mut verdict = Verdict::default();
+    let mut inspections = Vec::new();
+    let mut runs = Vec::new();
+    for (index, (path, manifest)) in paths.into_iter().zip(manifests).enumerate() {
+        let mut report = |error: VerifyError| {
+            verdict.flaws += 1;
+            report(&VerifyError { dataset: other.map(|_| path.display().to_string()), ..error });
+        };
+        let (folder, split) = folder_and_split(path);
+        let rows = manifest.rows();
+        let shards = manifest.shards.len();
+        let dataset =
+            match manifest.checked(folder).and_then(|manifest| Dataset::new(folder, manifest)) {
+                Ok(dataset) => dataset.with_split(split)?,
+                Err(why) => {
+                    report(VerifyError::of_dataset(why));
+                    verdict.rows += rows;
+                    verdict.shards += shards;
+                    continue;
+                }
+            };
+        verdict.rows += dataset.rows();
+        verdict.shards += dataset.shards().len();
+        let needs_sorting = other.is_some() || dataset.mixes_splits();
+        let scratch = temporary
+            .as_ref()
+            .filter(|_| needs_sorting)
+            .map(|folder| WorkDir::at(folder.path().into()));
+        check_files(&dataset, &mut report);
+        let splits_of_games = games_in_no_split(&dataset, &mut report);
+        let inspection = Arc::new(Inspection {
+            dataset,
+            splits_of_games,
+            scratch,
+            is_second: index == 1,
+            memory,
+        });
+        runs.extend(check_dataset(&inspection, pool, observer, &mut report)?);
+        inspections.push(inspection);
+    }
+    if let [first, second] = &inspections[..] {
+        verdict.shared = Some(shared::find_shared([first, second], &runs, pool)?);
+    }
+    Ok(Verdict { ok: verdict.flaws == 0, ..verdict })
+}
 
+/// Checks the shards, the leaks and the layers. Returns the runs of the dataset's positions.
+fn check_dataset(
+    inspection: &Arc<Inspection>,
+    pool: &ThreadPool,
+    observer: &mut dyn Observer,
+    report: &mut dyn FnMut(VerifyError),
+) -> Result<Vec<Run>> {
+    let Inspection { dataset, memory, .. } = &**inspection;
+    let runs = check_shards(inspection, pool, observer, report)?;
+    if dataset.mixes_splits() {
+        leaks::find_leaks(inspection, &runs, pool, report)?;
+    }
+    for name in dataset.manifest.layers.keys() {
+        let mut report = |error: VerifyError| {
+            report(VerifyError { message: format!("layer {name}: {}", error.message), ..error });
+        };
+        match dataset.view_of_layer(name) {
+            Ok(dataset) => {
+                let layer = Inspection {
+                    dataset,
+                    splits_of_games: None,
+                    scratch: None,
+                    is_second: false,
+                    memory: *memory,
+                };
+                check_shards(&Arc::new(layer), pool, observer, &mut report)?;
+            }
+            Err(why) => report(VerifyError::of_dataset(why)),
+        }
+    }
+    Ok(runs)
+}
+
+fn check_shards(
+    inspection: &Arc<Inspection>,
+    pool: &ThreadPool,
+    observer: &mut dyn Observer,
+    report: &mut dyn FnMut(VerifyError),
+) -> Result<Vec<Run>> {
+    let groups = shard::task_groups(inspection.dataset.shards(), pool.threads());
     let all_tasks = groups.len() as u64;
     let mut done = 0;
     let tasks = groups.into_iter().map(|group| {
@@ -100,7 +158,16 @@ fn verify_dataset(
         done += 1;
         observer.stage_progress("checking", done, all_tasks)
     })?;
-    leaks::find_leaks(&inspection, runs, pool, report)
+    Ok(runs)
+}
+
+/// The start of [`Inspection::splits_of_games`].
+fn games_in_no_split(
+    dataset: &Dataset,
+    report: &mut dyn FnMut(VerifyError),
+) -> Option<Vec<AtomicU8>> {
+    let games = count_games(dataset).map_err(|why| report(VerifyError::of_dataset(why))).ok()?;
+    Some((0..games).map(|_| AtomicU8::new(0)).collect())
 }
 
 /// Checks the files beside the manifest, and that the shards on disk are those that it lists.

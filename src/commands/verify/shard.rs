@@ -7,7 +7,7 @@ use kifuset_core::{Labels, MATE_EVAL, NO_GAME, Result, Row, Rows};
 
 use super::inspection::{Inspection, VerifyError};
 use super::leaks::RowAddress;
-use crate::dataset::{DerivedArrays, RowCheck, SPLITS, ShardEntry, ShardReader};
+use crate::dataset::{COLUMN, DerivedArrays, RowCheck, SPLITS, ShardEntry, ShardReader};
 use crate::exec::sort::{Run, RunBuffer, run_bytes};
 
 /// Only this many bad rows of a shard are shown. More would bury the errors of the other shards.
@@ -38,7 +38,11 @@ pub(super) fn check_shards(
         runs: Vec::new(),
     };
     for index in shards {
-        if checker.check_files(&inspection.dataset.shards()[index]) {
+        let shard = &inspection.dataset.shards()[index];
+        // A layer need not have every shard.
+        let is_listed = shard.checksums.len() == inspection.dataset.manifest.arrays.len();
+        let is_column = shard.checksums.contains_key(&COLUMN);
+        if is_listed && checker.check_files(shard) && !is_column {
             checker.check_rows(index)?;
         }
     }
@@ -67,7 +71,7 @@ impl ShardChecker<'_> {
             return false;
         }
         let mut is_readable = true;
-        for array in dataset.manifest.arrays.keys() {
+        for array in &dataset.arrays_of_view() {
             let opened = dataset.open_array(shard, array);
             is_readable &= opened.is_ok();
             if let Err(why) = opened.and_then(|_| dataset.verify_array(shard, array)) {
@@ -81,7 +85,14 @@ impl ShardChecker<'_> {
         let dataset = &self.inspection.dataset;
         let entry = &dataset.shards()[shard];
         let split = SPLITS.iter().position(|&split| split == entry.split).unwrap_or(0);
-        let reader = ShardReader::open(dataset, entry, false)?;
+        let reader = match ShardReader::open(dataset, entry, false) {
+            Ok(reader) => reader,
+            // A layer's rows need the shard's own arrays too.
+            Err(why) => {
+                self.errors.push(VerifyError::of_shard(&entry.path, None, why));
+                return Ok(());
+            }
+        };
         let mut derived = DerivedArrays::open(dataset, entry, 0)?;
         let mut one = Rows::new(dataset.encoder.stride());
         let mut bad_rows = 0;
@@ -90,7 +101,10 @@ impl ShardChecker<'_> {
             let mut error =
                 reader.try_read_row(row as usize, RowCheck::PositionAndMoves, &mut one).err();
             if error.is_none() {
-                self.spill_position(&one, RowAddress { split, shard, row })?;
+                self.spill_position(
+                    &one,
+                    RowAddress { is_second: self.inspection.is_second, split, shard, row },
+                )?;
                 error = self.check_labels(one.last(), split).map(String::from);
             }
             if error.is_some() {

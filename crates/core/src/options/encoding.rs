@@ -22,6 +22,8 @@ pub enum Encoding {
     Alphazero,
     /// Leela Zero's 18 planes, with eight boards (Go only)
     Leela,
+    /// dlshogi's 62 + 119 planes, with its entering-king features (shogi only)
+    DlshogiNyugyoku,
 }
 
 #[doc(hidden)]
@@ -30,9 +32,12 @@ impl Encoding {
     pub fn is_mover_view_only(self) -> bool {
         match self {
             Self::Pieces | Self::Minimal => false,
-            Self::Dlshogi | Self::Pydlshogi | Self::Pydlshogi2 | Self::Alphazero | Self::Leela => {
-                true
-            }
+            Self::Dlshogi
+            | Self::DlshogiNyugyoku
+            | Self::Pydlshogi
+            | Self::Pydlshogi2
+            | Self::Alphazero
+            | Self::Leela => true,
         }
     }
 
@@ -40,9 +45,12 @@ impl Encoding {
     pub fn shows_history(self) -> bool {
         match self {
             Self::Alphazero | Self::Leela => true,
-            Self::Pieces | Self::Minimal | Self::Dlshogi | Self::Pydlshogi | Self::Pydlshogi2 => {
-                false
-            }
+            Self::Pieces
+            | Self::Minimal
+            | Self::Dlshogi
+            | Self::DlshogiNyugyoku
+            | Self::Pydlshogi
+            | Self::Pydlshogi2 => false,
         }
     }
 }

@@ -122,4 +122,6 @@ pub enum Label {
     Mate,
     /// The USI engine that --engine names
     Usi,
+    /// The network that --model names
+    Model,
 }

@@ -4,6 +4,7 @@ mod charset;
 mod export;
 mod parse_error;
 mod parsed;
+mod player_rank;
 mod query;
 mod raw;
 mod stats;
@@ -17,6 +18,7 @@ pub use parse_error::{ParseError, RejectKind};
 pub use parsed::{
     GameChoice, GameInfo, MAX_MOVES, MoveOutline, Record, RecordCopy, RecordOutline, RowOptions,
 };
+pub use player_rank::{parse_player_rank, rank_in_name};
 pub use query::{Match, Query, Trace};
 pub use raw::{RawRecord, RecordFile, StoredRow};
 pub use stats::{Omission, OmissionKind, RecordStats};

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{ExportCounts, ExportOptions, ParseError, RawRecord, RecordStats, Trace};
 use crate::{
-    Error, GameId, MoveName, Outcome, Reason, Result, Rows, Sides, SymmetryChoice, Target,
+    Color, Error, GameId, MoveName, Outcome, Reason, Result, Rows, Sides, SymmetryChoice, Target,
 };
 
 /// The longest game. `ply` is 16 bits wide, and its highest value means "unknown".
@@ -35,6 +35,14 @@ pub trait Record {
 
     /// `file` and `game` are left empty. `None` for a single position, which is from no game.
     fn info(&self) -> Option<GameInfo<'_>>;
+
+    /// See [`parse_player_rank`](super::parse_player_rank).
+    fn player_rank(&self, color: Color) -> Option<i8>;
+
+    /// The seconds that the move after `ply` others took.
+    fn seconds_of_move(&self, _ply: usize) -> Option<f32> {
+        None
+    }
 
     /// What the summary counts of the record. `raw` is what the record was read from.
     fn stats(&self, raw: &RawRecord) -> RecordStats;

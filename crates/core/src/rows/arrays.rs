@@ -115,6 +115,13 @@ pub enum Dtype {
     Uint32,
     Float32,
     Int64,
+    // Only the columns of users have the types below.
+    Int32,
+    Uint64,
+    Float16,
+    Float64,
+    Complex64,
+    Complex128,
 }
 
 impl Dtype {
@@ -122,9 +129,10 @@ impl Dtype {
     pub fn bytes(self) -> usize {
         match self {
             Self::Bool | Self::Uint8 | Self::Int8 => 1,
-            Self::Int16 | Self::Uint16 => 2,
-            Self::Uint32 | Self::Float32 => 4,
-            Self::Int64 => 8,
+            Self::Int16 | Self::Uint16 | Self::Float16 => 2,
+            Self::Uint32 | Self::Int32 | Self::Float32 => 4,
+            Self::Int64 | Self::Uint64 | Self::Float64 | Self::Complex64 => 8,
+            Self::Complex128 => 16,
         }
     }
 }

@@ -5,6 +5,8 @@ use super::Dtype;
 /// A type that a label can have. Its bytes are in the machine's order, as `.npy` headers say.
 pub(super) trait LabelType: Copy {
     const DTYPE: Dtype;
+    /// The shape of one row.
+    const SHAPE: &[usize] = &[];
     type Bytes: AsRef<[u8]> + PartialEq;
 
     fn to_bytes(self) -> Self::Bytes;
@@ -39,6 +41,30 @@ macro_rules! numbers {
 }
 
 numbers!(u8 => Uint8, i8 => Int8, i16 => Int16, u16 => Uint16, u32 => Uint32, f32 => Float32, i64 => Int64);
+
+/// One number for the side to move, and one for its opponent.
+macro_rules! pairs {
+    ($($number:ty),*) => {$(
+        impl LabelType for [$number; 2] {
+            const DTYPE: Dtype = <$number>::DTYPE;
+            const SHAPE: &[usize] = &[2];
+            type Bytes = [u8; size_of::<Self>()];
+
+            #[inline(always)]
+            fn to_bytes(self) -> Self::Bytes {
+                let numbers = self.map(LabelType::to_bytes);
+                std::array::from_fn(|index| numbers.as_flattened()[index])
+            }
+
+            #[inline(always)]
+            fn at(array: &[u8], index: usize) -> Self {
+                [<$number>::at(array, 2 * index), <$number>::at(array, 2 * index + 1)]
+            }
+        }
+    )*};
+}
+
+pairs!(i8, f32);
 
 impl LabelType for bool {
     const DTYPE: Dtype = Dtype::Bool;
@@ -87,8 +113,14 @@ macro_rules! label_table {
                 $crate::ArrayName::new(match self { $(Self::$column => $array,)* })
             }
 
-            pub fn dtype(self) -> $crate::Dtype {
-                match self { $(Self::$column => <$type>::DTYPE,)* }
+            pub fn spec(self) -> $crate::ArraySpec {
+                let (dtype, shape) = match self { $(Self::$column => (<$type>::DTYPE, <$type>::SHAPE),)* };
+                $crate::ArraySpec { dtype, shape: shape.to_vec() }
+            }
+
+            #[inline]
+            pub fn row_bytes(self) -> usize {
+                match self { $(Self::$column => size_of::<$type>(),)* }
             }
 
             pub fn is_optional(self) -> bool {

@@ -53,4 +53,20 @@ label_table! {
     Count => count: u32 {
         array: "count", unknown: 1, merge: RowCount, optional: true, relabelled: false
     }
+    /// The seconds that the player took for the move in the record.
+    Time => time: f32 {
+        array: "time", unknown: f32::NAN, merge: First, optional: true, relabelled: false
+    }
+    /// The rating of the side to move, and that of its opponent.
+    Rating => rating: [f32; 2] {
+        array: "rating", unknown: [f32::NAN; 2], merge: First, optional: true, relabelled: false
+    }
+    /// Their ranks. See [`parse_player_rank`](crate::parse_player_rank).
+    Rank => rank: [i8; 2] {
+        array: "rank", unknown: [0; 2], merge: First, optional: true, relabelled: false
+    }
+    /// The code of the move that led to the position.
+    LastMove => last_move: u16 {
+        array: "last_move", unknown: 0, merge: First, optional: true, relabelled: false
+    }
 }

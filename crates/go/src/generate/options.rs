@@ -36,8 +36,10 @@ pub(crate) fn resolve_defaults(options: &mut GenerateOptions) -> Result<()> {
         return Err(Error::usage("Go has only --method playout"));
     }
     let label = label.get_or_insert(Label::Record);
-    if !matches!(label, Label::Record | Label::None) {
-        return Err(Error::usage("Go has no search and no engine; use --label record or none"));
+    if !matches!(label, Label::Record | Label::None | Label::Model) {
+        return Err(Error::usage(
+            "Go has no search and no engine; use --label record or none, or --model",
+        ));
     }
     let shogi_only = [
         ("--nodes", nodes.is_some()),

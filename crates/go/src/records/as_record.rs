@@ -64,6 +64,10 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
         self.record.check_trainable()
     }
 
+    fn player_rank(&self, color: Color) -> Option<i8> {
+        self.record.header.player_rank(color)
+    }
+
     fn append_rows(&self, options: RowOptions, rows: &mut Rows) -> Result<(), ParseError> {
         self.record.check_size(Size::square(N))?;
         self.record.check_trainable()?;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::Encoding;
-use kifuset_core::{Color, Outcome, Reason};
+use kifuset_core::{Color, Outcome, Reason, parse_player_rank};
 
 use super::charset;
 use super::property::PropertyName;
@@ -90,6 +90,10 @@ impl<'a> SgfHeader<'a> {
         let rank = self.get(if color == Color::Black { "BR" } else { "WR" })?;
         let rating = rank.trim_end_matches('?').parse().ok();
         rating.filter(|rating: &f64| rating.is_finite() && *rating >= MIN_RATING)
+    }
+
+    pub fn player_rank(&self, color: Color) -> Option<i8> {
+        parse_player_rank(self.get(if color == Color::Black { "BR" } else { "WR" })?)
     }
 
     pub fn date(&self) -> Option<&str> {

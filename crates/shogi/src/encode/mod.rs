@@ -9,7 +9,7 @@ mod policy;
 
 use kifuset_core::{Encoder, Encoding, Error, GameName, Result, View, name_of};
 
-use self::dlshogi::{DlshogiEncoder, Project};
+use self::dlshogi::{DlshogiEncoder, NyugyokuEncoder, Project};
 use self::pieces::PiecesEncoder;
 pub(crate) use self::pieces::plane_numbers;
 use crate::rules::Variant;
@@ -22,16 +22,15 @@ pub(crate) fn encoder<V: Variant>(encoding: Encoding, view: View) -> Result<Box<
         let name = name_of(&encoding);
         Error::usage(format!("the {name} encoding is for {owner}, not {}", V::RULES.name))
     };
-    let dlshogi_encoder = |project| -> Result<Box<dyn Encoder>> {
-        if V::RULES.name != GameName::Shogi {
-            return Err(wrong_game("shogi"));
-        }
-        Ok(Box::new(DlshogiEncoder::new(project)))
+    let for_shogi = |encoder: Box<dyn Encoder>| {
+        if V::RULES.name == GameName::Shogi { Ok(encoder) } else { Err(wrong_game("shogi")) }
     };
+    let dlshogi_encoder = |project| for_shogi(Box::new(DlshogiEncoder::new(project)));
     match encoding {
         Encoding::Pieces => Ok(Box::new(PiecesEncoder::<V>::new(view, false))),
         Encoding::Minimal => Ok(Box::new(PiecesEncoder::<V>::new(view, true))),
         Encoding::Dlshogi => dlshogi_encoder(Project::Dlshogi),
+        Encoding::DlshogiNyugyoku => for_shogi(Box::new(NyugyokuEncoder::new())),
         Encoding::Pydlshogi => dlshogi_encoder(Project::Pydlshogi),
         Encoding::Pydlshogi2 => dlshogi_encoder(Project::Pydlshogi2),
         Encoding::Alphazero | Encoding::Leela => Err(wrong_game("Go")),

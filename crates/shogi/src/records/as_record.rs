@@ -1,7 +1,7 @@
 //! Offering a [`ShogiRecord`] to the rest of kifuset as a [`Record`].
 
 use kifuset_core::{
-    Error, ExportCounts, ExportOptions, Format, FormatFamily, GameId, GameInfo, GameName,
+    Color, Error, ExportCounts, ExportOptions, Format, FormatFamily, GameId, GameInfo, GameName,
     PackedPosition, ParseError, RawRecord, Record, RecordCopy, RecordOutline, RecordStats, Result,
     RowOptions, Rows, Sides, Symmetry, SymmetryChoice, Target, Trace, name_of,
 };
@@ -46,6 +46,14 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
         } else {
             self.main.moves.len()
         }
+    }
+
+    fn player_rank(&self, color: Color) -> Option<i8> {
+        self.header.player_rank(color)
+    }
+
+    fn seconds_of_move(&self, ply: usize) -> Option<f32> {
+        Some(self.main.moves.get(ply)?.millis? as f32 / 1000.0)
     }
 
     fn append_rows(&self, options: RowOptions, rows: &mut Rows) -> Result<(), ParseError> {

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use kifuset_core::Color;
+use kifuset_core::{Color, parse_player_rank, rank_in_name};
 
 use super::japanese::swapped_side_mark;
 use super::sites::piyo;
@@ -126,6 +126,14 @@ impl<'a> Header<'a> {
         };
         let text = self.get(RATING_KEYS[color.index()]).or_else(rating_in_name)?;
         text.parse().ok().filter(|rating: &f64| rating.is_finite())
+    }
+
+    /// A player's dan or kyu, from its own field or else from the end of the player's name.
+    pub fn player_rank(&self, color: Color) -> Option<i8> {
+        // 段級 means "dan or kyu".
+        let keys = [["先手段級", "下手段級"], ["後手段級", "上手段級"]][color.index()];
+        let stated = keys.into_iter().find_map(|key| parse_player_rank(self.get(key)?));
+        stated.or_else(|| rank_in_name(self.get(PLAYER_KEYS[color.index()])?))
     }
 
     /// The date of the game, as the record spells it. 対局日 means "day of the game".

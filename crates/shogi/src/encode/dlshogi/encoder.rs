@@ -17,7 +17,7 @@ const BOARD_PLANES: usize = 72;
 /// A group of eight planes fills exactly this many bytes.
 const GROUP_BYTES: usize = 81;
 /// The length of a row of bits in dlshogi, which has the most planes.
-const MAX_ROW_BYTES: usize = (119 * 81_usize).div_ceil(8);
+pub(super) const MAX_ROW_BYTES: usize = (119 * 81_usize).div_ceil(8);
 
 /// The encoder for one of the three projects.
 pub(in crate::encode) struct DlshogiEncoder {

@@ -6,7 +6,7 @@ use crate::encode::policy::MOVE_KINDS;
 use crate::rules::{Kind, Piece, Shogi, Square, VariantData};
 
 /// The names of the sides. In the mover's view, the mover is Black.
-const SIDES: [&str; 2] = ["mover", "opponent"];
+pub(super) const SIDES: [&str; 2] = ["mover", "opponent"];
 
 /// The project whose planes are made.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -12,7 +12,9 @@ mod attacks;
 mod avx2;
 mod encoder;
 mod layout;
+mod nyugyoku;
 mod plane;
 
 pub(super) use encoder::DlshogiEncoder;
 pub(super) use layout::Project;
+pub(super) use nyugyoku::NyugyokuEncoder;
