@@ -52,7 +52,9 @@ def models(table: Table, games: Games, scratch: Path) -> None:
     kifuset.sample(500_000, scratch / "gorogoro", label="none", storage="compact")
     for game in "gorogoro", "shogi":
         idle_model(table, game, scratch / game)
-    kifuset.replay(source, scratch / "few", n=NETWORK_ROWS, storage="compact", augment="none")
+    kifuset.replay(
+        scratch / "shogi", scratch / "few", n=NETWORK_ROWS, storage="compact", augment="none"
+    )
     small_network(table, scratch / "few")
 
 

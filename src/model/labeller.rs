@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI16, Ordering};
 
 use kifuset_core::{
     Encoder, Error, Event, Game, Labeller, Result, Rows, RowsView, SoftMove, with_fast_instructions,
@@ -29,6 +30,8 @@ pub(crate) struct ModelLabeller {
     encoder: Box<dyn Encoder>,
     options: ModelOptions,
     planes: MemoryPool,
+    /// For each side to move and each move code: its policy label, once it has been needed, or -1.
+    known_labels: [Vec<AtomicI16>; 2],
 }
 
 /// The legal moves of some rows, one row after another, with what the network says of them.
@@ -49,7 +52,22 @@ impl ModelLabeller {
         options: ModelOptions,
     ) -> Result<Self> {
         let encoder = game.encoder(options.model_encoding, options.model_view)?;
-        Ok(Self { model, game, encoder, options, planes: MemoryPool::default() })
+        let known_labels = [(); 2].map(|()| (0..=u16::MAX).map(|_| AtomicI16::new(-1)).collect());
+        Ok(Self { model, game, encoder, options, planes: MemoryPool::default(), known_labels })
+    }
+
+    /// Appends the policy label of each move. Looking it up is several times faster than working it out.
+    fn policy_labels(&self, position: &[u8], moves: &[u16], out: &mut Vec<i16>) {
+        let known = &self.known_labels[self.game.turn(position).index()];
+        let start = out.len();
+        out.extend(moves.iter().map(|&code| known[usize::from(code)].load(Ordering::Relaxed)));
+        if out[start..].contains(&-1) {
+            out.truncate(start);
+            self.encoder.policy_labels(position, moves, out);
+            for (&code, &label) in moves.iter().zip(&out[start..]) {
+                known[usize::from(code)].store(label, Ordering::Relaxed);
+            }
+        }
     }
 
     fn ask(&self, batch: RowsView, answers: &mut Answers) -> Result<()> {
@@ -57,7 +75,7 @@ impl ModelLabeller {
         for position in batch.positions() {
             let start = answers.moves.len();
             self.game.legal_moves(position, &mut answers.moves);
-            self.encoder.policy_labels(position, &answers.moves[start..], &mut answers.labels);
+            self.policy_labels(position, &answers.moves[start..], &mut answers.labels);
             answers.rows.push(start..answers.moves.len());
         }
         let planes = PlaneMaker::of_floats(&*self.encoder).planes(batch, &self.planes)?;
@@ -118,6 +136,26 @@ fn rank_of(logit: f32, label: i16, index: usize) -> u64 {
     u64::from(ordered) << 32 | u64::from(!(label as u16)) << 16 | index as u64
 }
 
+/// The `count` greatest of `ranks`, in descending order.
+fn greatest_first(ranks: &mut [u64], count: usize) -> &[u64] {
+    const FEW: usize = 8;
+    let count = count.min(ranks.len());
+    if count > FEW {
+        ranks.sort_unstable_by(|left, right| right.cmp(left));
+        return &ranks[..count];
+    }
+    // Each rank sinks through the list without a branch, because logits are hard to predict.
+    let mut greatest = [0; FEW];
+    for &rank in &*ranks {
+        let mut sinking = rank;
+        for kept in &mut greatest {
+            (*kept, sinking) = ((*kept).max(sinking), (*kept).min(sinking));
+        }
+    }
+    ranks[..count].copy_from_slice(&greatest[..count]);
+    &ranks[..count]
+}
+
 impl Labeller for ModelLabeller {
     fn label(&self, rows: &mut Rows, _: &mut Vec<(usize, Event)>) -> Result<()> {
         let mut answers = Answers::default();
@@ -135,17 +173,12 @@ impl Labeller for ModelLabeller {
             let moves = &answers.moves[answers.rows[row].clone()];
             let logits = &answers.logits[answers.rows[row].clone()];
             let policy_labels = &answers.labels[answers.rows[row].clone()];
-            // The ranks are turned over, so that the best moves are the first.
-            let rank = |index| !rank_of(logits[index], policy_labels[index], index);
             ranks.clear();
-            ranks.extend((0..moves.len()).map(rank));
-            let wanted = top_k.max(1);
-            if ranks.len() > wanted {
-                ranks.select_nth_unstable(wanted);
-                ranks.truncate(wanted);
-            }
-            ranks.sort_unstable();
-            let indices = ranks.iter().map(|&rank| usize::from(!rank as u16));
+            let pairs = logits.iter().zip(policy_labels).enumerate();
+            ranks.extend(pairs.map(|(index, (&logit, &label))| rank_of(logit, label, index)));
+            let indices = greatest_first(&mut ranks, top_k.max(1))
+                .iter()
+                .map(|&rank| usize::from(rank as u16));
             let Some(best) = indices.clone().next() else { return Ok(()) };
             labels.move_code = moves[best];
             let first = soft.len();

@@ -12,7 +12,8 @@ from support.paths import GAMES
 from support.readback import load
 
 EXTRA = ["--extra", "time,rating,rank,last-move", "--storage", "compact"]
-CSA = "V3.0\nN+a 三段\nN-b\n'black_rate:a:1500.5\nPI\n+\n+7776FU\nT3\n-3334FU\n+2726FU\nT0.25\n%TORYO\n"
+CSA = "V3.0\nN+a 三段\nN-b\n'black_rate:a:1500.5\nPI\n+\n"
+CSA += "+7776FU\nT3\n-3334FU\n+2726FU\nT0.25\n%TORYO\n"
 
 
 def rows_of(kifuset, name, text, *flags):

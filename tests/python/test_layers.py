@@ -1,4 +1,4 @@
-"""Tests layers: making, listing and removing them, and reading them beside or in place of labels."""
+"""Tests layers: making, listing and removing them, and reading them."""
 
 import pickle
 import shutil
@@ -131,6 +131,14 @@ def test_damage_to_a_layer_is_found(folder, name):
         list(package.Loader(folder, extra=layer))
     with pytest.raises(package.DataError, match=name):
         package.open(folder).column("weight" if layer == "weight" else "deep.eval")
+
+
+def test_a_damaged_shard_is_not_labelled(folder):
+    path = folder / "val/00000/position.npy"
+    path.write_bytes(path.read_bytes()[:-4] + b"\xff" * 4)
+    with pytest.raises(package.DataError, match="position.npy"):
+        package.label(folder, "deep")
+    assert not package.layers(folder)
 
 
 @pytest.mark.parametrize("dtype", [*"?bBhHiIqQefdFD", ">i4"])

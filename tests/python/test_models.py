@@ -59,6 +59,18 @@ def test_a_layer_equals_the_model_called_by_hand(tmp_path, options, planes):
     assert package.verify(tmp_path)
 
 
+@pytest.mark.parametrize("top_k", [1, 9, 1000])
+def test_any_number_of_best_moves(tmp_path, top_k):
+    data = sampled(tmp_path)
+    package.label(tmp_path, "net", model=model_for(data), top_k=top_k)
+    expected = labels_by_hand(data, model_for(data), top_k)
+    assert_labels(package.open(tmp_path, labels="net")[:], expected)
+    package.label(tmp_path, "best", model=model_for(data), top_k=0)
+    best = package.open(tmp_path, labels="best")[:]
+    assert best["policy"].tolist() == package.open(tmp_path).column("net.policy").tolist()
+    assert "soft_offsets" not in best
+
+
 def test_the_bytes_do_not_depend_on_threads_or_batches(tmp_path):
     for name, options in ("a", {"threads": 1, "batch_size": 3}), ("b", {"threads": 2}):
         package.label(tmp_path / name, "net", model=model_for(sampled(tmp_path / name)), **options)

@@ -130,6 +130,19 @@ fn label_shards(
     }
     let waiting: Vec<usize> =
         (0..shards.len()).filter(|&index| labelled[index].is_none()).collect();
+    // Damage is found before any time is spent on labels.
+    let checks = waiting.iter().map(|&index| {
+        let dataset = labeller.dataset.clone();
+        let shard = shards[index].clone();
+        let arrays = dataset.row_arrays(dataset.manifest.encoding);
+        move || arrays.iter().try_for_each(|array| dataset.verify_array(&shard, array))
+    });
+    let mut checked = 0;
+    executor.pool.in_order(checks, |verified| {
+        checked += 1;
+        verified.and_then(|()| reporter.stage_progress("checking", checked, waiting.len() as u64))
+    })?;
+
     let total = total_rows(waiting.iter().map(|&index| shards[index]));
     let piece_rows = labeller.piece_rows()?;
     let mut pieces =

@@ -105,6 +105,7 @@ impl PieceLabeller {
         })
     }
 
+    /// The job has checked the checksums of the shard.
     fn label(&self, piece: &Piece) -> Result<()> {
         let Self { dataset, pipeline, .. } = self;
         let layout = ShardLayout::new(
@@ -127,7 +128,7 @@ impl PieceLabeller {
             }
             rows.clear();
             for row in first..length.min(first + block_rows) {
-                stored.read_row(row as usize, RowCheck::Position, &mut rows)?;
+                stored.read_row(row as usize, RowCheck::Nothing, &mut rows)?;
             }
             summary.count_events(&finish(pipeline, &mut rows)?.events);
             counts.add_all(rows.view());

@@ -35,11 +35,6 @@ impl LabelledShard {
         shard: &ShardEntry,
         fsync: bool,
     ) -> Result<Self> {
-        // Labels of damaged rows must not get sound checksums.
-        let dataset = &labeller.dataset;
-        for array in dataset.row_arrays(dataset.manifest.encoding) {
-            dataset.verify_array(shard, &array)?;
-        }
         let mut files = Vec::new();
         for array in labeller.arrays() {
             let length = array.name.length(shard.rows).unwrap_or(0);
