@@ -56,10 +56,11 @@ OTHERS: dict[str, Part] = {
     "mates": generate.mates,
     "reachable": lambda table, *_: generate.reachability(table),
     "engines": lambda table, _, scratch: generate.engines(table, scratch),
-    "models": growth.models,
     "append": growth.append,
     "memory": memory.memory,
     "scale": teacher.scale,
+    # This part is the last, because it changes how the process gets memory.
+    "models": growth.models,
 }
 
 

@@ -1,5 +1,6 @@
 """Times what adds to a dataset: an append beside the first build, and labels from a model."""
 
+import ctypes
 import os
 import subprocess
 import time
@@ -18,6 +19,9 @@ FIRST_ROWS = 100_000_000
 BATCH_ROWS = 1024
 NETWORK_ROWS = 32 * BATCH_ROWS
 IDLE_MODEL_TARGET = 500_000
+# Two options of glibc's `mallopt`.
+M_TRIM_THRESHOLD = -1
+M_MMAP_THRESHOLD = -3
 
 
 def append(table: Table, games: Games, scratch: Path) -> None:
@@ -90,6 +94,9 @@ def small_network(table: Table, folder: Path) -> None:
             out = self.body(planes)
             return out[:, 1:].flatten(1), out[:, 0].mean((1, 2)).tanh()
 
+    # Otherwise glibc gives the network's tensors fresh pages in some rounds, and not in others.
+    for option in M_TRIM_THRESHOLD, M_MMAP_THRESHOLD:
+        ctypes.CDLL(None).mallopt(option, 1 << 30)
     torch.set_num_threads(1)
     network = Network().eval()
     planes = torch.from_numpy(data[:BATCH_ROWS]["planes"]).float()

@@ -241,3 +241,26 @@ def test_a_released_dataset_can_grow(kifuset, folder):
     kifuset("verify", out)
     assert shard_files(out).items() > shard_files(folder).items()
     assert manifest(out)["format"] == 1
+
+
+@pytest.mark.parametrize(
+    "game", ["shogi", "gorogoro", "judkins", "go --size 9 --encoding leela --storage bits"]
+)
+def test_no_symmetric_copy_of_an_old_position_is_added(kifuset, game):
+    flags = ["--game", *game.split(), "--augment", "none"]
+    kifuset("sample", "-n", 3000, "--label", "none", *flags, "-o", "drawn")
+    if game.startswith("go "):
+        name = "game.sgf"
+        text = "(;SZ[9];B[ab];W[cg];B[hd];W[ee])"
+    else:
+        name = "game.usi"
+        board = package.Board(game=game)
+        for _ in range(4):
+            board.push(board.legal_moves()[0])
+        text = board.usi()
+    (kifuset.folder / name).write_text(text)
+    kifuset("replay", name, "drawn", *flags, "--dedup", "first", "-o", "out")
+    kifuset("augment", name, "--symmetry", "all", "-o", "copies")
+    [summary] = kifuset.json("replay", "copies", "--append", "--json", "-o", "out")
+    assert (summary["rows"], summary["removed"]["dedup"]) == (0, summary["positions"])
+    assert summary["positions"] >= 12

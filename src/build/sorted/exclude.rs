@@ -16,10 +16,10 @@ const ROWS_IN_MEMORY: usize = 256 * BLOCK_ROWS;
 pub(super) fn exclude(context: &TaskContext, task: ExcludeTask) -> Result<TaskResult> {
     let dataset = Dataset::open(&task.dataset)?;
     let game = context.pipeline.game;
-    let filter = context.hash_filter()?;
+    let filter = context.position_filter()?;
     let mut writer = context.run_writer(&[])?;
     let mut rows = Rows::new(game.spec().position_bytes);
-    let mut numbers = Vec::new();
+    let mut candidates = Vec::new();
     let mut hashes = Vec::new();
     let arrays = [ArrayName::POSITION, LabelColumn::Symmetry.array()];
     for entry in dataset.shards().get(task.shards).unwrap_or_default() {
@@ -31,25 +31,26 @@ pub(super) fn exclude(context: &TaskContext, task: ExcludeTask) -> Result<TaskRe
         let shard_rows = entry.rows as usize;
         for first in (0..shard_rows).step_by(BLOCK_ROWS) {
             context.check_cancelled()?;
-            numbers.clear();
-            rows.clear();
-            hashes.clear();
+            let block = first..shard_rows.min(first + BLOCK_ROWS);
             // A symmetric copy excludes nothing that its original does not.
-            numbers.extend(
-                (first..shard_rows.min(first + BLOCK_ROWS)).filter(|&row| shard.is_original(row)),
-            );
-            for &row in &numbers {
-                rows.push(shard.position(row), Labels::UNKNOWN, &[]);
-            }
-            game.symmetric_hashes(rows.view(), &mut hashes);
-            hashes.iter().for_each(|&hash| filter.prefetch(hash));
-            for (index, &hash) in
-                hashes.iter().enumerate().filter(|(_, hash)| filter.may_contain(**hash))
-            {
-                let position = rows.position(index);
-                if let Err(BadRow::Position(why)) = game.check(position, &mut std::iter::empty()) {
-                    return Err(shard.damaged(numbers[index], &why));
+            let originals = block.filter(|&row| shard.is_original(row));
+            candidates.clear();
+            candidates.extend(originals.map(|row| (row, filter.hash(shard.position(row)))));
+            candidates.retain(|&(_, hash)| filter.may_contain(hash));
+            rows.clear();
+            for &(row, _) in &candidates {
+                let position = shard.position(row);
+                if !game.is_well_formed(position)
+                    && let Err(BadRow::Position(why)) =
+                        game.check(position, &mut std::iter::empty())
+                {
+                    return Err(shard.damaged(row, &why));
                 }
+                rows.push(position, Labels::UNKNOWN, &[]);
+            }
+            hashes.clear();
+            game.symmetric_hashes(rows.view(), &mut hashes);
+            for (position, &hash) in rows.view().positions().zip(&hashes) {
                 writer.buffer()?.push(hash, origin.to_tie(), position)?;
             }
             if first % ROWS_IN_MEMORY == 0 {

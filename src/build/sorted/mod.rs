@@ -17,7 +17,7 @@ mod averager;
 mod cluster;
 mod dedup;
 mod exclude;
-mod hash_filter;
+mod position_filter;
 mod row;
 mod runner;
 mod spill;

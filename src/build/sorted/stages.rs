@@ -8,7 +8,7 @@ use std::sync::Arc;
 use kifuset_core::{Error, IoContext, Result};
 use serde::Serialize;
 
-use super::hash_filter::HashFilter;
+use super::position_filter::PositionFilter;
 use super::row::FinalOrder;
 use super::task::{ExcludeTask, FINISHED, RunList, SCANNED, Task, TaskResult};
 use super::task_context::TaskContext;
@@ -145,34 +145,40 @@ impl<'a, 'c> Stages<'a, 'c> {
         let mut runs = self.spilled_runs()?;
         let spilled_bytes = runs.iter().map(|run| run.bytes).sum();
         let runner = self.runner(None);
-        let tasks = self.exclude_tasks()?;
-        if !tasks.is_empty() {
+        let (tasks, other_rows) = self.exclude_tasks()?;
+        let positions = self.output.cursor.spilled;
+        // Making the filter costs about as much as spilling the same number of other rows.
+        if other_rows > positions {
             let memory = self.context.executor.budget.task_memory;
-            HashFilter::save(&self.work, &runs, self.output.cursor.spilled, memory)?;
+            PositionFilter::save(self.pipeline.game, &self.work, &runs, positions, memory)?;
         }
         for result in self.run_stage("comparing", &runner, tasks, &runs)? {
             runs.extend(result.runs);
         }
         let dedup_tasks = self.count_dedup_tasks(spilled_bytes, runs.len())?;
-        let positions = self.output.cursor.spilled;
         let scanned = RunList { runs, positions, dedup_tasks, ..RunList::default() };
         self.save(SCANNED, &scanned)?;
         Ok(scanned)
     }
 
-    fn exclude_tasks(&self) -> Result<Vec<Task>> {
+    /// The tasks, and how many rows they read.
+    fn exclude_tasks(&self) -> Result<(Vec<Task>, u64)> {
         let options = &self.pipeline.options;
         let mut tasks = Vec::new();
+        let mut rows = 0;
         for path in &options.exclude {
-            tasks.extend(exclude_tasks_of(&Dataset::open(path)?, path, false)?);
+            let dataset = Dataset::open(path)?;
+            rows += dataset.rows();
+            tasks.extend(exclude_tasks_of(&dataset, path, false)?);
         }
         if let Some(dataset) = &self.output.earlier
             && (options.split.is_some() || options.dedup.is_some())
             && self.output.cursor.spilled > 0
         {
             tasks.extend(exclude_tasks_of(dataset, dataset.folder(), true)?);
+            rows += dataset.rows();
         }
-        Ok(tasks)
+        Ok((tasks, rows))
     }
 
     /// `input_runs` is how many runs each of the tasks reads.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use kifuset_core::{Error, ErrorKind, Result};
 
-use super::hash_filter::HashFilter;
+use super::position_filter::PositionFilter;
 use super::task::RunList;
 use crate::build::pipeline::Pipeline;
 use crate::dataset::ShardTarget;
@@ -21,7 +21,7 @@ pub(super) struct TaskContext {
     input: Option<Arc<RunList>>,
     /// The buffers of tasks that have ended. Fresh memory would cost a page fault every few rows.
     spare_buffers: Mutex<Vec<RunBuffer>>,
-    hash_filter: OnceLock<Result<HashFilter>>,
+    position_filter: OnceLock<Result<PositionFilter>>,
     pub is_cancelled: AtomicBool,
 }
 
@@ -38,7 +38,7 @@ impl TaskContext {
             memory,
             input,
             spare_buffers: Mutex::default(),
-            hash_filter: OnceLock::new(),
+            position_filter: OnceLock::new(),
             is_cancelled: false.into(),
         }
     }
@@ -60,8 +60,8 @@ impl TaskContext {
     }
 
     /// The filter of the job's own positions.
-    pub fn hash_filter(&self) -> Result<&HashFilter> {
-        let filter = self.hash_filter.get_or_init(|| HashFilter::load(&self.target.work));
+    pub fn position_filter(&self) -> Result<&PositionFilter> {
+        let filter = self.position_filter.get_or_init(|| PositionFilter::load(&self.target.work));
         filter.as_ref().map_err(Error::clone)
     }
 
