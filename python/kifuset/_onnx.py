@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,21 @@ INPUT_TYPES = {
     "tensor(double)": np.float64,
     "tensor(uint8)": np.uint8,
 }
+
+
+def checksum_with_weights(path: Path) -> str:
+    """The SHA-256 of the model's file, and then of each file in which it keeps weights."""
+    model = path.read_bytes()
+    digest = hashlib.sha256(model)
+    # In protobuf, such a file is named after the key "location", and after the name's length.
+    keys = re.finditer(rb"\x0a\x08location\x12([\x01-\x7f]|[\x80-\xff]\x01)", model)
+    names = {model[key.end() : key.end() + key[1][0]] for key in keys}
+    for name in sorted(names):
+        weights = path.parent / os.fsdecode(name)
+        if weights.is_file():
+            with weights.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
 
 
 def open_session(path: str) -> Any:
@@ -39,8 +56,7 @@ class OnnxModel(Model):
     def __init__(self, path: str) -> None:
         super().__init__(os.path.basename(path), self._run)
         self._path = os.path.abspath(path)
-        with open(path, "rb") as file:
-            self._sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        self._sha256 = checksum_with_weights(Path(path))
         self._session = open_session(path)
         self._inputs = self._session.get_inputs()
         planes = [given.shape[1] if len(given.shape) == 4 else 0 for given in self._inputs]

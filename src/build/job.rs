@@ -21,6 +21,8 @@ pub(super) struct Preview<'a> {
     pub game: GameId,
     /// The arrays that the inputs have.
     pub arrays: Vec<ArrayName>,
+    /// Whether an input has a model's values in place of results.
+    pub has_model_values: bool,
     /// `None` if an input is a pipe.
     pub stats: Option<&'a InputStats>,
     /// A generous guess at the number of positions. `None` if an input is a pipe.
@@ -65,6 +67,7 @@ impl Job {
         fingerprint.model = manifest.engine.clone().filter(|_| options.model.is_some());
         fingerprint.appends_after =
             context.earlier.as_ref().map(|dataset| dataset.manifest.appends.len());
+        manifest.has_model_values |= preview.has_model_values;
         manifest.inputs = fingerprint.inputs.clone();
         manifest.inputs_checksum = fingerprint.hash_of_sizes.clone();
         check_exclusions(&pipeline)?;

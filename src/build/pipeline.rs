@@ -232,6 +232,7 @@ impl Pipeline {
             inputs_checksum: String::new(),
             config: self.options.to_json()?,
             engine,
+            has_model_values: self.options.model.is_some(),
             counts: serde_json::Value::Null,
             checksum: CHECKSUM.into(),
             files: Default::default(),

@@ -32,6 +32,11 @@ pub(super) fn of_options(config: &Config, pipeline: &Pipeline) -> Vec<String> {
             "--extra time, rating, rank or last-move",
             "only records give these, so they stay unknown unless an input dataset has them",
         ),
+        (
+            !config.freeze.is_empty() && config.split.is_none(),
+            "--freeze",
+            "the dataset has no --split",
+        ),
         (config.no_check && is_go, "--no-check", "Go has no checks"),
         (config.no_handicap && !is_replay, "--no-handicap", "generated games have no handicap"),
         (config.from.is_some() && reads_only_datasets, "--from", "the inputs are datasets"),

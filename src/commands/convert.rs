@@ -35,6 +35,9 @@ pub(crate) fn convert(
 ) -> Result<(Summary, ExportCounts)> {
     let export = options.export;
     let inputs = &records.inputs;
+    if export.target.is_binary() {
+        inputs.require_results_of_games()?;
+    }
     let mut reporter = Reporter::new(observer, StopAt::when_skipping(options.strict));
     reporter.summary.warnings = warnings_for(inputs, options);
     let mut writer = GameWriter::new(options, inputs, stdout)?;

@@ -37,6 +37,9 @@ pub(crate) struct Manifest {
     pub config: serde_json::Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub engine: Option<serde_json::Value>,
+    /// Whether `value` has a model's estimates in place of the results of games.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_model_values: bool,
     /// The job's summary, without its size and time.
     #[serde(default)]
     pub counts: serde_json::Value,

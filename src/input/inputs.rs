@@ -93,6 +93,19 @@ impl Inputs {
         Ok(self)
     }
 
+    /// A teacher file has the result of each row's game. A model's value must not be rounded to one.
+    pub fn require_results_of_games(&self) -> Result<()> {
+        let Some(dataset) = self.datasets().find(|dataset| dataset.manifest.has_model_values)
+        else {
+            return Ok(());
+        };
+        Err(Error::data(format!(
+            "{} has a model's values in place of the games' results, which a teacher file needs; \
+             give --model and --to in one job, or use a layer and convert --labels",
+            dataset.name()
+        )))
+    }
+
     /// Where the inputs really are: each input, and the target of each link in an input folder.
     /// The paths are absolute and free of links. The first call walks all inputs.
     pub fn real_paths(&self) -> &[PathBuf] {

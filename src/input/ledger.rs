@@ -34,10 +34,12 @@ pub(crate) struct Ledger {
     /// Whether the job has `--append`. Another job lists only the files that may hold no games,
     /// because `games.jsonl` tells which games it has read.
     lists_all_files: bool,
+    /// The value of `--from`.
+    format: Option<Format>,
     earlier_contents: HashSet<u64>,
     earlier_stamps: HashSet<u64>,
-    /// The last length and content of each earlier file that may hold no games.
-    earlier_by_path: HashMap<String, (u64, u64)>,
+    /// The length and content of each earlier file that may hold no games, by its name without its folder.
+    earlier_by_name: HashMap<String, Vec<(u64, u64)>>,
     /// The new lines of `inputs.jsonl`.
     pub new_lines: Vec<u8>,
     pub passed_over: u64,
@@ -47,8 +49,12 @@ pub(crate) struct Ledger {
 
 impl Ledger {
     /// `earlier` is the dataset that the job adds to.
-    pub fn new(has_append: bool, earlier: Option<&Dataset>) -> Result<Self> {
-        let mut ledger = Self { lists_all_files: has_append, ..Self::default() };
+    pub fn new(
+        has_append: bool,
+        format: Option<Format>,
+        earlier: Option<&Dataset>,
+    ) -> Result<Self> {
+        let mut ledger = Self { lists_all_files: has_append, format, ..Self::default() };
         let Some(dataset) =
             earlier.filter(|dataset| dataset.manifest.more_files.contains_key(INPUTS))
         else {
@@ -62,7 +68,9 @@ impl Ledger {
             ledger.earlier_contents.insert(number(&line.content));
             ledger.earlier_stamps.extend(line.stamp.as_deref().map(number));
             if may_hold_no_games(&line.file) {
-                ledger.earlier_by_path.insert(line.file, (line.bytes, number(&line.content)));
+                let same_name =
+                    ledger.earlier_by_name.entry(last_part(&line.file).into()).or_default();
+                same_name.push((line.bytes, number(&line.content)));
             }
         }
         Ok(ledger)
@@ -70,7 +78,12 @@ impl Ledger {
 
     /// Whether the file is to be read. A file that may not be read is left to the reader to report.
     pub(super) fn admits_file(&mut self, path: &Path, name: &str, length: u64) -> Result<bool> {
-        if !self.lists_all_files && !may_hold_no_games(name) {
+        // A file that `--from` misnames is rejected. It is not listed, so that a later job reads it.
+        let is_misnamed = self
+            .format
+            .zip(formats::of_content_named(name))
+            .is_some_and(|(given, named)| given != named);
+        if !may_hold_no_games(name) && (is_misnamed || !self.lists_all_files) {
             return Ok(true);
         }
         match self.judge_file(path, name, length) {
@@ -87,20 +100,28 @@ impl Ledger {
             self.passed_over += 1;
             return Ok(false);
         }
-        if let Some(&(bytes, content)) = self.earlier_by_path.get(name)
-            && bytes < length
-            && content_of(path, bytes)? == content
-        {
-            self.grown_file = Some(name.into());
+        let content = content_of(path, length)?;
+        if !self.earlier_contents.contains(&content) {
+            for &(bytes, earlier) in self.earlier_by_name.get(last_part(name)).into_iter().flatten()
+            {
+                if bytes < length && content_of(path, bytes)? == earlier {
+                    self.grown_file = Some(name.into());
+                }
+            }
         }
-        Ok(self.admits(name, length, content_of(path, length)?, stamp))
+        Ok(self.admits(name, length, content, stamp))
     }
 
     /// The same for a dataset, which is known by the checksums of its shards.
     pub(super) fn admits_dataset(&mut self, dataset: &Dataset) -> bool {
         let checksums = dataset.shards().iter().flat_map(|shard| shard.checksums.values());
         let content = XxHash3_64::oneshot(checksums.cloned().collect::<String>().as_bytes());
-        self.admits(&dataset.name(), 0, content, None)
+        let name = dataset.name();
+        let is_new = self.admits(&name, 0, content, None);
+        if is_new && self.earlier_by_name.contains_key(last_part(&name)) {
+            self.grown_file = Some(name);
+        }
+        is_new
     }
 
     fn admits(&mut self, name: &str, bytes: u64, content: u64, stamp: Option<u64>) -> bool {
@@ -114,6 +135,10 @@ impl Ledger {
         push_json_line(&line, &mut self.new_lines);
         true
     }
+}
+
+fn last_part(path: &str) -> &str {
+    Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
 }
 
 /// Whether a file of this name may hold single positions, which `games.jsonl` does not list.

@@ -264,3 +264,29 @@ def test_no_symmetric_copy_of_an_old_position_is_added(kifuset, game):
     [summary] = kifuset.json("replay", "copies", "--append", "--json", "-o", "out")
     assert (summary["rows"], summary["removed"]["dedup"]) == (0, summary["positions"])
     assert summary["positions"] >= 12
+
+
+def test_files_that_a_wrong_from_has_rejected_can_be_added_later(kifuset):
+    kifuset("replay", GAMES / "game-1.csa", "--storage", "compact", "-o", "out")
+    kifuset("convert", GAMES / "game-2.csa", "--to", "usi", "-o", "a.usi")
+    kifuset("replay", GAMES / "game-3.csa", "a.usi", "--from", "usi", "--append", "-o", "out")
+    [summary] = kifuset.json("replay", GAMES / "game-3.csa", "--append", "--json", "-o", "out")
+    assert summary["games"] == 1
+
+
+def test_single_positions_that_are_added_again_are_reported(kifuset):
+    rows = kifuset("convert", GAMES, "--to", "psv").raw
+    (kifuset.folder / "a.psv").write_bytes(rows[:4000])
+    kifuset("replay", "a.psv", "--storage", "compact", "-o", "first")
+    kifuset("replay", "first", "--storage", "compact", "-o", "second")
+    (kifuset.folder / "a.psv").write_bytes(rows[:8000])
+    assert "has grown" in kifuset("replay", "./a.psv", "--append", "-o", "first").stderr
+    assert "has grown" in kifuset("replay", "first", "--append", "-o", "second").stderr
+    kifuset("convert", GAMES, "--to", "hcpe3", "-o", "a.hcpe3")
+    assert (
+        "no soft policy" in kifuset("replay", "a.hcpe3", "--append", "-o", "first", status=2).stderr
+    )
+    assert (
+        "is for datasets"
+        in kifuset("replay", GAMES, "--append", "--to", "psv", "-o", "a.psv", status=2).stderr
+    )

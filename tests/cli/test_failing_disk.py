@@ -43,6 +43,22 @@ def run_with_failure(kifuset, library, job, number, fault, *flags):
     )
 
 
+def failures_in_copies(kifuset, library, job, fault, *flags):
+    """Runs the job on `out`, a new copy of `before`, once for each operation that can fail.
+
+    Yields the operation's number, whether the job has failed, and words for an assertion.
+    """
+    for number in itertools.count(1):
+        shutil.rmtree(kifuset.folder / "out", ignore_errors=True)
+        shutil.copytree(kifuset.folder / "before", kifuset.folder / "out")
+        done = run_with_failure(kifuset, library, job, number, fault, *flags)
+        if "failed on purpose" not in done.stderr:
+            return
+        context = f"operation {number}: {done.stderr}"
+        assert done.returncode in ((-9,) if fault == "kill" else (0, 1)), context
+        yield number, done.returncode != 0, context
+
+
 def dataset_in(folder):
     """Returns the folder's files without those of an unfinished job."""
     found = files(folder) if folder.exists() else {}
@@ -157,15 +173,8 @@ def test_every_failure_of_an_append_leaves_the_old_dataset_whole(kifuset, librar
     sizes = [manifest(folder)["counts"]["rows"] for folder in (before, kifuset.folder / "whole")]
 
     failures = 0
-    for number in itertools.count(1):
-        shutil.rmtree(out, ignore_errors=True)
-        shutil.copytree(before, out)
-        done = run_with_failure(kifuset, library, job, number, fault, "-o", out)
-        if "failed on purpose" not in done.stderr:
-            break
-        context = f"operation {number}: {done.stderr}"
-        assert done.returncode in ((-9,) if fault == "kill" else (0, 1)), context
-        if done.returncode != 0:
+    for number, has_failed, context in failures_in_copies(kifuset, library, job, fault, "-o", out):
+        if has_failed:
             failures += 1
             assert files(out).items() >= old_shards.items(), context
             assert kifuset.json("verify", out, "--json")[-1]["rows"] in sizes, context
@@ -190,15 +199,8 @@ def test_every_failure_of_label_leaves_a_whole_dataset(kifuset, library, replace
     expected = files(out)
 
     failures = 0
-    for number in itertools.count(1):
-        shutil.rmtree(out)
-        shutil.copytree(before, out)
-        done = run_with_failure(kifuset, library, job, number, fault, *flags)
-        if "failed on purpose" not in done.stderr:
-            break
-        context = f"operation {number}: {done.stderr}"
-        assert done.returncode in ((-9,) if fault == "kill" else (0, 1)), context
-        if done.returncode != 0:
+    for _, has_failed, context in failures_in_copies(kifuset, library, job, fault, *flags):
+        if has_failed:
             failures += 1
             assert files(out).items() >= own_files.items(), context
             kifuset("verify", out)

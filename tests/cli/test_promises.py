@@ -19,6 +19,8 @@ from support.readback import load, manifest
 
 RELEASED = ROOT / "tests/released"
 DATASETS = sorted((RELEASED / "format-1").iterdir())
+# One that has grown, and one with layers.
+EXTENDED = sorted((RELEASED / "format-1-extended").iterdir())
 CHECKSUMS = json.loads((RELEASED / "checksums.json").read_text())
 SURFACE = json.loads((RELEASED / "surface.json").read_text())
 
@@ -44,6 +46,26 @@ def test_a_released_dataset_opens_whole(kifuset, folder):
     kifuset("replay", folder, "--augment", "none", "-o", "again")
     positions = load(kifuset.folder / "again")["position"]
     np.testing.assert_array_equal(positions, stored["position"][stored["symmetry"] == 0])
+
+
+@pytest.mark.parametrize("folder", EXTENDED, ids=lambda folder: folder.name)
+def test_a_released_dataset_opens_with_its_appends_and_layers(kifuset, folder):
+    kifuset("verify", folder)
+    about = manifest(folder)
+    opened = package.open(folder, None, extra=list(about.get("layers", {})))[:]
+    stored = {name: f"{name}.npy" for name in about["arrays"]}
+    for name, layer in about.get("layers", {}).items():
+        for array in layer["arrays"]:
+            stored[name if array == "values" else f"{name}.{array}"] = f"{name}.{array}.npy"
+    for key, name in stored.items():
+        parts = [np.load(folder / shard["path"] / name) for shard in about["shards"]]
+        np.testing.assert_array_equal(opened[key], np.concatenate(parts), err_msg=key)
+
+
+def test_a_released_dataset_knows_the_inputs_that_it_has(kifuset):
+    shutil.copytree(RELEASED / "format-1-extended/grown", kifuset.folder / "out")
+    [summary] = kifuset.json("replay", GAMES, "--append", "--json", "-o", "out")
+    assert (summary["added_before"], summary["rows"]) == (len(list(GAMES.iterdir())), 0)
 
 
 @pytest.mark.parametrize("job", CHECKSUMS)

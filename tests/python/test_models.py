@@ -6,6 +6,7 @@ import sys
 import cshogi
 import kifuset as package
 import numpy as np
+import onnx
 import pytest
 import torch
 
@@ -242,3 +243,26 @@ def test_options_that_do_not_fit_are_refused(tmp_path, options, words):
     with pytest.raises(ValueError, match=words):
         package.label(tmp_path, "net", **options)
     assert not list(tmp_path.glob(".*"))
+
+
+def test_a_models_value_does_not_become_a_games_result(tmp_path):
+    package.replay(GAMES, tmp_path / "plain", n=5)
+    model = model_for(package.open(tmp_path / "plain"))
+    package.replay(GAMES, tmp_path / "labelled", n=5, model=model)
+    package.replay(tmp_path / "labelled", tmp_path / "copy")
+    for name in "labelled", "copy":
+        for job in package.replay, package.convert:
+            with pytest.raises(package.DataError, match="a model's values"):
+                job(tmp_path / name, tmp_path / "out.psv", to="psv")
+
+
+def test_weights_in_a_file_of_their_own_tell_models_apart(tmp_path):
+    data = sampled(tmp_path / "data", n=5)
+    path = tmp_path / "net.onnx"
+    write_onnx(path, [data.shape], data.policy_size)
+    onnx.save(onnx.load(path), path, save_as_external_data=True, location="net.weights")
+    package.label(tmp_path / "data", "net", model=path)
+    weights = np.fromfile(tmp_path / "net.weights", np.float32)
+    (weights / 2).tofile(tmp_path / "net.weights")
+    with pytest.raises(ValueError, match="by another model"):
+        package.label(tmp_path / "data", "net", model=path)

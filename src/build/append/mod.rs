@@ -22,7 +22,10 @@ const DRAWS_PER_JOB: u64 = 1 << 40;
 
 /// The dataset that a job adds to. `None` if the job starts a dataset.
 pub(super) fn earlier_dataset(config: &Config) -> Result<Option<Arc<Dataset>>> {
-    let Some(folder) = config.output.as_deref().filter(|_| config.append) else { return Ok(None) };
+    let Some(folder) = config.output.as_deref().filter(|_| config.append && config.to.is_none())
+    else {
+        return Ok(None);
+    };
     let has_manifest = folder.join(MANIFEST).try_exists().cannot("read", folder)?;
     if !has_manifest {
         return Ok(None);
@@ -56,9 +59,10 @@ pub(super) fn grown_manifest(
         empty_split.is_none_or(|split| counts.splits.get(split) == Some(&0))
     });
     let entry = own.last_job();
-    let Manifest { files, more_files, .. } = own;
+    let Manifest { files, more_files, has_model_values, .. } = own;
     let mut manifest =
         Manifest { counts: counts.as_counts()?, files, more_files, ..earlier.clone() };
+    manifest.has_model_values |= has_model_values;
     manifest.appends.push(entry);
     Ok(manifest)
 }

@@ -1,6 +1,6 @@
 //! The options of an append, which are those of its dataset.
 
-use kifuset_core::{Error, Result};
+use kifuset_core::{ArrayName, Error, Result};
 use serde_json::{Map, Value};
 
 use crate::build::options::{BuildOptions, JobKind};
@@ -56,6 +56,15 @@ pub(in crate::build) fn require_same_options(dataset: &Dataset, job: &Pipeline) 
     let stored = Pipeline::new(options, manifest.game_id()?, &arrays, false)?.options.to_json()?;
     let given = job.options.to_json()?;
 
+    if job.has_soft_policy()
+        && !manifest.arrays.contains_key(&ArrayName::SOFT_OFFSETS)
+        && given["dedup"] == stored["dedup"]
+        && given["label"] == stored["label"]
+    {
+        return Err(refuse(
+            "it has no soft policy, but the new rows have one, as those of HCPE3 do".into(),
+        ));
+    }
     let keys = [&given, &stored].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
     for key in keys.filter(|key| !OWN_KEYS.contains(&key.as_str())) {
         let may_change = CHANGEABLE_KEYS.contains(&&**key) && !stored[key].is_null();

@@ -43,6 +43,7 @@ impl DrawSource {
         append_chunk: &AppendChunk,
     ) -> Result<Option<Job>> {
         let preview = Preview {
+            has_model_values: false,
             game: self.game,
             arrays: Vec::new(),
             stats: Some(&InputStats::default()),

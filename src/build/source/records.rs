@@ -52,6 +52,9 @@ impl RecordSource {
     pub fn open(options: &BuildOptions, context: &BuildContext) -> Result<Self> {
         let game = GameId::from_flags(options.game, options.size)?;
         let mut inputs = Inputs::new(&context.config.inputs, options.from, &context.outputs()?)?;
+        if options.to.is_some() {
+            inputs.require_results_of_games()?;
+        }
         inputs.feed = context.feed.clone();
         inputs.copies = copies_in_chunk(options);
         // The job checks this again. It is done here too, so that the user need not wait for the walk.
@@ -77,7 +80,8 @@ impl RecordSource {
                 "all splits of the input went to train; give its --split again to keep them apart";
             context.reporter.summary.warnings.push(warning.into());
         }
-        let mut ledger = Ledger::new(context.config.append, context.earlier.as_deref())?;
+        let mut ledger =
+            Ledger::new(context.config.append, context.config.from, context.earlier.as_deref())?;
         let mut state = ScanState::LookingForGame;
         let read = self.read_all(&mut state, &mut ledger, context, open_job, append_chunk);
         if inputs.feed.as_ref().is_some_and(Feed::has_dataset_rows) {
@@ -200,6 +204,11 @@ impl RecordSource {
             arrays.push(ArrayName::SOFT_OFFSETS);
         }
         let preview = Preview {
+            has_model_values: self
+                .records
+                .inputs
+                .datasets()
+                .any(|dataset| dataset.manifest.has_model_values),
             game: self.game.unwrap_or(found),
             arrays,
             stats: self.stats.as_ref(),
