@@ -76,7 +76,7 @@ pub(super) fn check_before_append(
             "another job has just changed {folder}; run this one again"
         )));
     }
-    // A sample that is run again would add more rows. Records are passed over in any case.
+    // Only `sample` needs this check, because it would add more rows. `replay` passes over its old inputs.
     let last = manifest.last_job();
     let is_same_sample = last.inputs.is_empty() && fingerprint.is_that_of(&last);
     if !resumes || !is_same_sample || earlier_attempt(dir)?.is_some() {

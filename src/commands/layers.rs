@@ -8,9 +8,7 @@ use kifuset_core::{ArrayName, ArraySpec, Error, Result, name_of};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::dataset::{
-    COLUMN, Checksums, Dataset, Layer, LayerWork, ShardEntry, total_rows, unfinished_layers,
-};
+use crate::dataset::{COLUMN, Checksums, Dataset, Layer, LayerWork, total_rows, unfinished_layers};
 use crate::exec::Observer;
 use crate::summary::counted;
 
@@ -114,8 +112,7 @@ pub(crate) fn add_column(
         }
         layer.shards = old.shards.clone();
     }
-    let missing: Vec<&ShardEntry> =
-        dataset.shards().iter().filter(|shard| !layer.shards.contains_key(&shard.path)).collect();
+    let missing = layer.missing_shards(dataset.shards());
     require_length(
         dataset,
         name,

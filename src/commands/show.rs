@@ -138,12 +138,12 @@ pub(crate) fn show_row(folder: &Path, number: u64, layer: Option<&str>) -> Resul
 
 fn labels_of_layers(dataset: &Dataset, number: u64) -> Result<BTreeMap<String, ShownLabels>> {
     let mut shown = BTreeMap::new();
+    let (entry, index) = dataset.locate(number)?;
     for (name, layer) in &dataset.manifest.layers {
-        let view = dataset.view_of_layer(name)?;
-        let (entry, index) = view.locate(number)?;
         if layer.is_column() || !layer.shards.contains_key(&entry.path) {
             continue;
         }
+        let view = dataset.view_of_layer(name)?;
         let mut rows = Rows::new(view.encoder.stride());
         ShardReader::open(&view, entry, false)?.read_row(
             index as usize,

@@ -34,9 +34,9 @@ impl GameOffsets {
 
     /// The lines of these games.
     pub fn read(&self, dataset: &Dataset, games: Range<usize>) -> Result<String> {
-        let (Some(&start), Some(&end)) = (self.0.get(games.start), self.0.get(games.end)) else {
-            return Err(Error::usage(format!("the dataset has only {} games", self.games())));
-        };
+        let too_few = || Error::usage(format!("the dataset has only {} games", self.games()));
+        let start = *self.0.get(games.start).ok_or_else(too_few)?;
+        let end = *self.0.get(games.end).ok_or_else(too_few)?;
         let path = dataset.folder().join(GAMES);
         let mut file = File::open(&path).cannot("read", &path)?;
         file.seek(SeekFrom::Start(start)).cannot("read", &path)?;

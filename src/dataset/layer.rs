@@ -64,9 +64,14 @@ impl Layer {
         self.arrays.contains_key(&COLUMN)
     }
 
+    /// Those of `shards` that the layer lacks.
+    pub fn missing_shards<'a>(&self, shards: &'a [ShardEntry]) -> Vec<&'a ShardEntry> {
+        shards.iter().filter(|shard| !self.shards.contains_key(&shard.path)).collect()
+    }
+
     /// How many rows of `shards` the layer lacks.
     pub fn missing_rows(&self, shards: &[ShardEntry]) -> u64 {
-        total_rows(shards.iter().filter(|shard| !self.shards.contains_key(&shard.path)))
+        total_rows(self.missing_shards(shards).into_iter())
     }
 
     /// What is wrong with the layer's entry in a manifest.

@@ -9,7 +9,7 @@ use kifuset_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::files::{INPUTS, MANIFEST, is_shard_path, is_side_file};
+use super::files::{INPUTS, MANIFEST, SPLITS, is_shard_path, is_side_file};
 use super::layer::{Layer, is_layer_name};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -77,6 +77,13 @@ pub(crate) struct ShardEntry {
     pub split: String,
     pub rows: u64,
     pub checksums: BTreeMap<ArrayName, String>,
+}
+
+impl ShardEntry {
+    /// The index of the shard's split in [`SPLITS`].
+    pub fn split_index(&self) -> usize {
+        SPLITS.iter().position(|&split| split == self.split).unwrap_or(0)
+    }
 }
 
 /// The keys that the manifest of every format version has.

@@ -28,8 +28,8 @@ pub(in crate::build) struct EarlierGames {
     keys: Vec<u64>,
 }
 
-/// What a record is known by: its moves, its index in its file, and the file's name without its
-/// folder. So it is known again after the folder has moved, or the file has grown.
+/// A hash of a game's moves, its index in its file, and the file's name without its folder.
+/// The key stays the same when the folder moves or the file grows.
 pub(in crate::build) fn game_key(file: &str, index: u64, hash: u128) -> u64 {
     let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
     let facts = [hash as u64, (hash >> 64) as u64, index].map(u64::to_le_bytes);

@@ -21,7 +21,7 @@ fn kind_of(manifest: &Manifest) -> JobKind {
 /// The options of the dataset's last job.
 fn stored_keys(manifest: &Manifest) -> Map<String, Value> {
     let mut keys = manifest.last_job().config.as_object().cloned().unwrap_or_default();
-    // A job that draws nothing at random would warn of a seed.
+    // The default seed is left out, because a job that uses no seed warns if it is given one.
     keys.retain(|key, value| !OWN_KEYS.contains(&&**key) && (key != "seed" || *value != 0));
     keys
 }

@@ -57,8 +57,7 @@ pub(crate) fn label(path: &Path, name: &str, mut context: BuildContext) -> Resul
     }
     let plan = LayerPlan { layer: layer.clone(), replaces };
     layer.shards = kept.map(|kept| kept.shards.clone()).unwrap_or_default();
-    let missing: Vec<&ShardEntry> =
-        dataset.shards().iter().filter(|shard| !layer.shards.contains_key(&shard.path)).collect();
+    let missing = layer.missing_shards(dataset.shards());
     if missing.is_empty() {
         if work.has_progress {
             // A job was stopped while it tidied up.

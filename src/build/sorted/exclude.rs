@@ -6,7 +6,7 @@ use kifuset_core::{ArrayName, BadRow, LabelColumn, Labels, Result, Rows};
 use super::row::Origin;
 use super::task::{ExcludeTask, TaskResult};
 use super::task_context::TaskContext;
-use crate::dataset::{Dataset, SPLITS, ShardReader};
+use crate::dataset::{Dataset, ShardReader};
 
 const BLOCK_ROWS: usize = 512;
 /// The pages of a shard are given back after this many rows.
@@ -25,7 +25,7 @@ pub(super) fn exclude(context: &TaskContext, task: ExcludeTask) -> Result<TaskRe
     for entry in dataset.shards().get(task.shards).unwrap_or_default() {
         arrays.iter().try_for_each(|array| dataset.verify_array(entry, array))?;
         let shard = ShardReader::map(&dataset, entry, &arrays)?;
-        let split = SPLITS.iter().position(|&split| split == entry.split).unwrap_or(0);
+        let split = entry.split_index();
         let origin =
             if task.is_appended_to { Origin::earlier(split as u8) } else { Origin::EXCLUDED };
         let shard_rows = entry.rows as usize;

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use kifuset_core::{Error, IoContext, Result};
+use kifuset_core::{Error, Result};
 use serde::Serialize;
 
+use super::cluster::absolute;
 use super::position_filter::PositionFilter;
 use super::row::FinalOrder;
 use super::task::{ExcludeTask, FINISHED, RunList, SCANNED, Task, TaskResult};
@@ -252,7 +253,7 @@ impl<'a, 'c> Stages<'a, 'c> {
 }
 
 fn exclude_tasks_of(dataset: &Dataset, path: &Path, is_appended_to: bool) -> Result<Vec<Task>> {
-    let path = std::path::absolute(path).cannot("find", path)?;
+    let path = absolute(path)?;
     let count = dataset.shards().len();
     let longest = dataset.shards().iter().map(|shard| shard.rows).max().unwrap_or(0).max(1);
     let per_task = EXCLUDED_ROWS_PER_TASK.div_ceil(longest) as usize;

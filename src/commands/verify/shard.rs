@@ -7,7 +7,7 @@ use kifuset_core::{Labels, MATE_EVAL, NO_GAME, Result, Row, Rows};
 
 use super::inspection::{Inspection, VerifyError};
 use super::leaks::RowAddress;
-use crate::dataset::{COLUMN, DerivedArrays, RowCheck, SPLITS, ShardEntry, ShardReader};
+use crate::dataset::{COLUMN, DerivedArrays, RowCheck, ShardEntry, ShardReader};
 use crate::exec::sort::{Run, RunBuffer, run_bytes};
 
 /// Only this many bad rows of a shard are shown. More would bury the errors of the other shards.
@@ -84,7 +84,7 @@ impl ShardChecker<'_> {
     fn check_rows(&mut self, shard: usize) -> Result<()> {
         let dataset = &self.inspection.dataset;
         let entry = &dataset.shards()[shard];
-        let split = SPLITS.iter().position(|&split| split == entry.split).unwrap_or(0);
+        let split = entry.split_index();
         let reader = match ShardReader::open(dataset, entry, false) {
             Ok(reader) => reader,
             // A layer's rows need the shard's own arrays too.

@@ -153,7 +153,9 @@ pub(super) fn read_start<'a, V: Variant>(
     let mut fields = words.clone().skip_while(|&word| word == "sfen" || word == "fen");
     let notation = Notation::after_keyword(words, usual);
     let least_fields = if notation == Notation::Sfen { 3 } else { 2 };
-    let (Some(board), Some(_)) = (fields.next(), fields.nth(least_fields - 2)) else {
+    let board = fields.next();
+    let has_enough_fields = fields.nth(least_fields - 2).is_some();
+    let Some(board) = board.filter(|_| has_enough_fields) else {
         let why = "expected startpos, or a board, b or w, and the hands";
         return Err(ParseError::syntax(0..text.len(), why));
     };
