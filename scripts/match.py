@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
-"""Plays two players against each other, and prints the first one's score.
+"""Plays two players against each other, and prints the first one's score and Elo.
 
-A player is `random`, `search` (the built-in one), the file of a network that scripts/train.py
-saved, or a USI engine. A network plays its top legal move. Each random opening is played twice,
-with the sides changed, and every player sees only the current position. @FILE stands for the
-arguments in it.
+A player is `random`, `search` (the built-in one), a USI engine, or a network: an ONNX file, or a
+.pt file from scripts/loop.py or scripts/train.py. Each random opening is played twice, with the
+sides changed. Every player sees the game's moves. @FILE stands for the arguments in it.
 """
 
 import argparse
@@ -12,26 +11,15 @@ import json
 import random
 import shlex
 import sys
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from kifuset import Board
+from arena import Player, play_match, random_openings, random_player, search_player
+from kifuset import Board, TreeSearch
 from kifuset._native import MoveChooser
 
-MAX_MOVES = 512
-GAMES = ["shogi", "gorogoro", "gorogoro-plus", "minishogi", "judkins"]
-BLACK_SCORES = {"black": 1.0, "draw": 0.5, "white": 0.0}
-
-# A player takes a list of boards and returns a move for each. All games advance together, so a
-# network gets whole batches.
-Player = Callable[[list[Board]], list[str]]
-
-
-def random_player(dice: random.Random) -> Player:
-    return lambda boards: [dice.choice(sorted(board.legal_moves())) for board in boards]
+GAMES = ["shogi", "gorogoro", "gorogoro-plus", "minishogi", "judkins", "go"]
 
 
 def labelling_player(game: str, threads: int, **options: Any) -> Player:
@@ -40,71 +28,20 @@ def labelling_player(game: str, threads: int, **options: Any) -> Player:
 
     def play(boards: list[Board]) -> list[str]:
         with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(chooser.choose, map(Board.sfen, boards)))
+            return list(pool.map(chooser.choose, map(Board.usi, boards)))
 
     return play
 
 
-def network_player(path: Path) -> Player:
-    import torch
-    from train import Network
+def network_player(path: Path, simulations: int, arguments: argparse.Namespace) -> Player:
+    if path.suffix == ".onnx":
+        search = TreeSearch(path, simulations, encoding=arguments.encoding, view=arguments.view)
+        return search_player(search)
+    # Only these files need PyTorch, which is slow to import.
+    from network import load
 
-    saved = torch.load(path, map_location="cpu")
-    network = Network(**saved["network"])
-    network.load_state_dict(saved["weights"])
-    network.eval()
-    encoding = saved["encoding"]
-
-    @torch.no_grad()
-    def play(boards: list[Board]) -> list[str]:
-        planes = np.stack(
-            [board.encode(encoding, view="mover", dtype="float32") for board in boards]
-        )
-        masks = np.stack([board.legal_mask(encoding, view="mover") for board in boards])
-        logits = network(torch.from_numpy(planes))[0].numpy()
-        labels = np.where(masks, logits, -np.inf).argmax(axis=1)
-        pairs = zip(boards, labels, strict=True)
-        return [board.decode_move(label, encoding, view="mover") for board, label in pairs]
-
-    return play
-
-
-def black_score(board: Board) -> float | None:
-    """Returns Black's score as 1, 0.5 or 0, or `None` if the game is not over."""
-    if outcome := board.outcome():
-        return BLACK_SCORES[outcome.winner]
-    return 0.5 if board.ply >= MAX_MOVES else None
-
-
-def advance(boards: list[Board], player: Player) -> None:
-    """Lets `player` make one move on each board."""
-    if boards:
-        for board, move in zip(boards, player(boards), strict=True):
-            board.push(move)
-
-
-def play(
-    start: Board, players: list[Player], pairs: int, opener: Player, plies: int
-) -> list[float]:
-    """Plays each of `pairs` openings twice, and returns the first player's score in each game."""
-    openings: list[Board] = []
-    while len(openings) < pairs:
-        fresh = [start.copy() for _ in range(pairs - len(openings))]
-        for _ in range(plies):
-            advance(fresh, opener)
-            fresh = [board for board in fresh if not board.is_game_over()]
-        openings += fresh
-    # The first player is Black in open_games[0], and White in open_games[1].
-    open_games = [[board.copy() for board in openings] for _ in players]
-    scores = []
-    while any(open_games):
-        for color, games in enumerate(open_games):
-            advance(games, players[(plies + color) % 2])
-            results = [black_score(board) for board in games]
-            scores += [abs(color - result) for result in results if result is not None]
-            games[:] = [game for game, result in zip(games, results, strict=True) if result is None]
-        plies += 1
-    return scores
+    network, encoding = load(path)
+    return search_player(TreeSearch(network, simulations, encoding=encoding, view="mover"))
 
 
 class Parser(argparse.ArgumentParser):
@@ -112,46 +49,55 @@ class Parser(argparse.ArgumentParser):
         return shlex.split(arg_line, comments=True)
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = Parser(description=__doc__, fromfile_prefix_chars="@")
-    parser.add_argument("players", nargs=2, metavar="PLAYER")
-    parser.add_argument("--game", default="gorogoro", choices=GAMES)
-    parser.add_argument("--games", type=int, default=200, help="an even number")
-    parser.add_argument("--nodes", type=int, default=1000, help="for the search and an engine")
-    parser.add_argument("--engine-option", action="append", default=[], metavar="NAME=VALUE")
-    parser.add_argument("--opening-plies", type=int, default=4, choices=range(21), metavar="0..20")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--seed", type=int, default=0)
+    add = parser.add_argument
+    add("players", nargs=2, metavar="PLAYER")
+    add("--game", default="gorogoro", choices=GAMES)
+    add("--size", type=int, help="of a Go board")
+    add("--games", type=int, default=200, help="an even number")
+    add("--nodes", type=int, default=1000, help="for the search and an engine")
+    add("--simulations", type=int, default=0, help="for a network; 0 plays its top legal move")
+    add("--second-simulations", type=int, metavar="SIMULATIONS", help="default: --simulations")
+    add("--encoding", help="of an ONNX network")
+    add("--view", default="mover", choices=["mover", "absolute"], help="of an ONNX network")
+    add("--engine-option", action="append", default=[], metavar="NAME=VALUE")
+    add("--opening-plies", type=int, default=4, choices=range(21), metavar="0..20")
+    add("--max-moves", type=int, default=512, help="a game of this length is a draw")
+    add("--threads", type=int, default=1, help="for the search and an engine")
+    add("--seed", type=int, default=0)
     arguments = parser.parse_args()
     if arguments.games < 2 or arguments.games % 2:
         parser.error("--games takes an even number, at least 2")
+    if arguments.second_simulations is None:
+        arguments.second_simulations = arguments.simulations
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
     game = arguments.game
     dice = random.Random(arguments.seed)
     search = {"nodes": arguments.nodes, "threads": arguments.threads}
 
-    def player(name: str) -> Player:
+    def player(name: str, simulations: int) -> Player:
         if name == "random":
             return random_player(dice)
         if name == "search":
             return labelling_player(game, label="search", **search)
-        if name.endswith(".pt"):
-            return network_player(Path(name))
+        if name.endswith((".pt", ".onnx")):
+            return network_player(Path(name), simulations, arguments)
         options = arguments.engine_option
         return labelling_player(game, label="usi", engine=name, engine_option=options, **search)
 
     try:
-        players = [player(name) for name in arguments.players]
-        scores = play(
-            Board(game=game),
-            players,
-            arguments.games // 2,
-            player("random"),
-            arguments.opening_plies,
-        )
+        first = player(arguments.players[0], arguments.simulations)
+        second = player(arguments.players[1], arguments.second_simulations)
+        start = Board(game=game, size=arguments.size)
+        openings = random_openings(start, arguments.games // 2, arguments.opening_plies, dice)
+        print(play_match(first, second, openings, arguments.max_moves))
     except (OSError, ValueError) as error:
         sys.exit(f"error: {error}")
-    wins, draws, losses = map(scores.count, (1, 0.5, 0))
-    print(f"wins {wins}, draws {draws}, losses {losses}: {sum(scores) / len(scores):.1%}")
 
 
 if __name__ == "__main__":

@@ -11,41 +11,11 @@ from pathlib import Path
 
 import torch
 from kifuset.torch import Loader
-from torch import Tensor, nn
+from network import Network, save
+from torch import Tensor
 from torch.nn import functional
 
 HELD_OUT_EVERY = 10
-
-
-def convolution(inputs: int, outputs: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs)
-    )
-
-
-class Network(nn.Module):
-    def __init__(
-        self, shape: tuple[int, int, int], policy_size: int, width: int, depth: int
-    ) -> None:
-        super().__init__()
-        planes, ranks, files = shape
-        self.stem = convolution(planes, width)
-        self.blocks = nn.ModuleList(
-            nn.Sequential(convolution(width, width), nn.ReLU(), convolution(width, width))
-            for _ in range(depth)
-        )
-        # A label is a kind of move and a square, so the policy is one plane for each kind.
-        self.policy = nn.Conv2d(width, policy_size // (ranks * files), 3, padding=1)
-        self.policy_bias = nn.Parameter(torch.zeros(policy_size))
-        self.value = nn.Sequential(
-            nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(width, 1), nn.Tanh()
-        )
-
-    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.stem(planes).relu()
-        for block in self.blocks:
-            features = (features + block(features)).relu()
-        return self.policy(features).flatten(1) + self.policy_bias, self.value(features).squeeze(1)
 
 
 def rows_of(batch: dict[str, Tensor], held_out: bool) -> dict[str, Tensor]:
@@ -132,21 +102,13 @@ def main() -> None:
     )
     if not any((batch["policy"] >= 0).any() and (batch["game"] >= 0).any() for batch in loader):
         parser.error("the dataset needs policy labels, and games to hold out")
-    sizes = {
-        "shape": loader.shape,
-        "policy_size": loader.policy_size,
-        "width": arguments.width,
-        "depth": arguments.depth,
-    }
-    network = Network(**sizes)
+    network = Network(loader.shape, loader.policy_size, arguments.width, arguments.depth)
     network.to(arguments.device)
     train(network, loader, arguments.steps)
     score(network, loader)
     if arguments.save:
         manifest = json.loads((arguments.dataset / "manifest.json").read_text())
-        encoding = arguments.encoding or manifest["encoding"]
-        saved = {"network": sizes, "encoding": encoding, "weights": network.state_dict()}
-        torch.save(saved, arguments.save)
+        save(network, arguments.encoding or manifest["encoding"], arguments.save)
 
 
 if __name__ == "__main__":

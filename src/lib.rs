@@ -46,8 +46,8 @@ pub mod cli;
 use build::{BuildContext, JobKind};
 pub use config::{Config, Dedup, Extra};
 pub use kifuset_core::{
-    Augment, Color, Encoding, Error, ErrorKind, Format, GameName, Label, Method, Outcome, Storage,
-    TeacherFormat, View,
+    AtLimit, Augment, Color, Encoding, Error, ErrorKind, Format, GameName, Label, Method, Outcome,
+    Storage, TeacherFormat, View,
 };
 pub use library::{Batch, Dataset, Record, RecordMove, Records, Row, read};
 /// The version of `ndarray` that the arrays of a [`Batch`] are from.

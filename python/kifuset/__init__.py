@@ -7,12 +7,13 @@ from ._board import Board
 from ._commands import augment, check, convert, count, info, report, search, verify
 from ._data import Data, open
 from ._encoding import decode_move, encode, legal_moves
-from ._jobs import replay, run, sample
+from ._jobs import replay, run, sample, selfplay
 from ._layers import add_column, label, layers, remove_layer
 from ._loader import Loader
 from ._native import VERSION as __version__
 from ._native import DataError, Move
 from ._records import Record, Records, read
+from ._search import TreeSearch
 from ._summary import Summary
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Record",
     "Records",
     "Summary",
+    "TreeSearch",
     "__version__",
     "add_column",
     "augment",
@@ -44,6 +46,7 @@ __all__ = [
     "run",
     "sample",
     "search",
+    "selfplay",
     "verify",
 ]
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _convert, _native
+from ._convert import Path
+from ._model import Network
 from ._options import Count, Encoding, Game, View
 
 
@@ -157,8 +159,29 @@ class Board:
         copies = self._native.symmetries()
         return {name: self._wrap(copy, self._encoding, self._view) for name, copy in copies}
 
-    def search(self, nodes: Count | None = None, depth: int | None = None) -> SearchResult:
-        """Runs the search of `--label search`. Without any limit, it takes 500 nodes."""
+    def search(
+        self,
+        nodes: Count | None = None,
+        depth: int | None = None,
+        *,
+        model: Path | Network | None = None,
+        simulations: int | None = None,
+        encoding: Encoding | None = None,
+        view: View | None = None,
+    ) -> SearchResult:
+        """Runs the search of `--label search`. Without any limit, it takes 500 nodes.
+
+        With a `model`, it runs a `TreeSearch` instead, which the later arguments are for.
+        """
+        if model is not None:
+            from ._search import TreeSearch
+
+            if nodes is not None or depth is not None:
+                raise ValueError("nodes and depth do not limit a model's search; use simulations")
+            found = TreeSearch(model, simulations, encoding=encoding, view=view).analyse(self)
+            return SearchResult(found.move, found.eval)
+        if (simulations, encoding, view) != (None, None, None):
+            raise ValueError("simulations, encoding and view need a model")
         return SearchResult(*self._native.search(None if nodes is None else str(nodes), depth))
 
     def solve_mate(self, plies: int = 5) -> Mate | None:
@@ -166,13 +189,19 @@ class Board:
         mate = self._native.solve_mate(plies)
         return None if mate is None else Mate(*mate)
 
-    def _encoder(
-        self, encoding: Encoding | None, view: View | None, dtype: str | None = None
-    ) -> _native.Encoder:
+    def _planes(
+        self, encoding: Encoding | None, view: View | None
+    ) -> tuple[Encoding | None, View | None]:
+        """The given encoding and view, or else the board's own."""
         # The board's own view need not suit another encoding.
         if view is None and encoding in (None, self._encoding or "pieces"):
             view = self._view
-        return encoder_for(*self._native.id(), encoding or self._encoding, view, dtype)
+        return encoding or self._encoding, view
+
+    def _encoder(
+        self, encoding: Encoding | None, view: View | None, dtype: str | None = None
+    ) -> _native.Encoder:
+        return encoder_for(*self._native.id(), *self._planes(encoding, view), dtype)
 
     def encode(
         self,

@@ -34,6 +34,5 @@ class Host(Cluster):
 
     def __exit__(self, kind: object = None, *_: object) -> None:
         super().__exit__()
-        # The job has seen only the text of the model's exception. The caller gets the exception.
-        if kind is DataError and self.model is not None and self.model.raised is not None:
-            raise self.model.raised from self.model.raised.__cause__
+        if kind is DataError and self.model is not None:
+            self.model.raise_again()

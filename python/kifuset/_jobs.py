@@ -11,7 +11,8 @@ from ._call import paths_or_feed
 from ._convert import Path
 from ._host import Host
 from ._messages import Progress, warn
-from ._options import Count, ReplayOptions, RunOptions, SampleOptions
+from ._model import Network
+from ._options import Count, ReplayOptions, RunOptions, SampleOptions, SelfplayOptions
 from ._records import Inputs
 from ._summary import Summary
 
@@ -69,9 +70,23 @@ def job(
 
 
 @with_options(SampleOptions)
-def sample(n: Count, output: Path, **flags: Unpack[SampleOptions]) -> Summary:
-    """Writes `n` random legal positions, and their symmetric copies, to the folder `output`."""
+def sample(n: Count | None, output: Path, **flags: Unpack[SampleOptions]) -> Summary:
+    """Writes `n` random legal positions, and their symmetric copies, to the folder `output`.
+
+    `n` may be `None` if `games` is given.
+    """
     return job("sample", None, {"n": n, "output": output, **flags})
+
+
+@with_options(SelfplayOptions)
+def selfplay(
+    model: Path | Network | None, output: Path, **flags: Unpack[SelfplayOptions]
+) -> Summary:
+    """Lets a network play `games` games against itself, and writes them to the folder `output`.
+
+    If `model` is `None`, the built-in search or the `engine` plays.
+    """
+    return job("sample", None, {**flags, "method": "selfplay", "model": model, "output": output})
 
 
 @with_options(ReplayOptions)

@@ -60,6 +60,13 @@ class Model:
     def call(self, planes: Floats) -> Any:
         return self.network(planes)
 
+    def raise_again(self) -> None:
+        """Raises the network's exception, if it had one. Native code passes on only its text."""
+        raised = self.raised
+        self.raised = None
+        if raised is not None:
+            raise raised from raised.__cause__
+
     def answer(self, planes: Floats, policy_size: int) -> tuple[Floats, Floats]:
         try:
             answer = self.call(planes)

@@ -44,6 +44,13 @@ class MoveChooser:
     def choose(self, position: str) -> str: ...
 
 @final
+class TreeSearch:
+    def __new__(cls, model: object, board: Board, options: str) -> Self: ...
+    def search(
+        self, boards: list[Board], first_draw: int
+    ) -> list[tuple[str | None, float, list[tuple[str, float]]]]: ...
+
+@final
 class Encoder:
     def __new__(cls, options: str) -> Self: ...
 

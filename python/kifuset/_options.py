@@ -27,6 +27,7 @@ Format = Literal[
 TeacherFormat = Literal["psv", "hcpe"]
 Method = Literal["playout", "uniform", "reachable", "selfplay"]
 Label = Literal["record", "search", "none", "mate", "usi", "model"]
+AtLimit = Literal["unknown", "draw", "eval"]
 Dedup = Literal["first", "merge"]
 Encoding = Literal[
     "pieces",
@@ -84,17 +85,15 @@ class JobOptions(TypedDict, total=False):
     """An option of the engine; MultiPV=N gives a soft policy. May be repeated"""
     engine_timeout: Option[float]
     """How long the engine may take over one answer before it is restarted (default: 60)"""
-    model: Option[Path | Network]
-    """A network that labels the positions: an ONNX file, or in Python also a function or a
-    module"""
     model_encoding: Option[Encoding]
     """The planes that the model reads (default: the dataset's)"""
     model_view: Option[View]
     """The view of those planes (default: the dataset's)"""
     batch_size: Option[int]
-    """How many rows the model gets at a time (default: 1024)"""
+    """How many rows the model gets at a time (default: 1024; 256 in selfplay)"""
     top_k: Option[int]
-    """How many of the model's best moves become the soft policy; 0 for none (default: 8)"""
+    """How many of the model's best moves become the soft policy; 0 for none (default: 8; all in
+    selfplay)"""
     scale: Option[float]
     """A model's win rate p becomes the eval SCALE * ln(p / (1 - p)) (default: 600)"""
     min_rating: Option[float]
@@ -167,15 +166,55 @@ class JobOptions(TypedDict, total=False):
     """Print no progress and no summary"""
 
 
-class SampleOptions(JobOptions, total=False):
+class ModelOption(TypedDict, total=False):
+    """The option that `selfplay` takes as its first argument."""
+
+    model: Option[Path | Network]
+    """A network that labels positions or plays selfplay: an ONNX file, or in Python also a
+    function or a module"""
+
+
+class CountOption(TypedDict, total=False):
+    """The option that `sample` takes as its first argument."""
+
+    n: Option[Count]
+    """How many positions to take, like 1e6 or 10M, before filters, deduplication and
+    augmentation"""
+
+
+class PlayOptions(JobOptions, total=False):
+    """The options for the games that kifuset plays."""
+
+    opening_plies: Option[Range]
+    """For selfplay: how many random moves open a game (default: 6..12; none with --model or
+    --start)"""
+    games: Option[Count]
+    """How many games to play, in place of -n"""
+    start: Option[Path]
+    """For selfplay: records, a book or a dataset to take the opening positions from"""
+    start_ply: Option[Range]
+    """Take the positions of --start after this many moves (default: 8..24; a book line's end)"""
+    simulations: Option[int]
+    """For selfplay by a model: the size of its search for each move (default: 32)"""
+    temperature: Option[float]
+    """For selfplay: how much the moves vary; 0 plays the best one (default: 0; 1 with --model)"""
+    max_moves: Option[int]
+    """For selfplay: stop a game after this many moves (default: 512)"""
+    at_limit: Option[AtLimit]
+    """For selfplay: the result of a game that reaches --max-moves (default: unknown)"""
+    save_records: bool | None
+    """Also write the generated games to DIR/records.usi"""
+
+
+class SelfplayOptions(PlayOptions, CountOption, total=False):
+    """The options of `selfplay`."""
+
+
+class SampleOptions(PlayOptions, ModelOption, total=False):
     """The options of `sample`."""
 
     method: Option[Method]
     """How positions are drawn (default: playout; uniform under a constraint)"""
-    opening_plies: Option[Range]
-    """For selfplay: how many random moves open a game (default: 6..12)"""
-    save_records: bool | None
-    """Also write the generated games to DIR/records.usi"""
     material: Option[str]
     """Exactly the pieces that each side owns, in SFEN's letters, like GS2Pg3p"""
     no_hands: bool | None
@@ -186,12 +225,9 @@ class SampleOptions(JobOptions, total=False):
     """How many pieces stand on the board, kings included"""
 
 
-class ReplayOptions(JobOptions, total=False):
+class ReplayOptions(JobOptions, ModelOption, CountOption, total=False):
     """The options of `replay`."""
 
-    n: Option[Count]
-    """How many positions to take, like 1e6 or 10M, before filters, deduplication and
-    augmentation"""
     from_: Option[Format]
     """The records' format (default: told from the content)"""
     all_results: bool | None

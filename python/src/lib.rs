@@ -9,6 +9,7 @@ mod move_names;
 mod output;
 mod record_move;
 mod records;
+mod search;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -167,6 +168,8 @@ mod _native {
     use super::record_move::Move;
     #[pymodule_export]
     use super::records::{Record, RecordStream};
+    #[pymodule_export]
+    use super::search::TreeSearch;
     #[pymodule_export]
     use super::{
         DataError, MoveChooser, add_column, command, encode, is_usi_line, job, job_flags, label,

@@ -14,7 +14,7 @@ pub use crate::cli::PythonHost;
 pub use crate::commands::OutputFile;
 pub use crate::exec::Cluster;
 pub use crate::input::{Feed, FeedItem, SavedRecord};
-pub use crate::library::{Board, ReadItem, RecordStream, SavedBoard};
+pub use crate::library::{Analysis, Board, ReadItem, RecordStream, SavedBoard, TreeSearch};
 pub use crate::load::{
     ArrayMemory, Epoch, NamedArray, PositionEncoder, Sampling, SplitReader, encode, legal_moves,
 };

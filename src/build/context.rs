@@ -95,9 +95,10 @@ impl<'a> BuildContext<'a> {
         OutputCheck::new(&files.hidden_folder(), &self.config, &find_inputs)
     }
 
-    /// The inputs, together with the datasets of `--exclude`.
+    /// The inputs, together with the datasets of `--exclude` and the file of `--start`.
     pub(super) fn all_inputs(&self) -> Result<Inputs> {
-        let read = [&self.config.inputs[..], &self.config.exclude].concat();
+        let read =
+            [&self.config.inputs[..], &self.config.exclude, self.config.start.as_slice()].concat();
         Inputs::new(&read, None, &self.outputs()?)
     }
 }

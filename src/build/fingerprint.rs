@@ -25,7 +25,7 @@ pub(super) struct JobFingerprint {
     work_format: u32,
     config: Value,
     pub inputs: Vec<String>,
-    /// A hash of the paths and sizes of the inputs, the excluded datasets and the engine.
+    /// A hash of the paths and sizes of the inputs, the excluded datasets, the engine and `--start`.
     pub hash_of_sizes: String,
     /// The same with their times of change. `None` if an input is a pipe.
     hash_with_times: Option<u64>,
@@ -52,7 +52,8 @@ impl JobFingerprint {
         plan: Plan,
     ) -> Result<Self> {
         let engine = config.engine.iter().filter(|engine| engine.is_file());
-        let others: Vec<PathBuf> = config.exclude.iter().chain(engine).cloned().collect();
+        let others: Vec<PathBuf> =
+            config.exclude.iter().chain(engine).chain(&config.start).cloned().collect();
         let others = Inputs::new(&others, None, &[])?.stats()?.unwrap_or_default();
         let sizes =
             inputs.map_or(0, |inputs| inputs.hash_of_sizes) ^ others.hash_of_sizes.rotate_left(1);

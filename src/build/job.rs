@@ -10,6 +10,7 @@ use super::fingerprint::JobFingerprint;
 use super::output::Output;
 use super::pipeline::{Pipeline, Plan};
 use super::sorted::{JobSpec, Spill};
+use super::source::save_starts;
 use super::stream::ShardStream;
 use super::warnings;
 use crate::dataset::{Dataset, Manifest, OutputCheck};
@@ -92,6 +93,9 @@ impl Job {
                 &preview.arrays,
                 executor.budget.task_memory,
             )?;
+            if let Some(starts) = &options.generate.sampler.selfplay.start_positions {
+                save_starts(starts, &output.target.work)?;
+            }
             cluster.work = spec.save(&output.target.work)?;
         }
         let sink = if pipeline.plan != Plan::Stream {

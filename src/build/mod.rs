@@ -62,8 +62,8 @@ use crate::summary::Summary;
 pub(crate) fn build(kind: JobKind, mut context: BuildContext) -> Result<Summary> {
     context.join_dataset(kind)?;
     let model = open_model(Rc::make_mut(&mut context.config), context.models)?;
-    let options = BuildOptions::new(&context.config, kind)?;
-    let source = Source::open(&options, &context)?;
+    let mut options = BuildOptions::new(&context.config, kind)?;
+    let source = Source::open(&mut options, &mut context)?;
 
     // 1. Only the first good record tells which game the inputs hold, and a pipe cannot be read
     //    twice. So the source calls this once, as soon as it knows the game.

@@ -1,12 +1,12 @@
 //! [`MoveChooser`]: a labeller that lasts, for `scripts/match.py`.
 
-use kifuset_core::{Error, GameId, GameName, Labels, Result, Rows};
+use kifuset_core::{Error, GameId, GameName, Result};
 
 use super::options::{BuildOptions, JobKind};
 use super::pipeline::Pipeline;
 use crate::config::Config;
 
-/// Chooses moves as `replay --label` would. An engine keeps running between the calls.
+/// Chooses moves as the players of self-play do. An engine keeps running between the calls.
 pub struct MoveChooser(Pipeline);
 
 impl MoveChooser {
@@ -21,18 +21,20 @@ impl MoveChooser {
         Pipeline::new(options, game, &[], false).map(Self)
     }
 
-    /// The move for a position. It is an error if the labeller gives none.
+    /// The move after `POSITION [moves ...]`. It is an error if the labeller gives none.
     pub fn choose(&self, text: &str) -> Result<String, Error> {
         let Self(pipeline) = self;
-        let position = pipeline.game.parse_position(text).map_err(Error::data)?;
-        let mut rows = Rows::new(pipeline.stride);
-        rows.push(&position[..pipeline.stride], Labels::UNKNOWN, &[]);
-        let mut events = Vec::new();
-        if let Some(labeller) = pipeline.labeller()? {
-            labeller.label(&mut rows, &mut events)?;
+        let referee = pipeline.game.referee();
+        let (mut line, moves) = referee.parse_start(text).map_err(Error::data)?;
+        for name in moves {
+            let code = referee.parse_move(name).map_err(Error::data)?;
+            referee.play(&mut line, code).map_err(Error::data)?;
         }
-        pipeline.check_events(&events)?;
-        let chosen = pipeline.game.move_text(&position, rows.labels()[0].move_code);
+        let mut events = Vec::new();
+        let labeller = pipeline.labeller()?.ok_or_else(|| Error::usage("there is no player"))?;
+        let code = labeller.move_after(line.view(), &mut events)?;
+        pipeline.check_events(&events.into_iter().map(|event| (0, event)).collect::<Vec<_>>())?;
+        let chosen = pipeline.game.move_text(line.last().position, code);
         chosen.ok_or_else(|| Error::data(format!("the player gave no move for {text}")))
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use kifuset_core::{
     Encoding, Error, Format, GameName, GenerateOptions, IntRange, Label, LabelOptions, Method,
-    Result, SamplerOptions, TeacherFormat,
+    Result, SamplerOptions, SelfplayOptions, TeacherFormat,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,7 +15,7 @@ use super::filter::{DropReason, Filters};
 use crate::config::{Config, Dedup, Extra};
 use crate::dataset::{ArrayOptions, SPLITS, SplitRatios};
 use crate::input::is_stdin;
-use crate::model::ModelOptions;
+use crate::model::{ModelOptions, model_plays};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum JobKind {
@@ -41,6 +41,7 @@ pub(super) struct BuildOptions {
     pub game: Option<GameName>,
     pub size: Option<u8>,
     pub n: Option<u64>,
+    pub games: Option<u64>,
     pub from: Option<Format>,
     pub to: Option<TeacherFormat>,
     #[serde(flatten)]
@@ -82,6 +83,7 @@ impl BuildOptions {
             game: config.game,
             size: config.size,
             n: config.n.map(NonZeroU64::get),
+            games: config.games.map(NonZeroU64::get),
             from: config.from,
             to: config.to,
             generate: generate_options(config, kind)?,
@@ -164,7 +166,11 @@ fn refuse_conflicts(config: &Config, kind: JobKind) -> Result<()> {
         ),
         (config.append && config.to.is_some(), "--append is for datasets, not for --to"),
         (!config.freeze.is_empty() && !config.append, "--freeze needs --append"),
-        (is_sample && config.n.is_none(), "sample needs -n, the number of positions"),
+        (
+            is_sample && config.n.is_none() && config.games.is_none(),
+            "sample needs -n, the number of positions, or --games",
+        ),
+        (is_replay && config.games.is_some(), "--games is for sample"),
         (is_sample && !config.inputs.is_empty(), "sample takes no inputs; replay reads records"),
         (is_sample && config.from.is_some(), "--from is for replay"),
         (is_sample && config.all_results, "--all-results is for replay"),
@@ -193,8 +199,20 @@ fn generate_options(config: &Config, kind: JobKind) -> Result<GenerateOptions> {
     let range = |flag, text: &Option<String>| {
         text.as_deref().map(|text| IntRange::parse(flag, text)).transpose()
     };
-    let sampler = SamplerOptions {
+    let mut selfplay = SelfplayOptions {
         opening_plies: range("--opening-plies", &config.opening_plies)?,
+        start: config.start.clone(),
+        start_ply: range("--start-ply", &config.start_ply)?,
+        temperature: config.temperature,
+        max_moves: config.max_moves,
+        at_limit: config.at_limit,
+        start_positions: None,
+        model_plays: model_plays(config),
+    };
+    selfplay.resolve(config.method == Some(Method::Selfplay))?;
+    let model_label = if selfplay.model_plays { Label::Record } else { Label::Model };
+    let sampler = SamplerOptions {
+        selfplay,
         save_records: config.save_records,
         material: config.material.clone(),
         no_hands: config.no_hands,
@@ -204,7 +222,7 @@ fn generate_options(config: &Config, kind: JobKind) -> Result<GenerateOptions> {
         starting_pieces: is_minimal(config),
     };
     let mut labels = LabelOptions {
-        label: config.label.or(config.model.as_ref().map(|_| Label::Model)),
+        label: config.label.or(config.model.as_ref().map(|_| model_label)),
         nodes: config.nodes.map(NonZeroU64::get),
         depth: config.depth,
         plies: config.plies,
@@ -225,5 +243,9 @@ fn generate_options(config: &Config, kind: JobKind) -> Result<GenerateOptions> {
         || sampler.no_promotions
         || sampler.on_board.is_some();
     let default_method = if is_constrained { Method::Uniform } else { Method::Playout };
-    Ok(GenerateOptions { method: config.method.or(Some(default_method)), labels, sampler })
+    let method = config.method.unwrap_or(default_method);
+    if config.games.is_some() && !matches!(method, Method::Playout | Method::Selfplay) {
+        return Err(Error::usage("--games needs --method selfplay or playout; use -n"));
+    }
+    Ok(GenerateOptions { method: Some(method), labels, sampler })
 }

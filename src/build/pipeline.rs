@@ -1,11 +1,12 @@
 //! [`Pipeline`]: a job's options together with its game. Every task of the job shares it.
 
 use std::io;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use kifuset_core::{
-    ArrayName, EngineFailure, Error, ErrorKind, Event, Game, GameId, Label, Labeller, Result, Rows,
-    Sampler, TeacherCodec, TeacherFormat, name_of,
+    ArrayName, Draws, EngineFailure, Error, ErrorKind, Event, Game, GameId, Label, Labeller,
+    Result, Rows, Sampler, TeacherCodec, TeacherFormat, name_of,
 };
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ use super::options::{BuildOptions, JobKind};
 use crate::config::{Dedup, Extra};
 use crate::dataset::{CHECKSUM, DiskSpace, FORMAT_VERSION, Manifest, PartLayout, RowEncoder};
 use crate::games;
-use crate::model::{Model, ModelLabeller};
+use crate::model::{Model, ModelLabeller, ModelOptions, ModelSelfplay};
 
 /// How a job's rows get from the source to the shards.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +46,7 @@ pub(super) struct Pipeline {
     // starts none for a task that only writes shards.
     sampler: OnceLock<Result<Box<dyn Sampler>>>,
     labeller: OnceLock<Result<Option<Box<dyn Labeller>>>>,
+    model_selfplay: OnceLock<Result<Option<ModelSelfplay>>>,
 }
 
 impl Pipeline {
@@ -70,7 +72,7 @@ impl Pipeline {
         game.resolve_defaults(&mut options.generate)?;
 
         options.generate.labels.makes_soft_policy |=
-            options.model.as_ref().is_some_and(|model| model.top_k > 0);
+            options.model.as_ref().is_some_and(|model| model.top_k != Some(0));
 
         let labels = &options.generate.labels;
         if options.to.is_none() {
@@ -102,23 +104,45 @@ impl Pipeline {
             model: None,
             sampler: OnceLock::new(),
             labeller: OnceLock::new(),
+            model_selfplay: OnceLock::new(),
         })
     }
 
-    /// Only for a job that samples.
+    /// The network and its options, if it `plays` the games, or else if it labels the rows.
+    fn model_that(&self, plays: bool) -> Option<(Arc<dyn Model>, ModelOptions)> {
+        let has_role = self.options.generate.sampler.selfplay.model_plays == plays;
+        self.model.clone().zip(self.options.model.clone()).filter(|_| has_role)
+    }
+
+    /// `None` unless a model plays the job's games.
+    pub fn model_selfplay(&self) -> Result<Option<&ModelSelfplay>> {
+        let selfplay = self.model_selfplay.get_or_init(|| {
+            let Some((model, options)) = self.model_that(true) else { return Ok(None) };
+            ModelSelfplay::new(model, self.game, options, &self.options.generate.sampler).map(Some)
+        });
+        selfplay.as_ref().map(Option::as_ref).map_err(Error::clone)
+    }
+
+    /// Makes the draws with these numbers. Only for a job that samples.
+    pub fn draw_block(&self, numbers: Range<u64>) -> Result<Draws> {
+        match self.model_selfplay()? {
+            Some(model) => model.play_block(self.options.seed, numbers, self.stride),
+            None => self.sampler()?.draw_block(self.options.seed, numbers, self.stride),
+        }
+    }
+
+    /// Only for a job that samples, and whose games no model plays.
     pub fn sampler(&self) -> Result<&dyn Sampler> {
         let sampler = self.sampler.get_or_init(|| self.game.sampler(&self.options.generate));
         sampler.as_deref().map_err(Error::clone)
     }
 
     pub fn labeller(&self) -> Result<Option<&dyn Labeller>> {
-        let labeller = self.labeller.get_or_init(|| {
-            match self.model.clone().zip(self.options.model.clone()) {
-                Some((model, options)) => {
-                    Ok(Some(Box::new(ModelLabeller::new(model, self.game, options)?)))
-                }
-                None => self.game.labeller(&self.options.generate.labels),
+        let labeller = self.labeller.get_or_init(|| match self.model_that(false) {
+            Some((model, options)) => {
+                Ok(Some(Box::new(ModelLabeller::new(model, self.game, options)?)))
             }
+            None => self.game.labeller(&self.options.generate.labels),
         });
         labeller.as_ref().map(Option::as_deref).map_err(Error::clone)
     }
@@ -210,7 +234,9 @@ impl Pipeline {
     /// The manifest, as far as it is known before the job runs. This starts the job's engine.
     pub fn manifest(&self) -> Result<Manifest> {
         let mut engine = self.labeller()?.and_then(Labeller::engine);
-        if self.options.kind == JobKind::Sample {
+        if let Some(model) = self.model_selfplay()? {
+            engine = model.description();
+        } else if self.options.kind == JobKind::Sample {
             engine = engine.or(self.sampler()?.engine());
         }
         let arrays = &self.options.arrays;
@@ -232,7 +258,7 @@ impl Pipeline {
             inputs_checksum: String::new(),
             config: self.options.to_json()?,
             engine,
-            has_model_values: self.options.model.is_some(),
+            has_model_values: self.options.model.as_ref().is_some_and(|model| model.replaces_value),
             counts: serde_json::Value::Null,
             checksum: CHECKSUM.into(),
             files: Default::default(),

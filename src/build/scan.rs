@@ -45,7 +45,7 @@ pub(super) fn replay_batch(
 /// The chunk of the draws with these numbers.
 pub(super) fn draw(pipeline: &Pipeline, numbers: Range<u64>) -> Result<Chunk> {
     let next = numbers.end;
-    let drawn = pipeline.sampler()?.draw_block(pipeline.options.seed, numbers, pipeline.stride)?;
+    let drawn = pipeline.draw_block(numbers)?;
     pipeline.check_events(&drawn.events)?;
     let mut builder = ChunkBuilder::new(pipeline, drawn.rows, next);
     builder.chunk.meta.events = drawn.events;
@@ -59,6 +59,7 @@ pub(super) fn draw(pipeline: &Pipeline, numbers: Range<u64>) -> Result<Chunk> {
             result: game.outcome,
             reason: Some(game.reason),
             moves: game.moves,
+            handicap: game.is_handicap,
             ..GameInfo::default()
         };
         builder.end_game(draw.end, &info, game.hash, game.record);

@@ -38,7 +38,11 @@ pub(super) fn of_options(config: &Config, pipeline: &Pipeline) -> Vec<String> {
             "the dataset has no --split",
         ),
         (config.no_check && is_go, "--no-check", "Go has no checks"),
-        (config.no_handicap && !is_replay, "--no-handicap", "generated games have no handicap"),
+        (
+            config.no_handicap && !is_replay && config.start.is_none(),
+            "--no-handicap",
+            "generated games have no handicap",
+        ),
         (config.from.is_some() && reads_only_datasets, "--from", "the inputs are datasets"),
         (
             config.all_results && reads_only_datasets,

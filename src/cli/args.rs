@@ -35,7 +35,7 @@ pub(super) enum Command {
     /// Write random legal positions to a dataset
     #[command(
         after_help = "Example:\n  kifuset sample --game gorogoro -n 100000 -o datasets/gorogoro",
-        mut_arg("n", required),
+        mut_arg("n", |n| n.required_unless_present("games")),
         mut_arg("output", required),
         mut_arg("inputs", hidden),
         mut_arg("from", hidden),

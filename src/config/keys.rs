@@ -13,7 +13,7 @@ use super::Config;
 use super::values::closest_name;
 
 /// Pairs of options that exclude each other. Giving one takes the other out of a config file.
-const RIVALS: [[&str; 2]; 2] = [["force", "resume"], ["nodes", "depth"]];
+const RIVALS: [[&str; 2]; 3] = [["force", "resume"], ["nodes", "depth"], ["n", "games"]];
 
 impl Config {
     /// Reads a TOML file. An unknown key is an error.

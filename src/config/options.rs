@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use kifuset_core::{
-    Augment, Encoding, Format, GameName, Label, LabelColumn, Method, Storage, TeacherFormat, View,
+    AtLimit, Augment, Encoding, Format, GameName, Label, LabelColumn, Method, Storage,
+    TeacherFormat, View,
 };
 use serde::{Deserialize, Serialize};
 
@@ -99,6 +100,11 @@ pub struct Config {
     #[serde(deserialize_with = "natural::count")]
     pub n: Option<NonZeroU64>,
 
+    /// How many games to play, in place of -n
+    #[arg(long, value_name = "N", value_parser = parse_count, help_heading = SAMPLING)]
+    #[serde(deserialize_with = "natural::count")]
+    pub games: Option<NonZeroU64>,
+
     /// How positions are drawn (default: playout; uniform under a constraint)
     #[arg(long, help_heading = SAMPLING)]
     #[serde(deserialize_with = "choice")]
@@ -151,7 +157,7 @@ pub struct Config {
     #[serde(alias = "engine_timeout")]
     pub engine_timeout: Option<f64>,
 
-    /// A network that labels the positions: an ONNX file, or in Python also a function or a module
+    /// A network that labels positions or plays selfplay: an ONNX file, or in Python also a function or a module
     #[arg(long, value_name = "PATH", help_heading = LABELS)]
     pub model: Option<PathBuf>,
 
@@ -165,12 +171,12 @@ pub struct Config {
     #[serde(alias = "model_view", deserialize_with = "choice")]
     pub model_view: Option<View>,
 
-    /// How many rows the model gets at a time (default: 1024)
+    /// How many rows the model gets at a time (default: 1024; 256 in selfplay)
     #[arg(long, value_name = "N", help_heading = LABELS)]
     #[serde(alias = "batch_size")]
     pub batch_size: Option<NonZeroUsize>,
 
-    /// How many of the model's best moves become the soft policy; 0 for none (default: 8)
+    /// How many of the model's best moves become the soft policy; 0 for none (default: 8; all in selfplay)
     #[arg(long, value_name = "K", help_heading = LABELS)]
     #[serde(alias = "top_k")]
     pub top_k: Option<u16>,
@@ -179,10 +185,37 @@ pub struct Config {
     #[arg(long, help_heading = LABELS)]
     pub scale: Option<f64>,
 
-    /// For selfplay: how many random moves open a game (default: 6..12)
+    /// For selfplay: how many random moves open a game (default: 6..12; none with --model or --start)
     #[arg(long, value_name = "A..B", help_heading = SAMPLING)]
     #[serde(alias = "opening_plies", deserialize_with = "natural::range")]
     pub opening_plies: Option<String>,
+
+    /// For selfplay: records, a book or a dataset to take the opening positions from
+    #[arg(long, value_name = "FILE", help_heading = SAMPLING)]
+    pub start: Option<PathBuf>,
+
+    /// Take the positions of --start after this many moves (default: 8..24; a book line's end)
+    #[arg(long, value_name = "A..B", help_heading = SAMPLING)]
+    #[serde(alias = "start_ply", deserialize_with = "natural::range")]
+    pub start_ply: Option<String>,
+
+    /// For selfplay by a model: the size of its search for each move (default: 32)
+    #[arg(long, value_name = "N", help_heading = SAMPLING)]
+    pub simulations: Option<u32>,
+
+    /// For selfplay: how much the moves vary; 0 plays the best one (default: 0; 1 with --model)
+    #[arg(long, value_name = "T", help_heading = SAMPLING)]
+    pub temperature: Option<f64>,
+
+    /// For selfplay: stop a game after this many moves (default: 512)
+    #[arg(long, value_name = "N", help_heading = SAMPLING)]
+    #[serde(alias = "max_moves")]
+    pub max_moves: Option<u16>,
+
+    /// For selfplay: the result of a game that reaches --max-moves (default: unknown)
+    #[arg(long, value_name = "RESULT", help_heading = SAMPLING)]
+    #[serde(alias = "at_limit", deserialize_with = "choice")]
+    pub at_limit: Option<AtLimit>,
 
     /// Also write the generated games to DIR/records.usi
     #[arg(long, help_heading = SAMPLING)]

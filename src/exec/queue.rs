@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread;
+use std::time::Duration;
 
 /// The number of tasks in the queue is bounded, and so is the memory that they hold.
 pub(crate) struct OrderedQueue<T> {
@@ -37,6 +38,12 @@ impl<T: Send + 'static> OrderedQueue<T> {
     /// Waits for the oldest task. `None` if the queue is empty.
     pub fn pop(&mut self) -> Option<T> {
         self.untyped.pop().map(Self::typed)
+    }
+
+    /// Waits for the oldest task, but no longer than `patience`. Returns whether [`Self::pop`] would
+    /// now return at once.
+    pub fn has_result_within(&mut self, patience: Duration) -> bool {
+        self.untyped.has_result_within(patience)
     }
 
     fn typed(result: AnyResult) -> T {
@@ -80,6 +87,21 @@ impl UntypedQueue {
             }
         }
         self.done.pop_front()
+    }
+
+    fn has_result_within(&mut self, patience: Duration) -> bool {
+        let Some(oldest) = self.running.front().filter(|_| self.done.is_empty()) else {
+            return true;
+        };
+        match oldest.recv_timeout(patience) {
+            Err(RecvTimeoutError::Timeout) => return false,
+            result => {
+                self.running.pop_front();
+                let result = result.expect("every task sends a result");
+                self.done.push_back(result.unwrap_or_else(|panic| resume_unwind(panic)));
+            }
+        }
+        true
     }
 }
 

@@ -1,8 +1,8 @@
 //! [`Board`]: a game of any kind that is played one move at a time.
 
 use kifuset_core::{
-    Augment, BadRow, Color, Error, Game, GameId, GameName, Labels, MoveName, Outcome, Reason,
-    Result, Rows, UNKNOWN_PLY, USUAL_KOMI, View, count_occurrences, extend_line,
+    Augment, BadRow, Color, Error, Game, GameId, GameName, Labels, LiveGame, MoveName, Outcome,
+    Reason, Result, Rows, UNKNOWN_PLY, USUAL_KOMI, View, count_occurrences, extend_line,
 };
 
 use crate::games;
@@ -241,6 +241,10 @@ impl Board {
         self.game.referee().ending(self.line.view(), self.komi)
     }
 
+    pub(super) fn live_game(&self) -> Result<Box<dyn LiveGame>> {
+        self.game.referee().live_game(self.line.view(), self.komi)
+    }
+
     /// The whole game under each symmetry, with the identity first.
     pub fn symmetries(&self) -> Result<Vec<(&'static str, Self)>> {
         let choices = vec![0; self.line.len()];
@@ -282,6 +286,5 @@ impl Board {
 }
 
 fn empty_line(game: &dyn Game) -> Rows {
-    let spec = game.spec();
-    Rows::new(spec.position_bytes + spec.history_bytes)
+    Rows::new(game.spec().full_stride())
 }

@@ -14,13 +14,18 @@ impl Board {
         Ok(self.position())
     }
 
-    /// The planes, as a batch of one row.
-    pub fn encode(&self, encoder: &PositionEncoder) -> Result<NamedArray> {
-        if self.lacks_history && encoder.shows_history() {
+    pub(super) fn require_history(&self, encoding_shows_it: bool) -> Result<()> {
+        if self.lacks_history && encoding_shows_it {
             return Err(Error::data(
                 "this board's row lacks the earlier boards that the encoding shows",
             ));
         }
+        Ok(())
+    }
+
+    /// The planes, as a batch of one row.
+    pub fn encode(&self, encoder: &PositionEncoder) -> Result<NamedArray> {
+        self.require_history(encoder.shows_history())?;
         encoder.planes(std::iter::once(Ok(self.position_for(encoder)?.to_vec())))
     }
 

@@ -1,9 +1,14 @@
-//! Labels from a user's network. Imports `config`, `dataset` and `load`.
+//! Labels and games from a user's network. Imports `config`, `dataset` and `load`.
 //!
-//! The network runs in Python. This module makes its planes, and turns its answers into labels.
+//! The network runs in Python. This module makes its planes, and turns its answers into labels,
+//! either at once or through a tree search.
 
+mod evaluator;
 mod labeller;
 mod options;
+mod player;
+mod search;
+mod selfplay;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,7 +17,9 @@ use kifuset_core::{Encoding, Error, Result};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::labeller::ModelLabeller;
-pub(crate) use self::options::ModelOptions;
+pub(crate) use self::options::{ModelOptions, model_plays};
+pub(crate) use self::player::ModelPlayer;
+pub(crate) use self::selfplay::ModelSelfplay;
 use crate::config::Config;
 use crate::load::NamedArray;
 
@@ -44,6 +51,10 @@ impl ModelDescription {
     /// Reads the JSON that the Python package writes.
     pub fn parse(json: &str) -> Result<Self> {
         serde_json::from_str(json).map_err(Error::usage)
+    }
+
+    pub(crate) fn encoding(&self) -> Option<Encoding> {
+        self.encoding
     }
 }
 

@@ -137,11 +137,16 @@ pub struct GameSpec {
 impl GameSpec {
     /// The length of a position in the [`Rows`] of a job with this encoding.
     pub fn stride(&self, encoding: Encoding) -> usize {
-        if encoding.shows_history() {
-            self.position_bytes + self.history_bytes
-        } else {
-            self.position_bytes
-        }
+        if encoding.shows_history() { self.full_stride() } else { self.position_bytes }
+    }
+
+    /// The length of a position with its history.
+    pub fn full_stride(&self) -> usize {
+        self.position_bytes + self.history_bytes
+    }
+
+    pub fn squares(&self) -> usize {
+        self.board[0] * self.board[1]
     }
 }
 

@@ -1,6 +1,6 @@
 //! [`Referee`]: the rules of a game, for someone who plays it one move at a time.
 
-use crate::{Error, Labels, Outcome, Reason, Result, Rows, RowsView};
+use crate::{Error, Labels, LiveGame, Outcome, Reason, Result, Rows, RowsView};
 
 /// A move as USI writes it, or a point of Go as SGF does.
 pub type MoveName = arrayvec::ArrayString<5>;
@@ -25,6 +25,16 @@ pub trait Referee: Send + Sync {
 
     /// The result, if the rules end the game here. `komi` is for Go.
     fn ending(&self, line: RowsView, komi: f64) -> Option<(Outcome, Reason)>;
+
+    /// The game that goes on after a line. `komi` is for Go.
+    fn live_game(&self, line: RowsView, komi: f64) -> Result<Box<dyn LiveGame>>;
+
+    /// The game that starts at a position, which has its history.
+    fn game_at(&self, position: &[u8], komi: f64) -> Result<Box<dyn LiveGame>> {
+        let mut line = Rows::new(position.len());
+        line.push(position, Labels::UNKNOWN, &[]);
+        self.live_game(line.view(), komi)
+    }
 
     /// Whether the side to move may declare a win.
     fn may_declare(&self, _position: &[u8]) -> bool {

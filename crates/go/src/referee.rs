@@ -1,11 +1,11 @@
 //! Go on each size of board as a [`Referee`].
 
-use std::cmp::Ordering;
-
 use kifuset_core::{
-    Labels, MoveName, Outcome, PackedPosition, Reason, Referee, Result, Rows, RowsView, extend_line,
+    Error, Labels, LiveGame, MoveName, Outcome, PackedPosition, Reason, Referee, Result, Rows,
+    RowsView, extend_line,
 };
 
+use crate::generate::LiveGo;
 use crate::rules::{GoLineBuilder, Packed, Point, Position, Size, move_name, parse_line, unpack};
 
 pub(crate) struct GoReferee<const N: usize, const L: usize>;
@@ -76,12 +76,11 @@ impl<const N: usize, const L: usize> Referee for GoReferee<N, L> {
         if before_last.move_code != pass || last.move_code != pass {
             return None;
         }
-        let lead = Self::unpack(line.positions().next_back()?).ok()?.board.area_lead();
-        let outcome = match f64::from(lead).partial_cmp(&komi)? {
-            Ordering::Greater => Outcome::Black,
-            Ordering::Equal => Outcome::Draw,
-            Ordering::Less => Outcome::White,
-        };
-        Some((outcome, Reason::Score))
+        let board = Self::unpack(line.positions().next_back()?).ok()?.board;
+        Some((board.outcome(komi), Reason::Score))
+    }
+
+    fn live_game(&self, line: RowsView, komi: f64) -> Result<Box<dyn LiveGame>> {
+        Ok(Box::new(LiveGo::<N, L>::new(line, komi).map_err(Error::data)?))
     }
 }

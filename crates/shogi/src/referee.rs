@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use kifuset_core::{
-    Error, GameName, Labels, MoveName, Outcome, PackedPosition, Reason, Referee, Result, Rows,
+    GameName, Labels, LiveGame, MoveName, Outcome, PackedPosition, Reason, Referee, Result, Rows,
     RowsView, UNKNOWN_PLY, count_occurrences, extend_line,
 };
 
@@ -21,14 +21,6 @@ pub(crate) struct ShogiReferee<V>(pub PhantomData<V>);
 
 fn unpack<V: Variant>(position: &[u8]) -> Position<V> {
     Packed::from_row(position).position()
-}
-
-fn history_of<V: Variant>(line: RowsView) -> Option<GameHistory<V>> {
-    let mut history = GameHistory::new(unpack(line.positions().next()?));
-    for mv in line.labels().iter().map_while(|labels| Move::from_code(labels.move_code)) {
-        history.play(mv);
-    }
-    Some(history)
 }
 
 impl<V: Variant> Referee for ShogiReferee<V> {
@@ -65,10 +57,14 @@ impl<V: Variant> Referee for ShogiReferee<V> {
     fn ending(&self, line: RowsView, _: f64) -> Option<(Outcome, Reason)> {
         // Only a repetition needs the earlier positions.
         if count_occurrences(line, length(V::RULES)) >= REPETITIONS.into() {
-            history_of::<V>(line)?.ending()
+            GameHistory::<V>::of_line(line).ok()?.ending()
         } else {
             unpack::<V>(line.positions().next_back()?).ending()
         }
+    }
+
+    fn live_game(&self, line: RowsView, _: f64) -> Result<Box<dyn LiveGame>> {
+        Ok(Box::new(GameHistory::<V>::of_line(line)?))
     }
 
     fn may_declare(&self, position: &[u8]) -> bool {
@@ -76,7 +72,7 @@ impl<V: Variant> Referee for ShogiReferee<V> {
     }
 
     fn search(&self, line: RowsView, nodes: Option<u64>, depth: Option<u8>) -> Result<Labels> {
-        let history = history_of::<V>(line).ok_or_else(|| Error::data("there is no position"))?;
+        let history = GameHistory::<V>::of_line(line)?;
         search_line(history.positions(), nodes, depth)
     }
 

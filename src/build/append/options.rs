@@ -9,10 +9,11 @@ use crate::config::Config;
 use crate::dataset::{Dataset, Manifest};
 
 /// These describe one job, and not its dataset. An append has its own, or none.
-const OWN_KEYS: [&str; 3] = ["n", "from", "freeze"];
+const OWN_KEYS: [&str; 4] = ["n", "games", "from", "freeze"];
 /// An append takes these from the dataset, but may give other values for them. A file may have
-/// moved, and a network may have been trained further.
-const CHANGEABLE_KEYS: [&str; 4] = ["seed", "engine", "exclude", "model"];
+/// moved, and a network may have been trained further, and may now search otherwise.
+const CHANGEABLE_KEYS: [&str; 7] =
+    ["seed", "engine", "exclude", "start", "model", "simulations", "temperature"];
 
 fn kind_of(manifest: &Manifest) -> JobKind {
     if manifest.inputs.is_empty() { JobKind::Sample } else { JobKind::Replay }
@@ -51,6 +52,7 @@ pub(in crate::build) fn require_same_options(dataset: &Dataset, job: &Pipeline) 
     let mut config = Config::default().with_keys(stored_keys(manifest))?;
     config.inputs = manifest.inputs.iter().map(Into::into).collect();
     config.n = job.options.n.and_then(std::num::NonZeroU64::new);
+    config.games = job.options.games.and_then(std::num::NonZeroU64::new);
     let arrays: Vec<_> = manifest.arrays.keys().cloned().collect();
     let options = BuildOptions::new(&config, kind_of(manifest))?;
     let stored = Pipeline::new(options, manifest.game_id()?, &arrays, false)?.options.to_json()?;
@@ -67,7 +69,8 @@ pub(in crate::build) fn require_same_options(dataset: &Dataset, job: &Pipeline) 
     }
     let keys = [&given, &stored].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
     for key in keys.filter(|key| !OWN_KEYS.contains(&key.as_str())) {
-        let may_change = CHANGEABLE_KEYS.contains(&&**key) && !stored[key].is_null();
+        let may_change =
+            CHANGEABLE_KEYS.contains(&&**key) && (!stored[key].is_null() || key == "temperature");
         if given[key] != stored[key] && !may_change {
             let shown =
                 |value: &Value| if value.is_null() { "not set".into() } else { value.to_string() };

@@ -98,7 +98,7 @@ impl PieceLabeller {
 
     pub fn piece_rows(&self) -> Result<u64> {
         Ok(match &self.pipeline.options.model {
-            Some(model) => PIECE_BATCHES * model.batch_rows as u64,
+            Some(model) => PIECE_BATCHES * model.batch_rows() as u64,
             None => {
                 (PIECE_MICROS / self.pipeline.labelling_cost()?.max(1)).clamp(1, MAX_PIECE_ROWS)
             }
@@ -114,7 +114,7 @@ impl PieceLabeller {
             &dataset.row_arrays(dataset.manifest.encoding),
         )?;
         let block_rows =
-            pipeline.options.model.as_ref().map_or(BLOCK_ROWS, |model| model.batch_rows as u64);
+            pipeline.options.model.as_ref().map_or(BLOCK_ROWS, |model| model.batch_rows() as u64);
         let mut arrays: Vec<Vec<u8>> = self.arrays().map(|_| Vec::new()).collect();
         let mut soft_moves = 0;
         let mut counts = RowCounts::new(None);

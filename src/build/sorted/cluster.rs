@@ -16,6 +16,7 @@ use super::task_context::TaskContext;
 use crate::build::chunk::Chunk;
 use crate::build::options::{BuildOptions, JobKind};
 use crate::build::pipeline::Pipeline;
+use crate::build::source::load_starts;
 use crate::build::{engine_keeper, scan};
 use crate::config::Config;
 use crate::dataset::{ShardTarget, WorkDir, damaged_work_file, unique_name};
@@ -104,6 +105,10 @@ pub(super) fn worker_context(work: WorkDir, model: Option<Arc<dyn Model>>) -> Re
     let options = BuildOptions::new(&config, spec.kind)?;
     let mut pipeline = Pipeline::new(options, spec.game, &spec.input_arrays, true)?;
     pipeline.model = model;
+    if config.start.is_some() {
+        let starts = load_starts(pipeline.game, &work)?;
+        pipeline.options.generate.sampler.selfplay.start_positions = Some(Arc::new(starts));
+    }
     let mut pipeline = Arc::new(pipeline);
     if config.engine.is_some() {
         pipeline = engine_keeper::share(&spec.attempt, &work, pipeline);

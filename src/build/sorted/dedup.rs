@@ -32,7 +32,7 @@ pub(super) fn dedup_and_label(context: &TaskContext, ranges: Range<usize>) -> Re
         context,
         kept: Rows::new(pipeline.stride),
         origins: Vec::new(),
-        block_rows: options.model.as_ref().map_or(block_rows as usize, |model| model.batch_rows),
+        block_rows: options.model.as_ref().map_or(block_rows as usize, |model| model.batch_rows()),
         order: FinalOrder::new(options, scanned.positions),
         writer: context.run_writer(&scanned.runs)?,
         copies_payloads: pipeline.exports_early

@@ -2,12 +2,14 @@
 
 mod draws;
 mod records;
+mod starts;
 mod steps;
 
 use kifuset_core::Result;
 
 use self::draws::DrawSource;
 use self::records::RecordSource;
+pub(super) use self::starts::{load_starts, save_starts};
 use self::steps::{AppendChunk, OpenJob};
 use super::context::BuildContext;
 use super::job::Job;
@@ -19,9 +21,9 @@ pub(super) enum Source {
 }
 
 impl Source {
-    pub fn open(options: &BuildOptions, context: &BuildContext) -> Result<Self> {
+    pub fn open(options: &mut BuildOptions, context: &mut BuildContext) -> Result<Self> {
         Ok(match options.kind {
-            JobKind::Sample => Self::Draws(DrawSource::new(options)?),
+            JobKind::Sample => Self::Draws(DrawSource::open(options, context)?),
             JobKind::Replay => Self::Records(Box::new(RecordSource::open(options, context)?)),
         })
     }

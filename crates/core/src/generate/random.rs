@@ -23,6 +23,14 @@ pub fn random_stream(seed: u64, index: u64) -> Random {
     Random::from_seed(state)
 }
 
+/// A number from the standard Gumbel distribution. Add one to each logit, and the greatest sum is a
+/// draw from the softmax of the logits.
+pub fn gumbel(random: &mut Random) -> f64 {
+    // The half keeps the number away from both 0 and 1.
+    let uniform = ((random.random::<u64>() >> 12) as f64 + 0.5) / (1_u64 << 52) as f64;
+    -(-uniform.ln()).ln()
+}
+
 /// Picks [`PLAYOUT_POSITIONS`] plies of a game of this many moves, each with the same chance, in order.
 ///
 /// The start is left out because every game has it, and the last position because it has no move.

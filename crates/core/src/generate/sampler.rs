@@ -12,6 +12,7 @@ pub trait Sampler: Send + Sync {
     /// A sampler that cannot find a position must return an error.
     fn draw(
         &self,
+        number: u64,
         random: &mut Random,
         rows: &mut Rows,
         events: &mut Vec<Event>,
@@ -24,7 +25,8 @@ pub trait Sampler: Send + Sync {
         let mut events = Vec::new();
         for number in numbers {
             let first_row = out.rows.len();
-            let game = self.draw(&mut random_stream(seed, number), &mut out.rows, &mut events)?;
+            let game =
+                self.draw(number, &mut random_stream(seed, number), &mut out.rows, &mut events)?;
             out.draws.push(Draw { number, end: out.rows.len(), game: game.map(Box::new) });
             if !events.is_empty() {
                 out.events.extend(events.drain(..).map(|event| (first_row, event)));
@@ -68,6 +70,7 @@ pub struct PlayedGame {
     pub moves: usize,
     pub outcome: Option<Outcome>,
     pub reason: Reason,
+    pub is_handicap: bool,
     /// With `--save-records`: the game as one line of USI, without a line break.
     pub record: Option<String>,
 }

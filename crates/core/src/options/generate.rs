@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::{IntRange, Label, LabelColumn, Method};
+use crate::{IntRange, Label, LabelColumn, Method, SelfplayOptions};
 
 /// How a job makes positions and labels of its own.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -16,6 +16,12 @@ pub struct GenerateOptions {
     pub labels: LabelOptions,
     #[serde(flatten)]
     pub sampler: SamplerOptions,
+}
+
+impl GenerateOptions {
+    pub fn is_selfplay(&self) -> bool {
+        self.method == Some(Method::Selfplay)
+    }
 }
 
 /// Where labels come from. The players of self-play search within the same limits.
@@ -54,7 +60,8 @@ impl LabelOptions {
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct SamplerOptions {
-    pub opening_plies: Option<IntRange>,
+    #[serde(flatten)]
+    pub selfplay: SelfplayOptions,
     #[serde(skip_serializing_if = "Not::not")]
     pub save_records: bool,
     pub material: Option<String>,

@@ -8,9 +8,11 @@ mod format;
 mod generate;
 mod names;
 mod range;
+mod selfplay;
 
 pub use encoding::{Encoding, PlaneForm, Storage, View};
 pub use format::{Format, FormatFamily, Target};
 pub use generate::{GenerateOptions, LabelOptions, SamplerOptions};
 pub use names::{Augment, GameName, Label, Method, QUARTER_TURN_NOTE, SymmetryChoice};
 pub use range::IntRange;
+pub use selfplay::{AtLimit, SelfplayOptions, check_temperature};

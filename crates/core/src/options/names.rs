@@ -103,7 +103,7 @@ pub enum Method {
     Uniform,
     /// Every position that can arise from the start, with equal probability
     Reachable,
-    /// Whole games by the built-in search, or by --engine
+    /// Whole games by the built-in search, by --engine or by --model
     Selfplay,
 }
 

@@ -10,6 +10,14 @@ pub struct SoftMove {
     pub weight: f32,
 }
 
+impl SoftMove {
+    /// Scales the weights, so that they add up to 1.
+    pub fn normalize(policy: &mut [Self]) {
+        let total: f32 = policy.iter().map(|entry| entry.weight).sum();
+        policy.iter_mut().for_each(|entry| entry.weight /= total);
+    }
+}
+
 /// Positions of one game, each with its labels and its soft policy.
 #[derive(Clone, Debug)]
 pub struct Rows {

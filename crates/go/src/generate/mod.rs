@@ -1,7 +1,9 @@
-//! Sampling new positions. For Go they come only from random games. Imports `rules`.
+//! Making new positions: random games, and the games of self-play. Imports `rules`.
 
+mod live_game;
 mod options;
 mod playout;
 
+pub(crate) use live_game::LiveGo;
 pub(crate) use options::resolve_defaults;
 pub(crate) use playout::Playouts;

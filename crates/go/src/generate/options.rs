@@ -20,7 +20,7 @@ pub(crate) fn resolve_defaults(options: &mut GenerateOptions) -> Result<()> {
         makes_columns: _,
     } = labels;
     let SamplerOptions {
-        opening_plies,
+        selfplay,
         save_records,
         material,
         no_hands,
@@ -32,8 +32,8 @@ pub(crate) fn resolve_defaults(options: &mut GenerateOptions) -> Result<()> {
         starting_pieces: _,
     } = sampler;
 
-    if method.is_some_and(|method| method != Method::Playout) {
-        return Err(Error::usage("Go has only --method playout"));
+    if method.is_some_and(|method| method != Method::Playout) && !selfplay.model_plays {
+        return Err(Error::usage("Go has only --method playout, and selfplay by a --model"));
     }
     let label = label.get_or_insert(Label::Record);
     if !matches!(label, Label::Record | Label::None | Label::Model) {
@@ -49,7 +49,6 @@ pub(crate) fn resolve_defaults(options: &mut GenerateOptions) -> Result<()> {
         ("--engine", engine.is_some()),
         ("--engine-option", !engine_option.is_empty()),
         ("--engine-timeout", engine_timeout.is_some()),
-        ("--opening-plies", opening_plies.is_some()),
         ("--save-records", *save_records),
         ("--material", material.is_some()),
         ("--no-hands", *no_hands),

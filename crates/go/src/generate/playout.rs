@@ -19,6 +19,7 @@ pub(crate) struct Playouts<const N: usize, const L: usize>;
 impl<const N: usize, const L: usize> Sampler for Playouts<N, L> {
     fn draw(
         &self,
+        _: u64,
         random: &mut Random,
         rows: &mut Rows,
         _: &mut Vec<Event>,
@@ -42,7 +43,14 @@ impl<const N: usize, const L: usize> Sampler for Playouts<N, L> {
             }
         });
         let reason = if outcome.is_some() { Reason::Score } else { Reason::Unfinished };
-        Ok(Some(PlayedGame { hash, moves: moves.len(), outcome, reason, record: None }))
+        Ok(Some(PlayedGame {
+            hash,
+            moves: moves.len(),
+            outcome,
+            reason,
+            is_handicap: false,
+            record: None,
+        }))
     }
 
     fn positions_per_draw(&self) -> usize {
@@ -70,8 +78,8 @@ fn play_game(size: Size, random: &mut Random) -> (GoLine, Option<Outcome>) {
             passes += 1;
         }
     }
-    let winner = Color::white_if(f64::from(game.builder.board.area_lead()) < USUAL_KOMI);
-    (game.builder.line, Some(Outcome::win_for(winner)))
+    let outcome = game.builder.board.outcome(USUAL_KOMI);
+    (game.builder.line, Some(outcome))
 }
 
 /// A random game while it is being played.

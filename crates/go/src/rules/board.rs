@@ -1,6 +1,8 @@
 //! Stones on a board of any size, and captures.
 
-use kifuset_core::Color;
+use std::cmp::Ordering;
+
+use kifuset_core::{Color, Outcome};
 
 use super::{Dihedral, Point, Size};
 
@@ -208,6 +210,15 @@ impl Board {
         let enemies = diagonals.iter().filter(|&&at| self.cells[at] == content_of(!color)).count();
         // Two enemy stones on the diagonals make an eye false. At the edge, one is enough.
         enemies + edges.min(1) < 2
+    }
+
+    /// The result by area, if every stone on the board is alive.
+    pub fn outcome(&self, komi: f64) -> Outcome {
+        match f64::from(self.area_lead()).partial_cmp(&komi) {
+            Some(Ordering::Greater) => Outcome::Black,
+            Some(Ordering::Less) => Outcome::White,
+            _ => Outcome::Draw,
+        }
     }
 
     /// Black's area minus White's. A side's area is its stones, and the empty regions that touch

@@ -13,7 +13,7 @@ mod symmetry;
 mod unpack;
 
 pub(crate) use board::{Board, Toggle};
-pub(crate) use line::{GoLine, GoLineBuilder};
+pub(crate) use line::{GoLine, GoLineBuilder, PositionChange};
 pub(crate) use packed::{BOARDS, Packed, packed_words};
 pub use parse::is_position;
 pub(crate) use parse::parse_line;

@@ -2,12 +2,11 @@
 
 use kifuset_core::{Error, GenerateOptions, Label, Method, Result};
 
-use super::sampling::MAX_OPENING_PLIES;
 use super::search::{MAX_DEPTH, MAX_MATE_PLIES};
 
 /// Returns an error for the first conflict. `label` is `--label`, or its default.
 pub(super) fn refuse_conflicts(options: &GenerateOptions, label: Label) -> Result<()> {
-    if options.method.is_some() && !is_selfplay(options) && label == Label::Record {
+    if options.method.is_some() && !options.is_selfplay() && label == Label::Record {
         return refuse("sampled positions have no record; use --label search, mate, usi or none");
     }
     check_search_options(options, label)?;
@@ -17,7 +16,7 @@ pub(super) fn refuse_conflicts(options: &GenerateOptions, label: Label) -> Resul
 
 fn check_search_options(options: &GenerateOptions, label: Label) -> Result<()> {
     let labels = &options.labels;
-    let searches = is_selfplay(options) || matches!(label, Label::Search | Label::Usi);
+    let searches = options.is_selfplay() || matches!(label, Label::Search | Label::Usi);
     if labels.nodes.is_some() && !searches {
         return refuse("--nodes needs --label search or usi, or --method selfplay");
     }
@@ -51,7 +50,7 @@ fn check_engine_options(options: &GenerateOptions, label: Label) -> Result<()> {
     if label == Label::Usi && !has_engine {
         return refuse("--label usi needs --engine PATH");
     }
-    if has_engine && label != Label::Usi && !is_selfplay(options) {
+    if has_engine && label != Label::Usi && !options.is_selfplay() {
         return refuse("--engine needs --label usi or --method selfplay");
     }
     if !labels.engine_option.is_empty() && !has_engine {
@@ -65,14 +64,6 @@ fn check_engine_options(options: &GenerateOptions, label: Label) -> Result<()> {
 
 fn check_sampler_options(options: &GenerateOptions) -> Result<()> {
     let sampler = &options.sampler;
-    if let Some(opening_plies) = sampler.opening_plies {
-        if !is_selfplay(options) {
-            return refuse("--opening-plies needs --method selfplay");
-        }
-        if opening_plies.high > MAX_OPENING_PLIES {
-            return refuse(&format!("--opening-plies may be {MAX_OPENING_PLIES} at most"));
-        }
-    }
     let is_uniform = matches!(options.method, Some(Method::Uniform | Method::Reachable));
     if sampler.save_records && (is_uniform || options.method.is_none()) {
         return refuse("--save-records needs games: sample with --method selfplay or playout");
@@ -88,10 +79,6 @@ fn check_sampler_options(options: &GenerateOptions) -> Result<()> {
         );
     }
     Ok(())
-}
-
-fn is_selfplay(options: &GenerateOptions) -> bool {
-    options.method == Some(Method::Selfplay)
 }
 
 fn refuse(why: &str) -> Result<()> {

@@ -3,11 +3,13 @@
 use std::marker::PhantomData;
 
 use kifuset_core::{
-    Event, LabelOptions, Labeller, Labels, MATE_EVAL, PackedPosition, Result, Rows, SoftMove,
+    Event, LabelOptions, Labeller, Labels, MATE_EVAL, PackedPosition, Random, Result, Rows,
+    RowsView, SoftMove, gumbel,
 };
 
+use super::SOFTMAX_CENTIPAWNS;
 use super::sampling::Player;
-use super::search::{MAX_DEPTH, search, shortest_mate};
+use super::search::{MAX_DEPTH, search, search_with_penalties, shortest_mate};
 use crate::rules::{GameHistory, Packed, Variant};
 
 /// A labeller that runs the built-in search, within a limit of nodes and of depth.
@@ -36,6 +38,10 @@ impl<V: Variant> Labeller for Searcher<V> {
         })
     }
 
+    fn move_after(&self, line: RowsView, events: &mut Vec<Event>) -> Result<u16> {
+        self.best_move(line, events)
+    }
+
     fn cost(&self) -> u64 {
         // This is a rough estimate, in which each ply makes the search three times larger.
         let nodes_within_depth = 3_u64.saturating_pow(u32::from(self.depth) + 3);
@@ -53,6 +59,24 @@ impl<V: Variant> Player<V> for Searcher<V> {
     ) -> Result<()> {
         search(game.positions(), self.nodes, self.depth).label(labels);
         Ok(())
+    }
+
+    /// The search scores only its best move exactly. So it searches again, with noise on each move.
+    fn draw_move(
+        &self,
+        game: &GameHistory<V>,
+        _: &[SoftMove],
+        temperature: f64,
+        random: &mut Random,
+    ) -> Option<u16> {
+        let scale = f64::from(SOFTMAX_CENTIPAWNS) * temperature;
+        let moves = game.current().move_list();
+        let noise: Vec<i32> = moves.iter().map(|_| (scale * gumbel(random)) as i32).collect();
+        let greatest = *noise.iter().max()?;
+        let penalties = moves.iter().zip(noise).map(|(&mv, noise)| (mv, greatest - noise));
+        let result =
+            search_with_penalties(game.positions(), self.nodes, self.depth, penalties.collect());
+        result.best.map(|mv| mv.code())
     }
 }
 

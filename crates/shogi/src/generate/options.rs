@@ -1,8 +1,8 @@
 //! Turning the options of a job into a sampler and a labeller.
 
 use kifuset_core::{
-    Error, GenerateOptions, IntRange, Label, LabelColumn, LabelOptions, Labeller, Method, Result,
-    Sampler, name_of,
+    Error, GenerateOptions, Label, LabelColumn, LabelOptions, Labeller, Method, Result, Sampler,
+    name_of,
 };
 
 use super::conflicts::refuse_conflicts;
@@ -14,28 +14,35 @@ use crate::rules::{Rules, Variant};
 /// With this many nodes, 100,000 Gorogoro positions are labelled in seconds.
 pub(super) const DEFAULT_NODES: u64 = 500;
 const DEFAULT_PLIES: u8 = 5;
-const DEFAULT_OPENING: IntRange = IntRange { low: 6, high: 12 };
+/// With `--temperature`, an engine scores this many moves, unless the user has set `MultiPV`.
+const DEFAULT_MULTI_PV: usize = 4;
 
 /// Fills in the defaults, and refuses options that are invalid or do not fit together.
 pub(crate) fn resolve_defaults(options: &mut GenerateOptions, rules: &Rules) -> Result<()> {
-    let is_selfplay = options.method == Some(Method::Selfplay);
+    let is_selfplay = options.is_selfplay();
     let label = chosen_label(&options.labels, is_selfplay);
     refuse_conflicts(options, label)?;
-    if is_selfplay {
-        options.sampler.opening_plies.get_or_insert(DEFAULT_OPENING);
-    }
     // The constraints are built here only to report their errors early.
     Constraints::new(options, rules)?;
 
     let labels = &mut options.labels;
     labels.label = Some(label);
-    let searches = is_selfplay || matches!(label, Label::Search | Label::Usi);
+    let selfplay = &options.sampler.selfplay;
+    let searches =
+        (is_selfplay && !selfplay.model_plays) || matches!(label, Label::Search | Label::Usi);
     if searches && labels.depth.is_none() {
         labels.nodes.get_or_insert(DEFAULT_NODES);
     }
     if label == Label::Mate {
         labels.plies.get_or_insert(DEFAULT_PLIES);
         labels.makes_columns = vec![LabelColumn::Mate];
+    }
+    if let Some(settings) = EngineSettings::new(labels)?.filter(|_| selfplay.temperature() > 0.0) {
+        if settings.given("MultiPV").is_none() {
+            labels.engine_option.push(format!("MultiPV={DEFAULT_MULTI_PV}"));
+        } else if settings.multi_pv == 1 {
+            return Err(Error::usage("with MultiPV=1, --temperature has no moves to choose from"));
+        }
     }
     let scores_several_moves =
         EngineSettings::new(labels)?.is_some_and(|settings| settings.multi_pv > 1);
@@ -53,21 +60,19 @@ fn chosen_label(options: &LabelOptions, is_selfplay: bool) -> Label {
 }
 
 pub(crate) fn sampler<V: Variant>(options: &GenerateOptions) -> Result<Box<dyn Sampler>> {
-    let save_records = options.sampler.save_records;
-    let opening_plies = options.sampler.opening_plies.unwrap_or(DEFAULT_OPENING);
     let method = options.method.unwrap_or(Method::Playout);
     Ok(match (method, EngineSettings::new(&options.labels)?) {
-        (Method::Playout, _) => Box::new(Playouts::<V>::new(save_records)),
+        (Method::Playout, _) => Box::new(Playouts::<V>::new(options.sampler.save_records)),
         (Method::Uniform | Method::Reachable, _) => {
             Box::new(Uniform::<V>::new(Constraints::new(options, V::RULES)?)?)
         }
         (Method::Selfplay, Some(settings)) => {
             let player = Box::new(EnginePool::<V>::start(settings)?);
-            Box::new(Selfplay { player, opening_plies, save_records })
+            Box::new(Selfplay::new(player, &options.sampler))
         }
         (Method::Selfplay, None) => {
             let player = Box::new(Searcher::<V>::new(&options.labels));
-            Box::new(Selfplay { player, opening_plies, save_records })
+            Box::new(Selfplay::new(player, &options.sampler))
         }
         _ => return Err(Error::usage(format!("shogi has no --method {}", name_of(&method)))),
     })

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use kifuset_core::{Color, Outcome, Reason};
+use kifuset_core::{Color, Error, Outcome, PackedPosition, Reason, Result, RowsView};
 
-use super::{Move, Position, Variant};
+use super::{Move, Packed, Position, Sfen, Variant};
 
 /// The number of hash buckets in which visits are counted.
 const BUCKETS: usize = 2048;
@@ -31,6 +31,16 @@ impl<V: Variant> GameHistory<V> {
         history
     }
 
+    /// See [`Referee`](kifuset_core::Referee) for lines.
+    pub fn of_line(line: RowsView) -> Result<Self> {
+        let start = line.positions().next().ok_or_else(|| Error::data("there is no position"))?;
+        let mut history = Self::new(Packed::from_row(start).position());
+        for mv in line.labels().iter().map_while(|labels| Move::from_code(labels.move_code)) {
+            history.play(mv);
+        }
+        Ok(history)
+    }
+
     /// All positions, from the first to the current one.
     pub fn positions(&self) -> &[Position<V>] {
         &self.positions
@@ -41,8 +51,10 @@ impl<V: Variant> GameHistory<V> {
     }
 
     /// The USI `position` command for the current position, with all the moves that led to it.
-    pub fn usi(&self) -> String {
-        let mut line = format!("position sfen {}", self.positions[0]);
+    /// The first position has the number of the move after `moves_before` others.
+    pub fn usi(&self, moves_before: u32) -> String {
+        let start = Sfen::new(self.positions[0].setup(), moves_before + 1);
+        let mut line = format!("position sfen {start}");
         if !self.moves.is_empty() {
             line += " moves";
         }
@@ -60,6 +72,16 @@ impl<V: Variant> GameHistory<V> {
     pub fn play(&mut self, mv: Move<V>) {
         self.push(self.current().after(mv));
         self.moves.push(mv);
+    }
+
+    /// Takes back the last move, if there is one.
+    pub fn undo(&mut self) {
+        if self.moves.pop().is_some() {
+            let visits = &mut self.visits[self.current().key() as usize % BUCKETS];
+            // A count that has reached its limit is no longer exact, so it must stay there.
+            *visits -= u8::from(*visits < u8::MAX);
+            self.positions.pop();
+        }
     }
 
     fn push(&mut self, position: Position<V>) {

@@ -3,7 +3,6 @@
 
 mod candidates;
 mod constraints;
-mod finished_game;
 mod piece_counts;
 mod playouts;
 mod predecessors;
@@ -19,5 +18,5 @@ pub(crate) use candidates::Candidates;
 pub(crate) use constraints::Constraints;
 pub(super) use playouts::Playouts;
 pub(crate) use reachable::Verdict;
-pub(super) use selfplay::{MAX_OPENING_PLIES, Player, Selfplay};
+pub(super) use selfplay::{Player, Selfplay};
 pub(crate) use uniform::Uniform;

@@ -3,13 +3,12 @@
 use std::marker::PhantomData;
 
 use kifuset_core::{
-    Event, PLAYOUT_POSITIONS, PackedPosition, PlayedGame, Random, Result, Rows, Sampler,
-    pick_playout_plies,
+    Event, Labels, LiveGame, Outcome, PLAYOUT_POSITIONS, PackedPosition, PlayedGame, Random,
+    Reason, Result, Rows, Sampler, pick_playout_plies,
 };
 use rand::seq::IndexedRandom;
 
-use super::finished_game::FinishedGame;
-use crate::rules::{GameHistory, Position, Variant};
+use crate::rules::{GameHistory, Packed, Position, Variant};
 
 /// A game is stopped without a result after this many moves.
 const MAX_PLAYOUT_MOVES: usize = 2000;
@@ -29,6 +28,7 @@ impl<V> Playouts<V> {
 impl<V: Variant> Sampler for Playouts<V> {
     fn draw(
         &self,
+        _: u64,
         random: &mut Random,
         rows: &mut Rows,
         _: &mut Vec<Event>,
@@ -40,11 +40,23 @@ impl<V: Variant> Sampler for Playouts<V> {
                 break game;
             }
         };
-        for ply in pick_playout_plies(game.history.moves().len(), random) {
-            let (position, labels) = game.row(ply);
-            position.push_to(rows, labels);
+        let RandomGame { history, ending } = game;
+        let outcome = ending.map(|(outcome, _)| outcome);
+        let swappable = ending.is_none_or(|(_, reason)| history.result_survives_swap(reason));
+        for ply in pick_playout_plies(history.move_count(), random) {
+            let position = &history.positions()[ply];
+            let value = Outcome::value(outcome, position.turn());
+            let labels = Labels { value, ply: ply as u16, swappable, ..Labels::UNKNOWN };
+            Packed::new(position).push_to(rows, labels);
         }
-        Ok(Some(game.describe(self.save_records)))
+        Ok(Some(PlayedGame {
+            hash: history.game_hash(),
+            moves: history.move_count(),
+            outcome,
+            reason: ending.map_or(Reason::Unfinished, |(_, reason)| reason),
+            is_handicap: false,
+            record: if self.save_records { history.record(0, ending) } else { None },
+        }))
     }
 
     fn positions_per_draw(&self) -> usize {
@@ -56,7 +68,14 @@ impl<V: Variant> Sampler for Playouts<V> {
     }
 }
 
-pub(super) fn play_random_game<V: Variant>(random: &mut Random) -> FinishedGame<V> {
+/// A game that was played from the start position until it ended or was stopped.
+pub(super) struct RandomGame<V: Variant> {
+    pub history: GameHistory<V>,
+    /// The result. `None` if the game was stopped.
+    pub ending: Option<(Outcome, Reason)>,
+}
+
+pub(super) fn play_random_game<V: Variant>(random: &mut Random) -> RandomGame<V> {
     let mut history = GameHistory::new(Position::start());
     let ending = loop {
         let Some(&mv) = history.current().move_list().choose(random) else {
@@ -70,5 +89,5 @@ pub(super) fn play_random_game<V: Variant>(random: &mut Random) -> FinishedGame<
             break Some(ending);
         }
     };
-    FinishedGame { history, ending }
+    RandomGame { history, ending }
 }

@@ -1,19 +1,12 @@
-//! [`Selfplay`]: the sampler that lets a search play whole games from random openings.
+//! [`Selfplay`]: the sampler that lets the built-in search or an engine play whole games.
 
 use kifuset_core::{
-    Error, Event, IntRange, Labeller, Labels, PackedPosition, PlayedGame, Random, Result, Rows,
-    Sampler, SoftMove,
+    Event, Labeller, Labels, PackedPosition, PlayedGame, Random, Result, Rows, RowsView, Sampler,
+    SamplerOptions, SelfplayRules, SoftMove,
 };
-use rand::RngExt;
-use rand::seq::SliceRandom;
 
-use super::finished_game::FinishedGame;
-use crate::rules::{GameHistory, Move, Position, Variant};
-
-/// A game is stopped without a result after this many moves.
-const MAX_SELFPLAY_MOVES: usize = 512;
-pub(crate) const MAX_OPENING_PLIES: u64 = 200;
-const OPENING_ATTEMPTS: usize = 1000;
+use crate::rules::packed::length;
+use crate::rules::{GameHistory, Packed, Position, Variant};
 
 /// A labeller that can also play a game: the built-in search or an engine.
 pub(crate) trait Player<V: Variant>: Labeller {
@@ -25,13 +18,40 @@ pub(crate) trait Player<V: Variant>: Labeller {
         soft: &mut Vec<SoftMove>,
         events: &mut Vec<Event>,
     ) -> Result<()>;
+
+    /// See [`Labeller::move_after`].
+    fn best_move(&self, line: RowsView, events: &mut Vec<Event>) -> Result<u16> {
+        let mut labels = Labels::UNKNOWN;
+        self.choose_move(&GameHistory::of_line(line)?, &mut labels, &mut Vec::new(), events)?;
+        Ok(labels.move_code)
+    }
+
+    /// Draws a move to play in place of the best one. A move's chance is in proportion to
+    /// `exp(score / (SOFTMAX_CENTIPAWNS * temperature))`. `soft` is from [`Player::choose_move`].
+    fn draw_move(
+        &self,
+        game: &GameHistory<V>,
+        soft: &[SoftMove],
+        temperature: f64,
+        random: &mut Random,
+    ) -> Option<u16>;
 }
 
 /// A sampler that plays one game for each draw, and keeps all its positions after the opening.
 pub(crate) struct Selfplay<V> {
-    pub player: Box<dyn Player<V>>,
-    pub opening_plies: IntRange,
-    pub save_records: bool,
+    player: Box<dyn Player<V>>,
+    rules: SelfplayRules,
+    temperature: f64,
+}
+
+impl<V: Variant> Selfplay<V> {
+    pub fn new(player: Box<dyn Player<V>>, options: &SamplerOptions) -> Self {
+        let mut start = Rows::new(length(V::RULES));
+        Packed::new(&Position::<V>::start())
+            .push_to(&mut start, Labels { ply: 0, ..Labels::UNKNOWN });
+        let rules = SelfplayRules::new(options, start, V::SQUARES);
+        Self { player, rules, temperature: options.selfplay.temperature() }
+    }
 }
 
 impl<V: Variant> Sampler for Selfplay<V> {
@@ -44,67 +64,33 @@ impl<V: Variant> Sampler for Selfplay<V> {
     }
 
     fn positions_per_draw(&self) -> usize {
-        2 * V::SQUARES
+        self.rules.positions_per_game()
     }
 
     fn draw(
         &self,
+        number: u64,
         random: &mut Random,
         rows: &mut Rows,
         events: &mut Vec<Event>,
     ) -> Result<Option<PlayedGame>> {
-        let plies = random.random_range(self.opening_plies.low..=self.opening_plies.high) as usize;
-        let mut history = random_opening::<V>(plies, random)?;
-        let mut player_labels = Vec::new();
-        let ending = loop {
-            let ending = history.ending();
-            if ending.is_some() || history.moves().len() == MAX_SELFPLAY_MOVES {
-                break ending;
-            }
+        let game_at =
+            |start: &[u8]| Ok(Box::new(GameHistory::new(Packed::<V>::from_row(start).position())));
+        let mut played = self.rules.open(number, rows.stride(), random, game_at)?;
+        while !self.rules.is_over(&played) {
             let mut labels = Labels::UNKNOWN;
             let mut soft = Vec::new();
-            self.player.choose_move(&history, &mut labels, &mut soft, events)?;
-            let Some(mv) = Move::from_code(labels.move_code) else { break None };
-            player_labels.push((labels, soft));
-            history.play(mv);
-        };
-        let game = FinishedGame { history, ending };
-        for (ply, (mut labels, soft)) in (plies..).zip(player_labels) {
-            let (position, from_game) = game.row(ply);
-            labels.ply = from_game.ply;
-            // The value of a proven mate is kept. Other rows get the game's result.
-            if labels.value.is_nan() {
-                labels.value = from_game.value;
-                labels.swappable &= from_game.swappable;
+            self.player.choose_move(&played.game, &mut labels, &mut soft, events)?;
+            if labels.move_code == 0 {
+                break;
             }
-            rows.push(position.bytes(), labels, &soft);
+            // A proven mate has given the row its value, so the game must follow that mate.
+            if self.temperature > 0.0 && labels.value.is_nan() {
+                let drawn = self.player.draw_move(&played.game, &soft, self.temperature, random);
+                labels.move_code = drawn.unwrap_or(labels.move_code);
+            }
+            played.play(labels, &soft);
         }
-        Ok(Some(game.describe(self.save_records)))
+        Ok(Some(self.rules.finish(played, rows)))
     }
-}
-
-/// Plays `plies` random moves after which the game is not over.
-fn random_opening<V: Variant>(plies: usize, random: &mut Random) -> Result<GameHistory<V>> {
-    for _ in 0..OPENING_ATTEMPTS {
-        if let Some(history) = try_random_opening(plies, random) {
-            return Ok(history);
-        }
-    }
-    Err(Error::usage(format!("no random game lasted {plies} moves; lower --opening-plies")))
-}
-
-/// Plays random moves that do not mate. `None` if the game still ends.
-fn try_random_opening<V: Variant>(plies: usize, random: &mut Random) -> Option<GameHistory<V>> {
-    let mut history = GameHistory::new(Position::<V>::start());
-    for _ in 0..plies {
-        let mut moves = history.current().move_list();
-        moves.shuffle(random);
-        let allows_a_reply = |&mv: &Move<V>| history.current().after(mv).count_moves() > 0;
-        let mv = moves.iter().copied().find(allows_a_reply)?;
-        history.play(mv);
-        if history.ending().is_some() {
-            return None;
-        }
-    }
-    Some(history)
 }

@@ -78,6 +78,7 @@ impl<V: Variant> Sampler for Uniform<V> {
 
     fn draw(
         &self,
+        _: u64,
         random: &mut Random,
         rows: &mut Rows,
         events: &mut Vec<Event>,

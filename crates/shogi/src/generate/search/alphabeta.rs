@@ -31,6 +31,17 @@ const REPETITION_PLIES: usize = 16;
 /// If `game` has only one position, both colours are treated alike. So its label stays right when
 /// the colours are swapped.
 pub(crate) fn search<V: Variant>(game: &[Position<V>], nodes: u64, depth: u8) -> SearchResult<V> {
+    search_with_penalties(game, nodes, depth, Vec::new())
+}
+
+/// The same, but each of these first moves scores so many centipawns less, unless it wins or loses
+/// outright.
+pub(crate) fn search_with_penalties<V: Variant>(
+    game: &[Position<V>],
+    nodes: u64,
+    depth: u8,
+    penalties: Vec<(Move<V>, i32)>,
+) -> SearchResult<V> {
     let (position, earlier) = game.split_last().expect("a game has a position");
     let mut path = Vec::with_capacity(earlier.len() + MAX_PLY);
     path.extend(earlier.iter().map(|position| (position.key(), position.in_check())));
@@ -41,6 +52,7 @@ pub(crate) fn search<V: Variant>(game: &[Position<V>], nodes: u64, depth: u8) ->
         table: TranspositionTable::for_nodes(estimated_nodes),
         history: HistoryTable::new::<V>(),
         path,
+        penalties,
         black_loses_repetition: V::RULES.repetition_loses_for_black && !earlier.is_empty(),
         result: SearchResult { best: None, score: -MATE },
     };
@@ -64,6 +76,7 @@ struct Search<V: Variant> {
     history: HistoryTable,
     /// The key of each position that leads to the current one, and whether it is in check.
     path: Vec<(u64, bool)>,
+    penalties: Vec<(Move<V>, i32)>,
     black_loses_repetition: bool,
     result: SearchResult<V>,
 }
@@ -311,7 +324,8 @@ impl<V: Variant> Search<V> {
             ply: node.ply + 1,
             last_move: Some(mv),
         };
-        let alpha = progress.alpha;
+        let penalty = if node.ply == 0 { self.penalty_of(mv) } else { 0 };
+        let alpha = shift_ordinary(progress.alpha, penalty);
         let beta = progress.beta;
 
         // A later move first gets a cheap search with a null window, and a full search only if it
@@ -327,9 +341,11 @@ impl<V: Variant> Search<V> {
             score = -self.score(&child(depth), -beta, -alpha)?;
         }
 
+        let is_best = score > alpha;
+        let score = shift_ordinary(score, -penalty);
         progress.tried += 1;
         progress.score = progress.score.max(score);
-        if score > alpha {
+        if is_best {
             progress.alpha = score;
             progress.best = Some(mv);
             if node.ply == 0 {
@@ -349,6 +365,20 @@ impl<V: Variant> Search<V> {
         }
         Ok(score >= beta)
     }
+
+    #[cold]
+    fn penalty_of(&self, mv: Move<V>) -> i32 {
+        self.penalties.iter().find(|(other, _)| *other == mv).map_or(0, |&(_, penalty)| penalty)
+    }
+}
+
+/// Adds to a score, unless it stands for a mate or a repetition that decides the game.
+#[inline(always)]
+fn shift_ordinary(score: i32, change: i32) -> i32 {
+    if change == 0 || score.abs() >= REPETITION_WIN {
+        return score;
+    }
+    (score + change).clamp(1 - REPETITION_WIN, REPETITION_WIN - 1)
 }
 
 /// Whether a move seems to lose its piece, so near the leaves that it is not worth a search.

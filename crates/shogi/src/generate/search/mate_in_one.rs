@@ -9,7 +9,7 @@ use crate::rules::{Bits, Kind, Move, MovePattern, Origin, Position, Square, Vari
 
 impl<V: Variant> Position<V> {
     /// A move that mates at once, if there is one.
-    pub(super) fn mate_in_one(&self) -> Option<Move<V>> {
+    pub(in crate::generate) fn mate_in_one(&self) -> Option<Move<V>> {
         let us = self.turn();
         let finder = MateInOne::new(self, self.king(!us)?);
         let all_goals = finder.goals.iter().fold(V::Bits::EMPTY, |all, &goals| all | goals);

@@ -15,5 +15,5 @@ mod score;
 mod tests;
 mod transposition;
 
-pub(super) use alphabeta::{MAX_DEPTH, search};
+pub(super) use alphabeta::{MAX_DEPTH, search, search_with_penalties};
 pub(super) use mate::{MAX_MATE_PLIES, shortest_mate};

@@ -3,11 +3,9 @@
 use kifuset_core::{Labels, MATE_EVAL, Reason, SoftMove};
 
 use super::process::quoted;
+use crate::generate::SOFTMAX_CENTIPAWNS;
 use crate::rules::legality::IllegalMove;
 use crate::rules::{Move, Position, Variant};
-
-/// In a soft policy, a move that scores this many centipawns less gets 1/e of the weight.
-const TEMPERATURE: f32 = 200.0;
 
 /// The score and the first move of one principal variation.
 #[derive(Clone, Copy)]
@@ -162,7 +160,10 @@ impl<V: Variant> Answer<V> {
         for (code, eval) in scored_moves {
             let is_new = soft[start..].iter().all(|other| other.code != code);
             if is_new {
-                soft.push(SoftMove { code, weight: ((eval - best_eval) / TEMPERATURE).exp() });
+                soft.push(SoftMove {
+                    code,
+                    weight: ((eval - best_eval) / SOFTMAX_CENTIPAWNS).exp(),
+                });
             }
         }
         // The best move may have only a bound. The engine found it at least as good as the others.

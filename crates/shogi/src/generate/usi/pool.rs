@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use kifuset_core::{
-    EngineFailure, Error, Event, Labeller, Labels, MATE_EVAL, PackedPosition, Result, Rows,
-    SoftMove, random_stream,
+    EngineFailure, Error, Event, Labeller, Labels, MATE_EVAL, PackedPosition, Random, Result, Rows,
+    RowsView, SoftMove, gumbel, random_stream,
 };
 use rand::seq::IndexedRandom;
 use serde_json::Value;
@@ -187,6 +187,10 @@ impl<V> Drop for EnginePool<V> {
 }
 
 impl<V: Variant> Labeller for EnginePool<V> {
+    fn move_after(&self, line: RowsView, events: &mut Vec<Event>) -> Result<u16> {
+        self.best_move(line, events)
+    }
+
     fn cost(&self) -> u64 {
         10_000
     }
@@ -222,6 +226,21 @@ impl<V: Variant> Player<V> for EnginePool<V> {
         soft: &mut Vec<SoftMove>,
         events: &mut Vec<Event>,
     ) -> Result<()> {
-        self.label_position(&game.usi(), game.current(), labels, soft, events)
+        self.label_position(&game.usi(0), game.current(), labels, soft, events)
+    }
+
+    /// Only the moves that the engine has scored can be drawn.
+    fn draw_move(
+        &self,
+        _: &GameHistory<V>,
+        soft: &[SoftMove],
+        temperature: f64,
+        random: &mut Random,
+    ) -> Option<u16> {
+        let with_noise = |entry: &SoftMove| {
+            (entry.code, f64::from(entry.weight).ln() + temperature * gumbel(random))
+        };
+        let drawn = soft.iter().map(with_noise).max_by(|left, right| left.1.total_cmp(&right.1));
+        drawn.map(|(code, _)| code)
     }
 }

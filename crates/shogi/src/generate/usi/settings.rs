@@ -57,7 +57,7 @@ impl EngineSettings {
     }
 
     /// The name and value of an option, if the user gave it.
-    pub(super) fn given(&self, name: &str) -> Option<&(String, String)> {
+    pub fn given(&self, name: &str) -> Option<&(String, String)> {
         last_option(&self.options, name)
     }
 }
