@@ -107,7 +107,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--game", default="gorogoro", choices=GAMES, help="the variant")
     add("--minutes", type=float, default=60, help="in all; the last generation ends within them")
     add("--generations", type=int, default=999, help="at most, after the first network")
-    add("--first-games", type=int, default=4000, help="by the built-in search")
+    add("--first-games", type=int, default=3000, help="by the built-in search")
     add("--games", type=int, default=1000, help="in each generation")
     add("--simulations", type=int, default=32, help="for each move")
     add("--reuse", type=float, default=4, help="rows to train on, for each new row")

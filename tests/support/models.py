@@ -1,5 +1,7 @@
 """Networks for tests, and the labels that they should give, worked out with NumPy and `Board`."""
 
+import zlib
+
 import numpy as np
 
 
@@ -91,3 +93,23 @@ def write_onnx(path, inputs, policy_size, rows="rows", win_rate=False):
         return features @ policy, np.tanh(features @ value / (2 if win_rate else 1))
 
     return by_hand
+
+
+def hashed_model(policy_size):
+    """Its answer looks random, and depends only on the position. So no two logits tie."""
+
+    def hashed(planes):
+        dice = [np.random.default_rng(zlib.crc32(row.tobytes())) for row in planes]
+        logits = [row.standard_normal(policy_size, np.float32) for row in dice]
+        return np.array(logits), np.array([row.uniform(-0.3, 0.3) for row in dice], np.float32)
+
+    return hashed
+
+
+def blank_model(policy_size):
+    """It knows nothing."""
+
+    def blank(planes):
+        return np.zeros((len(planes), policy_size)), np.zeros(len(planes))
+
+    return blank

@@ -22,6 +22,10 @@ pub trait LiveGame: Send {
     /// The result, if the rules end the game here.
     fn result(&self) -> Option<(Outcome, Reason)>;
 
+    fn is_in_check(&self) -> bool {
+        false
+    }
+
     /// Whether the side to move has a move that mates at once.
     fn has_mate_in_one(&self) -> bool {
         false

@@ -173,7 +173,7 @@ impl Search {
 
 fn mates(game: &mut dyn LiveGame, code: u16) -> bool {
     game.advance(code);
-    let mates = matches!(game.result(), Some((_, Reason::Mate)));
+    let mates = game.is_in_check() && matches!(game.result(), Some((_, Reason::Mate)));
     game.take_back();
     mates
 }

@@ -31,6 +31,10 @@ impl<V: Variant> LiveGame for GameHistory<V> {
         self.ending()
     }
 
+    fn is_in_check(&self) -> bool {
+        self.current().in_check()
+    }
+
     fn has_mate_in_one(&self) -> bool {
         self.current().mate_in_one().is_some()
     }
