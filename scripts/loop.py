@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Trains a network from nothing: it plays, learns from its newest games, and is measured.
 
-All that the loop makes goes to FOLDER. Stop it at any time, and the same command goes on from there.
+The loop writes to FOLDER. Stop it at any time, and the same command goes on from there.
 """
 
 import argparse
@@ -56,7 +56,7 @@ def loss_of(network: Network, batch: dict[str, Tensor]) -> Tensor:
     # The result of one game is noisy, so the target also has the value that the search found.
     target = (batch["value"] + torch.tanh(batch["eval"] / EVAL_SCALE)) / 2
     policy_loss = torch.nn.functional.cross_entropy(logits, batch["soft_policy"])
-    return policy_loss + 2 * (value - target).square().mean()
+    return policy_loss + 2 * torch.nn.functional.mse_loss(value, target)
 
 
 def train(
@@ -122,7 +122,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    folder = arguments.folder
+    folder: Path = arguments.folder
     folder.mkdir(parents=True, exist_ok=True)
     # A generation is complete when it has its line in this file.
     curve = folder / "curve.csv"

@@ -1,6 +1,7 @@
 """The small policy and value network of the other scripts, and its file."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -52,7 +53,7 @@ def save(network: Network, encoding: str, path: Path) -> None:
     unfinished.replace(path)
 
 
-def load(path: Path) -> tuple[Network, str]:
+def load(path: Path) -> tuple[Network, Any]:
     """Returns the network and the encoding of its planes."""
     saved = torch.load(path, map_location="cpu")
     network = Network(**saved["network"])

@@ -12,6 +12,14 @@ HELP = """Type a move in USI: 3d3c moves from 3d to 3c, 3c3b+ also promotes, and
 "moves" lists the legal moves, "undo" takes back your last move, and "quit" ends the game."""
 
 
+def show(board: Board) -> None:
+    """Prints the board, with the letter of each rank."""
+    letters = iter("abcdefghi")
+    print()
+    for line in str(board).splitlines():
+        print(f"{line} {next(letters)}" if line.startswith("|") else line)
+
+
 def take_turn(board: Board) -> None:
     """Asks until the user has made a move, or has taken one back."""
     while True:
@@ -37,14 +45,15 @@ def play(board: Board, search: TreeSearch, color: str) -> None:
     print(HELP)
     while not (outcome := board.outcome()):
         if board.turn == color:
-            print(f"\n{board}")
+            show(board)
             take_turn(board)
         else:
             found = search.analyse(board)
             print(f"the network plays {found.move} (its eval: {found.eval:+.0f})")
             board.push(str(found.move))
     verdicts = {color: "you win", "draw": "a draw"}
-    print(f"\n{board}\n{verdicts.get(outcome.winner, 'the network wins')} by {outcome.reason}")
+    show(board)
+    print(f"{verdicts.get(outcome.winner, 'the network wins')} by {outcome.reason}")
 
 
 def main() -> None:

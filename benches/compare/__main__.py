@@ -22,6 +22,7 @@ from . import (
     records,
     replay,
     selection,
+    selfplay,
     teacher,
     training,
 )
@@ -56,6 +57,7 @@ OTHERS: dict[str, Part] = {
     "mates": generate.mates,
     "reachable": lambda table, *_: generate.reachability(table),
     "engines": lambda table, _, scratch: generate.engines(table, scratch),
+    "selfplay": selfplay.selfplay,
     "append": growth.append,
     "memory": memory.memory,
     "scale": teacher.scale,

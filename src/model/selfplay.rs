@@ -71,9 +71,20 @@ impl ModelSelfplay {
         self.rules.positions_per_game()
     }
 
-    /// How many games fit in [`BLOCK_BYTES`], if each needs the legal moves of this many positions.
+    /// A guess at the memory for the legal moves of this many positions.
+    fn bytes_of(&self, positions: usize) -> usize {
+        positions * self.evaluator.game.spec().squares() * MOVE_BYTES
+    }
+
+    /// How many games fit in [`BLOCK_BYTES`], if each has this many positions.
     fn games_in_memory(&self, positions: usize) -> usize {
-        (BLOCK_BYTES / (positions * self.evaluator.game.spec().squares() * MOVE_BYTES)).max(1)
+        (BLOCK_BYTES / self.bytes_of(positions)).max(1)
+    }
+
+    /// A guess at the memory that a block of this many games takes.
+    pub fn block_bytes(&self, games: usize) -> usize {
+        let in_trees = games.min(self.games_at_once()) * self.simulations as usize;
+        self.bytes_of(games * self.positions_per_game() + in_trees)
     }
 
     fn games_at_once(&self) -> usize {

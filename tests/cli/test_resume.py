@@ -253,5 +253,12 @@ def test_a_cluster_labels_with_the_local_bytes(kifuset, cluster, monkeypatch):
         package.label("local", name, **options)
         package.label("remote", name, scheduler=client, **options)
     assert files(Path("remote")) == files(Path("local"))
+
+    Path("book.usi").write_text("startpos moves 3d3c\nstartpos moves 2d2c\n")
+    games = {"method": "selfplay", "games": 30, "start": "book.usi", "max_moves": 20}
+    games |= {"model": "net.onnx", "simulations": 4, "batch_size": 2}
+    package.run(games, output="local games")
+    package.dask.run(games, client, output="remote games")
+    assert files(Path("remote games")) == files(Path("local games"))
     with pytest.raises(OSError, match="ZeroDivisionError"):
         package.label("remote", "bad", model=lambda planes: 1 / 0, scheduler=client)

@@ -11,9 +11,19 @@ use crate::dataset::{Dataset, Manifest};
 /// These describe one job, and not its dataset. An append has its own, or none.
 const OWN_KEYS: [&str; 4] = ["n", "games", "from", "freeze"];
 /// An append takes these from the dataset, but may give other values for them. A file may have
-/// moved, and a network may have been trained further, and may now search otherwise.
-const CHANGEABLE_KEYS: [&str; 7] =
-    ["seed", "engine", "exclude", "start", "model", "simulations", "temperature"];
+/// moved, and a network may have been trained further.
+const CHANGEABLE_KEYS: [&str; 4] = ["seed", "engine", "exclude", "model"];
+/// In self-play, each append may have other players and other openings.
+const SEARCH_KEYS: [&str; 4] = ["nodes", "depth", "engine", "engine-option"];
+const MODEL_KEYS: [&str; 6] =
+    ["model", "model-encoding", "model-view", "simulations", "top-k", "scale"];
+const VARIETY_KEYS: [&str; 4] = ["temperature", "opening-plies", "start", "start-ply"];
+
+/// Whether the rows have the labels of the players that made them.
+fn is_labelled_by_players(keys: &Map<String, Value>) -> bool {
+    let has = |key: &str, value: &str| keys.get(key).is_some_and(|stored| stored == value);
+    has("method", "selfplay") && has("label", "record")
+}
 
 fn kind_of(manifest: &Manifest) -> JobKind {
     if manifest.inputs.is_empty() { JobKind::Sample } else { JobKind::Replay }
@@ -40,7 +50,12 @@ pub(in crate::build) fn inherited_config(
             "{command} wrote {folder}, so only {command} can add to it"
         )));
     }
-    Config::default().with_keys(stored_keys(&dataset.manifest))?.with_keys(given.given_keys()?)
+    let mut stored = stored_keys(&dataset.manifest);
+    if is_labelled_by_players(&stored) && given.model.is_some() {
+        // A model takes over from the built-in search or the engine.
+        stored.retain(|key, _| !SEARCH_KEYS.contains(&&**key));
+    }
+    Config::default().with_keys(stored)?.with_keys(given.given_keys()?)
 }
 
 /// Refuses a job that would write other rows or arrays than the dataset has.
@@ -64,13 +79,19 @@ pub(in crate::build) fn require_same_options(dataset: &Dataset, job: &Pipeline) 
         && given["label"] == stored["label"]
     {
         return Err(refuse(
-            "it has no soft policy, but the new rows have one, as those of HCPE3 do".into(),
+            "it has no soft policy, but the new rows have one, as those of HCPE3 and of a model's \
+             games do; a dataset that is begun with --extra soft takes both"
+                .into(),
         ));
     }
+    let is_selfplay = is_labelled_by_players(&stored_keys(manifest));
+    let is_of_players = |key: &str| {
+        is_selfplay && [&SEARCH_KEYS[..], &MODEL_KEYS, &VARIETY_KEYS].concat().contains(&key)
+    };
     let keys = [&given, &stored].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
     for key in keys.filter(|key| !OWN_KEYS.contains(&key.as_str())) {
         let may_change =
-            CHANGEABLE_KEYS.contains(&&**key) && (!stored[key].is_null() || key == "temperature");
+            is_of_players(key) || (CHANGEABLE_KEYS.contains(&&**key) && !stored[key].is_null());
         if given[key] != stored[key] && !may_change {
             let shown =
                 |value: &Value| if value.is_null() { "not set".into() } else { value.to_string() };

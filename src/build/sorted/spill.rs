@@ -81,7 +81,9 @@ impl Spill {
         let limit =
             self.in_memory_bytes.unwrap_or(most.min(FIRST_RUN_BYTES + self.runs * GROWTH_BYTES));
         // The time grows too, so that a job of many weeks does not write too many runs.
-        let time_limit = MAX_UNSAVED_TIME * (1 + self.runs as u32 / 64);
+        // A model's blocks of games are few and costly, so the first ones are saved at once.
+        let model_plays = self.pipeline.options.generate.sampler.selfplay.model_plays;
+        let time_limit = MAX_UNSAVED_TIME * (u32::from(!model_plays) + self.runs as u32 / 64);
         // The next chunk will probably be as large as this one.
         if 2 * buffer.bytes() - bytes_before > limit {
             self.send(output, reporter)?;

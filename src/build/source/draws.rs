@@ -162,11 +162,14 @@ impl TaskSizes {
             let positions_per_draw = model.positions_per_game() as u64;
             let games_for_n = source.positions.map(|n| n.div_ceil(positions_per_draw));
             let games = games_for_n.into_iter().chain(source.games).min().unwrap_or(1);
+            let most_draws = model.block_size(games);
+            let in_memory =
+                executor.budget.whole_job_memory / model.block_bytes(most_draws as usize);
             return Ok(Self {
                 positions_per_draw,
-                most_draws: model.block_size(games),
+                most_draws,
                 is_fixed: true,
-                max_running: cluster_tasks.unwrap_or(executor.pool.threads()),
+                max_running: cluster_tasks.unwrap_or(in_memory.clamp(1, executor.pool.threads())),
             });
         }
         let positions_per_draw = pipeline.sampler()?.positions_per_draw().max(1) as u64;

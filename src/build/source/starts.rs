@@ -121,13 +121,16 @@ impl BatchReader for StartReader {
         record.check_trainable()?;
         let line = record.main_line()?;
         let moves = line.len() as u64 - 1;
-        let reason = record.info().and_then(|info| info.reason);
-        let is_finished_game = reason.is_some_and(|reason| reason != Reason::Unfinished);
-        // A record without an ending is a line of a book, or a single position.
-        let last_position = IntRange { low: moves, high: moves };
-        let plies = self.plies.or(is_finished_game.then_some(DEFAULT_PLIES));
-        let plies = plies.filter(|_| moves > 0).unwrap_or(last_position);
-
+        let plies = match record.info() {
+            // A single position may come with a move, which is its label.
+            None => IntRange { low: 0, high: 0 },
+            Some(info) => {
+                let has_ending = info.reason.is_some_and(|reason| reason != Reason::Unfinished);
+                // A game without an ending is a line of a book.
+                let last_position = IntRange { low: moves, high: moves };
+                self.plies.unwrap_or(if has_ending { DEFAULT_PLIES } else { last_position })
+            }
+        };
         let found_before = self.found.len();
         for index in plies.low..=plies.high.min(moves) {
             let position = line.position(index as usize);
