@@ -6,6 +6,7 @@ The loop writes to FOLDER. Stop it at any time, and the same command goes on fro
 
 import argparse
 import csv
+import json
 import random
 import time
 from pathlib import Path
@@ -120,10 +121,23 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def keep_settings(path: Path, arguments: argparse.Namespace) -> None:
+    """A loop can go on only with the settings that it began with."""
+    limits = ("folder", "minutes", "generations")
+    settings = {name: value for name, value in vars(arguments).items() if name not in limits}
+    if not path.exists():
+        path.write_text(json.dumps(settings))
+    for name, value in json.loads(path.read_text()).items():
+        if settings[name] != value:
+            flag = "--" + name.replace("_", "-")
+            raise ValueError(f"this loop began with {flag} {value}; give that, or a new folder")
+
+
 def main() -> None:
     arguments = parse_arguments()
     folder: Path = arguments.folder
     folder.mkdir(parents=True, exist_ok=True)
+    keep_settings(folder / "settings.json", arguments)
     # A generation is complete when it has its line in this file.
     curve = folder / "curve.csv"
     if not curve.exists():

@@ -41,6 +41,9 @@ def network_player(path: Path, simulations: int, arguments: argparse.Namespace) 
     from network import load
 
     network, encoding = load(path)
+    board = Board(game=arguments.game, size=arguments.size)
+    if board.encode(encoding).shape != network.shape:
+        raise ValueError(f"{path} is not for {arguments.game}; name its game with --game")
     return search_player(TreeSearch(network, simulations, encoding=encoding, view="mover"))
 
 

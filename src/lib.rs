@@ -44,7 +44,7 @@ pub mod fuzz;
 pub mod cli;
 
 use build::{BuildContext, JobKind};
-pub use config::{Config, Dedup, Extra};
+pub use config::{Config, Dedup, Extra, Quiescent};
 pub use kifuset_core::{
     AtLimit, Augment, Color, Encoding, Error, ErrorKind, Format, GameName, Label, Method, Outcome,
     Storage, TeacherFormat, View,

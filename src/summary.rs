@@ -1,6 +1,7 @@
 //! What a job did, in numbers.
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 
 use indicatif::HumanCount;
 use kifuset_core::{Error, Event, OmissionKind, Result, value_of_name};
@@ -40,7 +41,8 @@ pub struct Summary {
     pub positions: u64,
     /// Positions removed before augmentation: by each filter, `exclude`, `leak` and `dedup`.
     pub removed: BTreeMap<String, u64>,
-    /// What samplers and engines ran into, by kind.
+    /// What samplers and engines ran into, and the rows that `--ignore-moves` and `--quiescent leaf`
+    /// changed, by kind.
     pub notes: BTreeMap<String, u64>,
     /// Rows written, after augmentation.
     pub rows: u64,
@@ -72,8 +74,16 @@ pub struct Summary {
 
 impl Summary {
     pub(crate) fn count_events(&mut self, events: &[(usize, Event)]) {
+        // Every row may have an event, so a name is made only once for each kind.
+        let mut counts: Vec<(&Event, u64)> = Vec::new();
         for (_, event) in events {
-            *self.notes.entry(event.name().into()).or_default() += 1;
+            match counts.iter_mut().find(|(known, _)| discriminant(*known) == discriminant(event)) {
+                Some((_, count)) => *count += 1,
+                None => counts.push((event, 1)),
+            }
+        }
+        for (event, count) in counts {
+            *self.notes.entry(event.name().into()).or_default() += count;
         }
     }
 

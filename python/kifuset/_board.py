@@ -210,7 +210,7 @@ class Board:
         view: View | None = None,
         dtype: DTypeLike = "uint8",
     ) -> NDArray[Any]:
-        """The planes `[C, ranks, files]`, as a dataset has them."""
+        """The planes `[C, ranks, files]`, or the features `[2, active]`, as a dataset has them."""
         return self._native.encode(self._encoder(encoding, view, np.dtype(dtype).name)).squeeze(0)
 
     def policy_label(

@@ -1,11 +1,12 @@
 """The commands that build no dataset. Keyword arguments are their flags, with `_` for `-`."""
 
 import html
+from collections.abc import Sequence
 from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 
 from ._board import Board
 from ._call import command
-from ._convert import Path
+from ._convert import Path, names
 from ._options import BinaryTarget, Count, Format, Game, Symmetry, TextTarget
 from ._records import Inputs
 from ._summary import Summary
@@ -262,7 +263,7 @@ def verify(
 
 
 def report(
-    path: Path,
+    path: Path | Sequence[Path],
     output: Path | None = None,
     *,
     labels: str | None = None,
@@ -270,7 +271,7 @@ def report(
     threads: int | None = None,
     quiet: bool = False,
 ) -> Report:
-    """Describes a dataset.
+    """Describes a dataset, or audits one or more files of PSV or HCPE.
 
     output: The HTML page to write (default: none)
     labels: Describe the labels of this layer, in place of the stored ones
@@ -279,7 +280,13 @@ def report(
     quiet: Show no progress
     """
     figures, page = command(
-        "report", quiet, dataset=path, output=output, labels=labels, force=force, threads=threads
+        "report",
+        quiet,
+        paths=names(path),
+        output=output,
+        labels=labels,
+        force=force,
+        threads=threads,
     )
     return Report(figures, page.decode())
 

@@ -61,7 +61,8 @@ class Source:
         self.manifest: dict[str, Any] = about["manifests"][0]
         self.rows_of_each: list[int] = about["rows"]
         self.rows = sum(self.rows_of_each)
-        self.shape: tuple[int, int, int] = tuple(about["shape"])
+        self.shape: tuple[Any, ...] = tuple(about["shape"])
+        self.feature_size: int | None = about["feature_size"]
         self.policy_size: int = about["policy_size"]
         self.encoding: Encoding = about["encoding"]
         self.view: View = about["view"]
@@ -105,9 +106,14 @@ class Described:
         return self._source.manifest
 
     @property
-    def shape(self) -> tuple[int, int, int]:
-        """The planes, ranks and files of a row, in the chosen encoding."""
+    def shape(self) -> tuple[Any, ...]:
+        """The planes, ranks and files of a row. In an encoding of features, `(2, active)`."""
         return self._source.shape
+
+    @property
+    def feature_size(self) -> int | None:
+        """Every index in `features` is below this number. `None` in an encoding of planes."""
+        return self._source.feature_size
 
     @property
     def policy_size(self) -> int:
@@ -178,6 +184,7 @@ def open(
     extra: str | Sequence[str] | None = None,
     labels: str | None = None,
     verify: bool = True,
+    ignore_moves: bool = False,
 ) -> Data:
     """Opens a split, or all of them for None. A `path` like `DIR:val` names its own split.
 
@@ -185,6 +192,8 @@ def open(
     are checked when it is first read.
 
     The layer `labels` replaces the stored labels. A layer in `extra` comes beside them.
+
+    `path` may also be a file of PSV or HCPE. `ignore_moves` then gives no move for an illegal one.
     """
     options = _convert.options(
         split=split,
@@ -193,5 +202,6 @@ def open(
         extra=_convert.names(extra),
         labels=labels,
         verify=verify,
+        ignore_moves=ignore_moves,
     )
     return Data(Source([path], options))

@@ -21,6 +21,8 @@ def encode(
 ) -> NDArray[Any]:
     """Planes `[N, C, ranks, files]`, or `[C, ranks, files]` for a single string.
 
+    An encoding of features gives `[N, 2, active]` instead, always as int32.
+
     A Go position is `startpos` on a board of `size`, or a board's text; `moves pd dp` may follow.
     """
     options = _convert.options(

@@ -63,8 +63,10 @@ class BaseLoader(Described, ABC, Generic[Batch]):
         weights: ArrayLike | None = None,
         transform: Callable[[Batch], Any] | None = None,
         drop_last: bool = False,
+        ignore_moves: bool = False,
     ) -> None:
         """`path` is a dataset, a list of datasets, or a dict that gives each dataset its share.
+        A file of PSV or HCPE counts as a dataset. `ignore_moves` gives no move for its illegal ones.
 
         `shuffle_buffer` is the number of rows to mix in memory. It turns `shuffle` on by default.
         `newest` and `indices` choose rows, and `weights` draws them with replacement.
@@ -111,9 +113,13 @@ class BaseLoader(Described, ABC, Generic[Batch]):
             extra=_convert.names(extra),
             labels=labels,
             verify=bool(verify),
+            ignore_moves=bool(ignore_moves),
             for_training=True,
         )
         self._source = Source(paths, options)
+        if self._channels_last and self.feature_size is not None:
+            warn("channels_last has no effect: features have no axis of planes")
+            self._channels_last = False
         buffer_rows = count("shuffle_buffer", shuffle_buffer)
         shuffles = buffer_rows is not None if shuffle is None else bool(shuffle)
         choice = Choice(
@@ -259,15 +265,16 @@ class Loader(BaseLoader[Arrays]):
         """Expands the packed and sparse arrays of a batch to those that a loss takes."""
         if self._channels_last:
             arrays["planes"] = arrays["planes"].transpose(0, 3, 1, 2)
-        planes = arrays["planes"]
-        if self._source.encoding in DLSHOGI_ENCODINGS and planes.ndim == 4:
+        if self._source.encoding in DLSHOGI_ENCODINGS and self._dtype != "bits":
+            planes = arrays["planes"]
             arrays["features1"] = planes[:, :DLSHOGI_BOARD_PLANES]
             arrays["features2"] = planes[:, DLSHOGI_BOARD_PLANES:]
         if "legal" in arrays:
             arrays["legal"] = np.unpackbits(arrays["legal"], 1, self.policy_size).view(bool)
+        batch_rows = len(arrays["policy"])
         for prefix in soft_prefixes(arrays):
-            rows = np.repeat(np.arange(len(planes)), np.diff(arrays[prefix + "soft_offsets"]))
-            dense = np.zeros((len(planes), self.policy_size), np.float32)
+            rows = np.repeat(np.arange(batch_rows), np.diff(arrays[prefix + "soft_offsets"]))
+            dense = np.zeros((batch_rows, self.policy_size), np.float32)
             np.add.at(
                 dense, (rows, arrays[prefix + "soft_labels"]), arrays[prefix + "soft_weights"]
             )

@@ -127,7 +127,10 @@ class TorchModel(Model):
         try:
             self._module.eval()
             with torch.inference_mode():
-                return self._module(torch.from_numpy(planes).to(self._like))
+                given = torch.from_numpy(planes)
+                # Features are indices, so they keep their type.
+                dtype = self._like.dtype if given.is_floating_point() else given.dtype
+                return self._module(given.to(self._like.device, dtype))
         finally:
             for part in in_training:
                 part.training = True

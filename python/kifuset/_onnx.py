@@ -19,6 +19,8 @@ INPUT_TYPES = {
     "tensor(float16)": np.float16,
     "tensor(double)": np.float64,
     "tensor(uint8)": np.uint8,
+    "tensor(int32)": np.int32,
+    "tensor(int64)": np.int64,
 }
 
 
@@ -66,7 +68,7 @@ class OnnxModel(Model):
             raise DataError(f"{path} must have one input, or the two of dlshogi")
         for given in self._inputs:
             if given.type not in INPUT_TYPES:
-                raise DataError(f"{path} takes its planes as {given.type}, not as floats or bytes")
+                raise DataError(f"{path} takes its planes as {given.type}, not as plain numbers")
 
     def __reduce__(self) -> tuple[object, ...]:
         return OnnxModel, (self._path,)

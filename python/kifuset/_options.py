@@ -28,6 +28,7 @@ TeacherFormat = Literal["psv", "hcpe"]
 Method = Literal["playout", "uniform", "reachable", "selfplay"]
 Label = Literal["record", "search", "none", "mate", "usi", "model"]
 AtLimit = Literal["unknown", "draw", "eval"]
+Quiescent = Literal["drop", "leaf"]
 Dedup = Literal["first", "merge"]
 Encoding = Literal[
     "pieces",
@@ -38,6 +39,8 @@ Encoding = Literal[
     "alphazero",
     "leela",
     "dlshogi-nyugyoku",
+    "halfkp",
+    "halfka-hm",
 ]
 View = Literal["absolute", "mover"]
 Augment = Literal["none", "rotate", "mirror", "all"]
@@ -80,7 +83,7 @@ class JobOptions(TypedDict, total=False):
     only_mates: bool | None
     """Keep only the positions that --label mate solves"""
     engine: Option[Path]
-    """A USI engine, for --label usi or --method selfplay"""
+    """A USI engine that labels positions or plays selfplay"""
     engine_option: Option[Names | Mapping[str, str | float | bool]]
     """An option of the engine; MultiPV=N gives a soft policy. May be repeated"""
     engine_timeout: Option[float]
@@ -120,6 +123,8 @@ class JobOptions(TypedDict, total=False):
     """Positions in which the winner is to move"""
     no_check: bool | None
     """Positions in which the side to move is not in check"""
+    quiescent: Option[Quiescent]
+    """Quiet positions only: drop the others, or play their captures to the end"""
     fraction: Option[float]
     """A random share of the positions, like 0.1"""
     split: Option[str | Sequence[float]]
@@ -133,7 +138,7 @@ class JobOptions(TypedDict, total=False):
     freeze: Option[Names]
     """With --append: splits that get no new rows, like val,test"""
     encoding: Option[Encoding]
-    """The planes and the policy label (default: pieces)"""
+    """The planes or features, and the policy label (default: pieces)"""
     view: Option[View]
     """Which way up the planes are (default: absolute)"""
     augment: Option[Augment]
@@ -199,7 +204,7 @@ class PlayOptions(JobOptions, total=False):
     temperature: Option[float]
     """For selfplay: how much the moves vary; 0 plays the best one (default: 0; 1 with --model)"""
     max_moves: Option[int]
-    """For selfplay: stop a game after this many moves (default: 512)"""
+    """For selfplay: stop a game after this many moves (default: 512; 722 in 19x19 Go)"""
     at_limit: Option[AtLimit]
     """For selfplay: the result of a game that reaches --max-moves (default: unknown)"""
     save_records: bool | None
@@ -232,6 +237,8 @@ class ReplayOptions(JobOptions, ModelOption, CountOption, total=False):
     """The records' format (default: told from the content)"""
     all_results: bool | None
     """Keep results that were decided by time, a foul or a lost connection"""
+    ignore_moves: bool | None
+    """Read a row of PSV or HCPE whose move is not legal as a row without a move"""
 
 
 class RunOptions(SampleOptions, ReplayOptions, total=False):

@@ -35,8 +35,8 @@ def _unpack(bits: torch.Tensor, count: int) -> torch.Tensor:
 
 def _add_targets(batch: Batch, source: Source) -> Batch:
     """Expands the packed and sparse arrays of a batch to the tensors that a loss takes."""
-    planes = batch["planes"]
-    if source.encoding in DLSHOGI_ENCODINGS and planes.ndim == 4:
+    if source.encoding in DLSHOGI_ENCODINGS and batch["planes"].ndim == 4:
+        planes = batch["planes"]
         batch["features1"], batch["features2"] = planes.tensor_split([DLSHOGI_BOARD_PLANES], dim=1)
     if "legal" in batch:
         batch["legal"] = _unpack(batch["legal"], source.policy_size).bool()
@@ -46,7 +46,7 @@ def _add_targets(batch: Batch, source: Source) -> Batch:
         rows = torch.repeat_interleave(
             batch[prefix + "soft_offsets"].diff(), output_size=len(labels)
         )
-        dense = weights.new_zeros(len(planes), source.policy_size)
+        dense = weights.new_zeros(len(batch["policy"]), source.policy_size)
         batch[prefix + "soft_policy"] = dense.index_put_((rows, labels), weights, accumulate=True)
     return batch
 
@@ -54,7 +54,7 @@ def _add_targets(batch: Batch, source: Source) -> Batch:
 def _tensors(arrays: Arrays) -> Batch:
     batch = {name: torch.from_numpy(array) for name, array in arrays.items()}
     # NumPy has no bfloat16, so such planes come as int16.
-    if batch["planes"].dtype == torch.int16:
+    if "planes" in batch and batch["planes"].dtype == torch.int16:
         batch["planes"] = batch["planes"].view(torch.bfloat16)
     return batch
 
@@ -92,7 +92,7 @@ class Loader(BaseLoader[Batch]):
             name: (tensor.pin_memory() if pin else tensor).to(self._device, non_blocking=pin)
             for name, tensor in batch.items()
         }
-        if self._dtype != "bits":
+        if "planes" in batch and self._dtype != "bits":
             layout = torch.channels_last if self._channels_last else torch.contiguous_format
             planes = _unpack(batch["planes"], math.prod(self.shape)).reshape(-1, *self.shape)
             batch["planes"] = planes.to(
@@ -119,6 +119,7 @@ class Dataset(Described, torch.utils.data.Dataset[Batch]):
         extra: str | Sequence[str] | None = None,
         labels: str | None = None,
         verify: bool = True,
+        ignore_moves: bool = False,
     ) -> None:
         options = _convert.options(
             split=split,
@@ -129,6 +130,7 @@ class Dataset(Described, torch.utils.data.Dataset[Batch]):
             extra=_convert.names(extra),
             labels=labels,
             verify=verify,
+            ignore_moves=ignore_moves,
             for_training=True,
         )
         self._source = Source([path], options)

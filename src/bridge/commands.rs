@@ -23,6 +23,8 @@ use crate::summary::{Summary, list_counts};
 struct Flags {
     inputs: Vec<PathBuf>,
     dataset: PathBuf,
+    /// What `report` describes.
+    paths: Vec<PathBuf>,
     other: Option<PathBuf>,
     layer: String,
     labels: Option<String>,
@@ -161,17 +163,13 @@ fn verify(flags: &Flags, caller: &mut Caller) -> Result<Value> {
 }
 
 fn report(flags: &Flags, caller: &mut Caller, page: &mut Vec<u8>) -> Result<Value> {
-    let figures = commands::figures(
-        &flags.dataset,
-        flags.labels.as_deref(),
-        &ThreadPool::new(flags.threads)?,
-        caller,
-    )?;
+    let pool = ThreadPool::new(flags.threads)?;
+    let report = commands::Report::new(&flags.paths, flags.labels.as_deref(), &pool, caller)?;
     if let Some(path) = &flags.output {
-        commands::save_report(&figures, path, flags.force)?;
+        report.save(path, flags.force)?;
     }
-    *page = commands::report_page(&figures).into_bytes();
-    Ok(json!(figures))
+    *page = report.page().into_bytes();
+    Ok(json!(report))
 }
 
 fn count(flags: &Flags, caller: &mut Caller) -> Result<Value> {

@@ -3,13 +3,15 @@
 //! To add a filter, add its flag to `Config` and a variant to one of the three enums here. The
 //! compiler then asks for its reason and its test, and warns until `Filters::new` creates it.
 
-use kifuset_core::{Error, Game, GameInfo, IntRange, Labels, Reason, Result, UNKNOWN_PLY, name_of};
+use kifuset_core::{
+    Error, Game, GameInfo, IntRange, Labels, Reason, Result, Row, RowFacts, UNKNOWN_PLY, name_of,
+};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 use twox_hash::XxHash3_64;
 
 use super::dates::DateRange;
-use crate::config::{Config, parse_choice};
+use crate::config::{Config, Quiescent, parse_choice};
 
 /// Why a game or a position is not in the dataset. A filter's reason has the name of its flag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +32,7 @@ pub(super) enum DropReason {
     WinnerOnly,
     Fraction,
     NoCheck,
+    Quiescent,
     HasEval,
     MaxEval,
     OnlyMates,
@@ -60,6 +63,7 @@ enum PositionFilter {
     WinnerOnly,
     Fraction(f64),
     NoCheck,
+    Quiescent(Quiescent),
 }
 
 /// A filter on what the labeller found or, without a labeller, on the labels of the source.
@@ -79,6 +83,8 @@ pub(super) struct Candidate<'a> {
     /// The seed, a number that stands for the position's game, and its index in that game.
     /// `--fraction` hashes these, so its choice does not depend on threads or on other games.
     pub identity: [u64; 3],
+    /// What the reader of a teacher file has noticed. `position` may then be in that file's form.
+    pub facts: Option<RowFacts>,
 }
 
 /// The filters that are on, each list in the order in which they are applied.
@@ -87,6 +93,8 @@ pub(super) struct Filters {
     games: Vec<GameFilter>,
     positions: Vec<PositionFilter>,
     labels: Vec<LabelFilter>,
+    /// Whether a labeller replaces the moves. `--quiescent drop` then judges the new move.
+    pub has_new_moves: bool,
 }
 
 impl Filters {
@@ -118,6 +126,7 @@ impl Filters {
             config.winner_only.then_some(PositionFilter::WinnerOnly),
             config.fraction.map(PositionFilter::Fraction),
             config.no_check.then_some(PositionFilter::NoCheck),
+            config.quiescent.filter(|&how| how == Quiescent::Drop).map(PositionFilter::Quiescent),
         ];
         let labels = [
             config.has_eval.then_some(LabelFilter::HasEval),
@@ -128,6 +137,7 @@ impl Filters {
             games: games.into_iter().flatten().collect(),
             positions: positions.into_iter().flatten().collect(),
             labels: labels.into_iter().flatten().collect(),
+            has_new_moves: false,
         })
     }
 
@@ -139,7 +149,10 @@ impl Filters {
 
     #[inline]
     pub fn check_position(&self, candidate: &Candidate) -> Option<DropReason> {
-        self.positions.iter().find(|filter| !filter.keeps(candidate)).map(PositionFilter::reason)
+        self.positions
+            .iter()
+            .find(|filter| !filter.keeps(candidate, self.has_new_moves))
+            .map(PositionFilter::reason)
     }
 
     #[inline]
@@ -147,20 +160,34 @@ impl Filters {
         self.labels.iter().find(|filter| !filter.keeps(labels)).map(LabelFilter::reason)
     }
 
+    /// The same for a row that a labeller has labelled.
+    pub fn check_labelled(&self, game: &dyn Game, row: Row) -> Option<DropReason> {
+        let is_noisy =
+            self.drops_noisy_rows() && !game.is_quiet(row.position, row.labels.move_code);
+        self.check_labels(row.labels).or(is_noisy.then_some(DropReason::Quiescent))
+    }
+
+    /// Whether the job has `--quiescent drop`.
+    pub fn drops_noisy_rows(&self) -> bool {
+        self.positions.iter().any(|filter| matches!(filter, PositionFilter::Quiescent(_)))
+    }
+
     pub fn has_position_filters(&self) -> bool {
         !self.positions.is_empty()
     }
 
-    /// Whether a filter looks at [`Candidate::position`].
+    /// Whether a filter looks at [`Candidate::position`], although it has [`Candidate::facts`].
     pub fn reads_positions(&self) -> bool {
         self.positions.iter().any(|filter| match filter {
             PositionFilter::Fraction(_) | PositionFilter::NoCheck => true,
-            PositionFilter::Ply(_) | PositionFilter::WinnerOnly => false,
+            PositionFilter::Ply(_) | PositionFilter::WinnerOnly | PositionFilter::Quiescent(_) => {
+                false
+            }
         })
     }
 
     pub fn has_label_filters(&self) -> bool {
-        !self.labels.is_empty()
+        !self.labels.is_empty() || (self.has_new_moves && self.drops_noisy_rows())
     }
 
     pub fn reasons(&self) -> Vec<DropReason> {
@@ -229,17 +256,19 @@ impl PositionFilter {
             Self::WinnerOnly => DropReason::WinnerOnly,
             Self::Fraction(_) => DropReason::Fraction,
             Self::NoCheck => DropReason::NoCheck,
+            Self::Quiescent(_) => DropReason::Quiescent,
         }
     }
 
     #[inline]
-    fn keeps(&self, candidate: &Candidate) -> bool {
+    fn keeps(&self, candidate: &Candidate, has_new_moves: bool) -> bool {
         let labels = candidate.labels;
         match *self {
             Self::Ply(plies) => labels.ply != UNKNOWN_PLY && plies.contains(labels.ply.into()),
             Self::WinnerOnly => labels.value > 0.0,
             Self::Fraction(share) => candidate.random_share() < share,
             Self::NoCheck => !candidate.game.in_check(candidate.position),
+            Self::Quiescent(_) => candidate.is_quiet(!has_new_moves),
         }
     }
 }
@@ -257,13 +286,30 @@ impl LabelFilter {
     fn keeps(&self, labels: &Labels) -> bool {
         match *self {
             Self::HasEval => !labels.eval.is_nan(),
-            Self::MaxEval(most) => labels.eval.is_nan() || f64::from(labels.eval.abs()) <= most,
+            Self::MaxEval(most) => {
+                let mut labels = *labels;
+                labels.round_mate_score();
+                labels.eval.is_nan() || f64::from(labels.eval.abs()) <= most
+            }
             Self::OnlyMates => labels.mate != 0,
         }
     }
 }
 
 impl Candidate<'_> {
+    #[inline]
+    fn is_quiet(&self, judges_move: bool) -> bool {
+        match self.facts {
+            Some(facts) if judges_move => {
+                !facts.has(RowFacts::IN_CHECK | RowFacts::CAPTURES_OR_PROMOTES)
+            }
+            Some(facts) => !facts.has(RowFacts::IN_CHECK),
+            None => {
+                self.game.is_quiet(self.position, self.labels.move_code * u16::from(judges_move))
+            }
+        }
+    }
+
     /// A number from 0 up to 1 that looks random, but depends only on the position and its identity.
     fn random_share(&self) -> f64 {
         let position = XxHash3_64::oneshot(&self.position[..self.game.spec().position_bytes]);

@@ -57,11 +57,10 @@ fn filter_by_labels(pipeline: &Pipeline, rows: &mut Rows) -> Vec<(usize, DropRea
     let filters = &pipeline.options.filters;
     let mut dropped = Vec::new();
     if filters.has_label_filters() {
-        rows.retain(|row, labels| {
-            let Some(reason) = filters.check_labels(labels) else { return true };
-            dropped.push((row, reason));
-            false
-        });
+        let reasons: Vec<_> =
+            rows.iter().map(|row| filters.check_labelled(pipeline.game, row)).collect();
+        rows.retain(|row, _| reasons[row].is_none());
+        dropped.extend((0..).zip(reasons).filter_map(|(row, reason)| Some((row, reason?))));
     }
     dropped
 }

@@ -19,6 +19,7 @@ mod games;
 mod job;
 mod journal;
 mod layer;
+mod leaves;
 mod move_chooser;
 mod options;
 mod output;

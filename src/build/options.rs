@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::filter::{DropReason, Filters};
-use crate::config::{Config, Dedup, Extra};
+use crate::config::{Config, Dedup, Extra, Quiescent};
 use crate::dataset::{ArrayOptions, SPLITS, SplitRatios};
 use crate::input::is_stdin;
 use crate::model::{ModelOptions, model_plays};
@@ -49,6 +49,11 @@ pub(super) struct BuildOptions {
     #[serde(flatten)]
     pub model: Option<ModelOptions>,
     pub all_results: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub ignore_moves: bool,
+    /// Only `leaf`, because `drop` is among the filters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quiescent: Option<Quiescent>,
     #[serde(flatten)]
     pub filters: Filters,
     pub split: Option<SplitRatios>,
@@ -89,6 +94,8 @@ impl BuildOptions {
             generate: generate_options(config, kind)?,
             model: ModelOptions::new(config, &arrays)?,
             all_results: config.all_results,
+            ignore_moves: config.ignore_moves,
+            quiescent: config.quiescent.filter(|&how| how == Quiescent::Leaf),
             filters: Filters::new(config)?,
             split: config.split.as_deref().map(SplitRatios::parse).transpose()?,
             exclude: config.exclude.clone(),
@@ -174,6 +181,11 @@ fn refuse_conflicts(config: &Config, kind: JobKind) -> Result<()> {
         (is_sample && !config.inputs.is_empty(), "sample takes no inputs; replay reads records"),
         (is_sample && config.from.is_some(), "--from is for replay"),
         (is_sample && config.all_results, "--all-results is for replay"),
+        (is_sample && config.ignore_moves, "--ignore-moves is for replay"),
+        (
+            config.quiescent == Some(Quiescent::Leaf) && is_minimal(config),
+            "the minimal encoding cannot show the pieces that --quiescent leaf captures",
+        ),
         (
             is_replay && config.inputs.is_empty(),
             "replay needs an input: a file, a folder, an archive or -",
@@ -234,7 +246,11 @@ fn generate_options(config: &Config, kind: JobKind) -> Result<GenerateOptions> {
         makes_columns: Vec::new(),
     };
     if kind == JobKind::Replay {
-        labels.label.get_or_insert(Label::Record);
+        labels.label.get_or_insert(if config.engine.is_some() {
+            Label::Usi
+        } else {
+            Label::Record
+        });
         return Ok(GenerateOptions { method: None, labels, sampler });
     }
     let is_constrained = sampler.starting_pieces

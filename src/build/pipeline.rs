@@ -6,13 +6,13 @@ use std::sync::{Arc, OnceLock};
 
 use kifuset_core::{
     ArrayName, Draws, EngineFailure, Error, ErrorKind, Event, Game, GameId, Label, Labeller,
-    Result, Rows, Sampler, TeacherCodec, TeacherFormat, name_of,
+    LeafFinder, Result, Rows, Sampler, TeacherCodec, TeacherFormat, name_of,
 };
 use serde::{Deserialize, Serialize};
 
 use super::options::{BuildOptions, JobKind};
 use crate::config::{Dedup, Extra};
-use crate::dataset::{CHECKSUM, DiskSpace, FORMAT_VERSION, Manifest, PartLayout, RowEncoder};
+use crate::dataset::{DiskSpace, Manifest, PartLayout, RowEncoder};
 use crate::games;
 use crate::model::{Model, ModelLabeller, ModelOptions, ModelSelfplay};
 
@@ -40,6 +40,8 @@ pub(super) struct Pipeline {
     pub plan: Plan,
     /// Whether a job with `--to` leaves its rows as they are. They are then exported at once.
     pub exports_early: bool,
+    /// Only with `--quiescent leaf`.
+    pub leaf_finder: Option<Box<dyn LeafFinder>>,
     /// The network of `--model`. Whoever makes the pipeline sets it.
     pub model: Option<Arc<dyn Model>>,
     // These two can start an engine. They are made when they are first needed, so a cluster's worker
@@ -71,6 +73,12 @@ impl Pipeline {
         game.encoder(options.arrays.encoding, options.arrays.view)?;
         game.resolve_defaults(&mut options.generate)?;
 
+        options.filters.has_new_moves = has_labeller(&options);
+        let is_quiescent = options.quiescent.is_some() || options.filters.drops_noisy_rows();
+        if is_quiescent && game.leaf_finder().is_none() {
+            return Err(Error::usage("--quiescent is for shogi, not Go"));
+        }
+        let leaf_finder = options.quiescent.and_then(|_| game.leaf_finder());
         options.generate.labels.makes_soft_policy |=
             options.model.as_ref().is_some_and(|model| model.top_k != Some(0));
 
@@ -101,6 +109,7 @@ impl Pipeline {
             shard_rows,
             plan,
             exports_early,
+            leaf_finder,
             model: None,
             sampler: OnceLock::new(),
             labeller: OnceLock::new(),
@@ -239,33 +248,11 @@ impl Pipeline {
         } else if self.options.kind == JobKind::Sample {
             engine = engine.or(self.sampler()?.engine());
         }
-        let arrays = &self.options.arrays;
-        let spec = self.encoder.encoder.spec();
-        let name_of = |&symmetry| self.game.symmetry_name(symmetry).to_owned();
         Ok(Manifest {
-            format: FORMAT_VERSION,
-            kifuset_version: env!("CARGO_PKG_VERSION").into(),
-            game: self.game.spec().id.name,
-            board: spec.board,
-            encoding: arrays.encoding,
-            view: arrays.view,
-            storage: arrays.storage,
-            planes: spec.plane_names.clone(),
-            policy_size: spec.policy_size,
-            symmetries: self.symmetries.iter().map(name_of).collect(),
-            arrays: self.encoder.schema.specs(),
-            inputs: Vec::new(),
-            inputs_checksum: String::new(),
             config: self.options.to_json()?,
             engine,
             has_model_values: self.options.model.as_ref().is_some_and(|model| model.replaces_value),
-            counts: serde_json::Value::Null,
-            checksum: CHECKSUM.into(),
-            files: Default::default(),
-            more_files: Default::default(),
-            shards: Vec::new(),
-            appends: Vec::new(),
-            layers: Default::default(),
+            ..Manifest::without_rows(&self.encoder, &self.symmetries)
         })
     }
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use kifuset_core::{
-    Error, Format, GameChoice, GameInfo, NO_GAME, Omission, OmissionKind, ParseError, RawRecord,
-    RecordStats, RejectKind, Result, RowOptions, Rows, RowsOut, push_json_line,
+    Error, Event, FactFinder, Format, GameChoice, GameInfo, NO_GAME, Omission, OmissionKind,
+    ParseError, RawRecord, RecordStats, RejectKind, Result, RowFacts, RowOptions, Rows, RowsOut,
+    push_json_line,
 };
 use serde::Serialize;
 use twox_hash::XxHash3_128;
@@ -13,6 +14,7 @@ use super::append::game_key;
 use super::chunk::{Chunk, ChunkMeta, GameEntry, GameOrigin};
 use super::filter::{Candidate, DropReason};
 use super::finish::finish;
+use super::leaves::move_to_leaves;
 use super::pipeline::{Pipeline, Plan};
 use super::player_labels::add_player_labels;
 use crate::dataset::{RowCheck, StoredGame};
@@ -29,7 +31,8 @@ pub(super) fn replay_batch(
 ) -> Result<Chunk> {
     let stays_exported = pipeline.exports_early
         && batch.teacher_format() == pipeline.options.to
-        && !pipeline.options.filters.reads_positions();
+        && !pipeline.options.filters.reads_positions()
+        && pipeline.leaf_finder.is_none();
     let stride = if stays_exported { pipeline.final_stride() } else { pipeline.stride };
     let mut builder = ChunkBuilder::new(pipeline, Rows::new(stride), number + 1);
     builder.choice = choice;
@@ -92,7 +95,7 @@ impl BatchReader for ChunkBuilder<'_> {
     }
 
     fn read_rows(&mut self, rows: TeacherRows) -> Option<(usize, Option<(usize, ParseError)>)> {
-        let Pipeline { options, game, .. } = self.pipeline;
+        let Pipeline { options, game, leaf_finder, .. } = self.pipeline;
         let chunk = &mut self.chunk;
         let start = chunk.rows.len();
         chunk.rows.reserve(rows.whole_rows());
@@ -102,12 +105,24 @@ impl BatchReader for ChunkBuilder<'_> {
         } else {
             RowsOut::Packed(&mut chunk.rows)
         };
-        let fault = game.teacher_codec()?.read(rows.format, rows.bytes, out).err();
+        let finds_checks = options.filters.drops_noisy_rows();
+        let mut finder = (options.ignore_moves || finds_checks)
+            .then(|| FactFinder::new(options.ignore_moves, finds_checks));
+        let fault = game.teacher_codec()?.read(rows.format, rows.bytes, out, finder.as_mut()).err();
         let end = chunk.rows.len();
+        if options.to.is_none() {
+            chunk.rows.labels_mut()[start..]
+                .iter_mut()
+                .for_each(|labels| labels.round_mate_score());
+        }
+        let facts = finder.map(|finder| finder.facts).unwrap_or_default();
+        let ignored = (start..).zip(&facts).filter(|(_, facts)| facts.has(RowFacts::IGNORED_MOVE));
+        chunk.meta.events.extend(ignored.map(|(row, _)| (row, Event::IgnoredMove)));
         chunk.meta.has_loose_positions |= end > start;
-        if options.filters.has_position_filters() {
+        if options.filters.has_position_filters() || leaf_finder.is_some() {
             for (row, index_in_file) in (start..end).zip(rows.first..) {
-                self.filter_rows(row + 1, self.drop_reason_without_game, index_in_file);
+                let facts = facts.get(row - start).copied();
+                self.filter_rows_with(row + 1, self.drop_reason_without_game, index_in_file, facts);
             }
         } else {
             chunk.meta.drop_reasons.resize(end, self.drop_reason_without_game);
@@ -271,7 +286,23 @@ impl<'a> ChunkBuilder<'a> {
     /// game has a `drop_reason`. `game_number` stands for their game in [`Candidate::identity`].
     #[inline]
     fn filter_rows(&mut self, end: usize, drop_reason: Option<DropReason>, game_number: u64) {
-        let Pipeline { options, game, .. } = self.pipeline;
+        self.filter_rows_with(end, drop_reason, game_number, None);
+    }
+
+    /// The same, with the `facts` of a single row. With `--quiescent leaf`, the rows move first.
+    #[inline(always)]
+    fn filter_rows_with(
+        &mut self,
+        end: usize,
+        drop_reason: Option<DropReason>,
+        game_number: u64,
+        facts: Option<RowFacts>,
+    ) {
+        let Pipeline { options, game, leaf_finder, .. } = self.pipeline;
+        if let Some(finder) = leaf_finder.as_deref().filter(|_| drop_reason.is_none()) {
+            let rows = self.chunk.meta.drop_reasons.len()..end;
+            move_to_leaves(finder, &mut self.chunk, rows);
+        }
         let Chunk { rows, meta, .. } = &mut self.chunk;
         if drop_reason.is_some() || !options.filters.has_position_filters() {
             meta.drop_reasons.resize(end, drop_reason);
@@ -283,6 +314,7 @@ impl<'a> ChunkBuilder<'a> {
                 position: rows.position(row),
                 labels: &rows.labels()[row],
                 identity: [options.seed, game_number, index],
+                facts,
             }));
         }
     }
@@ -291,6 +323,9 @@ impl<'a> ChunkBuilder<'a> {
     fn build(self) -> Result<Chunk> {
         let Self { pipeline, mut chunk, is_exported, .. } = self;
         let options = &pipeline.options;
+        if pipeline.leaf_finder.is_some() {
+            chunk.rows.drop_soft_policies_without_move();
+        }
         remove_dropped_rows(pipeline, &mut chunk);
         if is_exported {
             return Ok(chunk);

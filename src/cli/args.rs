@@ -39,7 +39,8 @@ pub(super) enum Command {
         mut_arg("output", required),
         mut_arg("inputs", hidden),
         mut_arg("from", hidden),
-        mut_arg("all_results", hidden)
+        mut_arg("all_results", hidden),
+        mut_arg("ignore_moves", hidden)
     )]
     Sample(JobArgs),
 

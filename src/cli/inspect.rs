@@ -10,9 +10,9 @@ use kifuset_core::{Result, name_of};
 use super::console::{Console, say};
 use super::print::{self, escaped};
 use super::status::{DONE, FAILED};
-use crate::commands::{self, DatasetInfo, SharedPositions, VerifyError};
+use crate::commands::{self, DatasetInfo, Report, SharedPositions, VerifyError};
 use crate::config::parse_size;
-use crate::dataset::{REPORT, SPLITS, folder_and_split};
+use crate::dataset::SPLITS;
 use crate::exec::ThreadPool;
 use crate::summary::counted;
 
@@ -61,11 +61,16 @@ pub(super) struct VerifyArgs {
 }
 
 #[derive(Args)]
+#[command(mut_arg("folder", |path| path.value_name("PATH").help("A dataset's folder, DIR:val for one split, or a file of PSV or HCPE")))]
 pub(super) struct ReportArgs {
     #[command(flatten)]
     dataset: DatasetArgs,
 
-    /// The page to write (default: DIR/report.html; none with --json)
+    /// More files of PSV or HCPE
+    #[arg(value_name = "FILE")]
+    more_files: Vec<PathBuf>,
+
+    /// The page to write (default: DIR/report.html or FILE.report.html; none with --json)
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
 
@@ -88,7 +93,11 @@ pub(super) fn info(InfoArgs { folder, json }: InfoArgs) -> Result<u8> {
 }
 
 fn info_text(info: &DatasetInfo) -> String {
-    let [planes, ranks, files] = info.shape;
+    let shape = info.shape.iter().map(usize::to_string).collect::<Vec<_>>().join(" x ");
+    let input = match info.feature_size {
+        Some(size) => ("features", format!("{shape} of {}", HumanCount(size as u64))),
+        None => ("planes", shape),
+    };
     let splits = SPLITS
         .iter()
         .filter_map(|&split| Some(format!("{split} {}", HumanCount(*info.splits.get(split)?))));
@@ -99,7 +108,7 @@ fn info_text(info: &DatasetInfo) -> String {
         ("rows", format!("{} in {shards}: {splits}", HumanCount(info.rows))),
         ("games", HumanCount(info.games).to_string()),
         ("encoding", format!("{}, {} view", name_of(&info.encoding), name_of(&info.view))),
-        ("planes", format!("{planes} x {ranks} x {files}, {} storage", name_of(&info.storage))),
+        (input.0, format!("{}, {} storage", input.1, name_of(&info.storage))),
         ("policy", counted(info.policy_size as u64, "label")),
         ("symmetries", info.symmetries.join(", ")),
         ("arrays", info.arrays.join(", ")),
@@ -175,21 +184,22 @@ fn shared_text(shared: &SharedPositions) -> String {
 }
 
 pub(super) fn report(
-    ReportArgs { dataset, output, labels, force, json }: ReportArgs,
+    ReportArgs { dataset, more_files, output, labels, force, json }: ReportArgs,
 ) -> Result<u8> {
     let pool = ThreadPool::new(dataset.threads)?;
-    let figures = commands::figures(
-        &dataset.folder,
-        labels.as_deref(),
-        &pool,
-        &mut Console::of_progress(dataset.quiet),
-    )?;
-    let (folder, _) = folder_and_split(&dataset.folder);
-    if let Some(page) = output.or((!json).then(|| folder.join(REPORT))) {
-        commands::save_report(&figures, &page, force)?;
+    let paths = [vec![dataset.folder], more_files].concat();
+    let mut console = Console::of_progress(dataset.quiet);
+    let report = Report::new(&paths, labels.as_deref(), &pool, &mut console)?;
+    // This removes the progress bar.
+    drop(console);
+    if let Some(summary) = report.summary().filter(|_| !dataset.quiet && !json) {
+        say(&summary);
+    }
+    if let Some(page) = output.or((!json).then(|| report.default_path(&paths[0]))) {
+        report.save(&page, force)?;
         if !dataset.quiet {
             say(&format!("wrote {}", page.display()));
         }
     }
-    if json { print::result(&print::json(&figures)) } else { Ok(DONE) }
+    if json { print::result(&print::json(&report)) } else { Ok(DONE) }
 }

@@ -64,10 +64,14 @@ pub(super) fn counts_line(title: &str, counts: &BTreeMap<String, u64>) -> Option
 /// What the inputs have and lack, and what in them was not read.
 pub(super) fn input_lines(summary: &Summary) -> Vec<String> {
     let without_result = counted(summary.games_without_result, "game");
-    let with_eval = counted(summary.moves_with_eval, "move");
+    // If kifuset has made all evals itself, a count of 0 would look like a fault.
+    let with_eval = match (summary.moves_with_eval, summary.rows_with_eval) {
+        (0, 1..) => String::new(),
+        (moves, _) => format!(", {} with an eval", counted(moves, "move")),
+    };
     let passed_over = counted(summary.other_variants.values().sum(), "game");
     let lines = [
-        Some(format!("{without_result} with no result, {with_eval} with an eval")),
+        Some(format!("{without_result} with no result{with_eval}")),
         counts_line(
             &format!("passed over {passed_over} of other variants"),
             &summary.other_variants,

@@ -17,8 +17,10 @@ pub(crate) struct DatasetInfo {
     pub encoding: Encoding,
     pub view: View,
     pub storage: Storage,
-    /// The planes, ranks and files of a row.
-    pub shape: [usize; 3],
+    /// The planes, ranks and files of a row, or the shape of its features.
+    pub shape: Vec<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feature_size: Option<usize>,
     pub policy_size: usize,
     pub symmetries: Vec<String>,
     pub arrays: Vec<String>,
@@ -46,7 +48,8 @@ pub(crate) fn info(path: &Path) -> Result<DatasetInfo> {
         encoding: manifest.encoding,
         view: manifest.view,
         storage: manifest.storage,
-        shape: dataset.encoder.encoder.spec().shape(),
+        shape: dataset.encoder.encoder.spec().input_shape(),
+        feature_size: dataset.manifest.feature_size,
         policy_size: manifest.policy_size,
         symmetries: manifest.symmetries.clone(),
         arrays: manifest.arrays.keys().map(ToString::to_string).collect(),

@@ -23,7 +23,7 @@ pub(crate) use info::{DatasetInfo, info};
 pub(crate) use layers::{NewColumn, add_column, list_layers, remove_layer};
 pub use output::OutputFile;
 pub(crate) use perft::perft;
-pub(crate) use report::{figures, report_page, save_report};
+pub(crate) use report::Report;
 pub(crate) use search::{Collection, Hit, MoveResults, MoveTable, search_once};
 pub(crate) use show::{ShownLabels, ShownRow, position_in_record, show_row};
 pub(crate) use verify::{SharedPositions, VerifyError, verify};

@@ -7,5 +7,5 @@ mod options;
 mod values;
 
 pub(crate) use options::SAMPLING;
-pub use options::{Config, Dedup, Extra};
+pub use options::{Config, Dedup, Extra, Quiescent};
 pub(crate) use values::{choice, is_quarter_turn, parse_choice, parse_count, parse_size};

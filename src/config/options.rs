@@ -31,6 +31,17 @@ pub enum Dedup {
     Merge,
 }
 
+/// How the rows are made quiet, as NNUE trainers want them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Quiescent {
+    /// Remove the positions in check, and those whose move captures or promotes
+    Drop,
+    /// Move each position to the end of its line of captures
+    Leaf,
+}
+
 /// An optional array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -130,6 +141,11 @@ pub struct Config {
     #[serde(alias = "all_results")]
     pub all_results: bool,
 
+    /// Read a row of PSV or HCPE whose move is not legal as a row without a move
+    #[arg(long, help_heading = LABELS)]
+    #[serde(alias = "ignore_moves")]
+    pub ignore_moves: bool,
+
     /// The depth that the search or the engine goes to, instead of --nodes
     #[arg(long, help_heading = LABELS)]
     pub depth: Option<u8>,
@@ -143,7 +159,7 @@ pub struct Config {
     #[serde(alias = "only_mates")]
     pub only_mates: bool,
 
-    /// A USI engine, for --label usi or --method selfplay
+    /// A USI engine that labels positions or plays selfplay
     #[arg(long, value_name = "PATH", help_heading = LABELS)]
     pub engine: Option<PathBuf>,
 
@@ -207,7 +223,7 @@ pub struct Config {
     #[arg(long, value_name = "T", help_heading = SAMPLING)]
     pub temperature: Option<f64>,
 
-    /// For selfplay: stop a game after this many moves (default: 512)
+    /// For selfplay: stop a game after this many moves (default: 512; 722 in 19x19 Go)
     #[arg(long, value_name = "N", help_heading = SAMPLING)]
     #[serde(alias = "max_moves")]
     pub max_moves: Option<u16>,
@@ -299,6 +315,11 @@ pub struct Config {
     #[serde(alias = "no_check")]
     pub no_check: bool,
 
+    /// Quiet positions only: drop the others, or play their captures to the end
+    #[arg(long, value_name = "HOW", help_heading = FILTERS)]
+    #[serde(deserialize_with = "choice")]
+    pub quiescent: Option<Quiescent>,
+
     /// A random share of the positions, like 0.1
     #[arg(long, value_name = "SHARE", help_heading = FILTERS)]
     pub fraction: Option<f64>,
@@ -325,7 +346,7 @@ pub struct Config {
     #[arg(long, value_name = "SPLIT", help_heading = ROWS)]
     pub freeze: Vec<String>,
 
-    /// The planes and the policy label (default: pieces)
+    /// The planes or features, and the policy label (default: pieces)
     #[arg(long, help_heading = ARRAYS)]
     #[serde(deserialize_with = "choice")]
     pub encoding: Option<Encoding>,

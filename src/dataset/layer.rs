@@ -11,7 +11,7 @@ use super::manifest::{ShardEntry, total_rows};
 pub(crate) const COLUMN: ArrayName = ArrayName::new("values");
 const MAX_NAME_BYTES: usize = 64;
 /// Besides the arrays of a dataset, a batch can have these keys.
-const BATCH_KEYS: [&str; 19] = [
+const BATCH_KEYS: [&str; 20] = [
     "planes",
     "position",
     "turn",
@@ -21,6 +21,7 @@ const BATCH_KEYS: [&str; 19] = [
     "soft_policy",
     "index",
     "source",
+    "features",
     "has_value",
     "has_eval",
     "has_mate",

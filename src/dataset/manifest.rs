@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use super::files::{INPUTS, MANIFEST, SPLITS, is_shard_path, is_side_file};
 use super::layer::{Layer, is_layer_name};
+use super::row_encoder::RowEncoder;
 
-pub(crate) const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 /// A checksum is the 64-bit XXH3 of a whole file, in hexadecimal.
-pub(crate) const CHECKSUM: &str = "xxh3-64";
+const CHECKSUM: &str = "xxh3-64";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -27,6 +28,9 @@ pub(crate) struct Manifest {
     pub view: View,
     pub storage: Storage,
     pub planes: Vec<String>,
+    /// Only in an encoding of features: every index is below this number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feature_size: Option<usize>,
     pub policy_size: usize,
     pub symmetries: Vec<String>,
     pub arrays: BTreeMap<ArrayName, ArraySpec>,
@@ -103,6 +107,38 @@ pub(super) fn is_manifest(json: &[u8]) -> bool {
 }
 
 impl Manifest {
+    /// The manifest of the arrays that `encoder` makes. It says nothing of a job.
+    pub fn without_rows(encoder: &RowEncoder, symmetries: &[u8]) -> Self {
+        let RowEncoder { game, options, schema, .. } = encoder;
+        let spec = encoder.encoder.spec();
+        Self {
+            format: FORMAT_VERSION,
+            kifuset_version: env!("CARGO_PKG_VERSION").into(),
+            game: game.spec().id.name,
+            board: spec.board,
+            encoding: options.encoding,
+            view: options.view,
+            storage: options.storage,
+            planes: spec.plane_names.clone(),
+            feature_size: spec.features.map(|features| features.size),
+            policy_size: spec.policy_size,
+            symmetries: symmetries.iter().map(|&index| game.symmetry_name(index).into()).collect(),
+            arrays: schema.specs(),
+            inputs: Vec::new(),
+            inputs_checksum: String::new(),
+            config: serde_json::json!({}),
+            engine: None,
+            has_model_values: false,
+            counts: serde_json::Value::Null,
+            checksum: CHECKSUM.into(),
+            files: BTreeMap::new(),
+            more_files: BTreeMap::new(),
+            shards: Vec::new(),
+            appends: Vec::new(),
+            layers: BTreeMap::new(),
+        }
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
         Self::parse(folder)?.checked(folder)
     }

@@ -27,6 +27,7 @@ mod split;
 mod stored_game;
 mod switch;
 mod teacher_files;
+mod teacher_view;
 mod work_dir;
 
 pub(crate) use checksum::{ChecksummedWriter, FileCheckpoint, verify_checksum};
@@ -39,9 +40,7 @@ pub(crate) use files::{
 pub(crate) use games_file::GameOffsets;
 pub(crate) use layer::{COLUMN, Checksums, Layer, is_label_array};
 pub(crate) use layer_work::{LayerWork, unfinished_layers};
-pub(crate) use manifest::{
-    AppendEntry, CHECKSUM, FORMAT_VERSION, Manifest, ShardEntry, total_rows,
-};
+pub(crate) use manifest::{AppendEntry, Manifest, ShardEntry, total_rows};
 pub(crate) use opened::Dataset;
 pub(crate) use output_check::{DiskSpace, OutputCheck, is_dataset};
 pub(crate) use output_dir::OutputDir;
@@ -56,4 +55,5 @@ pub(crate) use shard_writer::{EncodedRows, FinishedShard, ShardId, ShardTarget, 
 pub(crate) use split::SplitRatios;
 pub(crate) use stored_game::StoredGame;
 pub(crate) use teacher_files::TeacherFiles;
+pub(crate) use teacher_view::TeacherFile;
 pub(crate) use work_dir::{SCRATCH, WorkDir, damaged_work_file, unique_name};

@@ -21,6 +21,7 @@ use super::npy;
 use super::path::folder_and_split;
 use super::row_encoder::RowEncoder;
 use super::schema::{ArrayOptions, extras_of};
+use super::teacher_view::TeacherFile;
 use crate::config::Config;
 use crate::games;
 
@@ -35,6 +36,8 @@ pub(crate) struct Dataset {
     pub(super) manifest_changed: Option<SystemTime>,
     /// With a layer, `manifest` lists the arrays and checksums as they are read.
     pub(super) layer_view: Option<LayerView>,
+    /// Only a loader opens such a file as a dataset. Its manifest is made up, and it has no arrays.
+    pub teacher_file: Option<TeacherFile>,
 }
 
 impl Dataset {
@@ -76,11 +79,15 @@ impl Dataset {
             encoder,
             manifest_changed: None,
             layer_view: None,
+            teacher_file: None,
         })
     }
 
     /// Fails if another dataset has taken the place of this one since it was opened.
     pub fn require_not_replaced(&self) -> Result<()> {
+        if let Some(file) = &self.teacher_file {
+            return file.require_unchanged();
+        }
         if self.manifest_changed.is_some()
             && self.manifest_changed == manifest_changed(&self.folder)
         {

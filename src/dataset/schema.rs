@@ -114,6 +114,13 @@ pub(crate) struct SchemaArray {
     pub source: ArraySource,
 }
 
+impl SchemaArray {
+    /// Whether it is what a network reads: the planes or the features.
+    pub fn is_input(&self) -> bool {
+        self.source == ArraySource::Encoder && self.name != ArrayName::POLICY
+    }
+}
+
 /// The arrays of a dataset, in the order of its manifest.
 #[derive(Clone, Debug)]
 pub(crate) struct Schema {

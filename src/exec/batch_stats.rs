@@ -47,7 +47,7 @@ impl BatchReader for Counter {
 
     fn read_rows(&mut self, rows: TeacherRows) -> Option<(usize, Option<(usize, ParseError)>)> {
         let (spec, codec) = games::teacher_codec(self.game)?;
-        let fault = codec.read(rows.format, rows.bytes, RowsOut::Nothing).err();
+        let fault = codec.read(rows.format, rows.bytes, RowsOut::Nothing, None).err();
         let good_rows = rows.good_rows(&fault) as u64;
         let stats = &mut self.stats;
         stats.games += good_rows;

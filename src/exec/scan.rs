@@ -131,7 +131,7 @@ impl<T> BatchReader for Collector<'_, T> {
         let read_block = self.read_block?;
         let (spec, codec) = games::teacher_codec(self.game)?;
         let mut packed = Rows::new(spec.position_bytes);
-        let fault = codec.read(rows.format, rows.bytes, RowsOut::Packed(&mut packed)).err();
+        let fault = codec.read(rows.format, rows.bytes, RowsOut::Packed(&mut packed), None).err();
         self.outputs.push(read_block(codec, packed.view()));
         self.games += packed.len() as u64;
         Some((self.outputs.len(), fault))

@@ -12,7 +12,7 @@ pub(crate) struct TeacherRows<'a> {
     pub bytes: &'a [u8],
     /// The index of the first row in its file.
     pub first: u64,
-    pub(super) file: &'a RecordFile,
+    pub file: &'a RecordFile,
 }
 
 impl<'a> TeacherRows<'a> {

@@ -21,7 +21,10 @@ use crate::load::{NamedArray, SplitReader};
 #[non_exhaustive]
 pub struct Batch {
     /// Zeros and ones, with the axes rows, planes, ranks and files.
+    /// It has no planes in an encoding of features.
     pub planes: Array4<u8>,
+    /// Only in an encoding of features: for each row, the mover's indices and the opponent's.
+    pub features: Option<Array3<i32>>,
     /// The label of the move, or -1 for none.
     pub policy: Array1<i16>,
     /// The result for the side to move: 1, 0 or -1. NaN if it is unknown.
@@ -67,6 +70,8 @@ pub struct Row {
     pub usi: Option<String>,
     /// Zeros and ones, with the axes planes, ranks and files.
     pub planes: Array3<u8>,
+    /// See [`Batch::features`].
+    pub features: Option<ndarray::Array2<i32>>,
     /// See [`Batch::policy`].
     pub policy: i16,
     /// See [`Batch::value`].
@@ -83,8 +88,11 @@ impl Batch {
     pub(super) fn read(reader: &SplitReader, numbers: &[u64]) -> Result<Self> {
         let mut arrays = reader.gather(numbers, 0)?;
         let arrays = &mut arrays;
+        let [ranks, files] = reader.encoder().game.spec().board;
+        let no_planes = || Array4::zeros([numbers.len(), 0, ranks, files]);
         Ok(Self {
-            planes: required(arrays, "planes")?,
+            planes: optional(arrays, "planes")?.unwrap_or_else(no_planes),
+            features: optional(arrays, "features")?,
             policy: required(arrays, "policy")?,
             value: required(arrays, "value")?,
             eval: required(arrays, "eval")?,
@@ -110,6 +118,7 @@ impl Row {
             sfen: Board::of_row(reader, number)?.sfen(),
             usi: reader.encoder().game.move_text(row.position, row.labels.move_code),
             planes: batch.planes.index_axis_move(Axis(0), 0),
+            features: batch.features.map(|features| features.index_axis_move(Axis(0), 0)),
             policy: batch.policy[0],
             value: batch.value[0],
             eval: batch.eval[0],

@@ -43,8 +43,7 @@ impl BatchEncoder {
 
     fn peak_bytes_per_row(&self) -> usize {
         let planes = self.plane_maker().row_bytes();
-        let others =
-            self.encoder.schema.arrays.iter().filter(|array| array.name != ArrayName::PLANES);
+        let others = self.encoder.schema.arrays.iter().filter(|array| !array.is_input());
         let other_arrays: usize = others.map(|array| array.spec.row_bytes()).sum();
         // All but the planes is copied once.
         planes + 2 * (other_arrays + self.encoder.stride() + size_of::<Labels>())
@@ -63,7 +62,7 @@ impl BatchEncoder {
         pool: &MemoryPool,
     ) -> Result<Vec<NamedArray>> {
         let mut arrays = Vec::new();
-        if self.encoder.schema.has(&ArrayName::PLANES) {
+        if self.encoder.schema.arrays.iter().any(SchemaArray::is_input) {
             arrays.push(self.plane_maker().planes(rows, pool)?);
         }
         arrays.extend(self.all_but_planes(rows, numbers, list));
@@ -84,7 +83,7 @@ impl BatchEncoder {
         }
         for array in &schema.arrays {
             let is_left_out = self.options.for_training && is_left_out_of_training(array);
-            if array.name != ArrayName::PLANES && !is_left_out {
+            if !array.is_input() && !is_left_out {
                 arrays.push(self.as_stored(array, rows));
             }
         }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{Read, Write};
 use std::ops::Range;
 
-use kifuset_core::{ArrayName, Error, IoContext, LabelColumn, Result, UNKNOWN_PLY, name_of};
+use kifuset_core::{Error, IoContext, LabelColumn, Result, UNKNOWN_PLY, name_of};
 
 use super::array::{MemoryPool, NamedArray};
 use super::reader::SplitReader;
@@ -64,8 +64,7 @@ impl SplitReader {
     fn find_column(&self, name: &str) -> Result<&SchemaArray> {
         let is_column = |array: &&SchemaArray| {
             use ArraySource::{SoftMoves, SoftOffsets, SoftWeights};
-            array.name != ArrayName::PLANES
-                && !matches!(array.source, SoftOffsets | SoftMoves | SoftWeights)
+            !array.is_input() && !matches!(array.source, SoftOffsets | SoftMoves | SoftWeights)
         };
         let columns = || self.encoder().schema.arrays.iter().filter(is_column);
         columns().find(|array| array.name.to_string() == name).ok_or_else(|| {
@@ -81,7 +80,9 @@ impl SplitReader {
         let is_same_encoding =
             manifest.encoding == options.encoding && manifest.view == options.view;
         let has_policy_labels = matches!(array.source, ArraySource::Encoder | ArraySource::Legal);
-        manifest.arrays.contains_key(&array.name) && (is_same_encoding || !has_policy_labels)
+        listed.dataset.teacher_file.is_none()
+            && manifest.arrays.contains_key(&array.name)
+            && (is_same_encoding || !has_policy_labels)
     }
 
     fn read_stored(&self, array: &SchemaArray, shard: &Shard, out: &mut [u8]) -> Result<()> {

@@ -18,12 +18,17 @@ pub(super) fn with_defaults_of(
         let id = dataset.game().spec().id;
         id.size.map_or(id.name.to_string(), |size| format!("{} of size {size}", id.name))
     })?;
+    // A teacher file has no encoding of its own, so it takes that of the datasets beside it.
+    let are_all_files = datasets.iter().all(|dataset| dataset.teacher_file.is_some());
+    let encoded =
+        || datasets.iter().filter(|dataset| are_all_files || dataset.teacher_file.is_none());
     if options.encoding.is_none() {
         let encoding_of =
             |dataset: &Dataset| format!("encoded as {}", name_of(&dataset.manifest.encoding));
-        require_same(datasets, "; choose one with encoding=", encoding_of)?;
+        require_same(encoded(), "; choose one with encoding=", encoding_of)?;
     }
-    let encoding = *options.encoding.get_or_insert(datasets[0].manifest.encoding);
+    let encoding =
+        *options.encoding.get_or_insert(encoded().next().unwrap_or(&datasets[0]).manifest.encoding);
 
     let has_encoding = |dataset: &&Dataset| dataset.manifest.encoding == encoding;
     if encoding == Encoding::Minimal
@@ -37,8 +42,8 @@ pub(super) fn with_defaults_of(
     if options.view.is_none() {
         let view_of =
             |dataset: &Dataset| format!("in the {} view", name_of(&dataset.manifest.view));
-        require_same(datasets.iter().filter(has_encoding), "; choose one with view=", view_of)?;
-        options.view = datasets.iter().find(has_encoding).map(|dataset| dataset.manifest.view);
+        require_same(encoded().filter(has_encoding), "; choose one with view=", view_of)?;
+        options.view = encoded().find(has_encoding).map(|dataset| dataset.manifest.view);
     }
 
     options.extra.get_or_insert_with(|| {

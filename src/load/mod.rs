@@ -12,7 +12,7 @@
 //! | A place belongs to one source, and to one pass over it | `mixture`, `planner` |
 //! | A place in a pass is a *slot* of the source | `order`, or `block_order` with a shuffle buffer |
 //! | A slot is a row of the list of datasets | `selection` |
-//! | The rows are read, alone or in blocks | `shards`, `block`, `shuffle_buffer` |
+//! | The rows are read, alone or in blocks | `shards`, `block`, `shuffle_buffer`, `teacher_rows` |
 //! | The rows become arrays | `reader`, `batch`, `planes` |
 
 mod array;
@@ -37,6 +37,7 @@ mod selection;
 mod shards;
 mod share;
 mod shuffle_buffer;
+mod teacher_rows;
 mod verifier;
 
 pub(crate) use array::MemoryPool;

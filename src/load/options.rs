@@ -82,6 +82,8 @@ pub(super) struct LoadOptions {
     pub shard_counts: Vec<usize>,
     pub channels_last: bool,
     pub verify: bool,
+    /// Whether a row of a teacher file whose move is illegal is given without a move.
+    pub ignore_moves: bool,
     /// Gives the labels in the form that a loss takes, and only those that training needs.
     pub for_training: bool,
 }

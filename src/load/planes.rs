@@ -1,7 +1,9 @@
-//! The planes of a batch, in the type and the layout that the user asked for.
+//! The planes of a batch, in the type and the layout that the user asked for, or its features.
 
 use bytemuck::Pod;
-use kifuset_core::{ArrayName, Encoder, Expander, Result, RowsView, Storage, StreamingExpander};
+use kifuset_core::{
+    ArrayName, ArraySpec, Encoder, Expander, Result, RowsView, Storage, StreamingExpander, name_of,
+};
 
 use super::array::{ArrayMemory, MemoryPool, NamedArray};
 use super::options::{LoadOptions, PlaneType};
@@ -31,6 +33,9 @@ impl<'a> PlaneMaker<'a> {
     }
 
     pub fn row_bytes(&self) -> usize {
+        if let Some(features) = self.encoder.spec().features {
+            return features.array().row_bytes();
+        }
         let squares = self.encoder.spec().squares();
         match self.dtype {
             PlaneType::Uint8 => squares,
@@ -40,7 +45,16 @@ impl<'a> PlaneMaker<'a> {
         }
     }
 
+    /// In an encoding of features, these are the features. They have only one type and one layout.
     pub fn planes(&self, rows: RowsView, pool: &MemoryPool) -> Result<NamedArray> {
+        if let Some(features) = self.encoder.spec().features {
+            let mut memory = pool.take(rows.len() * self.row_bytes())?;
+            self.encoder.encode(&ArrayName::FEATURES, Storage::Dense, rows, memory.bytes_mut());
+            let ArraySpec { dtype, shape } = features.array();
+            let shape = [&[rows.len()], &shape[..]].concat();
+            let name = ArrayName::FEATURES.to_string();
+            return Ok(NamedArray { name, dtype: name_of(&dtype), shape, memory });
+        }
         let [planes, ranks, files] = self.encoder.spec().shape();
         let mut shape = if self.channels_last {
             vec![rows.len(), ranks, files, planes]

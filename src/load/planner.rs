@@ -133,9 +133,14 @@ impl BatchPlan {
     ) -> Result<DrawnRows> {
         let shards = &sampling.reader.shards;
         // A set that fits in memory should get into the system's cache soon. A verifier does that
-        // fastest, because it reads whole files. Without one, these reads have to do it.
-        let must_fill_cache = sampling.fits_in_memory && !sampling.reader.verifies();
+        // fastest, because it reads whole files. Without one, and for teacher files, these reads
+        // have to do it.
+        let has_verifier = sampling.reader.verifies() && shards.has_only_shards();
+        let must_fill_cache = sampling.fits_in_memory && !has_verifier;
         let around = if must_fill_cache { ReadAround::Much } else { ReadAround::Nothing };
+        if sampling.is_scattered() {
+            shards.require_unchanged_files()?;
+        }
         let mut drawn = DrawnRows::with_capacity(shards.stride(), self.rows);
         for (part, Source { selection, access }) in self.parts.into_iter().zip(&sampling.sources) {
             part.in_blocks.fetch(shards, selection, check_cancelled, &mut drawn)?;

@@ -34,7 +34,7 @@ impl SplitReader {
     pub fn open(paths: &[PathBuf], options: &str) -> Result<Self, Error> {
         let options: LoadOptions = parse_options(options)?;
         let open = |(index, path): (usize, &PathBuf)| {
-            let mut dataset = Dataset::open(path)?;
+            let mut dataset = Dataset::open_for_loading(path)?;
             if let Some(&count) = options.shard_counts.get(index) {
                 dataset = dataset.with_first_shards(count)?;
             }
@@ -83,7 +83,8 @@ impl SplitReader {
         let description = serde_json::json!({
             "manifests": Vec::from_iter(datasets().map(|dataset| &dataset.manifest)),
             "rows": Vec::from_iter(rows),
-            "shape": encoder.encoder.spec().shape(),
+            "shape": encoder.encoder.spec().input_shape(),
+            "feature_size": encoder.encoder.spec().features.map(|features| features.size),
             "policy_size": encoder.encoder.spec().policy_size,
             "encoding": encoder.options.encoding,
             "view": encoder.options.view,
@@ -160,6 +161,9 @@ impl SplitReader {
     fn with_games<T>(&self, read: impl FnOnce(&Dataset, &GameOffsets) -> Result<T>) -> Result<T> {
         self.shards.with_dataset(&self.shards.shards[0], |listed| {
             let dataset = &listed.dataset;
+            if dataset.teacher_file.is_some() {
+                return Err(Error::usage("the rows of a teacher file name no games"));
+            }
             read(dataset, self.games.get_or_try_init(|| GameOffsets::of(dataset).map(Box::new))?)
         })
     }

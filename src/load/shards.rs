@@ -3,12 +3,15 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kifuset_core::{ArrayName, Augment, Error, LabelColumn, Result, Rows};
+use kifuset_core::{ArrayName, Augment, Error, LabelColumn, Result, Rows, TeacherCodec, prefetch};
 use once_cell::race::OnceBox;
 
 use super::options::LoadOptions;
 use super::selection::RowNumbers;
-use crate::dataset::{Dataset, RowCheck, RowEncoder, ShardEntry, ShardLayout, ShardReader};
+use super::teacher_rows::TeacherRows;
+use crate::dataset::{
+    Column, Dataset, RowCheck, RowEncoder, ShardEntry, ShardLayout, ShardReader, TeacherFile,
+};
 
 /// A loader checks the headers of this many shards when it is opened, and the others when it reads them.
 const SHARDS_CHECKED_AT_ONCE: usize = 128;
@@ -27,6 +30,9 @@ pub(super) struct ShardList {
     stride: usize,
     /// How a row is checked while its shard's checksums have not been.
     check_without_checksum: RowCheck,
+    /// These two are for the teacher files among the datasets.
+    codec: Option<&'static dyn TeacherCodec>,
+    ignores_moves: bool,
 }
 
 pub(super) struct ListedDataset {
@@ -46,6 +52,8 @@ pub(super) struct Shard {
     mapped: OnceBox<ShardReader>,
     /// For reading blocks.
     layout: OnceBox<ShardLayout>,
+    /// For reading single rows of a teacher file.
+    mapped_file: OnceBox<Column>,
 }
 
 /// What the system should read from the disk when a single row is not in its cache.
@@ -58,7 +66,10 @@ pub(super) enum ReadAround {
 impl ListedDataset {
     /// The bytes that are read for each row, apart from its soft policy.
     pub fn row_bytes(&self) -> u64 {
-        self.dataset.row_bytes_of(&self.arrays)
+        match &self.dataset.teacher_file {
+            Some(file) => file.format.row_bytes() as u64,
+            None => self.dataset.row_bytes_of(&self.arrays),
+        }
     }
 }
 
@@ -91,20 +102,26 @@ impl ShardList {
             } else {
                 RowCheck::Form
             },
+            codec: encoder.game.teacher_codec(),
+            ignores_moves: options.ignore_moves,
         };
         for dataset in datasets {
             let first_row = list.rows();
+            let has_arrays = dataset.teacher_file.is_none();
             for entry in dataset.shards() {
-                if !options.for_training || list.shards.len() < SHARDS_CHECKED_AT_ONCE {
+                if has_arrays
+                    && (!options.for_training || list.shards.len() < SHARDS_CHECKED_AT_ONCE)
+                {
                     dataset.check_headers(entry)?;
                 }
                 list.starts.push(list.rows().saturating_add(entry.rows));
                 list.shards.push(Shard {
                     dataset: list.datasets.len(),
                     entry: entry.clone(),
-                    is_verified: AtomicBool::new(false),
+                    is_verified: AtomicBool::new(!has_arrays),
                     mapped: OnceBox::new(),
                     layout: OnceBox::new(),
+                    mapped_file: OnceBox::new(),
                 });
             }
             let mut arrays = dataset.row_arrays(encoder.options.encoding);
@@ -151,6 +168,19 @@ impl ShardList {
         }
     }
 
+    /// Whether none of the datasets is a teacher file.
+    pub fn has_only_shards(&self) -> bool {
+        self.datasets.iter().all(|listed| listed.dataset.teacher_file.is_none())
+    }
+
+    /// Fails if a teacher file has changed. A mapped file that was cut short must not be read.
+    pub fn require_unchanged_files(&self) -> Result<()> {
+        let datasets = self.datasets.iter().map(|listed| &listed.dataset);
+        datasets
+            .filter(|dataset| dataset.teacher_file.is_some())
+            .try_for_each(Dataset::require_not_replaced)
+    }
+
     /// The index of the dataset that holds a row.
     pub fn dataset_of(&self, row: u64) -> usize {
         self.datasets.partition_point(|listed| listed.rows.end <= row)
@@ -172,6 +202,7 @@ impl ShardList {
 
     /// Fails unless all the rows exist. With `verify`, it checks all arrays of their shards.
     pub fn require_rows(&self, numbers: &[u64], verify: bool) -> Result<()> {
+        self.require_unchanged_files()?;
         for &number in numbers {
             let Some(shard) = self.shards.get(self.locate(number).0) else {
                 return Err(Error::usage(format!("there is no row {number}")));
@@ -191,6 +222,47 @@ impl ShardList {
         around: ReadAround,
         out: &mut Rows,
     ) -> Result<()> {
+        if self.has_only_shards() {
+            return self.read_from_shards(numbers, around, out);
+        }
+        let file_of =
+            |number: u64| self.datasets[self.dataset_of(number)].dataset.teacher_file.as_ref();
+        for some in
+            numbers.chunk_by(|&left, &right| file_of(left).is_some() == file_of(right).is_some())
+        {
+            if file_of(some[0]).is_some() {
+                self.read_from_files(some, around, out)?;
+            } else {
+                self.read_from_shards(some, around, out)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// All these rows are in teacher files.
+    fn read_from_files(&self, numbers: &[u64], around: ReadAround, out: &mut Rows) -> Result<()> {
+        let mut places = Vec::with_capacity(numbers.len());
+        for &number in numbers {
+            let (index, row) = self.locate(number);
+            let shard = &self.shards[index];
+            let Some(file) = &self.datasets[shard.dataset].dataset.teacher_file else { continue };
+            let mapped =
+                shard.mapped_file.get_or_try_init(|| self.map_file(shard, file, around))?;
+            let length = file.format.row_bytes();
+            places.push((file, row, &mapped[row as usize * length..][..length]));
+        }
+        let mut waiting = TeacherRows::new(self.codec, self.ignores_moves);
+        for (at, &(file, row, bytes)) in places.iter().enumerate() {
+            if let Some((_, _, [first, .., last])) = places.get(at + 2 * PREFETCH_DISTANCE) {
+                prefetch(first);
+                prefetch(last);
+            }
+            waiting.add(file, row, bytes, out)?;
+        }
+        waiting.decode(out)
+    }
+
+    fn read_from_shards(&self, numbers: &[u64], around: ReadAround, out: &mut Rows) -> Result<()> {
         let mut places = Vec::with_capacity(numbers.len());
         for &number in numbers {
             let (index, row) = self.locate(number);
@@ -223,10 +295,23 @@ impl ShardList {
             };
             let end = (start + 1..numbers.len()).find(is_too_far).unwrap_or(numbers.len());
             let length = numbers.at(end - 1) + 1 - first;
-            let part = self.read_part(shard, first_in_shard..first_in_shard + length)?;
-            let check = self.check_of(shard);
-            for at in start..end {
-                part.read_row((numbers.at(at) - first) as usize, check, &mut rows)?;
+            let span = first_in_shard..first_in_shard + length;
+            let offsets = (start..end).map(|at| (numbers.at(at) - first) as usize);
+            if let Some(file) = &self.datasets[shard.dataset].dataset.teacher_file {
+                let bytes = self.with_dataset(shard, |_| file.read(span))?;
+                let row_bytes = file.format.row_bytes();
+                let mut waiting = TeacherRows::new(self.codec, self.ignores_moves);
+                for offset in offsets {
+                    let row = first_in_shard + offset as u64;
+                    waiting.add(file, row, &bytes[offset * row_bytes..][..row_bytes], &mut rows)?;
+                }
+                waiting.decode(&mut rows)?;
+            } else {
+                let part = self.read_part(shard, span)?;
+                let check = self.check_of(shard);
+                for offset in offsets {
+                    part.read_row(offset, check, &mut rows)?;
+                }
             }
             start = end;
         }
@@ -247,6 +332,20 @@ impl ShardList {
             reader.expect_random_reads();
         }
         Ok(Box::new(reader))
+    }
+
+    #[cold]
+    fn map_file(
+        &self,
+        shard: &Shard,
+        file: &TeacherFile,
+        around: ReadAround,
+    ) -> Result<Box<Column>> {
+        let mapped = self.with_dataset(shard, |_| file.map())?;
+        if around == ReadAround::Nothing {
+            mapped.expect_random_reads();
+        }
+        Ok(Box::new(mapped))
     }
 
     fn read_part(&self, shard: &Shard, rows: Range<u64>) -> Result<ShardReader> {

@@ -11,32 +11,14 @@ import pytest
 
 from support.paths import GAMES
 from support.readback import files, lines
+from support.teacher import DTYPES, random_rows
 
-DTYPES = {"psv": cshogi.PackedSfenValue, "hcpe": cshogi.HuffmanCodedPosAndEval}
 HANDICAP = "lnsgkgsn1/7b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL w - 1"
 ODD_GAMES = f"""startpos moves 7g7f 3c3d
 startpos moves 7g7f 7g7f
 sfen {HANDICAP} moves 3c3d 7g7f resign
 sfen 4k4/9/4P4/9/9/9/9/9/9 b G 1 moves G*5b resign
 """
-
-
-def random_rows(count, seed=0):
-    """Returns PSV rows that cshogi wrote, from random games. Many have pieces in hand."""
-    dice = random.Random(seed)
-    rows = np.zeros(count, cshogi.PackedSfenValue)
-    board = cshogi.Board()
-    for row in rows:
-        if board.move_number > 120 or not len(board.legal_moves):
-            board.reset()
-        move = dice.choice(list(board.legal_moves))
-        board.to_psfen(row["sfen"])
-        row["move"] = cshogi.move16_to_psv(cshogi.move16(move))
-        row["score"] = dice.randint(-3000, 3000)
-        row["gamePly"] = board.move_number
-        row["game_result"] = dice.randint(-1, 1)
-        board.push(move)
-    return rows
 
 
 @pytest.fixture

@@ -69,6 +69,10 @@ def test_a_tiny_loop_resumes_and_its_network_can_be_played(tmp_path):
     assert first != (tmp_path / "network-000.pt").read_bytes()
     assert manifest(tmp_path / "games-002")["engine"]["name"] == "<Network>"
 
+    with pytest.raises(subprocess.CalledProcessError) as refused:
+        script("loop.py", tmp_path, *flags, "--game=minishogi")
+    assert "began with --game gorogoro" in refused.value.stderr
+
     typed = "9z9z\nmoves\n3d3c\nundo\nquit\n"
     printed = script("play.py", tmp_path / "latest.pt", "--simulations=4", typed=typed)
     assert " 3d3c " in printed

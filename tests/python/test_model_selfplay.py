@@ -135,6 +135,12 @@ def test_generations_of_players_grow_one_dataset(tmp_path):
     first, second = manifest(tmp_path)["appends"]
     assert len(first["engine"]["sha256"]) == 64
     assert (second["config"]["simulations"], second["engine"]) == (2, {"name": "<blank>"})
+    for option in {"scale": 6}, {"top_k": 0}:
+        with pytest.raises(ValueError, match=r"its --(scale|top-k) is"):
+            package.selfplay(blank_model(LABELS), tmp_path, games=1, append=True, **option)
+    package.selfplay(None, tmp_path, games=1, nodes=5, append=True)
+    first_plies = {row.game: row.ply for row in reversed(rows(tmp_path))}
+    assert [first_plies[game] > 0 for game in (0, 3, 12)] == [True, False, True]
     assert package.verify(tmp_path)
 
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     Augment, Color, Encoder, Encoding, GameChoice, GameId, GameName, GenerateOptions, LabelOptions,
-    Labeller, ParseError, RawRecord, Record, Referee, Result, Rows, RowsView, Sampler,
+    Labeller, LeafFinder, ParseError, RawRecord, Record, Referee, Result, Rows, RowsView, Sampler,
     StoredPlanes, TeacherCodec, View,
 };
 
@@ -40,6 +40,11 @@ pub trait Game: Send + Sync {
 
     /// `None` unless HCPE and PSV can hold the game.
     fn teacher_codec(&self) -> Option<&'static dyn TeacherCodec> {
+        None
+    }
+
+    /// `None` in a game that has no quiescence search.
+    fn leaf_finder(&self) -> Option<Box<dyn LeafFinder>> {
         None
     }
 
@@ -91,6 +96,12 @@ pub trait Game: Send + Sync {
 
     fn in_check(&self, _position: &[u8]) -> bool {
         false
+    }
+
+    /// Whether the side to move is not in check, and its move neither captures nor promotes.
+    /// `code` is a legal move, or 0.
+    fn is_quiet(&self, _position: &[u8], _code: u16) -> bool {
+        true
     }
 
     /// Appends every legal move.

@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 
 use kifuset_core::{
     Augment, BadRow, Color, Encoder, Encoding, Error, Game, GameChoice, GameName, GameSpec,
-    GenerateOptions, LabelOptions, Labeller, PackedPosition, ParseError, PieceFigure, RawRecord,
-    Record, Referee, Result, Rows, RowsView, Sampler, Symmetry, TeacherCodec, View, packed,
+    GenerateOptions, LabelOptions, Labeller, LeafFinder, PackedPosition, ParseError, PieceFigure,
+    RawRecord, Record, Referee, Result, Rows, RowsView, Sampler, Symmetry, TeacherCodec, View,
+    packed,
 };
 
 use crate::referee::ShogiReferee;
@@ -76,6 +77,10 @@ impl<V: Variant> Game for ShogiGame<V> {
 
     fn teacher_codec(&self) -> Option<&'static dyn TeacherCodec> {
         (V::RULES.name == GameName::Shogi).then_some(&records::ShogiCodec)
+    }
+
+    fn leaf_finder(&self) -> Option<Box<dyn LeafFinder>> {
+        Some(Box::new(generate::Quiescence::<V>::new()))
     }
 
     fn default_augment(&self, view: View) -> Augment {
@@ -149,6 +154,12 @@ impl<V: Variant> Game for ShogiGame<V> {
 
     fn in_check(&self, position: &[u8]) -> bool {
         Self::unpack(position).in_check()
+    }
+
+    fn is_quiet(&self, position: &[u8], code: u16) -> bool {
+        let position = Self::unpack(position);
+        !position.in_check()
+            && !Move::from_code(code).is_some_and(|mv| position.captures_or_promotes(mv))
     }
 
     fn legal_moves(&self, position: &[u8], out: &mut Vec<u16>) {

@@ -15,8 +15,9 @@ const OWN_KEYS: [&str; 4] = ["n", "games", "from", "freeze"];
 const CHANGEABLE_KEYS: [&str; 4] = ["seed", "engine", "exclude", "model"];
 /// In self-play, each append may have other players and other openings.
 const SEARCH_KEYS: [&str; 4] = ["nodes", "depth", "engine", "engine-option"];
-const MODEL_KEYS: [&str; 6] =
-    ["model", "model-encoding", "model-view", "simulations", "top-k", "scale"];
+const MODEL_KEYS: [&str; 4] = ["model", "model-encoding", "model-view", "simulations"];
+/// These say what a model's labels mean, so one model may not differ from the one before it.
+const MODEL_LABEL_KEYS: [&str; 2] = ["top-k", "scale"];
 const VARIETY_KEYS: [&str; 4] = ["temperature", "opening-plies", "start", "start-ply"];
 
 /// Whether the rows have the labels of the players that made them.
@@ -51,11 +52,26 @@ pub(in crate::build) fn inherited_config(
         )));
     }
     let mut stored = stored_keys(&dataset.manifest);
-    if is_labelled_by_players(&stored) && given.model.is_some() {
-        // A model takes over from the built-in search or the engine.
-        stored.retain(|key, _| !SEARCH_KEYS.contains(&&**key));
+    if is_labelled_by_players(&stored) {
+        let replaced = keys_replaced_by(given, stored.contains_key("model"));
+        stored.retain(|key, _| !replaced.contains(&&**key));
     }
     Config::default().with_keys(stored)?.with_keys(given.given_keys()?)
+}
+
+/// The stored options of self-play that have no meaning for the players or the openings of `given`.
+fn keys_replaced_by(given: &Config, had_model: bool) -> Vec<&'static str> {
+    let searches = given.nodes.is_some() || given.depth.is_some() || given.engine.is_some();
+    let mut keys = match (had_model, given.model.is_some()) {
+        (false, true) => SEARCH_KEYS.to_vec(),
+        (true, false) if searches => [&MODEL_KEYS[..], &MODEL_LABEL_KEYS].concat(),
+        _ => Vec::new(),
+    };
+    // The default of this option depends on the players and on `--start`.
+    if !keys.is_empty() || given.start.is_some() {
+        keys.push("opening-plies");
+    }
+    keys
 }
 
 /// Refuses a job that would write other rows or arrays than the dataset has.
@@ -85,9 +101,11 @@ pub(in crate::build) fn require_same_options(dataset: &Dataset, job: &Pipeline) 
         ));
     }
     let is_selfplay = is_labelled_by_players(&stored_keys(manifest));
-    let is_of_players = |key: &str| {
-        is_selfplay && [&SEARCH_KEYS[..], &MODEL_KEYS, &VARIETY_KEYS].concat().contains(&key)
-    };
+    let mut players_keys = [SEARCH_KEYS, MODEL_KEYS, VARIETY_KEYS].concat();
+    if given["model"].is_null() || stored["model"].is_null() {
+        players_keys.extend(MODEL_LABEL_KEYS);
+    }
+    let is_of_players = |key: &str| is_selfplay && players_keys.contains(&key);
     let keys = [&given, &stored].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
     for key in keys.filter(|key| !OWN_KEYS.contains(&key.as_str())) {
         let may_change =

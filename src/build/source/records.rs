@@ -191,6 +191,10 @@ impl RecordSource {
             _ if context.earlier.is_some() => self.game.unwrap_or(GameName::Shogi.into()),
             (Some(StoredPart::Games(games)), _) => games.dataset.game().spec().id,
             (_, Some(game)) => game,
+            // All its moves may be stale.
+            _ if context.config.ignore_moves && batch.teacher_format().is_some() => {
+                GameName::Shogi.into()
+            }
             _ => {
                 context.reporter.add_log(&first.log)?;
                 return Ok(ScanState::LookingForGame);

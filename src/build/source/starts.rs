@@ -75,7 +75,7 @@ pub(super) fn read_starts(
         reporter.progress(bytes_read, None).map(|()| true)
     })?;
 
-    let why_unused = "too short for --start-ply, or already over";
+    let why_unused = "too short, or over at the start position";
     if by_hash.is_empty() {
         let rejected: u64 = reporter.summary.rejected.values().sum();
         return Err(Error::data(format!(

@@ -6,21 +6,21 @@ use maud::{Markup, html};
 use super::calibration::{Calibration, win_rate};
 use super::histogram::Histogram;
 
-const WIDTH: f64 = 320.0;
-const HEIGHT: f64 = 140.0;
+pub(super) const WIDTH: f64 = 320.0;
+pub(super) const HEIGHT: f64 = 140.0;
 /// The SVG view box, which leaves room for the labels of the axes.
-const VIEW: &str = "-44 -10 380 172";
+pub(super) const VIEW: &str = "-44 -10 380 172";
 
 pub(super) fn percent(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
-fn short(number: f64) -> String {
+pub(super) fn short(number: f64) -> String {
     format!("{number:.1}")
 }
 
 /// `top` labels the upper end of the vertical axis, and `ticks` are shares of the horizontal one.
-fn axes(top: &str, ticks: &[(f64, String)]) -> Markup {
+pub(super) fn axes(top: &str, ticks: &[(f64, String)]) -> Markup {
     html! {
         path.axis d={ "M0 0V" (HEIGHT) "H" (WIDTH) } {}
         text x="-4" y="4" text-anchor="end" { (top) }

@@ -12,6 +12,24 @@ use crate::dataset::{REPORT_START, SPLITS};
 const SHOWN_INPUTS: usize = 20;
 
 pub(super) fn page(figures: &Figures) -> Markup {
+    let body = html! {
+        (overview(figures))
+        h2 { "Distributions" }
+        p.none { "Of positions and games, without their symmetric copies." }
+        @if let Some(layer) = &figures.labels { p.none { "Moves, values and evals are those of the layer " (layer) "." } }
+        (distributions(figures))
+        h2 { "Sample rows" }
+        p.none { "The move goes from the blue square to the red one." }
+        section.examples { @for example in &figures.samples { (sample(example, figures.board)) } }
+        h2 { "Where the pieces stand" }
+        section.maps { @for map in &figures.heat_maps { (board::heat_map(map, figures.board)) } }
+        h2 { "How it was made" }
+        (how_it_was_made(figures))
+    };
+    frame(&figures.dataset, body)
+}
+
+pub(super) fn frame(title: &str, body: Markup) -> Markup {
     html! {
         (PreEscaped(REPORT_START))
         html lang="en" {
@@ -19,22 +37,11 @@ pub(super) fn page(figures: &Figures) -> Markup {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { (figures.dataset) " · kifuset report" }
+                title { (title) " · kifuset report" }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
-                (overview(figures))
-                h2 { "Distributions" }
-                p.none { "Of positions and games, without their symmetric copies." }
-                @if let Some(layer) = &figures.labels { p.none { "Moves, values and evals are those of the layer " (layer) "." } }
-                (distributions(figures))
-                h2 { "Sample rows" }
-                p.none { "The move goes from the blue square to the red one." }
-                section.examples { @for example in &figures.samples { (sample(example, figures.board)) } }
-                h2 { "Where the pieces stand" }
-                section.maps { @for map in &figures.heat_maps { (board::heat_map(map, figures.board)) } }
-                h2 { "How it was made" }
-                (how_it_was_made(figures))
+                (body)
             }
         }
     }

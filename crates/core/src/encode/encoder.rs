@@ -1,6 +1,6 @@
 //! [`Encoder`]: one encoding of one game, in one view.
 
-use crate::{ArrayName, ArraySpec, Encoding, PlaneForm, RowsView, Storage};
+use crate::{ArrayName, ArraySpec, Dtype, Encoding, PlaneForm, RowsView, Storage};
 
 /// Makes the arrays that a network reads. An encoder declares its own arrays, so they can be planes
 /// of bits or lists of feature indices. For planes, implement [`PlaneEncoding`](crate::PlaneEncoding).
@@ -14,7 +14,7 @@ pub trait Encoder: Send + Sync {
     /// Writes one of those arrays. `out` is zeroed, and has exactly one row for each of `rows`.
     fn encode(&self, array: &ArrayName, storage: Storage, rows: RowsView, out: &mut [u8]);
 
-    /// If this is false, `out` need not be zeroed for planes of bits.
+    /// If this is false, `out` need not be zeroed for planes of bits, or for features.
     fn needs_zeros(&self) -> bool {
         true
     }
@@ -39,9 +39,37 @@ pub struct EncoderSpec {
     pub piece_planes: Vec<usize>,
     /// The number of policy labels.
     pub policy_size: usize,
+    /// Only for an encoding that has lists of feature indices in place of planes.
+    pub features: Option<FeatureSpec>,
+}
+
+/// The sizes of an encoding of sparse features.
+#[derive(Clone, Copy, Debug)]
+pub struct FeatureSpec {
+    /// Every index is below this number.
+    pub size: usize,
+    /// The length of one side's list.
+    pub active: usize,
+}
+
+impl FeatureSpec {
+    /// The array `features`, which has the mover's list and then the opponent's.
+    pub fn array(self) -> ArraySpec {
+        ArraySpec { dtype: Dtype::Int32, shape: vec![2, self.active] }
+    }
 }
 
 impl EncoderSpec {
+    /// The array that a network reads.
+    pub fn input_array(&self) -> ArrayName {
+        if self.features.is_some() { ArrayName::FEATURES } else { ArrayName::PLANES }
+    }
+
+    /// The shape of one row of that array.
+    pub fn input_shape(&self) -> Vec<usize> {
+        self.features.map_or_else(|| self.shape().to_vec(), |features| features.array().shape)
+    }
+
     /// The planes, ranks and files of a row.
     pub fn shape(&self) -> [usize; 3] {
         [self.plane_names.len(), self.board[0], self.board[1]]

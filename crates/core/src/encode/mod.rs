@@ -6,7 +6,7 @@ mod plane_writer;
 mod planes;
 mod streaming;
 
-pub use encoder::{Encoder, EncoderSpec, StoredPlanes};
+pub use encoder::{Encoder, EncoderSpec, FeatureSpec, StoredPlanes};
 pub use expand::{Expander, expand_bytes};
 pub use plane_writer::{BitWriter, ByteWriter, PlaneWriter};
 pub use planes::PlaneEncoding;

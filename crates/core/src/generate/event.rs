@@ -11,6 +11,12 @@ pub enum Event {
     /// The engine gave a move for a position, but no score or only a bound.
     NoExactScore,
     EngineFailed(Box<EngineFailure>),
+    /// With `--ignore-moves`: a row has lost its illegal move.
+    IgnoredMove,
+    /// With `--quiescent leaf`: a row has another position, and has lost its move.
+    MovedToLeaf,
+    /// Such a row has the other side to move, so its score and its result have changed sign.
+    SignsChanged,
 }
 
 /// A position that an engine gave no label for.
@@ -30,6 +36,9 @@ impl Event {
             Self::Undecided => "undecided",
             Self::EngineRestarted => "engine-restarted",
             Self::NoExactScore => Self::NO_EXACT_SCORE,
+            Self::IgnoredMove => "ignored-move",
+            Self::MovedToLeaf => "moved-to-leaf",
+            Self::SignsChanged => "signs-changed",
             Self::EngineFailed(_) => Self::ENGINE_FAILED,
         }
     }

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-/// A way to turn a position into planes.
+/// A way to turn a position into planes or features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -24,6 +24,10 @@ pub enum Encoding {
     Leela,
     /// dlshogi's 62 + 119 planes, with its entering-king features (shogi only)
     DlshogiNyugyoku,
+    /// NNUE's HalfKP: feature indices, in place of planes (shogi and its variants)
+    Halfkp,
+    /// NNUE's HalfKA_hm2: the same with the kings, mirrored (shogi and its variants)
+    HalfkaHm,
 }
 
 #[doc(hidden)]
@@ -36,6 +40,8 @@ impl Encoding {
             | Self::DlshogiNyugyoku
             | Self::Pydlshogi
             | Self::Pydlshogi2
+            | Self::Halfkp
+            | Self::HalfkaHm
             | Self::Alphazero
             | Self::Leela => true,
         }
@@ -50,7 +56,9 @@ impl Encoding {
             | Self::Dlshogi
             | Self::DlshogiNyugyoku
             | Self::Pydlshogi
-            | Self::Pydlshogi2 => false,
+            | Self::Pydlshogi2
+            | Self::Halfkp
+            | Self::HalfkaHm => false,
         }
     }
 }

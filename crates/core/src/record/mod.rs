@@ -22,5 +22,5 @@ pub use player_rank::{parse_player_rank, rank_in_name};
 pub use query::{Match, Query, Trace};
 pub use raw::{RawRecord, RecordFile, StoredRow};
 pub use stats::{Omission, OmissionKind, RecordStats};
-pub use teacher::{Contents, Lack, RowsOut, TeacherCodec, TeacherFormat};
+pub use teacher::{Contents, FactFinder, Lack, RowFacts, RowsOut, TeacherCodec, TeacherFormat};
 pub use text_encoding::TextEncoding;

@@ -113,16 +113,62 @@ pub enum RowsOut<'a> {
     Exported(&'a mut Rows, Option<&'a mut Vec<u64>>),
 }
 
+/// What [`TeacherCodec::read`] has noticed in a row, as bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RowFacts(u8);
+
+impl RowFacts {
+    pub const IN_CHECK: u8 = 1;
+    pub const CAPTURES_OR_PROMOTES: u8 = 2;
+    /// The move was not legal, and the row was read without it.
+    pub const IGNORED_MOVE: u8 = 4;
+
+    #[inline]
+    pub fn new(is_in_check: bool, captures_or_promotes: bool, has_ignored_move: bool) -> Self {
+        Self(
+            (Self::IN_CHECK * u8::from(is_in_check))
+                | (Self::CAPTURES_OR_PROMOTES * u8::from(captures_or_promotes))
+                | (Self::IGNORED_MOVE * u8::from(has_ignored_move)),
+        )
+    }
+
+    /// Whether the row has any of these bits.
+    #[inline]
+    pub fn has(self, bits: u8) -> bool {
+        self.0 & bits != 0
+    }
+}
+
+/// Asks [`TeacherCodec::read`] for the facts of each good row.
+pub struct FactFinder {
+    /// Whether a row with an illegal move is good.
+    pub ignores_moves: bool,
+    /// If this is false, no row has [`RowFacts::IN_CHECK`].
+    pub finds_checks: bool,
+    pub facts: Vec<RowFacts>,
+}
+
+impl FactFinder {
+    pub fn new(ignores_moves: bool, finds_checks: bool) -> Self {
+        Self { ignores_moves, finds_checks, facts: Vec::new() }
+    }
+}
+
 /// The work on HCPE and PSV, which only shogi has.
 pub trait TeacherCodec: Send + Sync {
     /// Reads rows, and checks each position and move. It stops at the first bad row, and returns
-    /// that row's index with its error.
+    /// that row's index with its error. Scores stay exact, so a dataset must
+    /// [round](Labels::round_mate_score) them.
     fn read(
         &self,
         format: TeacherFormat,
         bytes: &[u8],
         out: RowsOut,
+        finder: Option<&mut FactFinder>,
     ) -> Result<(), (usize, ParseError)>;
+
+    /// Whether two packed positions look as if only a few moves lay between them.
+    fn are_alike(&self, first: &[u8], second: &[u8]) -> bool;
 
     /// The [exported](TeacherFormat::stride) form of each row. Soft policies are left out.
     fn export(&self, format: TeacherFormat, rows: RowsView) -> Rows;

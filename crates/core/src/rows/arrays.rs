@@ -36,6 +36,7 @@ const FORMAT_1: [&str; 18] = [
 
 impl ArrayName {
     pub const PLANES: Self = Self::new("planes");
+    pub const FEATURES: Self = Self::new("features");
     pub const POLICY: Self = Self::new("policy");
     pub const POSITION: Self = Self::new("position");
     pub const TURN: Self = Self::new("turn");
@@ -115,8 +116,8 @@ pub enum Dtype {
     Uint32,
     Float32,
     Int64,
-    // Only the columns of users have the types below.
     Int32,
+    // Only the columns of users have the types below.
     Uint64,
     Float16,
     Float64,

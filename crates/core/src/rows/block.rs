@@ -231,6 +231,20 @@ impl Rows {
         Ok(())
     }
 
+    /// Removes the soft policy of each row that has no move.
+    pub fn drop_soft_policies_without_move(&mut self) {
+        let old_soft = std::mem::take(&mut self.soft);
+        let mut rest = &old_soft[..];
+        for labels in &mut self.labels {
+            let soft = rest.split_off(..labels.soft_moves.into()).unwrap_or_default();
+            if labels.move_code == 0 {
+                labels.soft_moves = 0;
+            } else {
+                self.soft.extend(soft);
+            }
+        }
+    }
+
     /// Gives each row that has a move, but no soft policy, that move as its soft policy.
     pub fn fill_soft_policies(&mut self) {
         let old_soft = std::mem::take(&mut self.soft);

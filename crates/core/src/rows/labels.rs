@@ -10,7 +10,7 @@
 //! - `relabelled`: whether a labeller replaces it. Such a column starts as `unknown` again.
 
 use super::label_table::label_table;
-use super::merge::{All, First, Mean, MeanEval, RowCount};
+use super::merge::{All, First, MATE_EVAL, MATE_THRESHOLD, Mean, MeanEval, RowCount};
 
 /// The `game` of a position that is from no game.
 pub const NO_GAME: i64 = -1;
@@ -68,5 +68,14 @@ label_table! {
     /// The code of the move that led to the position.
     LastMove => last_move: u16 {
         array: "last_move", unknown: 0, merge: First, optional: true, relabelled: false
+    }
+}
+
+impl Labels {
+    /// Gives any mate the eval that it has in a dataset.
+    #[inline]
+    pub fn round_mate_score(&mut self) {
+        let is_mate = self.eval.abs() >= MATE_THRESHOLD;
+        self.eval = if is_mate { MATE_EVAL.copysign(self.eval) } else { self.eval };
     }
 }

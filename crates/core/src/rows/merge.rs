@@ -2,6 +2,9 @@
 
 /// The `eval` of a position in which the side to move mates.
 pub const MATE_EVAL: f32 = 32000.0;
+/// A score of at least this size is a mate. Engines write a mate in many ways: as 30000, as 32000
+/// minus its length, as 100000, and so on. Only a job with `--to` keeps such scores as they are.
+pub const MATE_THRESHOLD: f32 = 30000.0;
 /// Numbers are summed as whole multiples of 2^-40, so the order of the rows cannot change a sum.
 pub const FIXED_POINT_ONE: f64 = (1_u64 << 40) as f64;
 
@@ -93,7 +96,7 @@ pub(super) struct MeanEval {
 impl MergeRule<f32> for MeanEval {
     #[inline]
     fn add(&mut self, eval: f32, rows: u32) {
-        if eval.abs() >= MATE_EVAL {
+        if eval.abs() >= MATE_THRESHOLD {
             self.mate_balance += eval.signum() as i64 * i64::from(rows);
         } else {
             self.ordinary.add(eval, rows);
@@ -103,7 +106,9 @@ impl MergeRule<f32> for MeanEval {
     #[inline]
     fn merged(&self, first: f32) -> f32 {
         if self.ordinary.rows == 0 && self.mate_balance != 0 {
-            return self.mate_balance.signum() as f32 * MATE_EVAL;
+            let sign = self.mate_balance.signum() as f32;
+            // The first row may have the length of its mate.
+            return if first * sign > 0.0 { first } else { sign * MATE_EVAL };
         }
         self.ordinary.merged(first)
     }

@@ -9,4 +9,4 @@ mod merge;
 pub use arrays::{ArrayName, ArraySpec, Dtype};
 pub use block::{Row, Rows, RowsView, SoftMove};
 pub use labels::{LabelColumn, LabelSums, Labels, NO_GAME, UNKNOWN_PLY};
-pub use merge::{FIXED_POINT_ONE, MATE_EVAL};
+pub use merge::{FIXED_POINT_ONE, MATE_EVAL, MATE_THRESHOLD};

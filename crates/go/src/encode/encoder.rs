@@ -31,6 +31,7 @@ pub(crate) fn encoder<const N: usize, const L: usize>(
         plane_names: layout.plane_names(view),
         piece_planes: (0..layout.stone_plane_count()).filter(shows_present_board).collect(),
         policy_size: N * N + 1,
+        features: None,
     };
     Ok(Box::new(GoEncoder::<N, L> { layout, view, spec }))
 }

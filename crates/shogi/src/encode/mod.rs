@@ -1,7 +1,8 @@
-//! Encoding shogi positions as planes, and moves as policy labels. This module imports `rules`.
+//! Encoding shogi positions as planes or features, and moves as policy labels. This module imports `rules`.
 
 mod dlshogi;
 mod hands;
+mod nnue;
 #[cfg(target_arch = "x86_64")]
 mod piece_list;
 mod pieces;
@@ -10,6 +11,7 @@ mod policy;
 use kifuset_core::{Encoder, Encoding, Error, GameName, Result, View, name_of};
 
 use self::dlshogi::{DlshogiEncoder, NyugyokuEncoder, Project};
+use self::nnue::NnueEncoder;
 use self::pieces::PiecesEncoder;
 pub(crate) use self::pieces::plane_numbers;
 use crate::rules::Variant;
@@ -33,6 +35,8 @@ pub(crate) fn encoder<V: Variant>(encoding: Encoding, view: View) -> Result<Box<
         Encoding::DlshogiNyugyoku => for_shogi(Box::new(NyugyokuEncoder::new())),
         Encoding::Pydlshogi => dlshogi_encoder(Project::Pydlshogi),
         Encoding::Pydlshogi2 => dlshogi_encoder(Project::Pydlshogi2),
+        Encoding::Halfkp => Ok(Box::new(NnueEncoder::<V>::new(false))),
+        Encoding::HalfkaHm => Ok(Box::new(NnueEncoder::<V>::new(true))),
         Encoding::Alphazero | Encoding::Leela => Err(wrong_game("Go")),
         _ => Err(wrong_game("another game")),
     }

@@ -26,7 +26,7 @@ pub(super) struct PieceList {
     pub codes: [u8; 64],
     pub squares: [u8; 64],
     pub on_board: usize,
-    all: usize,
+    pub all: usize,
     /// A bit for each piece on the board that slides.
     pub sliders: u64,
 }

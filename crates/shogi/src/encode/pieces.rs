@@ -27,6 +27,7 @@ impl<V: Variant> PiecesEncoder<V> {
             plane_names: layout.names.clone(),
             piece_planes: layout.board_planes.iter().flatten().map(|&plane| plane.into()).collect(),
             policy_size: MOVE_KINDS * V::SQUARES,
+            features: None,
         };
         Self { layout, spec, variant: PhantomData }
     }

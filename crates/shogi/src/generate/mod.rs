@@ -12,6 +12,7 @@ mod usi;
 
 pub(crate) use analysis::{search_line, solve_mate};
 pub(crate) use options::{labeller, resolve_defaults, sampler};
+pub(crate) use search::Quiescence;
 
 /// A move that scores this many centipawns less gets 1/e of the weight, in an engine's soft policy
 /// and at `--temperature 1`.

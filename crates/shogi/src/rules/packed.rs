@@ -154,7 +154,7 @@ impl<V: Variant> Packed<V> {
     }
 
     #[inline]
-    fn occupied(&self) -> u128 {
+    pub fn occupied(&self) -> u128 {
         let mut head = [0; 16];
         head[..Self::HEAD_BYTES].copy_from_slice(&self.bytes()[..Self::HEAD_BYTES]);
         u128::from_le_bytes(head) & ((1 << V::SQUARES) - 1)

@@ -31,6 +31,11 @@ impl<V: Variant> Position<V> {
         }
     }
 
+    /// The move must be legal.
+    pub(crate) fn captures_or_promotes(&self, mv: Move<V>) -> bool {
+        mv.promotes() || self.piece_on(mv.to()).is_some()
+    }
+
     /// The entry of the `flags` array for a legal move.
     pub(crate) fn flags(&self, mv: Move<V>) -> u8 {
         let Properties { captured, check, evasion, interposition, mate } = self.properties(mv);

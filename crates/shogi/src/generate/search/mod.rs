@@ -10,6 +10,7 @@ mod mate;
 mod mate_in_one;
 mod node;
 mod order;
+mod quiescence;
 mod score;
 #[cfg(test)]
 mod tests;
@@ -17,3 +18,4 @@ mod transposition;
 
 pub(super) use alphabeta::{MAX_DEPTH, search, search_with_penalties};
 pub(super) use mate::{MAX_MATE_PLIES, shortest_mate};
+pub(crate) use quiescence::Quiescence;

@@ -1,10 +1,6 @@
 //! An engine's score, and its text.
 
-use kifuset_core::{Color, MATE_EVAL};
-
-/// A score of at least this size is a mate. Engines write a mate in many ways: as 30000, as 32000
-/// minus its length, as 100000, and so on.
-const MATE_THRESHOLD: i64 = 30_000;
+use kifuset_core::{Color, MATE_EVAL, MATE_THRESHOLD};
 
 // The starts of the texts that announce a mate. 詰 means "mate", and 先手勝ち "Black wins".
 const BLACK_MATES: [&str; 3] = ["+詰", "先手勝ち", "下手勝ち"];
@@ -23,7 +19,7 @@ impl Score {
     pub fn eval_for(self, mover: Color) -> f32 {
         // The change of sign is the same in both directions.
         let Self(score) = self.seen_by_black(mover);
-        if score.saturating_abs() >= MATE_THRESHOLD {
+        if score.saturating_abs() >= MATE_THRESHOLD as i64 {
             MATE_EVAL.copysign(score as f32)
         } else {
             score as f32

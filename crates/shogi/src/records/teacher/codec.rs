@@ -1,15 +1,19 @@
 //! [`ShogiCodec`]: HCPE and PSV in blocks of rows, without a record for each.
 
 use kifuset_core::{
-    Color, Contents, ExportCounts, ExportOptions, GameChoice, Labels, PackedPosition, ParseError,
-    Rows, RowsOut, RowsView, TeacherCodec, TeacherFormat, packed,
+    Color, Contents, ExportCounts, ExportOptions, FactFinder, GameChoice, Labels, PackedPosition,
+    ParseError, RowFacts, Rows, RowsOut, RowsView, TeacherCodec, TeacherFormat, packed,
 };
 
 use super::huffman::{self, encode};
 use super::layout::{POSITION_BYTES, PSV_BYTES};
 use super::read::read_row;
 use super::write::{label_words, write};
-use crate::rules::{Packed, Position, Shogi};
+use crate::rules::{Move, Packed, Position, Shogi};
+
+/// Two positions are alike if no more squares than this are occupied in only one of them.
+/// A move changes one or two.
+const MAX_CHANGED_SQUARES: u32 = 6;
 
 pub(crate) struct ShogiCodec;
 
@@ -19,17 +23,29 @@ impl TeacherCodec for ShogiCodec {
         format: TeacherFormat,
         bytes: &[u8],
         mut out: RowsOut,
+        mut finder: Option<&mut FactFinder>,
     ) -> Result<(), (usize, ParseError)> {
         let mut done = 0;
         let row_bytes = format.row_bytes();
         loop {
-            done += read_usual_rows(format, &bytes[done * row_bytes..], &mut out);
+            done += read_usual_rows(
+                format,
+                &bytes[done * row_bytes..],
+                &mut out,
+                finder.as_deref_mut(),
+            );
             let Some(row) = bytes[done * row_bytes..].chunks(row_bytes).next() else {
                 return Ok(());
             };
-            read_any_row(format, row, &mut out).map_err(|error| (done, error))?;
+            read_any_row(format, row, &mut out, finder.as_deref_mut())
+                .map_err(|error| (done, error))?;
             done += 1;
         }
+    }
+
+    fn are_alike(&self, first: &[u8], second: &[u8]) -> bool {
+        let [first, second] = [first, second].map(|row| Packed::<Shogi>::from_row(row).occupied());
+        (first ^ second).count_ones() <= MAX_CHANGED_SQUARES
     }
 
     fn export(&self, format: TeacherFormat, rows: RowsView) -> Rows {
@@ -67,8 +83,17 @@ pub(super) fn read_any_row(
     format: TeacherFormat,
     row: &[u8],
     out: &mut RowsOut,
+    finder: Option<&mut FactFinder>,
 ) -> Result<(), ParseError> {
-    let (position, labels) = read_row::<Shogi>(format, row, GameChoice::Named)?;
+    let ignores_moves = finder.as_ref().is_some_and(|finder| finder.ignores_moves);
+    let (position, labels, has_ignored_move) =
+        read_row::<Shogi>(format, row, GameChoice::Named, ignores_moves)?;
+    if let Some(finder) = finder {
+        let is_in_check = finder.finds_checks && position.in_check();
+        let mv = Move::from_code(labels.move_code);
+        let is_forcing = mv.is_some_and(|mv| position.captures_or_promotes(mv));
+        finder.facts.push(RowFacts::new(is_in_check, is_forcing, has_ignored_move));
+    }
     let packed = Packed::new(&position);
     match out {
         RowsOut::Nothing => {}
@@ -91,14 +116,19 @@ pub(super) fn read_any_row(
 
 /// Reads rows with vector instructions, up to one that is bad or unusual. Returns their number.
 #[allow(unsafe_code)]
-pub(super) fn read_usual_rows(format: TeacherFormat, bytes: &[u8], out: &mut RowsOut) -> usize {
+pub(super) fn read_usual_rows(
+    format: TeacherFormat,
+    bytes: &[u8],
+    out: &mut RowsOut,
+    finder: Option<&mut FactFinder>,
+) -> usize {
     #[cfg(target_arch = "x86_64")]
     if kifuset_core::has_fast_instructions() {
         // SAFETY: the processor has just reported all the features that the reader uses.
         return unsafe {
             match format {
-                TeacherFormat::Psv => super::avx2::read_rows::<true>(bytes, out),
-                _ => super::avx2::read_rows::<false>(bytes, out),
+                TeacherFormat::Psv => super::avx2::read_rows::<true>(bytes, out, finder),
+                _ => super::avx2::read_rows::<false>(bytes, out, finder),
             }
         };
     }

@@ -51,7 +51,8 @@ pub(crate) fn read<V: Variant>(
     choice: GameChoice,
 ) -> Result<ShogiRecord<'static, V>, ParseError> {
     if let Some(format) = TeacherFormat::of(format) {
-        let (position, labels) = read_row(format, bytes, choice)?;
+        let (position, mut labels, _) = read_row(format, bytes, choice, false)?;
+        labels.round_mate_score();
         return Ok(ShogiRecord::of_row(position, labels, &[]));
     }
     if format == Format::Pack {
@@ -70,16 +71,24 @@ pub fn is_psv(head: &[u8]) -> bool {
     2 * rows.clone().filter(has_position).count() > rows.len()
 }
 
-/// Reads one row of HCPE or PSV.
+/// Reads one row of HCPE or PSV. Also returns whether it `ignores_moves` and has ignored this one.
 pub(super) fn read_row<V: Variant>(
     format: TeacherFormat,
     bytes: &[u8],
     choice: GameChoice,
-) -> Result<(Position<V>, Labels), ParseError> {
+    ignores_moves: bool,
+) -> Result<(Position<V>, Labels, bool), ParseError> {
     let (position, words) = read_position(bytes, format.row_bytes(), format.into(), choice)?;
     let (mut labels, packed_move) = labels_without_move(position.turn(), format.into(), words)?;
-    labels.move_code = legal_move(packed_move, format.into(), &position)?.map_or(0, Move::code);
-    Ok((position, labels))
+    match legal_move(packed_move, format.into(), &position) {
+        Ok(mv) => labels.move_code = mv.map_or(0, Move::code),
+        Err(_) if ignores_moves => return Ok((position, labels, true)),
+        Err(error) => {
+            let why = format!("{}; replay --ignore-moves keeps such a row", error.message());
+            return Err(ParseError::new(error.kind(), 0..0, why));
+        }
+    }
+    Ok((position, labels, false))
 }
 
 /// Reads the position at the start of a record, and returns the bytes after it too.
@@ -108,7 +117,7 @@ pub(super) fn labels_without_move(
     bytes: &[u8],
 ) -> Result<(Labels, u16), ParseError> {
     let mut words = WordReader::new(bytes);
-    let mut labels = Labels { eval: parse_eval(words.read()?), ..Labels::UNKNOWN };
+    let mut labels = Labels { eval: f32::from(words.read()? as i16), ..Labels::UNKNOWN };
     let packed_move = words.read()?;
     match family {
         Family::Apery => {

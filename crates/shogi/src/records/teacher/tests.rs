@@ -46,7 +46,7 @@ fn outputs(format: TeacherFormat, mut read: impl FnMut(&mut RowsOut) -> bool) ->
 /// Whether the row's move drops a pawn in front of the other king. The vector reader leaves that
 /// to the plain one.
 fn drops_pawn_with_check(format: TeacherFormat, row: &[u8]) -> bool {
-    let (position, labels) = read_row::<Shogi>(format, row, GameChoice::Named).unwrap();
+    let (position, labels, _) = read_row::<Shogi>(format, row, GameChoice::Named, false).unwrap();
     let mv = Move::<Shogi>::from_code(labels.move_code).unwrap();
     mv.origin() == Origin::Hand(Kind::PAWN) && position.after(mv).in_check()
 }
@@ -59,10 +59,11 @@ fn good_rows_read_the_same_with_and_without_vectors() {
             return;
         }
         rows.retain(|row| !drops_pawn_with_check(format, row));
-        let plain =
-            outputs(format, |out| rows.iter().all(|row| read_any_row(format, row, out).is_ok()));
+        let plain = outputs(format, |out| {
+            rows.iter().all(|row| read_any_row(format, row, out, None).is_ok())
+        });
         let fast =
-            outputs(format, |out| read_usual_rows(format, &rows.concat(), out) == rows.len());
+            outputs(format, |out| read_usual_rows(format, &rows.concat(), out, None) == rows.len());
         assert!(plain.is_some() && plain == fast);
     }
 }
@@ -87,9 +88,10 @@ fn the_vector_reader_accepts_no_damaged_row_that_the_plain_one_refuses() {
                 let bit = random.random_range(0..8 * row.len());
                 row[bit / 8] ^= 1 << (bit % 8);
             }
-            if let Some(fast) = outputs(format, |out| read_usual_rows(format, &row, out) == 1) {
+            if let Some(fast) = outputs(format, |out| read_usual_rows(format, &row, out, None) == 1)
+            {
                 assert_eq!(
-                    outputs(format, |out| read_any_row(format, &row, out).is_ok()),
+                    outputs(format, |out| read_any_row(format, &row, out, None).is_ok()),
                     Some(fast)
                 );
                 accepted += 1;
@@ -108,8 +110,8 @@ fn both_readers_take_the_same_moves_out_of_all_that_can_be_written() {
         for mut row in good_rows(format).into_iter().step_by(400) {
             for packed_move in 0..=u16::MAX {
                 row[34..36].copy_from_slice(&packed_move.to_le_bytes());
-                let is_good = read_any_row(format, &row, &mut RowsOut::Nothing).is_ok();
-                if is_good != (read_usual_rows(format, &row, &mut RowsOut::Nothing) == 1) {
+                let is_good = read_any_row(format, &row, &mut RowsOut::Nothing, None).is_ok();
+                if is_good != (read_usual_rows(format, &row, &mut RowsOut::Nothing, None) == 1) {
                     assert!(is_good && drops_pawn_with_check(format, &row), "{row:?}");
                 }
             }

@@ -9,7 +9,7 @@ mod squares;
 
 use std::sync::LazyLock;
 
-use kifuset_core::{Color, PackedPosition, RowsOut, TeacherFormat};
+use kifuset_core::{Color, FactFinder, PackedPosition, RowFacts, RowsOut, TeacherFormat};
 
 use self::hands::HandTable;
 use self::hash::HashTable;
@@ -20,7 +20,10 @@ use super::huffman::encode;
 use super::read::labels_without_move;
 use crate::rules::avx2::{Board, RuleTables};
 use crate::rules::file_major::LAST_SQUARE;
-use crate::rules::{Packed, Shogi};
+use crate::rules::{Kind, Packed, Shogi};
+
+/// The origin of a pawn drop.
+const PAWN_IN_HAND: usize = LAST_SQUARE + Kind::PAWN.index();
 
 struct Tables {
     squares: SquareTable,
@@ -48,7 +51,12 @@ impl Tables {
 
 /// Reads rows up to one that is bad or unusual, and returns their number.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,lzcnt")]
-pub(super) fn read_rows<const IS_PSV: bool>(bytes: &[u8], out: &mut RowsOut) -> usize {
+pub(super) fn read_rows<const IS_PSV: bool>(
+    bytes: &[u8],
+    out: &mut RowsOut,
+    mut finder: Option<&mut FactFinder>,
+) -> usize {
+    let ignores_moves = finder.as_ref().is_some_and(|finder| finder.ignores_moves);
     let format = if IS_PSV { TeacherFormat::Psv } else { TeacherFormat::Hcpe };
     let family = Family::from(format);
     let row_bytes = format.row_bytes();
@@ -73,9 +81,30 @@ pub(super) fn read_rows<const IS_PSV: bool>(bytes: &[u8], out: &mut RowsOut) -> 
             let Ok((mut labels, packed_move)) = labels_without_move(turn, family, words) else {
                 return done;
             };
-            let Some(mv) = family.split_move(packed_move) else { return done };
-            let Some(code) = rules.check(&board, kings, &hands, turn, mv) else { return done };
-            labels.move_code = code;
+            let split = family.split_move(packed_move);
+            let mut mv = split.flatten();
+            let mut has_ignored_move = split.is_none();
+            labels.move_code = loop {
+                if let Some(code) = rules.check(&board, kings, &hands, turn, mv) {
+                    break code;
+                }
+                // Only the plain reader can tell whether a pawn may be dropped with a check.
+                if !ignores_moves || mv.is_none_or(|mv| mv.from == PAWN_IN_HAND) {
+                    return done;
+                }
+                mv = None;
+                has_ignored_move = true;
+            };
+            if has_ignored_move && !ignores_moves {
+                return done;
+            }
+            if let Some(finder) = &mut finder {
+                // The position is not playable with the other side to move if there is a check.
+                let is_in_check = finder.finds_checks
+                    && rules.check(&board, kings, &hands, !turn, None).is_none();
+                let is_forcing = mv.is_some_and(|mv| mv.promotes | (board.code_on(mv.to) != 0));
+                finder.facts.push(RowFacts::new(is_in_check, is_forcing, has_ignored_move));
+            }
 
             let pack = || {
                 let (codes, occupied) = board.row_major();

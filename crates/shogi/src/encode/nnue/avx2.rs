@@ -1,0 +1,197 @@
+//! The features of a shogi position that has all 40 pieces, with AVX2. A piece is one lane.
+
+use std::arch::x86_64::*;
+
+use bytemuck::{cast, cast_slice, pod_read_unaligned};
+use kifuset_core::PackedPosition;
+
+use super::numbering::Numbering;
+use super::{Entry, MAX_PIECES};
+use crate::encode::piece_list::PieceList;
+use crate::rules::{Packed, Shogi};
+
+/// One byte for each piece, and 8 bytes of padding.
+type Bytes = [__m128i; 3];
+
+const KING_CODES: [u8; 2] = [8, 24];
+/// The numbers of the pieces on the board start here, in blocks of 81.
+const FIRST_ON_BOARD: u16 = 90;
+
+pub(super) struct Tables {
+    /// For the viewer's kinds and for its enemy's: the block of a piece on the board.
+    blocks: [__m128i; 2],
+    /// The same for the first number of a piece in hand.
+    in_hand: [__m128i; 2],
+    per_king: i32,
+    has_kings: bool,
+}
+
+impl Tables {
+    pub fn new(numbering: &Numbering, has_kings: bool) -> Self {
+        let block_of = |base: u16| (base.saturating_sub(FIRST_ON_BOARD) / 81) as u8;
+        Self {
+            blocks: cast(numbering.on_board.map(block_of)),
+            in_hand: cast(numbering.in_hand.map(|base| base as u8)),
+            per_king: numbering.per_king.into(),
+            has_kings,
+        }
+    }
+
+    /// Writes both views. Returns false, and writes nothing, if a piece is missing.
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    pub fn encode(&self, position: &[u8], out: &mut [Entry]) -> bool {
+        let pieces = PieceList::new(position, false);
+        let codes: Bytes = pod_read_unaligned(&pieces.codes[..48]);
+        let kings = KING_CODES.map(|king| lanes_with(codes, king).trailing_zeros() as usize);
+        if pieces.all != MAX_PIECES || kings[0].max(kings[1]) >= pieces.on_board.min(MAX_PIECES) {
+            return false;
+        }
+        let squares: Bytes = pod_read_unaligned(&pieces.squares[..48]);
+        let places = Places::new(codes, squares, pieces.on_board);
+        let turn = Packed::<Shogi>::turn_in(position).index();
+        let (first, second) = out.split_at_mut(out.len() / 2);
+        for (viewer, out) in [(turn, first), (1 - turn, second)] {
+            let king = i16::from(pieces.squares[kings[viewer]]);
+            let king_rank = if viewer == 0 { king / 9 } else { 8 - king / 9 };
+            let king_file = if viewer == 0 { 8 - king % 9 } else { king % 9 };
+            let is_mirrored = self.has_kings && king_file > 4;
+            let king_file = if is_mirrored { 8 - king_file } else { king_file };
+            let offset = self.per_king * i32::from(9 * king_file + king_rank);
+            let numbers = self.numbers(codes, &places, viewer, is_mirrored);
+            self.store(numbers, offset, kings, out);
+        }
+        true
+    }
+
+    /// The number of each piece, without the offset of the viewer's king.
+    #[target_feature(enable = "avx2")]
+    #[inline]
+    fn numbers(
+        &self,
+        codes: Bytes,
+        places: &Places,
+        viewer: usize,
+        is_mirrored: bool,
+    ) -> [__m256i; 3] {
+        // `8 - x` is `!x + 9`, so a mask of ones turns a coordinate round.
+        let turned = |coordinates, is_turned: bool| {
+            let mask = _mm_set1_epi8(-i8::from(is_turned));
+            _mm_add_epi8(_mm_xor_si128(coordinates, mask), _mm_and_si128(mask, _mm_set1_epi8(9)))
+        };
+        let mut numbers = [_mm256_setzero_si256(); 3];
+        for (part, numbers) in numbers.iter_mut().enumerate() {
+            let relative = _mm_xor_si128(codes[part], _mm_set1_epi8(16 * viewer as i8));
+            // The shift moves the colour to the top bit, by which the blend chooses.
+            let is_enemy = _mm_slli_epi16::<3>(relative);
+            let look_up = |[own, enemy]: [__m128i; 2]| {
+                _mm_blendv_epi8(
+                    _mm_shuffle_epi8(own, relative),
+                    _mm_shuffle_epi8(enemy, relative),
+                    is_enemy,
+                )
+            };
+            let files = turned(places.columns[part], (viewer == 0) != is_mirrored);
+            let ranks = turned(places.ranks[part], viewer == 1);
+            // A file is below 16, so the shift stays within its byte.
+            let square = _mm_add_epi8(_mm_add_epi8(_mm_slli_epi16::<3>(files), files), ranks);
+            let on_board = _mm_add_epi8(square, _mm_set1_epi8(FIRST_ON_BOARD as i8));
+            let in_hand = _mm_add_epi8(look_up(self.in_hand), places.equal_before[part]);
+            let rest = _mm_blendv_epi8(in_hand, on_board, places.is_on_board[part]);
+            let block = _mm_and_si128(look_up(self.blocks), places.is_on_board[part]);
+            let start = _mm256_mullo_epi16(_mm256_cvtepu8_epi16(block), _mm256_set1_epi16(81));
+            *numbers = _mm256_add_epi16(start, _mm256_cvtepu8_epi16(rest));
+        }
+        numbers
+    }
+
+    #[target_feature(enable = "avx2")]
+    #[inline]
+    fn store(&self, numbers: [__m256i; 3], offset: i32, kings: [usize; 2], out: &mut [Entry]) {
+        let groups: [__m128i; 6] = cast(numbers);
+        let indices_of = |group: usize| {
+            _mm256_add_epi32(_mm256_cvtepu16_epi32(groups[group]), _mm256_set1_epi32(offset))
+        };
+        for group in 0..4 {
+            out[8 * group..][..8].copy_from_slice(cast_slice(&[indices_of(group)]));
+        }
+        let last: [Entry; 8] = cast(indices_of(4));
+        if self.has_kings {
+            out[32..40].copy_from_slice(&last);
+            return;
+        }
+        out[32..38].copy_from_slice(&last[..6]);
+        let earlier = kings[0].min(kings[1]);
+        let later = kings[0].max(kings[1]);
+        // A king that is one of the last two entries has no place to fill. Its store then goes to
+        // the other king's place, which the next store sets right.
+        if earlier < 38 {
+            out[if later < 38 { later } else { earlier }] = last[7];
+            out[earlier] = last[if later == 38 { 7 } else { 6 }];
+        }
+    }
+}
+
+/// Where each piece is. This is the same for both viewers.
+struct Places {
+    is_on_board: Bytes,
+    /// Both count from Black's top left.
+    ranks: Bytes,
+    columns: Bytes,
+    /// For a piece in hand: how many equal ones come before it.
+    equal_before: Bytes,
+}
+
+impl Places {
+    #[target_feature(enable = "avx2")]
+    #[inline]
+    fn new(codes: Bytes, squares: Bytes, on_board: usize) -> Self {
+        let lanes: Bytes = cast(std::array::from_fn::<u8, 48, _>(|lane| lane as u8));
+        let zero = _mm_setzero_si128();
+        let mut places = Self {
+            is_on_board: [zero; 3],
+            ranks: [zero; 3],
+            columns: [zero; 3],
+            equal_before: [zero; 3],
+        };
+        let mut earlier_held = zero;
+        let mut earlier_start = zero;
+        for part in 0..3 {
+            let is_on_board = _mm_cmpgt_epi8(_mm_set1_epi8(on_board as i8), lanes[part]);
+            // For a square, `* 57 >> 9` is the same as `/ 9`.
+            let wide = _mm256_cvtepu8_epi16(squares[part]);
+            let wide = _mm256_srli_epi16::<9>(_mm256_mullo_epi16(wide, _mm256_set1_epi16(57)));
+            let [low, high]: [__m128i; 2] = cast(wide);
+            let ranks = _mm_and_si128(_mm_packus_epi16(low, high), is_on_board);
+            let row_starts = _mm_add_epi8(_mm_slli_epi16::<3>(ranks), ranks);
+            places.is_on_board[part] = is_on_board;
+            places.ranks[part] = ranks;
+            places.columns[part] =
+                _mm_and_si128(_mm_sub_epi8(squares[part], row_starts), is_on_board);
+
+            // Equal pieces in hand are neighbours. A running maximum finds where their run starts.
+            let held = _mm_andnot_si128(is_on_board, codes[part]);
+            let continues = _mm_cmpeq_epi8(held, _mm_alignr_epi8::<15>(held, earlier_held));
+            let mut start = _mm_andnot_si128(continues, lanes[part]);
+            start = _mm_max_epu8(start, _mm_slli_si128::<1>(start));
+            start = _mm_max_epu8(start, _mm_slli_si128::<2>(start));
+            start = _mm_max_epu8(start, _mm_slli_si128::<4>(start));
+            start = _mm_max_epu8(start, _mm_slli_si128::<8>(start));
+            start = _mm_max_epu8(start, _mm_shuffle_epi8(earlier_start, _mm_set1_epi8(15)));
+            places.equal_before[part] = _mm_sub_epi8(lanes[part], start);
+            earlier_held = held;
+            earlier_start = start;
+        }
+        places
+    }
+}
+
+/// A bit for each piece that has this code.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn lanes_with(codes: Bytes, code: u8) -> u64 {
+    let bits_of = |part: usize| {
+        let equal = _mm_cmpeq_epi8(codes[part], _mm_set1_epi8(code as i8));
+        (_mm_movemask_epi8(equal) as u64) << (16 * part)
+    };
+    bits_of(0) | bits_of(1) | bits_of(2)
+}
