@@ -66,7 +66,7 @@ class BaseLoader(Described, ABC, Generic[Batch]):
         ignore_moves: bool = False,
     ) -> None:
         """`path` is a dataset, a list of datasets, or a dict that gives each dataset its share.
-        A file of PSV or HCPE counts as a dataset. `ignore_moves` gives no move for its illegal ones.
+        A file of PSV or HCPE counts as a dataset. `ignore_moves` lets its moves be illegal.
 
         `shuffle_buffer` is the number of rows to mix in memory. It turns `shuffle` on by default.
         `newest` and `indices` choose rows, and `weights` draws them with replacement.

@@ -107,7 +107,7 @@ pub(super) enum Command {
     #[command(after_help = "Example:\n  kifuset verify datasets/mine")]
     Verify(VerifyArgs),
 
-    /// Describe a dataset in one HTML page
+    /// Describe a dataset, or audit files of PSV or HCPE, in one HTML page
     #[command(after_help = "Example:\n  kifuset report datasets/mine -o mine.html")]
     Report(ReportArgs),
 

@@ -61,14 +61,18 @@ pub(super) struct VerifyArgs {
 }
 
 #[derive(Args)]
-#[command(mut_arg("folder", |path| path.value_name("PATH").help("A dataset's folder, DIR:val for one split, or a file of PSV or HCPE")))]
 pub(super) struct ReportArgs {
-    #[command(flatten)]
-    dataset: DatasetArgs,
+    /// A dataset's folder, DIR:val for one split, or files of PSV or HCPE
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
 
-    /// More files of PSV or HCPE
-    #[arg(value_name = "FILE")]
-    more_files: Vec<PathBuf>,
+    /// Worker threads (default: all cores)
+    #[arg(long)]
+    threads: Option<NonZeroUsize>,
+
+    /// Print no summary
+    #[arg(short, long)]
+    quiet: bool,
 
     /// The page to write (default: DIR/report.html or FILE.report.html; none with --json)
     #[arg(short, long, value_name = "PATH")]
@@ -184,20 +188,19 @@ fn shared_text(shared: &SharedPositions) -> String {
 }
 
 pub(super) fn report(
-    ReportArgs { dataset, more_files, output, labels, force, json }: ReportArgs,
+    ReportArgs { paths, threads, quiet, output, labels, force, json }: ReportArgs,
 ) -> Result<u8> {
-    let pool = ThreadPool::new(dataset.threads)?;
-    let paths = [vec![dataset.folder], more_files].concat();
-    let mut console = Console::of_progress(dataset.quiet);
+    let pool = ThreadPool::new(threads)?;
+    let mut console = Console::of_progress(quiet);
     let report = Report::new(&paths, labels.as_deref(), &pool, &mut console)?;
     // This removes the progress bar.
     drop(console);
-    if let Some(summary) = report.summary().filter(|_| !dataset.quiet && !json) {
+    if let Some(summary) = report.summary().filter(|_| !quiet && !json) {
         say(&summary);
     }
     if let Some(page) = output.or((!json).then(|| report.default_path(&paths[0]))) {
         report.save(&page, force)?;
-        if !dataset.quiet {
+        if !quiet {
             say(&format!("wrote {}", page.display()));
         }
     }

@@ -65,7 +65,9 @@ impl BlockRows {
         let position = self.rows.position(index);
         prefetch(&position[0]);
         prefetch(&position[position.len() - 1]);
-        prefetch(&self.rows.labels()[index]);
+        let labels = std::ptr::from_ref(&self.rows.labels()[index]);
+        prefetch(labels);
+        prefetch(labels.wrapping_add(1).cast::<u8>().wrapping_sub(1));
         index
     }
 

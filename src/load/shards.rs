@@ -17,6 +17,7 @@ use crate::dataset::{
 const SHARDS_CHECKED_AT_ONCE: usize = 128;
 /// The row that is this far ahead is loaded into the cache while one is read.
 const PREFETCH_DISTANCE: usize = 12;
+const ROWS_DECODED_AT_ONCE: usize = 8;
 /// To read the rows in a gap of up to this length is cheaper than to start another read.
 const MAX_GAP_ROWS: u64 = 512;
 /// One read takes about this much at most.
@@ -252,14 +253,23 @@ impl ShardList {
             places.push((file, row, &mapped[row as usize * length..][..length]));
         }
         let mut waiting = TeacherRows::new(self.codec, self.ignores_moves);
-        for (at, &(file, row, bytes)) in places.iter().enumerate() {
-            if let Some((_, _, [first, .., last])) = places.get(at + 2 * PREFETCH_DISTANCE) {
-                prefetch(first);
-                prefetch(last);
+        let mut later = places.iter().map(|(_, _, bytes)| bytes);
+        let mut start_loading = |rows: usize| {
+            for bytes in later.by_ref().take(rows) {
+                prefetch(&bytes[0]);
+                prefetch(&bytes[bytes.len() - 1]);
             }
-            waiting.add(file, row, bytes, out)?;
+        };
+        start_loading(PREFETCH_DISTANCE);
+        // The next rows arrive from memory while these are decoded.
+        for some in places.chunks(ROWS_DECODED_AT_ONCE) {
+            start_loading(some.len());
+            for &(file, row, bytes) in some {
+                waiting.add(file, row, bytes, out)?;
+            }
+            waiting.decode(out)?;
         }
-        waiting.decode(out)
+        Ok(())
     }
 
     fn read_from_shards(&self, numbers: &[u64], around: ReadAround, out: &mut Rows) -> Result<()> {

@@ -11,6 +11,9 @@ use super::drawn::DrawnRows;
 use super::selection::Selection;
 use super::shards::ShardList;
 
+/// This many rows stay in the first cache from when they are found until they are copied.
+const ROWS_AT_ONCE: usize = 64;
+
 pub(super) struct ShuffleBuffer {
     order: BlockOrder,
     pass_key: u64,
@@ -88,14 +91,19 @@ impl BlockPicks {
             check_cancelled()?;
             loaded.push(block.rows(shards, selection)?);
         }
-        // All rows are found before any is copied, so that their cache misses overlap.
+        // Several rows are found before any is copied, so that their cache misses overlap.
         let find = |&(block, offset): &(u32, u32)| loaded[block as usize].find(offset as usize);
-        let indices: Vec<usize> = self.rows.iter().map(find).collect();
-        for (&(block, _), index) in self.rows.iter().zip(indices) {
-            let rows = loaded[block as usize];
-            let block = &self.blocks[block as usize];
-            let seed = DrawnRows::symmetry_seed(block.pass_key, block.slots.start + index as u64);
-            out.push(rows.row(index), rows.numbers.at(index as u64), seed);
+        let mut indices = Vec::with_capacity(ROWS_AT_ONCE);
+        for some in self.rows.chunks(ROWS_AT_ONCE) {
+            indices.clear();
+            indices.extend(some.iter().map(find));
+            for (&(block, _), &index) in some.iter().zip(&indices) {
+                let rows = loaded[block as usize];
+                let block = &self.blocks[block as usize];
+                let seed =
+                    DrawnRows::symmetry_seed(block.pass_key, block.slots.start + index as u64);
+                out.push(rows.row(index), rows.numbers.at(index as u64), seed);
+            }
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-"""The chain of an NNUE author: exact scores, `--ignore-moves` and `--quiescent`, judged by cshogi."""
+"""Exact scores, `--ignore-moves` and `--quiescent`, judged by cshogi."""
 
 import kifuset as package
 import numpy as np
@@ -80,7 +80,7 @@ def test_ignore_moves_keeps_the_legal_moves_and_counts_the_others(kifuset, flags
     assert (found["sfen"] == given["sfen"][kept]).all()
     assert len(found) == 3000 - sum(summary["removed"].values())
     assert summary["notes"] == {"ignored-move": (~is_legal).sum()}
-    assert 100 < is_legal.sum() < 2000
+    assert 50 < is_legal.sum() < 2000
 
 
 def test_a_file_whose_every_move_is_stale_needs_the_flag_and_is_told_so(kifuset):

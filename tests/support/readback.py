@@ -43,7 +43,7 @@ def load(folder, split=None):
         )
         for name in about["arrays"]
     }
-    if about["storage"] == "bits":
+    if about["storage"] == "bits" and about["planes"]:
         shape = len(about["planes"]), *about["board"]
         bits = np.unpackbits(arrays["planes"], axis=1, count=int(np.prod(shape)))
         arrays["planes"] = bits.reshape(-1, *shape)

@@ -191,10 +191,8 @@ impl RecordSource {
             _ if context.earlier.is_some() => self.game.unwrap_or(GameName::Shogi.into()),
             (Some(StoredPart::Games(games)), _) => games.dataset.game().spec().id,
             (_, Some(game)) => game,
-            // All its moves may be stale.
-            _ if context.config.ignore_moves && batch.teacher_format().is_some() => {
-                GameName::Shogi.into()
-            }
+            // Every move may be stale. Only shogi has files with such moves.
+            _ if context.config.ignore_moves => GameName::Shogi.into(),
             _ => {
                 context.reporter.add_log(&first.log)?;
                 return Ok(ScanState::LookingForGame);

@@ -10,7 +10,7 @@
 use kifuset_core::{Color, PackedPosition, Symmetry, for_each_bit};
 
 use super::setup::Hand;
-use super::{Bits, Flip, Move, Piece, Position, Rules, Setup, Square, Variant};
+use super::{Bits, Flip, Kind, Move, Piece, Position, Rules, Setup, Square, Variant};
 
 pub(super) const CODE_BITS: usize = 5;
 /// Codes are converted in groups of eight, because eight codes fill exactly five bytes.
@@ -45,11 +45,23 @@ impl<V: Variant> Packed<V> {
         Self::assemble(position.occupied().widen(), code_on, position.hands(), position.turn())
     }
 
-    /// Packs a playable position from the [`Piece::code`] of each square.
+    /// Packs a playable position from the [`Piece::code`] of each square, which is 0 if it is empty.
     #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    pub fn from_codes(codes: &[u8], occupied: u128, hands: &[Hand; 2], turn: Color) -> Self {
-        Self::assemble(occupied, |index| codes[index], hands, turn)
+    #[target_feature(enable = "avx2,bmi2,popcnt")]
+    #[inline]
+    pub fn from_codes(squares: &[u8; 96], occupied: u128, hands: &[Hand; 2], turn: Color) -> Self {
+        use std::arch::x86_64::{_pdep_u64, _pext_u64};
+
+        let mut codes = [0; CODE_BUFFER];
+        let mut next = 0;
+        // Each step closes the gaps between the pieces of eight squares.
+        for (group, bits) in occupied.to_le_bytes().into_iter().enumerate().take(Self::HEAD_BYTES) {
+            let occupied_bytes = _pdep_u64(bits.into(), 0x0101_0101_0101_0101) * 0xff;
+            let pieces = _pext_u64(word_at(squares, 8 * group), occupied_bytes);
+            codes[next % 64..][..8].copy_from_slice(&pieces.to_le_bytes());
+            next += bits.count_ones() as usize;
+        }
+        Self::with_hands(occupied, &mut codes, next, hands, turn)
     }
 
     /// Unpacks bytes from a file. It accepts only the bytes that [`Packed::new`] can produce.
@@ -192,11 +204,25 @@ impl<V: Variant> Packed<V> {
             codes[next % 64] = code_on(index);
             next += 1;
         });
+        Self::with_hands(occupied, &mut codes, next, hands, turn)
+    }
+
+    /// The same, if `codes` starts with those of the `on_board` pieces.
+    #[inline(always)]
+    fn with_hands(
+        occupied: u128,
+        codes: &mut [u8; CODE_BUFFER],
+        on_board: usize,
+        hands: &[Hand; 2],
+        turn: Color,
+    ) -> Self {
+        // In every variant, no kind has more pieces than the pawns.
+        let run = const { (V::RULES.copies(Kind::PAWN) as usize).next_power_of_two() };
+        let mut next = on_board;
         // Each kind writes a run of constant length, which needs no loop over its count. The next
         // run overwrites the extra codes.
         for (color, hand) in hands.iter().enumerate() {
             for slot in (1..8).filter(|&slot| V::RULES.set[slot] > 0) {
-                let run = usize::from(V::RULES.set[slot]).next_power_of_two();
                 codes[next..][..run].fill(((color << 4) | slot) as u8);
                 next += usize::from(hand[slot]);
             }
@@ -205,7 +231,7 @@ impl<V: Variant> Packed<V> {
 
         let mut tail = [0; 40];
         for group in 0..Self::GROUPS {
-            let word = compress_codes(word_at(&codes, group * CODES_PER_GROUP));
+            let word = compress_codes(word_at(codes, group * CODES_PER_GROUP));
             tail[group * GROUP_BYTES..][..8].copy_from_slice(&word.to_le_bytes());
         }
         Self::join(occupied, turn, &tail)

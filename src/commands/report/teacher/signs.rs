@@ -11,11 +11,15 @@ use crate::commands::report::chart::percent;
 pub(super) const MIN_STRETCH_ROWS: u64 = 128;
 /// A long file has between half as many stretches and this many.
 const MAX_STRETCHES: usize = 64;
-/// Signs look flipped if they agree less often than this, and are so many standard errors below half.
+/// A small score says little of the winner. So in judging signs, a row weighs as much as its score,
+/// up to this.
+const MAX_WEIGHT: f32 = 2000.0;
+/// Signs look flipped if their weighted agreement is below this, and so many standard errors below half.
 const MAX_FLIPPED_SHARE: f64 = 0.45;
-const STANDARD_ERRORS: f64 = 2.5;
-/// One stretch may have too few games to tell, so up to this many are also judged together.
-const MAX_JUDGED_TOGETHER: usize = 4;
+const STANDARD_ERRORS: f64 = 5.5;
+/// In a file whose usual stretch agrees this well, chance is a less likely cause, so fewer are enough.
+const CLEAR_SHARE: f64 = 0.7;
+const STANDARD_ERRORS_IF_CLEAR: f64 = 2.0;
 
 /// The rows that have both a winner and a score that is not 0.
 #[derive(Clone, Copy, Default, Serialize)]
@@ -23,6 +27,11 @@ pub(crate) struct Tally {
     pub rows: u64,
     /// Those in which the score favours the winner.
     pub agreeing: u64,
+    /// The weights of the same two sets of rows.
+    #[serde(skip)]
+    weight: f64,
+    #[serde(skip)]
+    agreeing_weight: f64,
 }
 
 impl Tally {
@@ -30,8 +39,17 @@ impl Tally {
         (self.rows > 0).then(|| self.agreeing as f64 / self.rows as f64)
     }
 
+    fn weighted_share(self) -> Option<f64> {
+        (self.rows > 0).then(|| self.agreeing_weight / self.weight)
+    }
+
     fn plus(self, other: Self) -> Self {
-        Self { rows: self.rows + other.rows, agreeing: self.agreeing + other.agreeing }
+        Self {
+            rows: self.rows + other.rows,
+            agreeing: self.agreeing + other.agreeing,
+            weight: self.weight + other.weight,
+            agreeing_weight: self.agreeing_weight + other.agreeing_weight,
+        }
     }
 }
 
@@ -100,8 +118,14 @@ impl Stretch {
         let product = labels.eval * labels.value;
         tally.rows += u64::from(product != 0.0);
         tally.agreeing += u64::from(product > 0.0);
+        tally.weight += f64::from(product.abs().min(MAX_WEIGHT));
+        tally.agreeing_weight += f64::from(product.clamp(0.0, MAX_WEIGHT));
         self.rows += 1;
         self.games += u64::from(starts_game);
+    }
+
+    fn weighted_share(&self, mover: Color) -> Option<f64> {
+        self.sign_agreement.of(mover).weighted_share()
     }
 
     fn extend(&mut self, later: &Self) {
@@ -138,10 +162,14 @@ impl Stretches {
 
     pub fn finish(mut self) -> Vec<Stretch> {
         for mover in Color::BOTH {
-            for length in 1..=MAX_JUDGED_TOGETHER.min(self.all.len()) {
+            let is_clear = |stretch: &&Stretch| stretch.weighted_share(mover) >= Some(CLEAR_SHARE);
+            let are_most_clear = 2 * self.all.iter().filter(is_clear).count() > self.all.len();
+            let errors = if are_most_clear { STANDARD_ERRORS_IF_CLEAR } else { STANDARD_ERRORS };
+            // One stretch may have too few games to tell, so neighbours are also judged together.
+            for length in 1..=self.all.len() {
                 for start in 0..=self.all.len() - length {
                     let together = &mut self.all[start..start + length];
-                    if look_flipped(together, mover) {
+                    if look_flipped(together, mover, errors) {
                         together.iter_mut().for_each(|stretch| stretch.looks_flipped = true);
                     }
                 }
@@ -151,15 +179,17 @@ impl Stretches {
     }
 }
 
-fn look_flipped(stretches: &[Stretch], mover: Color) -> bool {
+fn look_flipped(stretches: &[Stretch], mover: Color, standard_errors: f64) -> bool {
     let is_low = |stretch: &Stretch| {
-        stretch.sign_agreement.of(mover).share().is_some_and(|share| share < MAX_FLIPPED_SHARE)
+        stretch.weighted_share(mover).is_some_and(|share| share < MAX_FLIPPED_SHARE)
     };
     let tally = Agreement::of_all(stretches).of(mover);
     let games: u64 = stretches.iter().map(|stretch| stretch.games).sum();
     let standard_error = 0.5 / (games.min(tally.rows) as f64).sqrt();
     stretches.iter().all(is_low)
-        && tally.share().is_some_and(|share| share < 0.5 - STANDARD_ERRORS * standard_error)
+        && tally
+            .weighted_share()
+            .is_some_and(|share| share < 0.5 - standard_errors * standard_error)
 }
 
 /// One warning for each run of stretches that look flipped.

@@ -2,8 +2,9 @@
 
 use std::arch::x86_64::*;
 
+use arrayvec::ArrayVec;
 use bytemuck::{cast, cast_slice, pod_read_unaligned};
-use kifuset_core::PackedPosition;
+use kifuset_core::{PackedPosition, RowsView};
 
 use super::numbering::Numbering;
 use super::{Entry, MAX_PIECES};
@@ -13,6 +14,9 @@ use crate::rules::{Packed, Shogi};
 /// One byte for each piece, and 8 bytes of padding.
 type Bytes = [__m128i; 3];
 
+/// A list is written in small pieces, and to read it back at once as vectors would be slow.
+/// So the lists of this many rows are made first.
+const BLOCK_ROWS: usize = 8;
 const KING_CODES: [u8; 2] = [8, 24];
 /// The numbers of the pieces on the board start here, in blocks of 81.
 const FIRST_ON_BOARD: u16 = 90;
@@ -37,10 +41,31 @@ impl Tables {
         }
     }
 
+    /// Writes the features of each row. `encode_plainly` gets the positions that lack a piece.
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    pub fn encode_rows(
+        &self,
+        rows: RowsView,
+        out: &mut [Entry],
+        encode_plainly: &dyn Fn(&[u8], &mut [Entry]),
+    ) {
+        let mut out_rows = out.chunks_exact_mut(out.len() / rows.len());
+        let mut lists = ArrayVec::<_, BLOCK_ROWS>::new();
+        for block in rows.blocks(BLOCK_ROWS) {
+            lists.clear();
+            lists.extend(block.positions().map(|position| PieceList::new(position, false)));
+            for ((position, pieces), out) in block.positions().zip(&lists).zip(&mut out_rows) {
+                if !self.encode(pieces, Packed::<Shogi>::turn_in(position).index(), out) {
+                    encode_plainly(position, out);
+                }
+            }
+        }
+    }
+
     /// Writes both views. Returns false, and writes nothing, if a piece is missing.
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    pub fn encode(&self, position: &[u8], out: &mut [Entry]) -> bool {
-        let pieces = PieceList::new(position, false);
+    #[inline]
+    fn encode(&self, pieces: &PieceList, turn: usize, out: &mut [Entry]) -> bool {
         let codes: Bytes = pod_read_unaligned(&pieces.codes[..48]);
         let kings = KING_CODES.map(|king| lanes_with(codes, king).trailing_zeros() as usize);
         if pieces.all != MAX_PIECES || kings[0].max(kings[1]) >= pieces.on_board.min(MAX_PIECES) {
@@ -48,7 +73,6 @@ impl Tables {
         }
         let squares: Bytes = pod_read_unaligned(&pieces.squares[..48]);
         let places = Places::new(codes, squares, pieces.on_board);
-        let turn = Packed::<Shogi>::turn_in(position).index();
         let (first, second) = out.split_at_mut(out.len() / 2);
         for (viewer, out) in [(turn, first), (1 - turn, second)] {
             let king = i16::from(pieces.squares[kings[viewer]]);

@@ -54,18 +54,15 @@ impl<V: Variant> NnueEncoder<V> {
 
     #[allow(unsafe_code)]
     fn encode_features(&self, rows: RowsView, out: &mut [Entry]) {
-        let out_rows = out.chunks_exact_mut(out.len() / rows.len());
         #[cfg(target_arch = "x86_64")]
         if V::RULES.name == GameName::Shogi && has_fast_instructions() {
             let tables = avx2::Tables::new(&self.numbering, self.has_kings);
-            for (position, out) in rows.positions().zip(out_rows) {
-                // SAFETY: the processor has just reported all the features that the function uses.
-                if !unsafe { tables.encode(position, out) } {
-                    self.encode_plainly(position, out);
-                }
-            }
-            return;
+            let encode_plainly =
+                |position: &[u8], out: &mut [Entry]| self.encode_plainly(position, out);
+            // SAFETY: the processor has just reported all the features that the function uses.
+            return unsafe { tables.encode_rows(rows, out, &encode_plainly) };
         }
+        let out_rows = out.chunks_exact_mut(out.len() / rows.len());
         for (position, out) in rows.positions().zip(out_rows) {
             self.encode_plainly(position, out);
         }
@@ -158,13 +155,13 @@ mod tests {
     use kifuset_core::{Labels, Rows};
 
     use super::*;
-    use crate::rules::Shogi;
     use crate::rules::packed::length;
     use crate::rules::tests::random_games;
+    use crate::rules::{Shogi, VariantData};
 
     #[test]
     fn the_vector_version_equals_the_plain_one() {
-        let mut rows = Rows::new(length(<Shogi as crate::rules::VariantData>::RULES));
+        let mut rows = Rows::new(length(Shogi::RULES));
         for (position, _) in random_games::<Shogi>(60).into_iter().flatten() {
             Packed::new(&position).push_to(&mut rows, Labels::UNKNOWN);
         }
