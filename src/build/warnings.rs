@@ -126,6 +126,13 @@ pub(super) fn of_counts(summary: &Summary) -> Vec<String> {
             warnings.push(format!("{split} has no rows"));
         }
     }
+    let rows_without_move = summary.rows - summary.rows_with_policy;
+    if summary.removed.contains_key(&name_of(&DropReason::Quiescent)) && rows_without_move > 0 {
+        warnings.push(format!(
+            "{rows_without_move} rows have no move, so --quiescent drop tested them only for a check; \
+             --quiescent leaf needs no move"
+        ));
+    }
     if summary.duplicate_games > 0 {
         warnings.push(format!(
             "{} of the games are duplicates of earlier ones, or symmetric copies; \

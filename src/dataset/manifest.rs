@@ -146,6 +146,12 @@ impl Manifest {
     /// The first half of [`Manifest::read`]. The paths in the result must not be used yet.
     pub fn parse(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
+        if folder.is_file() {
+            let file = folder.display();
+            return Err(Error::data(format!(
+                "{file} is a file, and not the folder of a dataset; `kifuset replay` makes a dataset of it"
+            )));
+        }
         if folder.is_dir() && !path.exists() {
             let folder = folder.display();
             return Err(Error::data(format!(

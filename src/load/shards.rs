@@ -3,21 +3,17 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kifuset_core::{ArrayName, Augment, Error, LabelColumn, Result, Rows, TeacherCodec, prefetch};
+use kifuset_core::{ArrayName, Augment, Error, LabelColumn, Result, Rows, TeacherCodec};
 use once_cell::race::OnceBox;
 
 use super::options::LoadOptions;
 use super::selection::RowNumbers;
-use super::teacher_rows::TeacherRows;
-use crate::dataset::{
-    Column, Dataset, RowCheck, RowEncoder, ShardEntry, ShardLayout, ShardReader, TeacherFile,
-};
+use crate::dataset::{Column, Dataset, RowCheck, RowEncoder, ShardEntry, ShardLayout, ShardReader};
 
 /// A loader checks the headers of this many shards when it is opened, and the others when it reads them.
 const SHARDS_CHECKED_AT_ONCE: usize = 128;
 /// The row that is this far ahead is loaded into the cache while one is read.
-const PREFETCH_DISTANCE: usize = 12;
-const ROWS_DECODED_AT_ONCE: usize = 8;
+pub(super) const PREFETCH_DISTANCE: usize = 12;
 /// To read the rows in a gap of up to this length is cheaper than to start another read.
 const MAX_GAP_ROWS: u64 = 512;
 /// One read takes about this much at most.
@@ -32,8 +28,8 @@ pub(super) struct ShardList {
     /// How a row is checked while its shard's checksums have not been.
     check_without_checksum: RowCheck,
     /// These two are for the teacher files among the datasets.
-    codec: Option<&'static dyn TeacherCodec>,
-    ignores_moves: bool,
+    pub codec: Option<&'static dyn TeacherCodec>,
+    pub ignores_moves: bool,
 }
 
 pub(super) struct ListedDataset {
@@ -54,7 +50,7 @@ pub(super) struct Shard {
     /// For reading blocks.
     layout: OnceBox<ShardLayout>,
     /// For reading single rows of a teacher file.
-    mapped_file: OnceBox<Column>,
+    pub mapped_file: OnceBox<Column>,
 }
 
 /// What the system should read from the disk when a single row is not in its cache.
@@ -169,19 +165,6 @@ impl ShardList {
         }
     }
 
-    /// Whether none of the datasets is a teacher file.
-    pub fn has_only_shards(&self) -> bool {
-        self.datasets.iter().all(|listed| listed.dataset.teacher_file.is_none())
-    }
-
-    /// Fails if a teacher file has changed. A mapped file that was cut short must not be read.
-    pub fn require_unchanged_files(&self) -> Result<()> {
-        let datasets = self.datasets.iter().map(|listed| &listed.dataset);
-        datasets
-            .filter(|dataset| dataset.teacher_file.is_some())
-            .try_for_each(Dataset::require_not_replaced)
-    }
-
     /// The index of the dataset that holds a row.
     pub fn dataset_of(&self, row: u64) -> usize {
         self.datasets.partition_point(|listed| listed.rows.end <= row)
@@ -240,38 +223,6 @@ impl ShardList {
         Ok(())
     }
 
-    /// All these rows are in teacher files.
-    fn read_from_files(&self, numbers: &[u64], around: ReadAround, out: &mut Rows) -> Result<()> {
-        let mut places = Vec::with_capacity(numbers.len());
-        for &number in numbers {
-            let (index, row) = self.locate(number);
-            let shard = &self.shards[index];
-            let Some(file) = &self.datasets[shard.dataset].dataset.teacher_file else { continue };
-            let mapped =
-                shard.mapped_file.get_or_try_init(|| self.map_file(shard, file, around))?;
-            let length = file.format.row_bytes();
-            places.push((file, row, &mapped[row as usize * length..][..length]));
-        }
-        let mut waiting = TeacherRows::new(self.codec, self.ignores_moves);
-        let mut later = places.iter().map(|(_, _, bytes)| bytes);
-        let mut start_loading = |rows: usize| {
-            for bytes in later.by_ref().take(rows) {
-                prefetch(&bytes[0]);
-                prefetch(&bytes[bytes.len() - 1]);
-            }
-        };
-        start_loading(PREFETCH_DISTANCE);
-        // The next rows arrive from memory while these are decoded.
-        for some in places.chunks(ROWS_DECODED_AT_ONCE) {
-            start_loading(some.len());
-            for &(file, row, bytes) in some {
-                waiting.add(file, row, bytes, out)?;
-            }
-            waiting.decode(out)?;
-        }
-        Ok(())
-    }
-
     fn read_from_shards(&self, numbers: &[u64], around: ReadAround, out: &mut Rows) -> Result<()> {
         let mut places = Vec::with_capacity(numbers.len());
         for &number in numbers {
@@ -308,14 +259,7 @@ impl ShardList {
             let span = first_in_shard..first_in_shard + length;
             let offsets = (start..end).map(|at| (numbers.at(at) - first) as usize);
             if let Some(file) = &self.datasets[shard.dataset].dataset.teacher_file {
-                let bytes = self.with_dataset(shard, |_| file.read(span))?;
-                let row_bytes = file.format.row_bytes();
-                let mut waiting = TeacherRows::new(self.codec, self.ignores_moves);
-                for offset in offsets {
-                    let row = first_in_shard + offset as u64;
-                    waiting.add(file, row, &bytes[offset * row_bytes..][..row_bytes], &mut rows)?;
-                }
-                waiting.decode(&mut rows)?;
+                self.read_span_of_file(shard, file, span, offsets, &mut rows)?;
             } else {
                 let part = self.read_part(shard, span)?;
                 let check = self.check_of(shard);
@@ -342,20 +286,6 @@ impl ShardList {
             reader.expect_random_reads();
         }
         Ok(Box::new(reader))
-    }
-
-    #[cold]
-    fn map_file(
-        &self,
-        shard: &Shard,
-        file: &TeacherFile,
-        around: ReadAround,
-    ) -> Result<Box<Column>> {
-        let mapped = self.with_dataset(shard, |_| file.map())?;
-        if around == ReadAround::Nothing {
-            mapped.expect_random_reads();
-        }
-        Ok(Box::new(mapped))
     }
 
     fn read_part(&self, shard: &Shard, rows: Range<u64>) -> Result<ShardReader> {

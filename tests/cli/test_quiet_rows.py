@@ -90,6 +90,11 @@ def test_a_file_whose_every_move_is_stale_needs_the_flag_and_is_told_so(kifuset)
     assert "--ignore-moves" in kifuset("replay", "all.bin", "-o", "out", status=1).stderr
     kifuset("replay", "all.bin", "--ignore-moves", *PLAIN)
     assert load(kifuset.folder / "out")["policy"].tolist() == [-1] * 5
+    kifuset("replay", GAMES, *PLAIN)
+    (summary,) = kifuset.json(
+        "replay", "all.bin", "--ignore-moves", "--append", "--json", "-o", "out"
+    )
+    assert summary["rows"] == 5
 
 
 @pytest.mark.parametrize("to", ["psv", "hcpe"])
@@ -102,6 +107,7 @@ def test_drop_keeps_exactly_the_quiet_rows(kifuset, to, flags):
     found, summary = replay(kifuset, given, "--quiescent", "drop", *flags, to=to)
     assert found.tobytes() == given[quiet].tobytes()
     assert summary["removed"]["quiescent"] == (~quiet).sum() > 300
+    assert any("no move" in warning for warning in summary["warnings"]) == (to == "psv")
 
 
 def test_drop_judges_the_moves_of_records_and_of_a_labeller(kifuset):

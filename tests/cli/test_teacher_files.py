@@ -30,7 +30,7 @@ def inputs(kifuset):
     kifuset("convert", GAMES, GAMES / "game-1.csa", "--to", "csa", "-o", "in/games.csa")
     rows = random_rows(9000)
     rows["move"][::50] = 0
-    rows["score"][::70] = 31000
+    rows["score"][::70] = 32000
     rows["padding"][::3] = 7
     rows["sfen"][4000] = 255
     rows.tofile(folder / "rows.psv")

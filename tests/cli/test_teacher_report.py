@@ -109,6 +109,9 @@ def test_several_files_are_one_sequence_and_get_a_page(kifuset, played):
 def test_what_is_no_teacher_file_is_refused(kifuset, played):
     played[:10].tofile(kifuset.folder / "a.psv")
     assert "not PSV or HCPE" in kifuset("report", GAMES / "game-1.csa", status=2).stderr
+    (kifuset.folder / "empty.psv").touch()
+    assert "empty.psv is not PSV" in kifuset("report", "a.psv", "empty.psv", status=2).stderr
+    assert "not the folder of a dataset" in kifuset("info", "a.psv", status=1).stderr
     assert "one dataset, or" in kifuset("report", "a.psv", GAMES, status=2).stderr
     assert "no layer" in kifuset("report", "a.psv", "--labels", "x", status=2).stderr
     assert "is an input" in kifuset("report", "a.psv", "-o", "a.psv", "--force", status=1).stderr

@@ -1,7 +1,7 @@
 //! `halfkp FILE ROWS` turns the first rows of a PSV file into HalfKP indices with rshogi-core.
 //! It prints the sum of all indices, and the seconds that they took.
 //!
-//! The crate has no reader of PSV, so the rows are decoded here, and that time is not counted.
+//! The crate has no reader of PSV, so this program decodes the rows, one bit at a time.
 
 use std::time::Instant;
 
@@ -79,13 +79,12 @@ fn main() {
     let arguments: Vec<String> = std::env::args().collect();
     let bytes = std::fs::read(&arguments[1]).expect("the first argument is a PSV file");
     let rows = arguments[2].parse().expect("the second argument is a number of rows");
-    let decoded: Vec<_> = bytes.chunks_exact(ROW_BYTES).take(rows).map(decode).collect();
     let mut position = Position::new();
     let mut sum = 0;
     let started = Instant::now();
-    for (board, hands, turn) in &decoded {
-        position.set_from_parts(board, hands, *turn).expect("the position is playable");
-        for viewer in [*turn, !*turn] {
+    for (board, hands, turn) in bytes.chunks_exact(ROW_BYTES).take(rows).map(decode) {
+        position.set_from_parts(&board, &hands, turn).expect("the position is playable");
+        for viewer in [turn, !turn] {
             let indices = HalfKPFeatureSet::collect_active_indices(&position, viewer);
             sum += indices.iter().sum::<usize>();
         }

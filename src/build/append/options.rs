@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::dataset::{Dataset, Manifest};
 
 /// These describe one job, and not its dataset. An append has its own, or none.
-const OWN_KEYS: [&str; 4] = ["n", "games", "from", "freeze"];
+const OWN_KEYS: [&str; 5] = ["n", "games", "from", "ignore-moves", "freeze"];
 /// An append takes these from the dataset, but may give other values for them. A file may have
 /// moved, and a network may have been trained further.
 const CHANGEABLE_KEYS: [&str; 4] = ["seed", "engine", "exclude", "model"];

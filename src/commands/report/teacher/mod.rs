@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use indicatif::HumanCount;
-use kifuset_core::{Error, Result};
+use kifuset_core::{Error, RejectKind, Result, name_of};
 use serde::Serialize;
 
 use self::distinct::DistinctCounter;
@@ -24,6 +24,9 @@ use crate::summary::list_counts;
 
 /// A file is not shuffled if this share of its neighbours look alike, beyond those that do by chance.
 const UNSHUFFLED_SHARE: f64 = 0.05;
+
+/// With fewer games than this, a flipped tenth may pass unnoticed.
+const FEW_GAMES: u64 = 200;
 
 /// All that the report says of teacher files. They count as one sequence of rows.
 #[derive(Serialize)]
@@ -62,11 +65,15 @@ pub(super) fn figures(
         (survey, log.rejects)
     };
     scan.for_each_batch(survey_of, |(survey, rejects), bytes_read| {
-        if let Some(file) = survey.other_file {
-            let why = "is not PSV or HCPE; report takes one dataset, or teacher files";
-            return Err(Error::usage(format!("{file} {why}")));
+        let unknown = rejects.iter().find(|(_, reject)| reject.cause == RejectKind::UnknownFormat);
+        if let Some(file) = survey.other_file.or(unknown.map(|(_, reject)| reject.file.clone())) {
+            let why = "is not PSV or HCPE with a name that ends in .psv, .bin or .hcpe";
+            return Err(Error::usage(format!("{file} {why}; report takes those, or one dataset")));
         }
-        rejects.iter().try_for_each(|(_, reject)| reporter.add_reject(reject))?;
+        for (_, reject) in &rejects {
+            reject.fatal_error().map_or(Ok(()), Err)?;
+            *reporter.summary.rejected.entry(name_of(&reject.cause)).or_default() += 1;
+        }
         counts.add(&survey.counts);
         survey.hashes.iter().for_each(|&hash| distinct.add(hash));
         survey.scores.iter().for_each(|&score| scores[usize::from(score as u16)] += 1);
@@ -142,6 +149,11 @@ impl TeacherFigures {
         let Agreement { black, white } = self.sign_agreement;
         text +=
             &format!("\n  score and result agree: {black} with Black to move, {white} with White");
+        let games = rows - self.counts.like_previous_row;
+        if games < FEW_GAMES {
+            text +=
+                &format!("\nnote: in about {games} games, only a long run of wrong scores shows");
+        }
         self.warnings.iter().fold(text, |text, warning| text + "\nwarning: " + warning)
     }
 }

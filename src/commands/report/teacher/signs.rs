@@ -198,7 +198,7 @@ pub(super) fn warnings(stretches: &[Stretch]) -> Vec<String> {
     let warning_of = |run: &[Stretch]| {
         let Agreement { black, white } = Agreement::of_all(run);
         format!(
-            "the signs look flipped in about {} rows from row {} of {}: there, score and result \
+            "the signs look flipped in {} rows or more, from about row {} of {}: there, score and result \
              agree in {black} with Black to move, and {white} with White",
             HumanCount(run.iter().map(|stretch| stretch.rows).sum()),
             HumanCount(run[0].first_row),
