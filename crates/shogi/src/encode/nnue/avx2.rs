@@ -17,7 +17,8 @@ type Bytes = [__m128i; 3];
 /// A list is written in small pieces, and to read it back at once as vectors would be slow.
 /// So the lists of this many rows are made first.
 const BLOCK_ROWS: usize = 8;
-const KING_CODES: [u8; 2] = [8, 24];
+const BLACK_KING: u8 = 8;
+const WHITE_KING: u8 = 24;
 /// The numbers of the pieces on the board start here, in blocks of 81.
 const FIRST_ON_BOARD: u16 = 90;
 
@@ -67,63 +68,71 @@ impl Tables {
     #[inline]
     fn encode(&self, pieces: &PieceList, turn: usize, out: &mut [Entry]) -> bool {
         let codes: Bytes = pod_read_unaligned(&pieces.codes[..48]);
-        let kings = KING_CODES.map(|king| lanes_with(codes, king).trailing_zeros() as usize);
+        let kings = [lane_of(codes, BLACK_KING), lane_of(codes, WHITE_KING)];
         if pieces.all != MAX_PIECES || kings[0].max(kings[1]) >= pieces.on_board.min(MAX_PIECES) {
             return false;
         }
         let squares: Bytes = pod_read_unaligned(&pieces.squares[..48]);
         let places = Places::new(codes, squares, pieces.on_board);
-        let (first, second) = out.split_at_mut(out.len() / 2);
-        for (viewer, out) in [(turn, first), (1 - turn, second)] {
-            let king = i16::from(pieces.squares[kings[viewer]]);
-            let king_rank = if viewer == 0 { king / 9 } else { 8 - king / 9 };
-            let king_file = if viewer == 0 { 8 - king % 9 } else { king % 9 };
-            let is_mirrored = self.has_kings && king_file > 4;
-            let king_file = if is_mirrored { 8 - king_file } else { king_file };
-            let offset = self.per_king * i32::from(9 * king_file + king_rank);
-            let numbers = self.numbers(codes, &places, viewer, is_mirrored);
-            self.store(numbers, offset, kings, out);
-        }
+        let views =
+            [self.view(0, pieces.squares[kings[0]]), self.view(1, pieces.squares[kings[1]])];
+        let [black, white] = self.numbers(codes, &places, &views);
+        let length = out.len() / 2;
+        self.store(black, views[0].offset, kings, &mut out[turn * length..][..length]);
+        self.store(white, views[1].offset, kings, &mut out[(1 - turn) * length..][..length]);
         true
     }
 
-    /// The number of each piece, without the offset of the viewer's king.
+    /// `king` is the row-major square of the viewer's king.
+    #[inline(always)]
+    fn view(&self, viewer: usize, king: u8) -> View {
+        let rank = if viewer == 0 { king / 9 } else { 8 - king / 9 };
+        let file = if viewer == 0 { 8 - king % 9 } else { king % 9 };
+        let is_mirrored = self.has_kings & (file > 4);
+        let file = if is_mirrored { 8 - file } else { file };
+        View { offset: self.per_king * i32::from(9 * file + rank), is_mirrored }
+    }
+
+    /// For Black's view and for White's: the number of each piece, without the offset of the king.
+    ///
+    /// The low half of a vector works on Black's view, and the high half on White's.
     #[target_feature(enable = "avx2")]
     #[inline]
-    fn numbers(
-        &self,
-        codes: Bytes,
-        places: &Places,
-        viewer: usize,
-        is_mirrored: bool,
-    ) -> [__m256i; 3] {
+    fn numbers(&self, codes: Bytes, places: &Places, views: &[View; 2]) -> [[__m256i; 3]; 2] {
+        let both = |bytes| _mm256_broadcastsi128_si256(bytes);
+        let halves =
+            |black: i8, white: i8| _mm256_set_m128i(_mm_set1_epi8(white), _mm_set1_epi8(black));
         // `8 - x` is `!x + 9`, so a mask of ones turns a coordinate round.
-        let turned = |coordinates, is_turned: bool| {
-            let mask = _mm_set1_epi8(-i8::from(is_turned));
-            _mm_add_epi8(_mm_xor_si128(coordinates, mask), _mm_and_si128(mask, _mm_set1_epi8(9)))
+        let turned = |coordinates, mask| {
+            let nines = _mm256_and_si256(mask, _mm256_set1_epi8(9));
+            _mm256_add_epi8(_mm256_xor_si256(both(coordinates), mask), nines)
         };
-        let mut numbers = [_mm256_setzero_si256(); 3];
-        for (part, numbers) in numbers.iter_mut().enumerate() {
-            let relative = _mm_xor_si128(codes[part], _mm_set1_epi8(16 * viewer as i8));
+        let turns_files = halves(-i8::from(!views[0].is_mirrored), -i8::from(views[1].is_mirrored));
+        let mut numbers = [[_mm256_setzero_si256(); 3]; 2];
+        for part in 0..3 {
+            let relative = _mm256_xor_si256(both(codes[part]), halves(0, 16));
             // The shift moves the colour to the top bit, by which the blend chooses.
-            let is_enemy = _mm_slli_epi16::<3>(relative);
+            let is_enemy = _mm256_slli_epi16::<3>(relative);
             let look_up = |[own, enemy]: [__m128i; 2]| {
-                _mm_blendv_epi8(
-                    _mm_shuffle_epi8(own, relative),
-                    _mm_shuffle_epi8(enemy, relative),
-                    is_enemy,
-                )
+                let if_own = _mm256_shuffle_epi8(both(own), relative);
+                _mm256_blendv_epi8(if_own, _mm256_shuffle_epi8(both(enemy), relative), is_enemy)
             };
-            let files = turned(places.columns[part], (viewer == 0) != is_mirrored);
-            let ranks = turned(places.ranks[part], viewer == 1);
+            let files = turned(places.columns[part], turns_files);
+            let ranks = turned(places.ranks[part], halves(0, -1));
             // A file is below 16, so the shift stays within its byte.
-            let square = _mm_add_epi8(_mm_add_epi8(_mm_slli_epi16::<3>(files), files), ranks);
-            let on_board = _mm_add_epi8(square, _mm_set1_epi8(FIRST_ON_BOARD as i8));
-            let in_hand = _mm_add_epi8(look_up(self.in_hand), places.equal_before[part]);
-            let rest = _mm_blendv_epi8(in_hand, on_board, places.is_on_board[part]);
-            let block = _mm_and_si128(look_up(self.blocks), places.is_on_board[part]);
-            let start = _mm256_mullo_epi16(_mm256_cvtepu8_epi16(block), _mm256_set1_epi16(81));
-            *numbers = _mm256_add_epi16(start, _mm256_cvtepu8_epi16(rest));
+            let square =
+                _mm256_add_epi8(_mm256_add_epi8(_mm256_slli_epi16::<3>(files), files), ranks);
+            let on_board = _mm256_add_epi8(square, _mm256_set1_epi8(FIRST_ON_BOARD as i8));
+            let in_hand = _mm256_add_epi8(look_up(self.in_hand), both(places.equal_before[part]));
+            let is_on_board = both(places.is_on_board[part]);
+            let rest = _mm256_blendv_epi8(in_hand, on_board, is_on_board);
+            let block = _mm256_and_si256(look_up(self.blocks), is_on_board);
+            // Each pair of bytes becomes `rest + 81 * block`.
+            let factors = _mm256_set1_epi16(81 << 8 | 1);
+            let low = _mm256_maddubs_epi16(_mm256_unpacklo_epi8(rest, block), factors);
+            let high = _mm256_maddubs_epi16(_mm256_unpackhi_epi8(rest, block), factors);
+            numbers[0][part] = _mm256_permute2x128_si256::<0x20>(low, high);
+            numbers[1][part] = _mm256_permute2x128_si256::<0x31>(low, high);
         }
         numbers
     }
@@ -153,6 +162,13 @@ impl Tables {
             out[earlier] = last[if later == 38 { 7 } else { 6 }];
         }
     }
+}
+
+/// What the square of a viewer's king decides.
+struct View {
+    /// This is added to the number of each piece.
+    offset: i32,
+    is_mirrored: bool,
 }
 
 /// Where each piece is. This is the same for both viewers.
@@ -209,13 +225,13 @@ impl Places {
     }
 }
 
-/// A bit for each piece that has this code.
+/// The index of the first piece that has this code. 64 if none has.
 #[target_feature(enable = "avx2")]
 #[inline]
-fn lanes_with(codes: Bytes, code: u8) -> u64 {
+fn lane_of(codes: Bytes, code: u8) -> usize {
     let bits_of = |part: usize| {
         let equal = _mm_cmpeq_epi8(codes[part], _mm_set1_epi8(code as i8));
         (_mm_movemask_epi8(equal) as u64) << (16 * part)
     };
-    bits_of(0) | bits_of(1) | bits_of(2)
+    (bits_of(0) | bits_of(1) | bits_of(2)).trailing_zeros() as usize
 }
