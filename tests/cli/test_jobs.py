@@ -166,7 +166,7 @@ def test_a_config_gives_the_bytes_of_the_same_flags(kifuset):
 
 
 # The examples on these pages import PyTorch, which takes seconds.
-SLOW_PAGES = ["dlshogi.md", "loader.md", "recipes.md"]
+SLOW_PAGES = ["dlshogi.md", "loader.md", "recipes.md", "yaneuraou.md"]
 PAGES = [
     pytest.param(page, marks=[pytest.mark.slow] if page.name in SLOW_PAGES else [])
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

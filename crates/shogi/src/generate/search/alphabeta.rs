@@ -19,9 +19,9 @@ pub(crate) const MAX_DEPTH: u8 = 48;
 const MIN_DEPTH: i32 = -6;
 /// From this depth down, only recaptures are tried. A random position has so many captures that
 /// following them all would take too long.
-const RECAPTURE_DEPTH: i32 = -2;
+pub(super) const RECAPTURE_DEPTH: i32 = -2;
 /// The score that one ply is assumed to gain at most, apart from material.
-const PLY_MARGIN: i32 = 250;
+pub(super) const PLY_MARGIN: i32 = 250;
 /// The search looks back this many plies for a repetition.
 const REPETITION_PLIES: usize = 16;
 

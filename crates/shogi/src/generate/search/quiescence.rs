@@ -5,6 +5,7 @@
 use arrayvec::ArrayVec;
 use kifuset_core::{Leaf, LeafFinder, PackedPosition};
 
+use super::alphabeta::{PLY_MARGIN, RECAPTURE_DEPTH};
 use super::attack_map::AttackMap;
 use super::eval::{gain_and_risk, material, positional_score};
 use super::history_table::HistoryTable;
@@ -13,7 +14,7 @@ use super::score::MATE;
 use crate::rules::{Bits, Move, Packed, Position, Variant};
 
 /// From this ply on, only recaptures are tried. Following all captures would take too long.
-const RECAPTURE_PLY: usize = 4;
+const RECAPTURE_PLY: usize = RECAPTURE_DEPTH.unsigned_abs() as usize;
 const MAX_SEARCH_PLIES: usize = 12;
 /// Checks and their evasions could repeat for ever.
 const MAX_LINE_PLIES: u16 = 48;
@@ -81,13 +82,15 @@ impl<V: Variant> Quiescence<V> {
         queue.add_moves(position, targets, &attacks, &self.history, node.ply);
         while let Some(ranked) = queue.pop_best() {
             let is_mated_so_far = best < MAX_SEARCH_PLIES as i32 + 1 - MATE;
-            if ranked.loses_piece() && !is_mated_so_far {
+            let mv = ranked.mv();
+            let (gain, _) = gain_and_risk(position, mv);
+            let is_futile = !in_check && static_score + gain + PLY_MARGIN <= alpha;
+            if is_futile || (ranked.loses_piece() && !is_mated_so_far) {
                 continue;
             }
-            let mv = ranked.mv();
             let child = Node {
                 position: &position.after(mv),
-                material: -node.material - gain_and_risk(position, mv).0,
+                material: -node.material - gain,
                 ply: node.ply + 1,
                 last_move: Some(mv),
             };

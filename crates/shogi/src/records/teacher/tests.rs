@@ -1,7 +1,7 @@
 //! The vector reader of HCPE and PSV against the plain one.
 
 use kifuset_core::{
-    GameChoice, Labels, PackedPosition, Rows, RowsOut, TeacherCodec, TeacherFormat,
+    FactFinder, GameChoice, Labels, PackedPosition, Rows, RowsOut, TeacherCodec, TeacherFormat,
     has_fast_instructions, random_stream,
 };
 use rand::RngExt;
@@ -65,6 +65,25 @@ fn good_rows_read_the_same_with_and_without_vectors() {
         let fast =
             outputs(format, |out| read_usual_rows(format, &rows.concat(), out, None) == rows.len());
         assert!(plain.is_some() && plain == fast);
+    }
+}
+
+#[test]
+fn both_readers_find_the_same_facts_in_rows_with_stale_moves() {
+    for format in [TeacherFormat::Psv, TeacherFormat::Hcpe] {
+        let good = good_rows(format);
+        let mut rows = good.clone();
+        for (row, other) in rows.iter_mut().step_by(2).zip(&good[4..]) {
+            row[34..36].copy_from_slice(&other[34..36]);
+        }
+        let mut plain = FactFinder::new(true, true);
+        let mut chosen = FactFinder::new(true, true);
+        let read_plainly = |out: &mut RowsOut| {
+            rows.iter().all(|row| read_any_row(format, row, out, Some(&mut plain)).is_ok())
+        };
+        assert!(outputs(format, read_plainly).is_some());
+        ShogiCodec.read(format, &rows.concat(), RowsOut::Nothing, Some(&mut chosen)).unwrap();
+        assert!(chosen.facts == plain.facts[..rows.len()]);
     }
 }
 
