@@ -46,7 +46,7 @@ fn agreement_chart(figures: &TeacherFigures, mover: Color) -> Markup {
             svg viewBox=(VIEW) role="img" aria-label=(title) {
                 @for (index, stretch) in figures.stretches.iter().enumerate() { (bar(index, stretch)) }
                 path.fit d={ "M0 " (HEIGHT / 2.0) "H" (WIDTH) } {}
-                (axes("100%", &[(0.0, "first row".into()), (1.0, "last row".into())]))
+                (axes("100%", &[(0.0, "start".into()), (1.0, "end".into())]))
             }
         }
     }
