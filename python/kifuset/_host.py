@@ -5,6 +5,7 @@ from typing import Any
 from ._cluster import Cluster
 from ._model import Model, Network, is_path, model_of, name_of
 from ._native import DataError
+from ._onnx import OnnxModel
 
 
 class Host(Cluster):
@@ -27,8 +28,6 @@ class Host(Cluster):
                 f"the earlier rows were labelled by {name} in Python; give it as model="
             )
         else:
-            from ._onnx import OnnxModel
-
             self.model = OnnxModel(name)
         return self.model
 

@@ -75,10 +75,11 @@ impl Pipeline {
 
         options.filters.has_new_moves = has_labeller(&options);
         let is_quiescent = options.quiescent.is_some() || options.filters.drops_noisy_rows();
-        if is_quiescent && game.leaf_finder().is_none() {
+        let leaf_finder = if is_quiescent { game.leaf_finder() } else { None };
+        if is_quiescent && leaf_finder.is_none() {
             return Err(Error::usage("--quiescent is for shogi, not Go"));
         }
-        let leaf_finder = options.quiescent.and_then(|_| game.leaf_finder());
+        let leaf_finder = leaf_finder.filter(|_| options.quiescent.is_some());
         options.generate.labels.makes_soft_policy |=
             options.model.as_ref().is_some_and(|model| model.top_k != Some(0));
 

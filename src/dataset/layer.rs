@@ -11,7 +11,7 @@ use super::manifest::{ShardEntry, total_rows};
 pub(crate) const COLUMN: ArrayName = ArrayName::new("values");
 const MAX_NAME_BYTES: usize = 64;
 /// Besides the arrays of a dataset, a batch can have these keys.
-const BATCH_KEYS: [&str; 20] = [
+const BATCH_KEYS: [&str; 19] = [
     "planes",
     "position",
     "turn",
@@ -21,7 +21,6 @@ const BATCH_KEYS: [&str; 20] = [
     "soft_policy",
     "index",
     "source",
-    "features",
     "has_value",
     "has_eval",
     "has_mate",

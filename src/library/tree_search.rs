@@ -50,19 +50,22 @@ impl TreeSearch {
     /// Searches all boards together. Board `i` gets the noise of draw number `first_draw + i`.
     pub fn search(&self, boards: &[Board], first_draw: u64) -> Result<Vec<Analysis>> {
         let mut games = Vec::new();
+        let mut outcomes = Vec::new();
         for (draw, board) in (first_draw..).zip(boards) {
             if board.id() != self.id {
                 return Err(Error::usage("the boards of one search must be of one game and size"));
             }
             board.require_history(self.shows_history)?;
-            if board.outcome().is_none() {
+            let outcome = board.outcome().map(|(outcome, _)| outcome);
+            outcomes.push(outcome);
+            if outcome.is_none() {
                 games.push((board.live_game()?, random_stream(self.seed, draw)));
             }
         }
         let mut decisions = self.player.decide(&mut games)?.into_iter();
-        let analysis_of = |board: &Board| {
-            let outcome = board.outcome().map(|(outcome, _)| outcome);
-            let Some(decision) = outcome.map_or_else(|| decisions.next(), |_| None) else {
+        let analysis_of = |(board, outcome): (&Board, Option<Outcome>)| {
+            let decision = if outcome.is_none() { decisions.next() } else { None };
+            let Some(decision) = decision else {
                 let eval = MATE_EVAL * Outcome::value(outcome, board.turn());
                 return Analysis { chosen: None, eval, policy: Vec::new() };
             };
@@ -73,6 +76,6 @@ impl TreeSearch {
                 policy: policy.map(|entry| (board.move_name(entry.code), entry.weight)).collect(),
             }
         };
-        Ok(boards.iter().map(analysis_of).collect())
+        Ok(boards.iter().zip(outcomes).map(analysis_of).collect())
     }
 }

@@ -23,7 +23,7 @@ const DEFAULT_GAMES_AT_ONCE: usize = 256;
 const BLOCK_FACTOR: usize = 4;
 /// The rows and the trees of a block take about this much at most, unless `--batch-size` is given.
 const BLOCK_BYTES: usize = 256 << 20;
-/// Fewer games than twice this are not worth two blocks.
+/// A small job is cut into two blocks only if each block gets this many games.
 const MIN_BLOCK: u64 = 64;
 /// A guess at the memory for one legal move, in a tree or in a soft policy.
 const MOVE_BYTES: usize = 12;

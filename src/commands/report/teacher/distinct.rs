@@ -1,6 +1,7 @@
 //! [`DistinctCounter`]: how many different hashes there are among any number of them.
 
-/// The count is exact for at least half as many hashes. Beyond that, its error is about 0.1%.
+/// The most hashes that are kept. A count of up to half this number is exact. A higher count may be
+/// an estimate, whose error is about 0.1%.
 const MAX_HASHES: usize = 4 << 20;
 
 /// It keeps only the hashes up to a limit, and halves the limit when they are too many.

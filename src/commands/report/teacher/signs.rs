@@ -9,15 +9,17 @@ use serde::Serialize;
 use crate::commands::report::chart::percent;
 
 pub(super) const MIN_STRETCH_ROWS: u64 = 128;
-/// A long file has between half as many stretches and this many.
+/// At this number, neighbouring stretches are joined in pairs.
 const MAX_STRETCHES: usize = 64;
 /// A small score says little of the winner. So in judging signs, a row weighs as much as its score,
 /// up to this.
 const MAX_WEIGHT: f32 = 2000.0;
-/// Signs look flipped if their weighted agreement is below this, and so many standard errors below half.
+/// Signs look flipped if their weighted agreement is below this share, and is also
+/// [`STANDARD_ERRORS`] standard errors below 50%.
 const MAX_FLIPPED_SHARE: f64 = 0.45;
 const STANDARD_ERRORS: f64 = 5.5;
-/// In a file whose usual stretch agrees this well, chance is a less likely cause, so fewer are enough.
+/// If most stretches agree this well, a bad stretch is seldom chance. Fewer standard errors are
+/// then enough.
 const CLEAR_SHARE: f64 = 0.7;
 const STANDARD_ERRORS_IF_CLEAR: f64 = 2.0;
 
