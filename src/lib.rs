@@ -22,6 +22,8 @@ mod input;
 
 mod exec;
 
+mod select;
+
 mod load;
 
 mod model;
@@ -44,7 +46,7 @@ pub mod fuzz;
 pub mod cli;
 
 use build::{BuildContext, JobKind};
-pub use config::{Config, Dedup, Extra, Quiescent};
+pub use config::{Config, Dedup, Extra, Keep, Quiescent};
 pub use kifuset_core::{
     AtLimit, Augment, Color, Encoding, Error, ErrorKind, Format, GameName, Label, Method, Outcome,
     Storage, TeacherFormat, View,

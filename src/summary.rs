@@ -37,19 +37,22 @@ pub struct Summary {
     pub duplicate_games: u64,
     /// Games removed, by filter.
     pub removed_games: BTreeMap<String, u64>,
+    /// The part of `removed_games` that does not say what the filter asks for, such as a date.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub removed_as_unknown: BTreeMap<String, u64>,
     /// Positions read or drawn. Each was either removed, or written with its symmetric copies.
     pub positions: u64,
     /// Positions removed before augmentation: by each filter, `exclude`, `leak` and `dedup`.
     pub removed: BTreeMap<String, u64>,
     /// What samplers and engines ran into, and the rows that `--ignore-moves` and `--quiescent leaf`
-    /// changed, by kind.
+    /// changed, by kind. `convert` and `augment` count their `.kif` files in UTF-8 here.
     pub notes: BTreeMap<String, u64>,
     /// Rows written, after augmentation.
     pub rows: u64,
     /// Rows that `--to` left out because the format cannot hold them, by cause.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub skipped: BTreeMap<String, u64>,
-    /// Rows written to each split.
+    /// Rows written to each split. `convert` and `augment` count games here.
     pub splits: BTreeMap<String, u64>,
     /// Rows that have a move.
     pub rows_with_policy: u64,
@@ -103,6 +106,19 @@ impl Summary {
         self
     }
 
+    /// The removed games as text, such as `date 12 (9 do not say), length 3`. `None` if there is none.
+    pub(crate) fn list_removed_games(&self) -> Option<String> {
+        let item = |(filter, &count): (&String, &u64)| match self.removed_as_unknown.get(filter) {
+            Some(1) => format!("{filter} {} (1 does not say)", HumanCount(count)),
+            Some(&unknown) => {
+                format!("{filter} {} ({} do not say)", HumanCount(count), HumanCount(unknown))
+            }
+            None => format!("{filter} {}", HumanCount(count)),
+        };
+        let items: Vec<String> = self.removed_games.iter().map(item).collect();
+        (!items.is_empty()).then(|| items.join(", "))
+    }
+
     /// How many positions the engine gave no label for.
     pub(crate) fn engine_failures(&self) -> u64 {
         self.notes.get(Event::ENGINE_FAILED).copied().unwrap_or(0)
@@ -132,6 +148,7 @@ impl Summary {
         add_counts(&mut self.rejected, &later.rejected);
         add_counts(&mut self.ignored_extensions, &later.ignored_extensions);
         add_counts(&mut self.removed_games, &later.removed_games);
+        add_counts(&mut self.removed_as_unknown, &later.removed_as_unknown);
         add_counts(&mut self.splits, &later.splits);
         for (cause, example) in &later.examples {
             self.examples.entry(cause.clone()).or_insert_with(|| example.clone());

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _convert, _native
 from ._convert import Path
 from ._model import Network
-from ._options import Count, Encoding, Game, View
+from ._options import Coordinates, Count, Encoding, Game, View
 
 
 class Outcome(NamedTuple):
@@ -45,7 +45,8 @@ def encoder_for(
 class Board:
     """A position of shogi, one of its small variants or Go, with the moves that led to it.
 
-    A move is a string: USI such as "7g7f" in shogi, and a point such as "pd" or "pass" in Go.
+    A move is a string: USI such as "7g7f" in shogi. In Go it is "pass", or a point such as "pd"
+    or "Q16".
     """
 
     def __init__(
@@ -55,16 +56,18 @@ class Board:
         *,
         size: int | None = None,
         komi: float | None = None,
+        coordinates: Coordinates = "sgf",
         encoding: Encoding | None = None,
         view: View | None = None,
     ) -> None:
         """`sfen` is "startpos", an SFEN, a FEN or a Go board. "moves" and moves may follow it.
 
-        Without `game`, the position tells its own, and "startpos" is shogi. `size` (default: 19)
-        and `komi` (default: 7.5) are for Go. `encoding` and `view` are the defaults of the methods
-        that have these arguments.
+        Without `game`, the position tells its own, and "startpos" is shogi. `size` (default: 19),
+        `komi` (default: 7.5) and `coordinates` are for Go. `encoding` and `view` are the defaults
+        of the methods that have these arguments.
         """
         self._native = _native.Board(sfen, game, size, komi)
+        self.coordinates = coordinates
         self._encoding = encoding
         self._view = view
 
@@ -82,6 +85,15 @@ class Board:
     def game(self) -> Game:
         """The name of the game."""
         return self._native.id()[0]
+
+    @property
+    def coordinates(self) -> Coordinates:
+        """How the board names the points of Go. It can be set. Moves may be given in either way."""
+        return self._native.coordinates()
+
+    @coordinates.setter
+    def coordinates(self, name: Coordinates) -> None:
+        self._native.set_coordinates(name)
 
     @property
     def turn(self) -> Literal["black", "white"]:
@@ -251,7 +263,8 @@ class Board:
         return self._native.id() == other._native.id() and self._native.key() == other._native.key()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_native": self._native.save()}
+        return vars(self) | {"_native": self._native.save(), "coordinates": self.coordinates}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _native=_native.Board.restore(state["_native"]))
+        self.coordinates = vars(self).pop("coordinates", "sgf")

@@ -55,6 +55,7 @@ def command(name: str, quiet: bool = True, **flags: object) -> tuple[Any, bytes]
     feed = None
     if "inputs" in flags:
         flags["inputs"], feed = paths_or_feed(flags["inputs"])
+        flags = _convert.with_lists(flags)
     with Progress(name, quiet) as progress:
         text, printed = _native.command(name, _convert.options(**flags), progress, feed)
     result = json.loads(text)

@@ -1,17 +1,29 @@
 """The commands that build no dataset. Keyword arguments are their flags, with `_` for `-`."""
 
 import html
+import os
 from collections.abc import Sequence
-from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Generic, TypeVar, Unpack, overload
 
 from ._board import Board
 from ._call import command
 from ._convert import Path, names
-from ._options import BinaryTarget, Count, Format, Game, Symmetry, TextTarget
+from ._help import with_options
+from ._options import (
+    BinaryTarget,
+    Coordinates,
+    Count,
+    Format,
+    Game,
+    GameFilters,
+    Symmetry,
+    TextTarget,
+)
 from ._records import Inputs
 from ._summary import Summary
 
 Item = TypeVar("Item")
+Split = str | Sequence[float]
 
 
 class Findings(list[Item], Generic[Item]):
@@ -57,6 +69,7 @@ class CopiesSummary(Summary):
     files: int
 
 
+@with_options(GameFilters)
 def check(
     inputs: Inputs,
     *,
@@ -65,6 +78,7 @@ def check(
     threads: int | None = None,
     strict: bool = False,
     quiet: bool = False,
+    **flags: Unpack[GameFilters],
 ) -> Findings[dict[str, Any]]:
     """Returns every fault in the records, each with its `file`, `line`, `cause` and `message`.
 
@@ -75,15 +89,22 @@ def check(
     quiet: Show no progress
     """
     result, _ = command(
-        "check", quiet, inputs=inputs, game=game, from_=from_, threads=threads, strict=strict
+        "check",
+        quiet,
+        inputs=inputs,
+        game=game,
+        from_=from_,
+        threads=threads,
+        strict=strict,
+        **flags,
     )
     return Findings(result["items"], result["summary"])
 
 
-class ConvertOptions(TypedDict, total=False):
+class ConvertOptions(GameFilters, total=False):
     """The options of `convert`, for its overloads."""
 
-    split: str | None
+    split: Split | None
     labels: str | None
     all_results: bool
     has_eval: bool
@@ -97,18 +118,23 @@ class ConvertOptions(TypedDict, total=False):
 
 @overload
 def convert(
-    inputs: Inputs, output: Path, *, to: TextTarget | BinaryTarget, **flags: Unpack[ConvertOptions]
+    inputs: Inputs,
+    output: Path,
+    *,
+    to: TextTarget | BinaryTarget | None = None,
+    **flags: Unpack[ConvertOptions],
 ) -> Summary: ...
 @overload
 def convert(inputs: Inputs, *, to: TextTarget, **flags: Unpack[ConvertOptions]) -> str: ...
 @overload
 def convert(inputs: Inputs, *, to: BinaryTarget, **flags: Unpack[ConvertOptions]) -> bytes: ...
+@with_options(GameFilters)
 def convert(
     inputs: Inputs,
     output: Path | None = None,
     *,
-    to: TextTarget | BinaryTarget,
-    split: str | None = None,
+    to: TextTarget | BinaryTarget | None = None,
+    split: Split | None = None,
     labels: str | None = None,
     all_results: bool = False,
     has_eval: bool = False,
@@ -118,14 +144,15 @@ def convert(
     threads: int | None = None,
     strict: bool = False,
     quiet: bool = False,
+    **flags: Unpack[GameFilters],
 ) -> Summary | str | bytes:
     """Writes records in another format, and returns the summary.
 
     Without `output` it returns the text, or the bytes of a binary format.
 
-    output: The file to write, or a folder for one file a game
-    to: The format to write
-    split: For a dataset: the split to take (default: all)
+    output: The file, folder or archive to write, like games.csa.gz or games.zip
+    to: The format to write (default: the one in the name of the output)
+    split: Shares of the folders train, val and test, like "90/5/5". For a dataset: one split
     labels: For a dataset: take the moves and evals of this layer
     all_results: For a binary format: keep results by time, a foul or a lost connection
     has_eval: For a binary format: skip positions without an eval, instead of writing 0 for it
@@ -151,28 +178,35 @@ def convert(
         from_=from_,
         threads=threads,
         strict=strict,
+        **flags,
     )
-    if output is None:
+    if output is None or os.fspath(output) == "-":
         return printed if result["is_binary"] else printed.decode()
     summary: Summary = result["summary"]
     return summary
 
 
+@with_options(GameFilters)
 def augment(
     inputs: Inputs,
     output: Path,
     *,
     symmetry: Symmetry = "rotate",
+    originals: bool = False,
+    split: Split | None = None,
     force: bool = False,
     game: Game | None = None,
     from_: Format | None = None,
     threads: int | None = None,
     strict: bool = False,
     quiet: bool = False,
+    **flags: Unpack[GameFilters],
 ) -> CopiesSummary:
-    """Writes rotated or mirrored copies of records to a folder, each in its own format.
+    """Writes symmetric copies of records to a folder or an archive, each in its own format.
 
     symmetry: The copies to write
+    originals: Also write each game as it is
+    split: Shares of the folders train, val and test, like "90/5/5"
     force: Replace files that exist, unless they are inputs
     game: The game (default: detected for each record)
     from_: The records' format (default: told from the content)
@@ -186,33 +220,40 @@ def augment(
         inputs=inputs,
         output=output,
         symmetry=symmetry,
+        originals=originals,
+        split=split,
         force=force,
         game=game,
         from_=from_,
         threads=threads,
         strict=strict,
+        **flags,
     )
     summary: CopiesSummary = result["summary"] | {"files": result["files"]}
     return summary
 
 
+@with_options(GameFilters)
 def search(
     inputs: Inputs,
     sfen: str | Board,
     *,
     mirror: bool = False,
     same_turn: bool = False,
+    coordinates: Coordinates = "sgf",
     game: Game | None = None,
     from_: Format | None = None,
     threads: int | None = None,
     strict: bool = False,
     quiet: bool = False,
+    **flags: Unpack[GameFilters],
 ) -> Findings[dict[str, Any]]:
     """Returns each place at which a game reaches a position, as given or rotated.
 
-    sfen: The position, as an SFEN, a Go board or a `Board`
+    sfen: The position, as an SFEN, a Go board or a `Board`. Moves may follow a text
     mirror: Find its mirror images too; Go is always sought under all eight symmetries
     same_turn: Only where the same side is to move
+    coordinates: For Go: how the points of the moves are named
     game: The game (default: detected for each record)
     from_: The records' format (default: told from the content)
     threads: Worker threads (default: all cores)
@@ -225,12 +266,14 @@ def search(
         quiet,
         inputs=inputs,
         sfen=position,
-        mirror=mirror,
-        same_turn=same_turn,
+        mirror=bool(mirror),
+        same_turn=bool(same_turn),
+        coordinates=coordinates,
         game=game,
         from_=from_,
         threads=threads,
         strict=strict,
+        **flags,
     )
     return Findings(result["items"], result["summary"])
 

@@ -9,6 +9,20 @@ from typing import Any
 import numpy as np
 
 Path = str | os.PathLike[str]
+# The options that take a list of names or paths.
+LISTS = (
+    "inputs",
+    "extra",
+    "exclude",
+    "ending",
+    "engine_option",
+    "freeze",
+    "player",
+    "player_contains",
+    "black",
+    "white",
+    "moves_of",
+)
 
 
 class DefaultSplit(str):
@@ -42,3 +56,8 @@ def names(given: object) -> object:
     if isinstance(given, set | frozenset):
         return sorted(given)
     return [given] if isinstance(given, str | os.PathLike) else given
+
+
+def with_lists(flags: dict[str, object]) -> dict[str, object]:
+    """The same flags, with a list for each one that takes a list."""
+    return flags | {key: names(flags[key]) for key in LISTS if key in flags}

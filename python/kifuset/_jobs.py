@@ -1,14 +1,13 @@
 """Writing datasets. Keyword arguments are the command's flags, with `_` for `-`."""
 
-import inspect
 import json
-import textwrap
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar, Unpack
+from collections.abc import Mapping
+from typing import Unpack
 
 from . import _convert, _native
 from ._call import paths_or_feed
 from ._convert import Path
+from ._help import with_options
 from ._host import Host
 from ._messages import Progress, warn
 from ._model import Network
@@ -17,31 +16,6 @@ from ._records import Inputs
 from ._summary import Summary
 
 Config = Path | Mapping[str, object]
-Function = TypeVar("Function", bound=Callable[..., Any])
-LISTS = ("inputs", "extra", "exclude", "ending", "player", "engine_option", "freeze")
-FLAGS = {name: (text, choices) for name, text, choices in _native.job_flags()}
-
-
-def with_options(options: type) -> Callable[[Function], Function]:
-    """Lists the keys of a `TypedDict` in a function's signature and docstring, for `help()`."""
-
-    def describe(name: str) -> str:
-        text, choices = FLAGS[name.removesuffix("_")]
-        listed = f". Values: {', '.join(choices)}" if choices else ""
-        return textwrap.fill(f"{name}: {text}{listed}", 92, subsequent_indent="    ")
-
-    def decorate(function: Function) -> Function:
-        signature = inspect.signature(function)
-        *positional, flags = signature.parameters.values()
-        names = list(options.__annotations__)
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        added = [inspect.Parameter(name, keyword, default=None) for name in names]
-        vars(function)["__signature__"] = signature.replace(parameters=[*positional, *added, flags])
-        lines = [inspect.getdoc(function) or "", "", *map(describe, names)]
-        function.__doc__ = "\n".join(lines)
-        return function
-
-    return decorate
 
 
 def job(
@@ -55,10 +29,9 @@ def job(
     inputs = flags.get("inputs")
     if command == "replay" or inputs:
         flags["inputs"], feed = paths_or_feed(inputs)
-    flags |= {key: _convert.names(flags[key]) for key in LISTS if key in flags}
     with Host(client) as host, Progress(command, flags.get("quiet")) as progress:
         host.take_model(flags)
-        options = _convert.options(**flags)
+        options = _convert.options(**_convert.with_lists(flags))
         summary: Summary = json.loads(_native.job(command, file, options, progress, feed, host))
     for message in summary["warnings"]:
         warn(message)
@@ -102,6 +75,7 @@ def replay(inputs: Inputs, output: Path, **flags: Unpack[ReplayOptions]) -> Summ
 def run(config: Config, **flags: Unpack[RunOptions]) -> Summary:
     """Runs the job in a TOML file, or in a dict of its keys. `flags` override them.
 
-    `False` turns a key of the file off, as in `dedup=False`.
+    `False` turns a key of the file off, as in `dedup=False`. A config whose `command` is
+    `convert` or `augment` takes the arguments of that function.
     """
     return job("run", config, dict(flags))

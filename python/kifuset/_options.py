@@ -29,6 +29,9 @@ Method = Literal["playout", "uniform", "reachable", "selfplay"]
 Label = Literal["record", "search", "none", "mate", "usi", "model"]
 AtLimit = Literal["unknown", "draw", "eval"]
 Quiescent = Literal["drop", "leaf"]
+Winner = Literal["black", "white", "draw"]
+Keep = Literal["first", "richest"]
+Coordinates = Literal["sgf", "gtp"]
 Dedup = Literal["first", "merge"]
 Encoding = Literal[
     "pieces",
@@ -44,7 +47,9 @@ Encoding = Literal[
 ]
 View = Literal["absolute", "mover"]
 Augment = Literal["none", "rotate", "mirror", "all"]
-Extra = Literal["flags", "legal", "soft", "time", "rating", "rank", "last-move"]
+Extra = Literal[
+    "flags", "legal", "soft", "time", "rating", "rank", "last-move", "komi", "score", "ownership"
+]
 Storage = Literal["dense", "bits", "compact"]
 Symmetry = Literal["rotate", "rot90", "rot180", "rot270", "mirror", "rotate-mirror", "all"]
 TextTarget = Literal["json", "usi", "sfen", "fen", "pgn", "csa", "kif", "ki2", "jkf", "sgf"]
@@ -63,7 +68,42 @@ T = TypeVar("T")
 Option: TypeAlias = T | Literal[False] | None
 
 
-class JobOptions(TypedDict, total=False):
+class GameFilters(TypedDict, total=False):
+    """The filters on whole games, which every command that reads records has."""
+
+    min_rating: Option[float]
+    """Games in which both players have at least this rating"""
+    min_rank: Option[str]
+    """Games in which both players have at least this rank, like 5k, 3d, 1p or 初段"""
+    length: Option[Range]
+    """Games of this many moves; both ends count, and either may be left out"""
+    ending: Option[Names]
+    """Games that ended so, like resignation,mate"""
+    winner: Option[Winner]
+    """Games with this result"""
+    player: Option[Names]
+    """Games of this player. May be repeated"""
+    player_contains: Option[Names]
+    """Games of a player whose name contains this text. May be repeated"""
+    black: Option[Names]
+    """Games in which this player has Black. May be repeated"""
+    white: Option[Names]
+    """Games in which this player has White. May be repeated"""
+    date: Option[Day | tuple[Day | None, Day | None]]
+    """Games of these days, like 2020..2023-06-30"""
+    no_handicap: bool | None
+    """Even games only"""
+    komi: Option[float | str | tuple[float | None, float | None]]
+    """Games of Go with a komi in this range. For sample: the komi to play with (default: 7.5)"""
+    reaches: Option[str]
+    """Games that reach this position, as given or rotated, like 'startpos moves 7g7f'"""
+    unique_games: bool | None
+    """One of each set of equal games; symmetric copies count as equal"""
+    keep: Option[Keep]
+    """With --unique-games: the copy that stays (default: first)"""
+
+
+class JobOptions(GameFilters, total=False):
     """The options that all jobs have."""
 
     to: Option[TeacherFormat]
@@ -99,22 +139,10 @@ class JobOptions(TypedDict, total=False):
     selfplay)"""
     scale: Option[float]
     """A model's win rate p becomes the eval SCALE * ln(p / (1 - p)) (default: 600)"""
-    min_rating: Option[float]
-    """Games in which both players have at least this rating"""
-    length: Option[Range]
-    """Games of this many moves; both ends count, and either may be left out"""
-    ending: Option[Names]
-    """Games that ended so, like resignation,mate"""
-    player: Option[Names]
-    """Games of this player. May be repeated"""
-    date: Option[Day | tuple[Day | None, Day | None]]
-    """Games of these days, like 2020..2023-06-30"""
-    no_handicap: bool | None
-    """Even games only"""
-    unique_games: bool | None
-    """The first of equal games; symmetric copies count as equal"""
     ply: Option[Range]
     """Positions after this many moves"""
+    moves_of: Option[Names]
+    """Positions in which this player is to move. May be repeated"""
     has_eval: bool | None
     """Positions that have an eval"""
     max_eval: Option[float]
@@ -208,7 +236,7 @@ class PlayOptions(JobOptions, total=False):
     at_limit: Option[AtLimit]
     """For selfplay: the result of a game that reaches --max-moves (default: unknown)"""
     save_records: bool | None
-    """Also write the generated games to DIR/records.usi"""
+    """Also write the generated games to DIR/records.usi, or in Go to DIR/records.sgf"""
 
 
 class SelfplayOptions(PlayOptions, CountOption, total=False):

@@ -40,8 +40,12 @@ class Record:
     """In Go: the side of the board, or its columns and rows."""
     komi: float | None
     """In Go: the points that White gets."""
+    margin: float | None
+    """In Go: the winner's lead in points, if the game was counted."""
     handicap: int
     """In Go: the number of handicap stones."""
+    setup_moves: int
+    """In Go: how many of the first `moves` only place those stones, and so give no rows."""
 
     def __init__(self, native: _native.Record) -> None:
         self._native = native

@@ -18,6 +18,7 @@ class Summary(TypedDict):
     added_before: NotRequired[int]
     duplicate_games: int
     removed_games: dict[str, int]
+    removed_as_unknown: NotRequired[dict[str, int]]
     positions: int
     removed: dict[str, int]
     notes: dict[str, int]

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Unpack
 
-from ._jobs import Config, job, with_options
+from ._help import with_options
+from ._jobs import Config, job
 from ._options import RunOptions
 from ._summary import Summary
 

@@ -59,6 +59,15 @@ impl Board {
         (name_of(&id.name), id.size)
     }
 
+    fn coordinates(&self) -> String {
+        name_of(&self.0.coordinates)
+    }
+
+    fn set_coordinates(&mut self, name: &str) -> PyResult<()> {
+        self.0.coordinates = bridge::choice(name).map_err(exception)?;
+        Ok(())
+    }
+
     fn key(&self) -> &[u8] {
         self.0.key()
     }

@@ -2,16 +2,16 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use kifuset::bridge::{Board, GameId};
+use kifuset::bridge::{Board, Coordinates, GameId};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
 
-/// For each code of a move in one game: its name, once it has been needed.
+/// For each code of a move in one game and its coordinates: the move's name, once it has been needed.
 type Names = [OnceLock<Py<PyString>>];
 
-static NAMES_OF_GAMES: Mutex<Vec<(GameId, &Names)>> = Mutex::new(Vec::new());
+static NAMES_OF_GAMES: Mutex<Vec<((GameId, Coordinates), &Names)>> = Mutex::new(Vec::new());
 
-fn names_of(game: GameId) -> &'static Names {
+fn names_of(game: (GameId, Coordinates)) -> &'static Names {
     let mut all = NAMES_OF_GAMES.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(&(_, names)) = all.iter().find(|(id, _)| *id == game) {
         return names;
@@ -22,7 +22,7 @@ fn names_of(game: GameId) -> &'static Names {
 }
 
 pub(crate) fn legal_moves<'py>(py: Python<'py>, board: &Board) -> PyResult<Bound<'py, PyList>> {
-    let names = names_of(board.id());
+    let names = names_of((board.id(), board.coordinates));
     let name_of = |code: u16| {
         names[usize::from(code)].get_or_init(|| PyString::new(py, &board.move_name(code)).unbind())
     };

@@ -3,25 +3,23 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
-use kifuset_core::{Error, ExportOptions, Format, GameName, Result, SymmetryChoice, Target};
+use kifuset_core::{Coordinates, Error, GameName, QueryOptions, Result};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::caller::Caller;
-use crate::commands::{self, AugmentOptions, ConvertOptions, NewColumn};
-use crate::config::{choice, natural};
+use crate::commands::{self, NewColumn, RecordJob};
+use crate::config::{RecordCommand, RecordConfig, choice, natural, parse_choice};
 use crate::dataset::Dataset;
-use crate::exec::{RecordScan, ThreadPool};
+use crate::exec::ThreadPool;
 use crate::games::parse_query;
-use crate::input::Inputs;
 use crate::load::parse_options;
 use crate::summary::{Summary, list_counts};
 
-/// The flags of all these commands. Each Python function sends only those that it has.
+/// The flags of the commands that read no records. Each Python function sends only those that it has.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Flags {
-    inputs: Vec<PathBuf>,
     dataset: PathBuf,
     /// What `report` describes.
     paths: Vec<PathBuf>,
@@ -31,49 +29,59 @@ struct Flags {
     output: Option<PathBuf>,
     #[serde(deserialize_with = "choice")]
     game: Option<GameName>,
-    #[serde(deserialize_with = "choice")]
-    from: Option<Format>,
-    #[serde(deserialize_with = "choice")]
-    to: Option<Target>,
-    #[serde(deserialize_with = "choice")]
-    symmetry: Option<SymmetryChoice>,
     split: Option<String>,
-    all_results: bool,
-    has_eval: bool,
-    sfen: String,
-    mirror: bool,
-    same_turn: bool,
     #[serde(deserialize_with = "natural::count")]
     n: Option<NonZeroU64>,
     seed: u64,
     #[serde(deserialize_with = "natural::size")]
     memory: Option<u64>,
     threads: Option<NonZeroUsize>,
-    strict: bool,
     force: bool,
+}
+
+/// The flags of `search`. The others are those of a [`RecordConfig`].
+#[derive(Deserialize)]
+struct SearchFlags {
+    sfen: String,
+    mirror: bool,
+    same_turn: bool,
+    #[serde(deserialize_with = "choice")]
+    coordinates: Option<Coordinates>,
+    #[serde(flatten)]
+    others: Map<String, Value>,
 }
 
 /// Runs a command. Returns its result as JSON, and the bytes that it would print besides.
 pub fn command(name: &str, options: &str, mut caller: Caller) -> Result<(String, Vec<u8>)> {
-    let flags: Flags = parse_options(options)?;
     let caller = &mut caller;
     let mut printed = Vec::new();
-    let result = match name {
-        "check" => check(&flags, caller)?,
-        "convert" => convert(&flags, caller, &mut printed)?,
-        "augment" => augment(&flags, caller)?,
-        "search" => search(&flags, caller)?,
+    let config = |command| RecordConfig::new(command).with_keys(parse_options(options)?);
+    let result = match parse_choice(name) {
+        Ok(RecordCommand::Check) => check(config(RecordCommand::Check)?, caller)?,
+        Ok(RecordCommand::Search) => search(parse_options(options)?, caller)?,
+        Ok(command) => write_records(config(command)?, caller, &mut printed)?,
+        Err(_) => other_command(name, parse_options(options)?, caller, &mut printed)?,
+    };
+    Ok((result.to_string(), printed))
+}
+
+fn other_command(
+    name: &str,
+    flags: Flags,
+    caller: &mut Caller,
+    printed: &mut Vec<u8>,
+) -> Result<Value> {
+    Ok(match name {
         "info" => json!(commands::info(&flags.dataset)?),
         "layers" => json!({ "layers": commands::list_layers(&Dataset::open(&flags.dataset)?) }),
         "remove_layer" => {
             commands::remove_layer(&flags.dataset, &flags.layer).map(|()| json!({}))?
         }
         "verify" => verify(&flags, caller)?,
-        "report" => report(&flags, caller, &mut printed)?,
+        "report" => report(&flags, caller, printed)?,
         "count" => count(&flags, caller)?,
         _ => return Err(Error::usage(format!("there is no command {name}"))),
-    };
-    Ok((result.to_string(), printed))
+    })
 }
 
 /// `spec` is JSON with the type of the array and the shape of one entry.
@@ -88,12 +96,10 @@ fn required<T>(value: Option<T>, name: &str) -> Result<T> {
     value.ok_or_else(|| Error::usage(format!("{name} must be given")))
 }
 
-fn open_records(flags: &Flags, caller: &mut Caller) -> Result<RecordScan> {
-    let split = flags.split.as_deref();
-    let mut inputs = Inputs::of_split(&flags.inputs, split, flags.from, flags.output.as_slice())?
-        .with_labels(flags.labels.as_deref())?;
-    inputs.feed = caller.take_feed(flags.output.as_deref(), flags.force);
-    Ok(RecordScan { inputs, game: flags.game, pool: ThreadPool::new(flags.threads)? })
+fn open_records(config: RecordConfig, caller: &mut Caller) -> Result<RecordJob> {
+    let mut job = RecordJob::open(config)?;
+    job.records.inputs.feed = caller.take_feed(job.output(), job.config.shared.force);
+    Ok(job)
 }
 
 /// Adds the warnings of a command that skips bad games.
@@ -106,40 +112,46 @@ fn with_warnings(summary: Summary, caller: &Caller) -> Summary {
     summary
 }
 
-fn check(flags: &Flags, caller: &mut Caller) -> Result<Value> {
+fn check(config: RecordConfig, caller: &mut Caller) -> Result<Value> {
     caller.wanted_rejects = usize::MAX;
-    let summary = commands::check(&open_records(flags, caller)?, flags.strict, caller)?;
+    let summary = commands::check(&open_records(config, caller)?, caller)?;
     Ok(json!({ "summary": summary.with_omission_warnings(), "items": caller.rejects }))
 }
 
-fn convert(flags: &Flags, caller: &mut Caller, printed: &mut Vec<u8>) -> Result<Value> {
-    let &Flags { all_results, has_eval, strict, force, .. } = flags;
-    let export = ExportOptions { target: required(flags.to, "to")?, all_results, has_eval };
-    let options = ConvertOptions { export, path: flags.output.as_deref(), strict, force };
-    let records = open_records(flags, caller)?;
-    let (mut summary, counts) = commands::convert(&records, &options, printed, caller)?;
+/// Runs `convert` or `augment`.
+pub(super) fn write_records(
+    config: RecordConfig,
+    caller: &mut Caller,
+    printed: &mut Vec<u8>,
+) -> Result<Value> {
+    let job = open_records(config, caller)?;
+    if job.config.command == RecordCommand::Augment {
+        required(job.output(), "a folder or an archive as the output")?;
+        let (summary, files) = commands::augment(&job, printed, caller)?;
+        return Ok(json!({ "summary": with_warnings(summary, caller), "files": files }));
+    }
+    let (mut summary, counts) = commands::convert(&job, printed, caller)?;
     summary.warnings.extend(commands::describe_skipped(&counts));
     summary.warnings.extend(commands::describe_unknown_evals(&counts));
-    Ok(json!({ "summary": with_warnings(summary, caller), "is_binary": export.target.is_binary() }))
+    let is_binary = commands::target_of(&job)?.is_binary();
+    Ok(json!({ "summary": with_warnings(summary, caller), "is_binary": is_binary }))
 }
 
-fn augment(flags: &Flags, caller: &mut Caller) -> Result<Value> {
-    let options = AugmentOptions {
-        folder: required(flags.output.as_deref(), "output")?,
-        symmetry: required(flags.symmetry, "symmetry")?,
-        strict: flags.strict,
-        force: flags.force,
+fn search(flags: SearchFlags, caller: &mut Caller) -> Result<Value> {
+    let SearchFlags { sfen, mirror, same_turn, coordinates, others } = flags;
+    let config = RecordConfig::new(RecordCommand::Search).with_keys(others)?;
+    let game = config.shared.game;
+    let options = QueryOptions {
+        game,
+        size: None,
+        mirror,
+        same_turn,
+        coordinates: coordinates.unwrap_or_default(),
     };
-    let (summary, files) = commands::augment(&open_records(flags, caller)?, &options, caller)?;
-    Ok(json!({ "summary": with_warnings(summary, caller), "files": files }))
-}
-
-fn search(flags: &Flags, caller: &mut Caller) -> Result<Value> {
-    let query = parse_query(&flags.sfen, flags.game, flags.mirror, flags.same_turn);
-    let query = query.map_err(Error::data)?;
-    let records = open_records(flags, caller)?;
+    let query = parse_query(&sfen, options).map_err(Error::data)?;
+    let job = open_records(config, caller)?;
     let mut hits = Vec::new();
-    let summary = commands::search_once(&records, &*query, flags.strict, caller, |hit| {
+    let summary = commands::search_once(&job, &*query, caller, |hit| {
         hits.push(json!(hit));
         Ok(())
     })?;

@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use clap::{Arg, Args, Command};
 use kifuset_core::{Error, Result};
+use serde_json::{Map, Value};
 
 use super::caller::Caller;
+use super::commands::write_records;
 use super::summary_json;
 use crate::build::{self, BuildContext, JobKind};
 use crate::cli::PythonHost;
-use crate::config::Config;
+use crate::config::{Config, RecordCommand, RecordConfig};
+use crate::input::is_stdin;
 use crate::model::Model;
 
 /// Runs a job, with `options` over the keys of `file`. Returns the summary.
@@ -21,7 +24,16 @@ pub fn job(
     mut caller: Caller,
     python: PythonHost,
 ) -> Result<String> {
-    let options = serde_json::from_str(options).map_err(Error::usage)?;
+    let mut options = serde_json::from_str(options).map_err(Error::usage)?;
+    if command == "run"
+        && let Some(config) = record_config(file, &mut options)?
+    {
+        let config = config.with_keys(options)?;
+        if config.shared.output.as_deref().is_none_or(is_stdin) {
+            return Err(Error::usage("run needs an output; kifuset.convert can return the text"));
+        }
+        return Ok(write_records(config, &mut caller, &mut Vec::new())?["summary"].to_string());
+    }
     let config = file.map_or(Ok(Config::default()), Config::from_file)?.with_keys(options)?;
     let kind = match command {
         "sample" => JobKind::Sample,
@@ -33,6 +45,18 @@ pub fn job(
     context.feed = feed;
     context.models = Some(python.models);
     Ok(summary_json(&build::build(kind, context)?))
+}
+
+/// The config of `convert` or `augment`, if the file or `options` have the key `command`.
+fn record_config(
+    file: Option<&Path>,
+    options: &mut Map<String, Value>,
+) -> Result<Option<RecordConfig>> {
+    if let Some(file) = file {
+        return RecordConfig::from_file(file);
+    }
+    let command = options.remove("command").map(|name| RecordCommand::of_config(&name));
+    Ok(command.transpose().map_err(Error::usage)?.map(RecordConfig::new))
 }
 
 /// Runs `label`, and returns the summary.

@@ -7,7 +7,7 @@ mod jobs;
 pub use caller::{Caller, POLL, interruption};
 pub use commands::{add_column, command};
 pub use jobs::{job, job_flags, label, perform};
-pub use kifuset_core::{GameId, Target, name_of};
+pub use kifuset_core::{Coordinates, GameId, Target, name_of};
 
 pub use crate::build::MoveChooser;
 pub use crate::cli::PythonHost;

@@ -3,8 +3,8 @@
 use kifuset_core::{Event, Rows};
 use serde::{Deserialize, Serialize};
 
-use super::filter::DropReason;
 use crate::input::ReadLog;
+use crate::select::{DropReason, GameCopy, Removal};
 
 pub(super) struct Chunk {
     /// The rows that passed the filters. In a streaming job, each is followed by its symmetric copies.
@@ -42,12 +42,14 @@ pub(super) struct GameEntry {
     pub hash: u128,
     /// See [`game_key`](super::append::game_key). Only for a game from a file, in an append.
     pub key: Option<u64>,
-    pub drop_reason: Option<DropReason>,
+    pub removal: Option<Removal>,
+    /// Only with `--unique-games`.
+    pub copy: Option<GameCopy>,
     pub origin: GameOrigin,
     pub has_result: bool,
     /// The game's line of `games.jsonl`.
     pub line: Vec<u8>,
-    /// The game's line of `records.usi`.
+    /// The game's line of `records.usi` or `records.sgf`.
     pub record: Option<String>,
 }
 

@@ -13,6 +13,7 @@ use crate::dataset::{Dataset, OutputCheck, TeacherFiles};
 use crate::exec::{Cluster, Executor, Observer, Reporter, StopAt, ThreadPool};
 use crate::input::{Feed, Inputs};
 use crate::model::ModelSource;
+use crate::select::PoorerCopies;
 
 pub(crate) struct BuildContext<'a> {
     pub config: Rc<Config>,
@@ -22,6 +23,8 @@ pub(crate) struct BuildContext<'a> {
     pub reporter: Reporter<'a>,
     /// What `replay` reads in place of standard input.
     pub feed: Option<Feed>,
+    /// With `--keep richest`, the source sets this, and the job's output takes it.
+    pub(super) poorer_copies: Option<PoorerCopies>,
     /// `None` outside Python.
     pub models: Option<&'a dyn ModelSource>,
 }
@@ -50,6 +53,7 @@ impl<'a> BuildContext<'a> {
             executor,
             reporter,
             feed: None,
+            poorer_copies: None,
             models: None,
         })
     }

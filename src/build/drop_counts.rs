@@ -2,7 +2,7 @@
 
 use kifuset_core::name_of;
 
-use super::filter::DropReason;
+use crate::select::DropReason;
 use crate::summary::Summary;
 
 /// A job has only a few reasons, so a short list is quicker than the summary's map of names.

@@ -1,65 +1,27 @@
-//! Which games and positions a job keeps.
+//! Which games and positions a job keeps. The filters on whole games are in `select`.
 //!
-//! To add a filter, add its flag to `Config` and a variant to one of the three enums here. The
+//! To add a filter, add its flag to `Config` and a variant to one of the two enums here. The
 //! compiler then asks for its reason and its test, and warns until `Filters::new` creates it.
 
 use kifuset_core::{
-    Error, Game, GameInfo, IntRange, Labels, Reason, Result, Row, RowFacts, UNKNOWN_PLY, name_of,
+    Error, Game, IntRange, Labels, Result, Row, RowFacts, Sides, UNKNOWN_PLY, name_of,
 };
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use twox_hash::XxHash3_64;
 
-use super::dates::DateRange;
-use crate::config::{Config, Quiescent, parse_choice};
+use crate::config::{Config, Keep, Quiescent};
+use crate::select::{DropReason, GameFilters};
 
-/// Why a game or a position is not in the dataset. A filter's reason has the name of its flag.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum DropReason {
-    MinRating,
-    Length,
-    Ending,
-    Player,
-    Date,
-    NoHandicap,
-    UniqueGames,
-    /// An earlier job of the dataset has read this very record.
-    AddedBefore,
-    /// The game repeats an earlier one, and belongs to a split of `--freeze`.
-    Freeze,
-    Ply,
-    WinnerOnly,
-    Fraction,
-    NoCheck,
-    Quiescent,
-    HasEval,
-    MaxEval,
-    OnlyMates,
-    Exclude,
-    /// An earlier split has the position.
-    Leak,
-    Dedup,
-}
-
-/// A filter on whole games.
-#[derive(Clone, Debug, Serialize)]
-#[serde(untagged)]
-enum GameFilter {
-    MinRating(f64),
-    Length(IntRange),
-    Ending(Vec<Reason>),
-    Player(Vec<String>),
-    Date(DateRange),
-    NoHandicap,
-    UniqueGames,
-}
+/// For Black and for White: whether `--moves-of` names that player.
+pub(super) type NamedSides = [bool; 2];
 
 /// A filter on positions. It runs before the labeller, so that no time is spent on dropped rows.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 enum PositionFilter {
     Ply(IntRange),
+    MovesOf(Vec<String>),
     WinnerOnly,
     Fraction(f64),
     NoCheck,
@@ -83,14 +45,15 @@ pub(super) struct Candidate<'a> {
     /// The seed, a number that stands for the position's game, and its index in that game.
     /// `--fraction` hashes these, so its choice does not depend on threads or on other games.
     pub identity: [u64; 3],
+    pub named_sides: NamedSides,
     /// What the reader of a teacher file has noticed. `position` may then be in that file's form.
     pub facts: Option<RowFacts>,
 }
 
 /// The filters that are on, each list in the order in which they are applied.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(super) struct Filters {
-    games: Vec<GameFilter>,
+    pub games: GameFilters,
     positions: Vec<PositionFilter>,
     labels: Vec<LabelFilter>,
     /// Whether a labeller replaces the moves. `--quiescent drop` then judges the new move.
@@ -105,24 +68,10 @@ impl Filters {
         if config.max_eval.is_some_and(|eval| !(0.0..=f64::MAX).contains(&eval)) {
             return Err(Error::usage("--max-eval takes centipawns, 0 or more"));
         }
-        if config.min_rating.is_some_and(|rating| !rating.is_finite()) {
-            return Err(Error::usage("--min-rating takes a number"));
-        }
-        let range = |flag, text: &Option<String>| {
-            text.as_deref().map(|text| IntRange::parse(flag, text)).transpose()
-        };
-        let endings = parse_endings(&config.ending)?;
-        let games = [
-            config.min_rating.map(GameFilter::MinRating),
-            range("--length", &config.length)?.map(GameFilter::Length),
-            (!endings.is_empty()).then_some(GameFilter::Ending(endings)),
-            (!config.player.is_empty()).then(|| GameFilter::Player(config.player.clone())),
-            config.date.as_deref().map(DateRange::parse).transpose()?.map(GameFilter::Date),
-            config.no_handicap.then_some(GameFilter::NoHandicap),
-            config.unique_games.then_some(GameFilter::UniqueGames),
-        ];
+        let plies = config.ply.as_deref().map(|text| IntRange::parse("--ply", text));
         let positions = [
-            range("--ply", &config.ply)?.map(PositionFilter::Ply),
+            plies.transpose()?.map(PositionFilter::Ply),
+            (!config.moves_of.is_empty()).then(|| PositionFilter::MovesOf(config.moves_of.clone())),
             config.winner_only.then_some(PositionFilter::WinnerOnly),
             config.fraction.map(PositionFilter::Fraction),
             config.no_check.then_some(PositionFilter::NoCheck),
@@ -134,17 +83,24 @@ impl Filters {
             config.only_mates.then_some(LabelFilter::OnlyMates),
         ];
         Ok(Self {
-            games: games.into_iter().flatten().collect(),
+            games: GameFilters::new(config)?,
             positions: positions.into_iter().flatten().collect(),
             labels: labels.into_iter().flatten().collect(),
             has_new_moves: false,
         })
     }
 
-    /// The reason of the first filter that drops the game. `info` is `None` for a position that is
-    /// from no game.
-    pub fn check_game(&self, info: Option<&GameInfo>) -> Option<DropReason> {
-        self.games.iter().find(|filter| !filter.keeps(info)).map(GameFilter::reason)
+    /// The values of `--moves-of`.
+    pub fn movers(&self) -> Option<&[String]> {
+        self.positions.iter().find_map(|filter| match filter {
+            PositionFilter::MovesOf(names) => Some(&names[..]),
+            _ => None,
+        })
+    }
+
+    pub fn named_sides(&self, players: Sides<Option<&str>>) -> NamedSides {
+        let names = self.movers().unwrap_or_default();
+        [players.black, players.white].map(|player| names.iter().any(|name| player == Some(name)))
     }
 
     #[inline]
@@ -179,7 +135,9 @@ impl Filters {
     /// Whether a filter looks at [`Candidate::position`], although it has [`Candidate::facts`].
     pub fn reads_positions(&self) -> bool {
         self.positions.iter().any(|filter| match filter {
-            PositionFilter::Fraction(_) | PositionFilter::NoCheck => true,
+            PositionFilter::MovesOf(_) | PositionFilter::Fraction(_) | PositionFilter::NoCheck => {
+                true
+            }
             PositionFilter::Ply(_) | PositionFilter::WinnerOnly | PositionFilter::Quiescent(_) => {
                 false
             }
@@ -196,7 +154,7 @@ impl Filters {
 
     /// Each filter with its value, which is null for a flag that takes none.
     fn settings(&self) -> impl Iterator<Item = (DropReason, Value)> {
-        let games = self.games.iter().map(|filter| (filter.reason(), json!(filter)));
+        let games = self.games.settings();
         let positions = self.positions.iter().map(|filter| (filter.reason(), json!(filter)));
         let labels = self.labels.iter().map(|filter| (filter.reason(), json!(filter)));
         games.chain(positions).chain(labels)
@@ -206,46 +164,12 @@ impl Filters {
 /// The filters as config keys, for the manifest.
 impl Serialize for Filters {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.settings().map(|(reason, value)| {
+        let settings = self.settings().map(|(reason, value)| {
             (name_of(&reason), if value.is_null() { true.into() } else { value })
-        }))
-    }
-}
-
-impl GameFilter {
-    fn reason(&self) -> DropReason {
-        match self {
-            Self::MinRating(_) => DropReason::MinRating,
-            Self::Length(_) => DropReason::Length,
-            Self::Ending(_) => DropReason::Ending,
-            Self::Player(_) => DropReason::Player,
-            Self::Date(_) => DropReason::Date,
-            Self::NoHandicap => DropReason::NoHandicap,
-            Self::UniqueGames => DropReason::UniqueGames,
-        }
-    }
-
-    /// A game with no rating fails `--min-rating`, one with no date fails `--date`, and so on.
-    fn keeps(&self, info: Option<&GameInfo>) -> bool {
-        match self {
-            Self::MinRating(least) => info.is_some_and(|info| {
-                let ratings = [info.ratings.black, info.ratings.white];
-                ratings.iter().all(|rating| rating.is_some_and(|rating| rating >= *least))
-            }),
-            Self::Length(moves) => info.is_some_and(|info| moves.contains(info.moves as u64)),
-            Self::Ending(reasons) => info
-                .is_some_and(|info| reasons.contains(&info.reason.unwrap_or(Reason::Unfinished))),
-            Self::Player(names) => info.is_some_and(|info| {
-                let players = [info.players.black, info.players.white];
-                names.iter().any(|name| players.contains(&Some(name)))
-            }),
-            Self::Date(days) => {
-                info.and_then(|info| info.date).is_some_and(|date| days.contains(date))
-            }
-            Self::NoHandicap => !info.is_some_and(|info| info.handicap),
-            // Only `Placer` can apply this one, because it sees all games in their order.
-            Self::UniqueGames => true,
-        }
+        });
+        // The default is left out, so that it equals the config of a dataset without this key.
+        let keep = self.games.keep.filter(|&keep| keep != Keep::First);
+        serializer.collect_map(settings.chain(keep.map(|keep| ("keep".into(), json!(keep)))))
     }
 }
 
@@ -253,6 +177,7 @@ impl PositionFilter {
     fn reason(&self) -> DropReason {
         match self {
             Self::Ply(_) => DropReason::Ply,
+            Self::MovesOf(_) => DropReason::MovesOf,
             Self::WinnerOnly => DropReason::WinnerOnly,
             Self::Fraction(_) => DropReason::Fraction,
             Self::NoCheck => DropReason::NoCheck,
@@ -265,6 +190,9 @@ impl PositionFilter {
         let labels = candidate.labels;
         match *self {
             Self::Ply(plies) => labels.ply != UNKNOWN_PLY && plies.contains(labels.ply.into()),
+            Self::MovesOf(_) => {
+                candidate.named_sides[candidate.game.turn(candidate.position).index()]
+            }
             Self::WinnerOnly => labels.value > 0.0,
             Self::Fraction(share) => candidate.random_share() < share,
             Self::NoCheck => !candidate.game.in_check(candidate.position),
@@ -317,11 +245,4 @@ impl Candidate<'_> {
         let hash = XxHash3_64::oneshot_with_seed(position, identity.as_flattened());
         (hash >> 11) as f64 / (1_u64 << 53) as f64
     }
-}
-
-/// Each value may be a list with commas, on the command line and in a config alike.
-fn parse_endings(values: &[String]) -> Result<Vec<Reason>> {
-    let names = values.iter().flat_map(|value| value.split(','));
-    let parse = |name: &str| parse_choice(&name.trim().to_lowercase());
-    names.map(|name| parse(name).map_err(|why| Error::usage(format!("--ending: {why}")))).collect()
 }

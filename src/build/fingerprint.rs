@@ -16,7 +16,7 @@ use crate::input::{InputStats, Inputs};
 use crate::summary::Summary;
 
 /// Raise this when the files in the work folder change their form.
-const WORK_FORMAT: u32 = 5;
+const WORK_FORMAT: u32 = 6;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -4,8 +4,8 @@
 
 use kifuset_core::{Event, Labeller, Result, Rows};
 
-use super::filter::DropReason;
 use super::pipeline::Pipeline;
+use crate::select::DropReason;
 
 /// What happened to a block of rows. Each number is the index that a row had in that block.
 #[derive(Default)]

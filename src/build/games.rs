@@ -3,17 +3,16 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 
-use kifuset_core::{IoContext, Result, name_of, push_json_line};
+use kifuset_core::{IoContext, Result, push_json_line};
 
 use super::append::EarlierGames;
 use super::chunk::{Chunk, ChunkMeta, GameOrigin};
 use super::drop_counts::DropCounts;
-use super::filter::DropReason;
-use super::game_set::GameSet;
 use super::options::BuildOptions;
 use super::placement::{Placement, Placer, SeenGame};
 use super::side_files::{SEEN, SideFiles};
 use crate::dataset::{Dataset, SPLITS, SplitRatios, WorkDir, damaged_work_file};
+use crate::select::{DropReason, PoorerCopies, Removal, RepeatFinder};
 use crate::summary::Summary;
 
 pub(super) struct GameIndex {
@@ -31,17 +30,19 @@ impl GameIndex {
         options: &BuildOptions,
         memory: usize,
         dataset: Option<&Dataset>,
+        poorer: Option<PoorerCopies>,
     ) -> Result<Self> {
-        let unique_games = options.filters.reasons().contains(&DropReason::UniqueGames);
+        let unique_games = options.filters.games.keep.is_some();
         let freezes = dataset.is_some() && !options.freeze.is_empty();
-        let mut hashes = if unique_games || freezes {
-            GameSet::of_all_games(memory, work.path())
+        let mut repeats = if unique_games || freezes {
+            RepeatFinder::of_all_games(memory, work.path(), unique_games)?
         } else {
-            GameSet::of_first_games()
+            RepeatFinder::of_first_games()
         };
-        let earlier = dataset.map(|dataset| EarlierGames::read(dataset, &mut hashes));
+        repeats.poorer = poorer;
+        let earlier = dataset.map(|dataset| EarlierGames::read(dataset, &mut repeats));
         let earlier = earlier.transpose()?.unwrap_or_default();
-        let mut placer = Placer::new(options.split.clone(), unique_games, hashes);
+        let mut placer = Placer::new(options.split.clone(), unique_games, repeats);
         placer.kept_games = earlier.count;
         placer.is_frozen = SPLITS.map(|split| freezes && options.freeze.contains(&split));
         let path = work.file(SEEN);
@@ -54,6 +55,11 @@ impl GameIndex {
 
     pub fn ratios(&self) -> Option<&SplitRatios> {
         self.placer.ratios.as_ref()
+    }
+
+    /// Writes the lines of `duplicates.jsonl`.
+    pub fn finish(self, files: &mut SideFiles) -> Result<()> {
+        self.placer.repeats.write_list(|line| files.duplicates.append_slice(line))
     }
 
     /// Adds a chunk's games. Its rows get their games' numbers and splits, or are dropped with them.
@@ -111,8 +117,9 @@ impl GameIndex {
         let mut placements = Vec::with_capacity(meta.games.len());
         for game in &meta.games {
             let was_added = game.key.is_some_and(|key| self.earlier.contains(key));
-            let drop_reason = game.drop_reason.or(was_added.then_some(DropReason::AddedBefore));
-            let seen = SeenGame(game.hash, drop_reason, game.origin);
+            let drop_reason = game.removal.map(|removal| removal.reason);
+            let drop_reason = drop_reason.or(was_added.then_some(DropReason::AddedBefore));
+            let seen = SeenGame(game.hash, drop_reason, game.origin, game.copy.clone());
             files.seen.append(|out| push_json_line(&seen, out))?;
             let (placement, is_duplicate) = self.placer.place(&seen)?;
             placements.push(placement);
@@ -120,7 +127,7 @@ impl GameIndex {
                 continue;
             }
             if let Some(reason) = placement.drop_reason {
-                *summary.removed_games.entry(name_of(&reason)).or_default() += 1;
+                game.removal.unwrap_or(Removal::from(reason)).count_in(summary);
                 continue;
             }
             summary.games += 1;

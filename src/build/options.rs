@@ -11,11 +11,15 @@ use kifuset_core::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::filter::{DropReason, Filters};
-use crate::config::{Config, Dedup, Extra, Quiescent};
+use super::filter::Filters;
+use crate::config::{Config, Dedup, Extra, Keep, Quiescent};
 use crate::dataset::{ArrayOptions, SPLITS, SplitRatios};
 use crate::input::is_stdin;
 use crate::model::{ModelOptions, model_plays};
+use crate::select::DropReason;
+
+/// The points of the largest board.
+const MAX_KOMI: f64 = 361.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum JobKind {
@@ -33,7 +37,7 @@ impl JobKind {
 /// All that decides the bytes of a dataset. It becomes the manifest's `config`, with config keys.
 ///
 /// The defaults that depend on the game are filled in by [`Pipeline::new`](super::Pipeline::new).
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) struct BuildOptions {
     #[serde(skip)]
@@ -83,6 +87,16 @@ impl BuildOptions {
             arrays.extra.insert(Extra::Soft);
             arrays.optional_labels.insert(kifuset_core::LabelColumn::Count);
         }
+        let filters = match kind {
+            // The komi of `sample` is no filter.
+            JobKind::Sample => Filters::new(&Config { komi: None, ..config.clone() })?,
+            JobKind::Replay => Filters::new(config)?,
+        };
+        if let Some(flag) =
+            filters.games.flag_that_needs_records().filter(|_| kind == JobKind::Sample)
+        {
+            return Err(Error::usage(format!("{flag} is for records, not for sample")));
+        }
         Ok(Self {
             kind,
             game: config.game,
@@ -96,7 +110,7 @@ impl BuildOptions {
             all_results: config.all_results,
             ignore_moves: config.ignore_moves,
             quiescent: config.quiescent.filter(|&how| how == Quiescent::Leaf),
-            filters: Filters::new(config)?,
+            filters,
             split: config.split.as_deref().map(SplitRatios::parse).transpose()?,
             exclude: config.exclude.clone(),
             freeze: frozen_splits(config)?,
@@ -194,6 +208,14 @@ fn refuse_conflicts(config: &Config, kind: JobKind) -> Result<()> {
             config.has_eval && config.label == Some(Label::None),
             "--label none removes every eval, so no position could pass --has-eval",
         ),
+        (
+            config.keep == Some(Keep::Richest) && is_replay && config.n.is_some(),
+            "-n could end the job before the richest copy of a game; give -n or --keep richest",
+        ),
+        (
+            config.to.is_none() && config.output.as_deref().is_some_and(is_stdin),
+            "-o - is standard output, but a dataset needs a folder; ./- names a folder called -",
+        ),
         (is_replay && config.method.is_some(), "--method is for sample"),
         (
             has_games && is_minimal(config),
@@ -204,6 +226,16 @@ fn refuse_conflicts(config: &Config, kind: JobKind) -> Result<()> {
     match conflicts.into_iter().find(|(applies, _)| *applies) {
         Some((_, why)) => Err(Error::usage(why)),
         None => Ok(()),
+    }
+}
+
+fn komi_to_play_with(config: &Config) -> Result<Option<f64>> {
+    let Some(text) = &config.komi else { return Ok(None) };
+    match text.trim().parse::<f64>() {
+        Ok(komi) if komi.abs() <= MAX_KOMI => Ok(Some(komi)),
+        _ => Err(Error::usage(format!(
+            "sample's --komi takes one number from -{MAX_KOMI} to {MAX_KOMI}, like 6.5, not {text:?}"
+        ))),
     }
 }
 
@@ -226,6 +258,7 @@ fn generate_options(config: &Config, kind: JobKind) -> Result<GenerateOptions> {
     let sampler = SamplerOptions {
         selfplay,
         save_records: config.save_records,
+        komi: if kind == JobKind::Sample { komi_to_play_with(config)? } else { None },
         material: config.material.clone(),
         no_hands: config.no_hands,
         no_promotions: config.no_promotions,

@@ -22,7 +22,7 @@ use super::teacher_output::TeacherOutput;
 use super::warnings;
 use crate::dataset::{
     Dataset, FinishedShard, Manifest, OutputCheck, OutputDir, ShardId, ShardTarget, SplitRatios,
-    TeacherFiles,
+    TeacherFiles, records_file,
 };
 use crate::exec::Reporter;
 use crate::exec::sort::Run;
@@ -47,7 +47,8 @@ pub(super) struct Output {
     pub input_lines: Vec<u8>,
     games: GameIndex,
     files: SideFiles,
-    saves_records: bool,
+    /// The name of the file of `--save-records`, if the job has that flag.
+    saved_records: Option<&'static str>,
     /// Only for a job with `--to`.
     teacher: Option<TeacherOutput>,
     journal: Journal,
@@ -94,7 +95,7 @@ impl Output {
             }
         }
 
-        let BuildContext { executor, reporter, .. } = context;
+        let BuildContext { executor, reporter, poorer_copies, .. } = context;
         let is_resumed = earlier.is_some();
         // A job that moves to or from a cluster writes the same shards, but other checkpoints.
         let can_use_checkpoints =
@@ -125,12 +126,14 @@ impl Output {
         let last = checkpoints.pop();
         let cursor = last.as_ref().map(|last| last.cursor).unwrap_or_default();
         remove_stale_files(&work, cursor, &runs)?;
-        let mut files = SideFiles::open(&work, last.as_ref().map(|last| &last.files))?;
+        let records = records_file(options.game, options.size);
+        let mut files = SideFiles::open(&work, records, last.as_ref().map(|last| &last.files))?;
         if let Some(dataset) = dataset.as_ref().filter(|_| last.is_none()) {
-            files.copy_earlier(dataset)?;
+            files.copy_earlier(dataset, records)?;
         }
+        let memory = executor.budget.task_memory;
         let games =
-            GameIndex::open(&work, options, executor.budget.task_memory, dataset.as_deref())?;
+            GameIndex::open(&work, options, memory, dataset.as_deref(), poorer_copies.take())?;
         work.save(JobFingerprint::FILE, fingerprint)?;
         if let Some(last) = last {
             // The rejects before the first good record are in the checkpoint already.
@@ -148,7 +151,7 @@ impl Output {
             input_lines: Vec::new(),
             games,
             files,
-            saves_records: options.generate.sampler.save_records,
+            saved_records: options.generate.sampler.save_records.then_some(records),
             teacher,
             journal,
             dir,
@@ -233,9 +236,9 @@ impl Output {
 
         // Windows cannot remove a folder that has an open file.
         drop(self.journal);
-        drop(self.games);
+        self.games.finish(&mut self.files)?;
         let ShardTarget { work, fsync, .. } = self.target;
-        let side_files = self.files.finish(self.saves_records, fsync)?;
+        let side_files = self.files.finish(self.saved_records, fsync)?;
         if let Some(teacher) = self.teacher {
             return teacher.commit(self.dir, &work, side_files, summary);
         }
@@ -279,10 +282,6 @@ fn count_shards(
     }
     summary.warnings.extend(warnings::of_counts(summary));
     if ratios.is_some() && cursor.has_loose_positions {
-        summary.warnings.push(
-            "positions that name no game, as in HCPE and PSV, were split one by one, \
-             so their neighbours can leak between the splits"
-                .into(),
-        );
+        summary.warnings.push(SplitRatios::LOOSE_POSITIONS.into());
     }
 }

@@ -5,14 +5,14 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use kifuset_core::{
-    ArrayName, Draws, EngineFailure, Error, ErrorKind, Event, Game, GameId, Label, Labeller,
-    LeafFinder, Result, Rows, Sampler, TeacherCodec, TeacherFormat, name_of,
+    ArrayName, Draws, EngineFailure, Error, ErrorKind, Event, Game, GameId, GameName, Label,
+    LabelColumn, Labeller, LeafFinder, Result, Rows, Sampler, TeacherCodec, TeacherFormat, name_of,
 };
 use serde::{Deserialize, Serialize};
 
 use super::options::{BuildOptions, JobKind};
 use crate::config::{Dedup, Extra};
-use crate::dataset::{DiskSpace, Manifest, PartLayout, RowEncoder};
+use crate::dataset::{DiskSpace, GO_ARRAYS, Manifest, PartLayout, RowEncoder};
 use crate::games;
 use crate::model::{Model, ModelLabeller, ModelOptions, ModelSelfplay};
 
@@ -73,6 +73,11 @@ impl Pipeline {
         game.encoder(options.arrays.encoding, options.arrays.view)?;
         game.resolve_defaults(&mut options.generate)?;
 
+        let is_go = game_id.name == GameName::Go;
+        if let Some(extra) = options.arrays.extra.iter().find(|extra| extra.is_for_go() && !is_go) {
+            return Err(Error::usage(format!("--extra {} is for Go, not shogi", name_of(extra))));
+        }
+
         options.filters.has_new_moves = has_labeller(&options);
         let is_quiescent = options.quiescent.is_some() || options.filters.drops_noisy_rows();
         let leaf_finder = if is_quiescent { game.leaf_finder() } else { None };
@@ -85,7 +90,9 @@ impl Pipeline {
 
         let labels = &options.generate.labels;
         if options.to.is_none() {
-            options.arrays.carry_over(input_arrays, labels.keeps_labels());
+            // An input may be a dataset of another game, whose rows will be rejected.
+            let fits_game = |array: &&ArrayName| is_go || !GO_ARRAYS.contains(&&*array.to_string());
+            options.arrays.carry_over(input_arrays.iter().filter(fits_game), labels.keeps_labels());
             options.arrays.optional_labels.extend(&labels.makes_columns);
             options.arrays.extra.extend(labels.makes_soft_policy.then_some(Extra::Soft));
         }
@@ -229,6 +236,10 @@ impl Pipeline {
 
     pub fn has_soft_policy(&self) -> bool {
         self.options.arrays.extra.contains(&Extra::Soft)
+    }
+
+    pub fn has_column(&self, column: LabelColumn) -> bool {
+        self.options.arrays.optional_labels.contains(&column)
     }
 
     /// Whether the soft policies of the inputs would reach the output, if it had arrays for them.

@@ -4,14 +4,13 @@ use kifuset_core::Result;
 use serde::{Deserialize, Serialize};
 
 use super::chunk::GameOrigin;
-use super::filter::DropReason;
-use super::game_set::GameSet;
 use crate::dataset::{SPLITS, SplitRatios};
+use crate::select::{DropReason, GameCopy, RepeatFinder};
 
-/// All that decides a game's placement: its hash, the reason for which the filters dropped it, and
-/// where it is from. A resumed job places its games again from these.
+/// All that decides a game's placement: its hash, the reason for which the filters dropped it, where
+/// it is from, and which copy it is. A resumed job places its games again from these.
 #[derive(Serialize, Deserialize)]
-pub(super) struct SeenGame(pub u128, pub Option<DropReason>, pub GameOrigin);
+pub(super) struct SeenGame(pub u128, pub Option<DropReason>, pub GameOrigin, pub Option<GameCopy>);
 
 /// What becomes of a game's rows.
 #[derive(Clone, Copy)]
@@ -27,7 +26,7 @@ pub(super) struct Placer {
     pub unique_games: bool,
     /// For each split, whether its games go to `train` instead.
     pub is_frozen: [bool; SPLITS.len()],
-    hashes: GameSet,
+    pub repeats: RepeatFinder,
     /// The number of the next game that is kept.
     pub kept_games: i64,
     /// The games of the datasets among the inputs. Their rows come later.
@@ -35,9 +34,9 @@ pub(super) struct Placer {
 }
 
 impl Placer {
-    pub fn new(ratios: Option<SplitRatios>, unique_games: bool, hashes: GameSet) -> Self {
+    pub fn new(ratios: Option<SplitRatios>, unique_games: bool, repeats: RepeatFinder) -> Self {
         let stored = StoredPlacements::default();
-        Self { ratios, unique_games, is_frozen: [false; _], hashes, kept_games: 0, stored }
+        Self { ratios, unique_games, is_frozen: [false; _], repeats, kept_games: 0, stored }
     }
 
     /// The split of a game or a position whose hash chooses `split`.
@@ -46,13 +45,12 @@ impl Placer {
         if self.is_frozen[usize::from(split)] { 0 } else { split }
     }
 
-    /// Also returns whether an equal game came before.
+    /// Also returns whether the game repeats another.
     pub fn place(&mut self, game: &SeenGame) -> Result<(Placement, bool)> {
-        let &SeenGame(hash, mut drop_reason, origin) = game;
+        let &SeenGame(hash, mut drop_reason, origin, ref copy) = game;
         let is_used = origin != GameOrigin::UnusedInDataset;
-        let has_moves = hash != 0;
         let is_duplicate =
-            is_used && drop_reason.is_none() && has_moves && !self.hashes.insert(hash)?;
+            is_used && drop_reason.is_none() && self.repeats.is_repeat(hash, copy.as_ref())?;
         if is_duplicate && self.unique_games {
             drop_reason = Some(DropReason::UniqueGames);
         }

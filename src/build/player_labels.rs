@@ -13,13 +13,12 @@ pub(super) fn add_player_labels(
     start: usize,
 ) {
     use LabelColumn::{LastMove, Rank, Rating, Time};
-    let columns = &pipeline.options.arrays.optional_labels;
-    if ![Time, Rating, Rank, LastMove].iter().any(|column| columns.contains(column)) {
+    if ![Time, Rating, Rank, LastMove].into_iter().any(|column| pipeline.has_column(column)) {
         return;
     }
     let ratings = [info.ratings.black, info.ratings.white]
         .map(|rating| rating.map_or(f32::NAN, |rating| rating as f32));
-    let ranks = Color::BOTH.map(|color| record.player_rank(color).unwrap_or(0));
+    let ranks = [info.ranks.black, info.ranks.white].map(|rank| rank.unwrap_or(0));
     let mut last_move = 0;
     for row in start..rows.len() {
         let mover = pipeline.game.turn(rows.position(row));

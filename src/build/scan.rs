@@ -12,22 +12,26 @@ use twox_hash::XxHash3_128;
 
 use super::append::game_key;
 use super::chunk::{Chunk, ChunkMeta, GameEntry, GameOrigin};
-use super::filter::{Candidate, DropReason};
+use super::filter::{Candidate, NamedSides};
 use super::finish::finish;
+use super::go_targets::missing_targets;
 use super::leaves::move_to_leaves;
 use super::pipeline::{Pipeline, Plan};
 use super::player_labels::add_player_labels;
+use super::stored_games::DatasetGames;
+use crate::config::Keep;
 use crate::dataset::{RowCheck, StoredGame};
 use crate::input::{Batch, BatchReader, Reject, StoredGames, StoredPart, StoredRows, TeacherRows};
+use crate::select::{DropReason, GameCopy, GameFacts, richness};
 
-/// The chunk of one batch of the inputs. Batches are numbered from 0. If the batch is from a dataset
-/// of which the job takes a part, `used_games` says for each of its games whether it is in that part.
+/// The chunk of one batch of the inputs. Batches are numbered from 0.
+/// `dataset_games` is for a batch from a dataset.
 pub(super) fn replay_batch(
     pipeline: &Pipeline,
     batch: &Batch,
     number: u64,
     choice: GameChoice,
-    used_games: Option<&[bool]>,
+    dataset_games: &DatasetGames,
 ) -> Result<Chunk> {
     let stays_exported = pipeline.exports_early
         && batch.teacher_format() == pipeline.options.to
@@ -38,8 +42,8 @@ pub(super) fn replay_batch(
     builder.choice = choice;
     builder.is_exported = stays_exported;
     match batch.stored() {
-        Some(StoredPart::Games(games)) => builder.add_stored_games(games, used_games)?,
-        Some(StoredPart::Rows(rows)) => builder.add_stored_rows(rows)?,
+        Some(StoredPart::Games(games)) => builder.add_stored_games(games, dataset_games)?,
+        Some(StoredPart::Rows(rows)) => builder.add_stored_rows(rows, dataset_games)?,
         None => builder.chunk.log = batch.read_records(&mut builder),
     }
     builder.build()
@@ -63,9 +67,14 @@ pub(super) fn draw(pipeline: &Pipeline, numbers: Range<u64>) -> Result<Chunk> {
             reason: Some(game.reason),
             moves: game.moves,
             handicap: game.is_handicap,
+            handicap_stones: game.scoring.map(|_| 0),
+            rules: game.scoring.map(|scoring| scoring.rules),
+            komi: game.scoring.map(|scoring| scoring.komi),
+            margin: game.scoring.and_then(|scoring| scoring.margin),
             ..GameInfo::default()
         };
-        builder.end_game(draw.end, &info, game.hash, game.record);
+        let facts = GameFacts { info: &info, record: None };
+        builder.end_game(draw.end, facts, game.hash, 0).record = game.record;
     }
     builder.build()
 }
@@ -84,6 +93,8 @@ struct ChunkBuilder<'a> {
     chunk: Chunk,
     /// The filter on games that drops every position which is from no game.
     drop_reason_without_game: Option<DropReason>,
+    /// Those of the game whose rows are being filtered.
+    named_sides: NamedSides,
     choice: GameChoice,
     /// Whether the rows are exported already, because the input has the format of the output.
     is_exported: bool,
@@ -136,7 +147,13 @@ impl<'a> ChunkBuilder<'a> {
         Self {
             pipeline,
             chunk: Chunk::new(rows, ChunkMeta { next_in_source, ..ChunkMeta::default() }),
-            drop_reason_without_game: pipeline.options.filters.check_game(None),
+            drop_reason_without_game: pipeline
+                .options
+                .filters
+                .games
+                .check(None)
+                .map(|removal| removal.reason),
+            named_sides: NamedSides::default(),
             choice: GameChoice::Named,
             is_exported: false,
         }
@@ -159,6 +176,8 @@ impl<'a> ChunkBuilder<'a> {
         )?;
         let end = self.chunk.rows.len();
 
+        // A game without a result is counted later, and only if the filters keep it.
+        let mut stats = RecordStats { lacks_result: false, ..record.stats(raw) };
         let format = raw.file.format;
         if let Some(info) = record.info() {
             // A set of single positions is often stored as HCPE3 games of one move.
@@ -166,14 +185,21 @@ impl<'a> ChunkBuilder<'a> {
             let info = GameInfo { file: Some(&raw.file.name), game: raw.game, ..info };
             add_player_labels(pipeline, &*record, &info, &mut self.chunk.rows, start);
             let hash = game.game_hash(self.chunk.rows.since(start));
-            self.end_game(end, &info, hash, None);
+            let compares = pipeline.options.filters.games.keep == Some(Keep::Richest);
+            let richness = if compares { richness(&*record, &info, &stats) } else { 0 };
+            let facts = GameFacts { info: &info, record: Some(&*record) };
+            if self.end_game(end, facts, hash, richness).removal.is_none() {
+                stats.omissions.extend(missing_targets(
+                    pipeline,
+                    &info,
+                    self.chunk.rows.since(start),
+                ));
+            }
         } else {
             self.chunk.meta.has_loose_positions |= !raw.is_text();
             self.filter_rows(end, self.drop_reason_without_game, raw.game);
         }
 
-        // A game without a result is counted later, and only if the filters keep it.
-        let mut stats = RecordStats { lacks_result: false, ..record.stats(raw) };
         if stats.has_soft_policy && !soft_policy && pipeline.keeps_soft_policy() {
             let first_line = raw.text().lines().next().unwrap_or_default();
             stats.omissions.push(Omission::one(OmissionKind::LateVisits, 0..first_line.len()));
@@ -181,24 +207,31 @@ impl<'a> ChunkBuilder<'a> {
         Ok((end, stats))
     }
 
-    fn add_stored_games(&mut self, games: &StoredGames, used: Option<&[bool]>) -> Result<()> {
+    fn add_stored_games(
+        &mut self,
+        games: &StoredGames,
+        dataset_games: &DatasetGames,
+    ) -> Result<()> {
         // The rows of another game's dataset are rejected when they come.
         if games.dataset.game().spec().id != self.pipeline.game.spec().id {
             return Ok(());
         }
         let lines = games.lines.split_inclusive(|&byte| byte == b'\n');
         for (index, line) in (games.first as usize..).zip(lines) {
-            let is_used = used.is_none_or(|used| used.get(index) == Some(&true));
+            let is_used = dataset_games.is_used(index);
             let game = StoredGame::parse(line)?;
             let hash = game.hash.as_deref().and_then(|hash| u128::from_str_radix(hash, 16).ok());
             let hash = hash.unwrap_or_else(|| XxHash3_128::oneshot(line));
+            let info = game.info();
+            let facts = GameFacts { info: &info, record: None };
             self.chunk.meta.games.push(GameEntry {
                 positions_before: 0,
                 hash,
                 key: self.key_of(game.file.as_deref(), game.game, hash),
-                drop_reason: self.pipeline.options.filters.check_game(Some(&game.info())),
+                removal: self.pipeline.options.filters.games.check(Some(facts)),
+                copy: self.copy_of(game.file.as_deref(), game.game, 0),
                 origin: if is_used { GameOrigin::Dataset } else { GameOrigin::UnusedInDataset },
-                has_result: game.info().result.is_some(),
+                has_result: info.result.is_some(),
                 line: line.to_vec(),
                 record: None,
             });
@@ -206,7 +239,7 @@ impl<'a> ChunkBuilder<'a> {
         Ok(())
     }
 
-    fn add_stored_rows(&mut self, stored: &StoredRows) -> Result<()> {
+    fn add_stored_rows(&mut self, stored: &StoredRows, dataset_games: &DatasetGames) -> Result<()> {
         if let Some(reject) = self.reject_of_other_game(stored) {
             // A shard comes in several batches, and only the first reports it.
             if stored.rows.start == 0 {
@@ -227,6 +260,7 @@ impl<'a> ChunkBuilder<'a> {
             } else if game as u64 >= stored.games {
                 return Err(stored.shard.damaged(row, "its game is not in games.jsonl"));
             }
+            self.named_sides = dataset_games.named_sides(game as usize);
             self.filter_rows(self.chunk.rows.len(), drop_reason, row as u64);
         }
         let evals = self.chunk.rows.labels().iter().filter(|labels| !labels.eval.is_nan()).count();
@@ -252,9 +286,20 @@ impl<'a> ChunkBuilder<'a> {
         file.filter(|_| self.pipeline.options.appends).map(|file| game_key(file, index, hash))
     }
 
+    fn copy_of(&self, file: Option<&str>, game: u64, richness: u64) -> Option<GameCopy> {
+        let keep = self.pipeline.options.filters.games.keep;
+        keep.map(|_| GameCopy { file: file.map(String::from), game, richness })
+    }
+
     /// Adds a game. Its rows are those up to `end` that have not been filtered yet.
-    fn end_game(&mut self, end: usize, info: &GameInfo, hash: u128, record: Option<String>) {
-        let key = self.key_of(info.file, info.game, hash);
+    fn end_game(
+        &mut self,
+        end: usize,
+        game: GameFacts,
+        hash: u128,
+        richness: u64,
+    ) -> &mut GameEntry {
+        let info = game.info;
         let meta = &mut self.chunk.meta;
         let positions_before = meta.drop_reasons.len();
         for labels in &mut self.chunk.rows.labels_mut()[positions_before..end] {
@@ -266,20 +311,27 @@ impl<'a> ChunkBuilder<'a> {
             line.reserve(320);
             push_json_line(&GameLine { info, hash: format!("{hash:032x}") }, &mut line);
         }
-        let drop_reason = self.pipeline.options.filters.check_game(Some(info));
-        let origin = GameOrigin::Chunk;
-        let has_result = info.result.is_some();
-        meta.games.push(GameEntry {
+        let filters = &self.pipeline.options.filters;
+        let removal = filters.games.check(Some(game));
+        self.named_sides = filters.named_sides(info.players);
+        self.filter_rows(end, removal.map(|removal| removal.reason), hash as u64);
+        self.named_sides = NamedSides::default();
+
+        let entry = GameEntry {
             positions_before,
             hash,
-            key,
-            drop_reason,
-            origin,
-            has_result,
+            key: self.key_of(info.file, info.game, hash),
+            removal,
+            copy: self.copy_of(info.file, info.game, richness),
+            origin: GameOrigin::Chunk,
+            has_result: info.result.is_some(),
             line,
-            record,
-        });
-        self.filter_rows(end, drop_reason, hash as u64);
+            record: None,
+        };
+        let games = &mut self.chunk.meta.games;
+        let index = games.len();
+        games.push(entry);
+        &mut games[index]
     }
 
     /// Decides on the rows up to `end` that have not been filtered yet. They are all dropped if their
@@ -314,6 +366,7 @@ impl<'a> ChunkBuilder<'a> {
                 position: rows.position(row),
                 labels: &rows.labels()[row],
                 identity: [options.seed, game_number, index],
+                named_sides: self.named_sides,
                 facts,
             }));
         }

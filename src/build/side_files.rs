@@ -6,8 +6,8 @@ use kifuset_core::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::{
-    ChecksummedWriter, Dataset, ENGINE_FAILURES, FileCheckpoint, GAMES, INPUTS, RECORDS, REJECTED,
-    WorkDir,
+    ChecksummedWriter, DUPLICATES, Dataset, ENGINE_FAILURES, FileCheckpoint, GAMES, INPUTS,
+    REJECTED, WorkDir,
 };
 use crate::exec::Reporter;
 
@@ -19,6 +19,7 @@ pub(super) const SEEN: &str = "seen";
 pub(super) struct SideFiles<T = ChecksummedWriter> {
     pub games: T,
     pub records: T,
+    pub duplicates: T,
     pub engine_failures: T,
     pub inputs: T,
     pub seen: T,
@@ -26,12 +27,17 @@ pub(super) struct SideFiles<T = ChecksummedWriter> {
 }
 
 impl SideFiles {
-    /// Continues from a checkpoint, if there is one.
-    pub fn open(work: &WorkDir, earlier: Option<&SideFiles<FileCheckpoint>>) -> Result<Self> {
+    /// Continues from a checkpoint, if there is one. `records` is the name of the job's records.
+    pub fn open(
+        work: &WorkDir,
+        records: &str,
+        earlier: Option<&SideFiles<FileCheckpoint>>,
+    ) -> Result<Self> {
         let open = |name, checkpoint| ChecksummedWriter::reopen(work.file(name), checkpoint);
         Ok(Self {
             games: open(GAMES, earlier.map(|files| &files.games))?,
-            records: open(RECORDS, earlier.map(|files| &files.records))?,
+            records: open(records, earlier.map(|files| &files.records))?,
+            duplicates: open(DUPLICATES, earlier.map(|files| &files.duplicates))?,
             engine_failures: open(ENGINE_FAILURES, earlier.map(|files| &files.engine_failures))?,
             inputs: open(INPUTS, earlier.map(|files| &files.inputs))?,
             seen: open(SEEN, earlier.map(|files| &files.seen))?,
@@ -40,10 +46,11 @@ impl SideFiles {
     }
 
     /// Starts each list with the lines that `dataset` has in it.
-    pub fn copy_earlier(&mut self, dataset: &Dataset) -> Result<()> {
+    pub fn copy_earlier(&mut self, dataset: &Dataset, records: &str) -> Result<()> {
         let lists = [
             (GAMES, &mut self.games),
-            (RECORDS, &mut self.records),
+            (records, &mut self.records),
+            (DUPLICATES, &mut self.duplicates),
             (ENGINE_FAILURES, &mut self.engine_failures),
             (REJECTED, &mut self.rejected),
             (INPUTS, &mut self.inputs),
@@ -68,6 +75,7 @@ impl SideFiles {
         Ok(SideFiles {
             games: self.games.checkpoint()?,
             records: self.records.checkpoint()?,
+            duplicates: self.duplicates.checkpoint()?,
             engine_failures: self.engine_failures.checkpoint()?,
             inputs: self.inputs.checkpoint()?,
             seen: self.seen.checkpoint()?,
@@ -78,17 +86,22 @@ impl SideFiles {
     /// Closes the files. Returns those that become a part of the dataset, by their names.
     pub fn finish(
         self,
-        saves_records: bool,
+        saved_records: Option<&str>,
         fsync: bool,
     ) -> Result<BTreeMap<String, FileCheckpoint>> {
         let mut files = BTreeMap::from([
             (GAMES.to_owned(), self.games.finish(fsync)?),
             (REJECTED.to_owned(), self.rejected.finish(fsync)?),
         ]);
-        if saves_records {
-            files.insert(RECORDS.to_owned(), self.records.finish(fsync)?);
+        if let Some(name) = saved_records {
+            files.insert(name.to_owned(), self.records.finish(fsync)?);
         }
-        for (name, list) in [(ENGINE_FAILURES, self.engine_failures), (INPUTS, self.inputs)] {
+        let lists = [
+            (DUPLICATES, self.duplicates),
+            (ENGINE_FAILURES, self.engine_failures),
+            (INPUTS, self.inputs),
+        ];
+        for (name, list) in lists {
             let file = list.finish(fsync)?;
             if file.length > 0 {
                 files.insert(name.to_owned(), file);

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use kifuset_core::{Event, GameName, Label, Method, name_of};
 
-use super::filter::DropReason;
 use super::options::{BuildOptions, JobKind};
 use super::pipeline::Pipeline;
 use crate::config::{Config, Dedup};
 use crate::dataset::{ENGINE_FAILURES, folder_and_split, is_dataset};
+use crate::select::DropReason;
 use crate::summary::Summary;
 
 /// The warnings that are known before the job starts. An option that contradicts another is an
@@ -28,9 +28,14 @@ pub(super) fn of_options(config: &Config, pipeline: &Pipeline) -> Vec<String> {
         ),
         (
             (!is_replay || reads_only_datasets)
-                && config.extra.iter().any(|extra| extra.column().is_some()),
+                && config.extra.iter().any(|extra| extra.column().is_some() && !extra.is_for_go()),
             "--extra time, rating, rank or last-move",
             "only records give these, so they stay unknown unless an input dataset has them",
+        ),
+        (
+            reads_only_datasets && config.extra.iter().any(|extra| extra.is_for_go()),
+            "--extra komi, score or ownership",
+            "they stay unknown unless an input dataset has them",
         ),
         (
             !config.freeze.is_empty() && config.split.is_none(),

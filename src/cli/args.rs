@@ -53,9 +53,9 @@ pub(super) enum Command {
     )]
     Replay(JobArgs),
 
-    /// Run a job from a TOML file: replay if it has inputs, else sample. Flags override its keys
+    /// Run a job from a TOML file: sample, replay if it has inputs, or the command that it names. Flags override its keys
     #[command(
-        after_help = "--no-FLAG undoes a key of the file, like --no-shuffle or --no-dedup. --hands undoes no-hands.\n\nExample:\n  kifuset run configs/gorogoro.toml -n 1000 -o datasets/trial"
+        after_help = "--no-FLAG undoes a key of the file, like --no-shuffle or --no-dedup. --hands undoes no-hands.\nA file with command = \"convert\" or \"augment\" takes the flags of that command, after the file's name.\n\nExample:\n  kifuset run configs/gorogoro.toml -n 1000 -o datasets/trial"
     )]
     Run {
         #[arg(value_name = "CONFIG.toml")]
@@ -84,7 +84,10 @@ pub(super) enum Command {
     Convert(ConvertArgs),
 
     /// Write rotated or mirrored copies of records, each in its own format and encoding
-    #[command(after_help = "Example:\n  kifuset augment games/ -o turned/ --symmetry all")]
+    #[command(
+        after_help = "Example:\n  kifuset augment games/ -o turned/ --symmetry all",
+        mut_arg("output", required)
+    )]
     Augment(AugmentArgs),
 
     /// Find the games that reach a position, as given or rotated
@@ -128,7 +131,7 @@ pub(super) enum Command {
         /// The number of moves
         #[arg(long, value_parser = value_parser!(u8).range(..=32))]
         depth: u8,
-        /// The position (default: the start)
+        /// The position, which moves may follow (default: the start)
         #[arg(long)]
         sfen: Option<String>,
         /// Worker threads (default: all cores)

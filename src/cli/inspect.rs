@@ -14,6 +14,7 @@ use crate::commands::{self, DatasetInfo, Report, SharedPositions, VerifyError};
 use crate::config::parse_size;
 use crate::dataset::SPLITS;
 use crate::exec::ThreadPool;
+use crate::input::is_stdin;
 use crate::summary::counted;
 
 #[derive(Args)]
@@ -197,6 +198,9 @@ pub(super) fn report(
     drop(console);
     if let Some(summary) = report.summary().filter(|_| !quiet && !json) {
         say(&summary);
+    }
+    if output.as_deref().is_some_and(is_stdin) {
+        return print::result(&if json { print::json(&report) } else { report.page() });
     }
     if let Some(page) = output.or((!json).then(|| report.default_path(&paths[0]))) {
         report.save(&page, force)?;

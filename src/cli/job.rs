@@ -12,7 +12,7 @@ use super::print;
 use super::status::DONE;
 use crate::build::{self, JobKind};
 use crate::config::Config;
-use crate::dataset::{REJECTED, SPLITS, TeacherFiles, is_unfinished};
+use crate::dataset::{REJECTED, TeacherFiles, is_unfinished};
 use crate::summary::{Summary, counted, list_counts};
 
 pub(super) fn run_job(config: &Config, kind: JobKind, json: bool, host: Host) -> Result<u8> {
@@ -71,14 +71,8 @@ fn describe(summary: &Summary, folder: &Path, rejects: &Path, config: &Config) -
         (true, 0) => "added no rows to",
         (true, _) => "added to",
     };
-    let listed = |title: &str, items: Vec<String>| {
-        (!items.is_empty()).then(|| format!("{title}: {}", items.join(", ")))
-    };
     // Only a job with `--split` counts leaks.
-    let split_names = if summary.removed.contains_key("leak") { &SPLITS[..] } else { &[] };
-    let splits = split_names
-        .iter()
-        .filter_map(|&split| Some(format!("{split} {}", HumanCount(*summary.splits.get(split)?))));
+    let has_splits = summary.removed.contains_key("leak");
     let lines = [
         Some(format!("{verb} {}", folder.display())),
         (summary.added_before > 0).then(|| {
@@ -89,7 +83,7 @@ fn describe(summary: &Summary, folder: &Path, rejects: &Path, config: &Config) -
         }),
         Some(print::games_line(summary, Some(rejects))),
         Some(print::input_lines(summary).join("\n  ")),
-        print::counts_line("games removed", &summary.removed_games),
+        print::removed_games_line(summary),
         (summary.positions > 0).then(|| counted(summary.positions, "position")),
         print::counts_line("positions removed", &summary.removed),
         print::counts_line("rows skipped", &summary.skipped),
@@ -100,9 +94,9 @@ fn describe(summary: &Summary, folder: &Path, rejects: &Path, config: &Config) -
             counted(summary.shards, if is_dataset { "shard" } else { "file" }),
             ByteSize(summary.bytes)
         )),
-        listed("split", splits.collect()),
+        print::splits_line(summary).filter(|_| has_splits),
         (summary.rows > 0).then(|| labelled_line(summary)),
-        listed("note", summary.remarks.clone()),
+        (!summary.remarks.is_empty()).then(|| format!("note: {}", summary.remarks.join(", "))),
         Some(rate_line(summary)),
     ];
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n  ")

@@ -3,6 +3,7 @@
 mod args;
 mod console;
 mod count;
+mod filters;
 mod host;
 mod inspect;
 mod job;
@@ -10,6 +11,7 @@ mod layers;
 mod overrides;
 mod print;
 mod read;
+mod run_records;
 mod search;
 mod show;
 mod status;
@@ -35,6 +37,20 @@ use crate::exec::ThreadPool;
 /// Runs the command line, program name first, and returns the exit status.
 /// Without `python`, a job with a cluster or a model is handed to the Python package.
 pub fn main(arguments: Vec<OsString>, python: Option<PythonHost>) -> u8 {
+    if arguments.get(1).is_some_and(|command| command == "run") {
+        match run_records::config_of(command_line(), &arguments) {
+            Ok(Some(config)) => {
+                return match run_records::command_line(&config)
+                    .try_get_matches_from(&arguments[1..])
+                {
+                    Ok(matches) => exit_status(run_records::run(&config, &matches)),
+                    Err(error) => print_clap_error(&error),
+                };
+            }
+            Ok(None) => {}
+            Err(error) => return exit_status(Err(error)),
+        }
+    }
     let matches = match command_line().try_get_matches_from(&arguments) {
         Ok(matches) => matches,
         Err(error) => return print_clap_error(&error),
@@ -43,7 +59,12 @@ pub fn main(arguments: Vec<OsString>, python: Option<PythonHost>) -> u8 {
         Ok(cli) => cli,
         Err(error) => return print_clap_error(&error),
     };
-    match run(cli.command, &matches, Host { arguments: &arguments, python }) {
+    exit_status(run(cli.command, &matches, Host { arguments: &arguments, python }))
+}
+
+/// Prints the error, if there is one.
+fn exit_status(result: Result<u8>) -> u8 {
+    match result {
         Ok(status) => status,
         // The reader of a pipe, such as `head`, has all that it wants.
         Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe) => DONE,
@@ -78,15 +99,16 @@ fn run(command: Command, matches: &ArgMatches, host: Host) -> Result<u8> {
         Command::Replay(JobArgs { config, json }) => run_job(&config, JobKind::Replay, json, host),
         Command::Run { file, job } => {
             let flags = matches.subcommand().map_or(matches, |(_, flags)| flags);
-            let config = Config::from_file(file)?.with_keys(given_keys(&job.config, flags)?)?;
+            let config =
+                Config::from_file(file)?.with_keys(given_keys(job.config.keys()?, flags))?;
             run_job(&config, JobKind::of(&config), job.json, host)
         }
         Command::Label(arguments) => layers::label(arguments, host),
         Command::Layers(arguments) => layers::layers(arguments),
         Command::Check(arguments) => read::check(arguments),
-        Command::Convert(arguments) => read::convert(arguments),
-        Command::Augment(arguments) => read::augment(arguments),
-        Command::Search(arguments) => search::search(&arguments),
+        Command::Convert(arguments) => read::convert(arguments.into_config()),
+        Command::Augment(arguments) => read::augment(arguments.into_config()),
+        Command::Search(arguments) => search::search(arguments),
         Command::Show(arguments) => show::show(&arguments),
         Command::Info(arguments) => inspect::info(arguments),
         Command::Verify(arguments) => inspect::verify(arguments),

@@ -9,7 +9,7 @@ use kifuset_core::{IoContext, Result, push_json_line};
 use serde::Serialize;
 
 use super::status::DONE;
-use crate::dataset::REJECTED;
+use crate::dataset::{REJECTED, SPLITS};
 use crate::summary::{Summary, counted, list_counts};
 
 /// Prints the result of a command that has succeeded, and returns its exit status.
@@ -61,6 +61,17 @@ pub(super) fn counts_line(title: &str, counts: &BTreeMap<String, u64>) -> Option
     (!counts.is_empty()).then(|| format!("{title}: {}", list_counts(counts)))
 }
 
+pub(super) fn removed_games_line(summary: &Summary) -> Option<String> {
+    summary.list_removed_games().map(|list| format!("games removed: {list}"))
+}
+
+/// The count of each split, in the order of the splits.
+pub(super) fn splits_line(summary: &Summary) -> Option<String> {
+    let item = |split: &&str| Some(format!("{split} {}", HumanCount(*summary.splits.get(*split)?)));
+    let items: Vec<String> = SPLITS.iter().filter_map(item).collect();
+    (!items.is_empty()).then(|| format!("split: {}", items.join(", ")))
+}
+
 /// What the inputs have and lack, and what in them was not read.
 pub(super) fn input_lines(summary: &Summary) -> Vec<String> {
     let without_result = counted(summary.games_without_result, "game");
@@ -96,7 +107,9 @@ pub(super) fn copies_summary(summary: &Summary, files: u64, folder: &Path) -> St
 }
 
 fn with_input_lines(mut text: String, summary: &Summary) -> String {
-    for line in input_lines(summary) {
+    let choices =
+        [removed_games_line(summary), splits_line(summary), counts_line("noted", &summary.notes)];
+    for line in input_lines(summary).into_iter().chain(choices.into_iter().flatten()) {
         text += &format!("\n  {line}");
     }
     for warning in summary.omission_warnings() {

@@ -1,18 +1,19 @@
 //! The commands that read records and write no dataset: `check`, `convert` and `augment`.
 
-use std::io;
+use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use kifuset_core::{ErrorKind, ExportOptions, Format, GameName, Result, SymmetryChoice, Target};
+use kifuset_core::{ErrorKind, Format, GameName, Result, SymmetryChoice, Target};
 
 use super::console::{self, Console, RejectOutput};
+use super::filters::FilterArgs;
 use super::print;
 use super::status::{DONE, FAILED};
-use crate::commands::{self, AugmentOptions, ConvertOptions};
-use crate::exec::{RecordScan, ThreadPool};
-use crate::input::Inputs;
+use crate::commands::{self, RecordJob};
+use crate::config::{Config, RecordCommand, RecordConfig, WriteOptions};
+use crate::summary::Summary;
 
 #[derive(Args)]
 pub(super) struct ReadArgs {
@@ -36,14 +37,12 @@ pub(super) struct ReadArgs {
     pub quiet: bool,
 }
 
-pub(super) fn open_records(
-    arguments: &ReadArgs,
-    split: Option<&str>,
-    output: Option<&Path>,
-) -> Result<RecordScan> {
-    let output = output.map(Path::to_owned);
-    let inputs = Inputs::of_split(&arguments.inputs, split, arguments.from, output.as_slice())?;
-    Ok(RecordScan { inputs, game: arguments.game, pool: ThreadPool::new(arguments.threads)? })
+impl ReadArgs {
+    pub fn into_config(self, command: RecordCommand, filters: FilterArgs) -> RecordConfig {
+        let Self { inputs, game, from, threads, strict, quiet } = self;
+        let shared = Config { inputs, game, from, threads, strict, quiet, ..*filters.0 };
+        RecordConfig { shared, ..RecordConfig::new(command) }
+    }
 }
 
 #[derive(Args)]
@@ -53,16 +52,16 @@ pub(super) struct CheckArgs {
     /// Print each fault as a line of JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    filters: FilterArgs,
 }
 
 pub(super) fn check(arguments: CheckArgs) -> Result<u8> {
-    let CheckArgs { read, json } = arguments;
+    let CheckArgs { read, json, filters } = arguments;
+    let quiet = read.quiet;
+    let job = RecordJob::open(read.into_config(RecordCommand::Check, filters))?;
     let reject_output = if json { RejectOutput::ResultAsJson } else { RejectOutput::Result };
-    let checked = commands::check(
-        &open_records(&read, None, None)?,
-        read.strict,
-        &mut Console::new(read.quiet, reject_output),
-    );
+    let checked = commands::check(&job, &mut Console::new(quiet, reject_output));
     let summary = match checked {
         // Only faults are printed, so a reader such as `head` that closes the pipe has seen one.
         Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe) => {
@@ -70,7 +69,7 @@ pub(super) fn check(arguments: CheckArgs) -> Result<u8> {
         }
         checked => checked?,
     };
-    if !read.quiet {
+    if !quiet {
         console::say(&print::records_summary(&summary));
     }
     Ok(if summary.rejected.is_empty() { DONE } else { FAILED })
@@ -80,14 +79,14 @@ pub(super) fn check(arguments: CheckArgs) -> Result<u8> {
 pub(super) struct ConvertArgs {
     #[command(flatten)]
     read: ReadArgs,
-    /// The format to write
+    /// The format to write (default: the one in the name of the output)
     #[arg(long, value_name = "FORMAT")]
-    to: Target,
-    /// The file to write, or a folder for one file a game (default: standard output)
+    to: Option<Target>,
+    /// The file, folder or archive to write, like games.csa.gz or games.zip (default: standard output)
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// For a dataset: the split to take (default: all)
-    #[arg(long, value_name = "NAME")]
+    /// Shares of the folders train, val and test, like 90/5/5. For a dataset: the split to take
+    #[arg(long, value_name = "A/B/C|NAME")]
     split: Option<String>,
     /// For a dataset: take the moves and evals of this layer
     #[arg(long, value_name = "NAME")]
@@ -101,33 +100,36 @@ pub(super) struct ConvertArgs {
     /// Replace files that exist, unless they are inputs
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    filters: FilterArgs,
 }
 
-pub(super) fn convert(arguments: ConvertArgs) -> Result<u8> {
-    let ConvertArgs { read, to, output, split, labels, all_results, has_eval, force } = arguments;
-    let path = output.as_deref().filter(|path| !crate::input::is_stdin(path));
-    let export = ExportOptions { target: to, all_results, has_eval };
-    let options = ConvertOptions { export, path, strict: read.strict, force };
-    let mut console = Console::new(read.quiet || path.is_none(), RejectOutput::Skipped);
-    let mut records = open_records(&read, split.as_deref(), path)?;
-    records.inputs = records.inputs.with_labels(labels.as_deref())?;
-    let stdout = &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    let (summary, counts) = commands::convert(&records, &options, stdout, &mut console)?;
-    drop(console);
-    for warning in &summary.warnings {
-        console::say(&format!("warning: {warning}"));
+impl ConvertArgs {
+    pub fn into_config(self) -> RecordConfig {
+        let Self { read, to, output, split, labels, all_results, has_eval, force, filters } = self;
+        let config = read.into_config(RecordCommand::Convert, filters);
+        RecordConfig {
+            shared: Config { output, split, all_results, has_eval, force, ..config.shared },
+            write: WriteOptions { to, labels, ..config.write },
+            ..config
+        }
     }
+}
+
+pub(super) fn convert(config: RecordConfig) -> Result<u8> {
+    let job = RecordJob::open(config)?;
+    let quiet = job.config.shared.quiet;
+    let mut console = Console::new(quiet || job.output().is_none(), RejectOutput::Skipped);
+    let (summary, counts) = commands::convert(&job, &mut buffered_stdout(), &mut console)?;
+    drop(console);
+    say_warnings(&summary);
     if let Some(skipped) = commands::describe_skipped(&counts) {
         console::say(&skipped);
     }
     if let Some(warning) = commands::describe_unknown_evals(&counts) {
         console::say(&format!("warning: {warning}"));
     }
-    let has_left_out = !summary.rejected.is_empty()
-        || !summary.other_variants.is_empty()
-        || !summary.omitted.is_empty()
-        || summary.ignored_files > 0;
-    if !read.quiet && (path.is_some() || has_left_out) {
+    if !quiet && (job.output().is_some() || has_left_out(&summary)) {
         console::say(&print::records_summary(&summary));
     } else {
         summary
@@ -137,31 +139,79 @@ pub(super) fn convert(arguments: ConvertArgs) -> Result<u8> {
     Ok(DONE)
 }
 
+fn buffered_stdout() -> impl Write {
+    BufWriter::with_capacity(64 << 10, io::stdout().lock())
+}
+
+fn say_warnings(summary: &Summary) {
+    for warning in &summary.warnings {
+        console::say(&format!("warning: {warning}"));
+    }
+}
+
+/// A command that prints its records prints a summary only if they are not all.
+fn has_left_out(summary: &Summary) -> bool {
+    !summary.rejected.is_empty()
+        || !summary.removed_games.is_empty()
+        || !summary.other_variants.is_empty()
+        || !summary.omitted.is_empty()
+        || summary.ignored_files > 0
+}
+
 #[derive(Args)]
 pub(super) struct AugmentArgs {
     #[command(flatten)]
     read: ReadArgs,
-    /// The folder for the copies
+    /// The folder or archive for the copies, or - for standard output
     #[arg(short, long, value_name = "DIR")]
-    output: PathBuf,
+    output: Option<PathBuf>,
     /// The copies to write
     #[arg(long, default_value = "rotate")]
     symmetry: SymmetryChoice,
+    /// Also write each game as it is
+    #[arg(long)]
+    originals: bool,
+    /// Shares of the folders train, val and test, like 90/5/5
+    #[arg(long, value_name = "A/B/C")]
+    split: Option<String>,
     /// Replace files that exist, unless they are inputs
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    filters: FilterArgs,
 }
 
-pub(super) fn augment(arguments: AugmentArgs) -> Result<u8> {
-    let AugmentArgs { read, output, symmetry, force } = arguments;
-    let options = AugmentOptions { folder: &output, symmetry, strict: read.strict, force };
-    let (summary, files) = commands::augment(
-        &open_records(&read, None, Some(&output))?,
-        &options,
-        &mut Console::new(read.quiet, RejectOutput::Logged),
-    )?;
-    if !read.quiet || !summary.rejected.is_empty() || !summary.omitted.is_empty() {
-        console::say(&print::copies_summary(&summary, files, &output));
+impl AugmentArgs {
+    pub fn into_config(self) -> RecordConfig {
+        let Self { read, output, symmetry, originals, split, force, filters } = self;
+        let config = read.into_config(RecordCommand::Augment, filters);
+        RecordConfig {
+            shared: Config { output, split, force, ..config.shared },
+            write: WriteOptions { symmetry: Some(symmetry), originals, ..config.write },
+            ..config
+        }
+    }
+}
+
+pub(super) fn augment(config: RecordConfig) -> Result<u8> {
+    let job = RecordJob::open(config)?;
+    let quiet = job.config.shared.quiet;
+    let mut console = match job.output() {
+        Some(_) => Console::new(quiet, RejectOutput::Logged),
+        None => Console::new(true, RejectOutput::Skipped),
+    };
+    let (summary, files) = commands::augment(&job, &mut buffered_stdout(), &mut console)?;
+    drop(console);
+    say_warnings(&summary);
+    let has_faults = !summary.rejected.is_empty() || !summary.omitted.is_empty();
+    match job.output() {
+        Some(root) if !quiet || has_faults => {
+            console::say(&print::copies_summary(&summary, files, root))
+        }
+        None if has_faults || (!quiet && has_left_out(&summary)) => {
+            console::say(&print::records_summary(&summary))
+        }
+        _ => {}
     }
     Ok(DONE)
 }

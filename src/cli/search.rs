@@ -4,17 +4,18 @@ use std::io::{self, BufRead, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use kifuset_core::{Error, IoContext, Query, Result};
+use kifuset_core::{Coordinates, Error, GameName, IoContext, QueryOptions, Result};
 
 use super::console::{Console, RejectOutput, say};
+use super::filters::FilterArgs;
 use super::print::{self, escaped};
-use super::read::{ReadArgs, open_records};
+use super::read::ReadArgs;
 use super::show::RecordPlace;
 use super::status::DONE;
-use crate::commands::{Collection, Hit, MoveResults, MoveTable, search_once};
-use crate::exec::RecordScan;
+use crate::commands::{Collection, Hit, MoveResults, MoveTable, RecordJob, search_once};
+use crate::config::RecordCommand;
 use crate::games::parse_query;
-use crate::input::formats;
+use crate::input::{formats, is_file_or_member};
 use crate::summary::counted;
 
 /// The largest Go board has under 3,000 bytes.
@@ -24,7 +25,7 @@ const MAX_QUERY_BYTES: u64 = 16 << 10;
 pub(super) struct SearchArgs {
     #[command(flatten)]
     pub read: ReadArgs,
-    /// The position, as an SFEN or a Go board (default: ask for one after another, until q)
+    /// The position, as an SFEN, a Go board or startpos, which moves may follow (default: ask for one after another, until q)
     #[arg(long, visible_alias = "position")]
     pub sfen: Option<String>,
     /// Take the position from this record, at --move
@@ -38,59 +39,56 @@ pub(super) struct SearchArgs {
     /// Only where the same side is to move
     #[arg(long)]
     pub same_turn: bool,
+    /// For Go: how the points of the moves are named
+    #[arg(long, default_value = "sgf")]
+    pub coordinates: Coordinates,
     /// Print each hit as a line of JSON
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub filters: FilterArgs,
 }
 
-impl SearchArgs {
-    fn parse_query(&self, text: &str) -> Result<Box<dyn Query>, String> {
-        parse_query(text, self.read.game, self.mirror, self.same_turn)
-    }
-}
-
-pub(super) fn search(arguments: &SearchArgs) -> Result<u8> {
-    let SearchArgs { read, sfen, record, place, .. } = arguments;
-    let records = open_records(read, None, None)?;
+pub(super) fn search(arguments: SearchArgs) -> Result<u8> {
+    let SearchArgs { read, sfen, record, place, mirror, same_turn, coordinates, json, filters } =
+        arguments;
+    let options = QueryOptions { game: read.game, size: None, mirror, same_turn, coordinates };
+    let job = RecordJob::open(read.into_config(RecordCommand::Search, filters))?;
     match (sfen, record) {
         (_, None) if place.is_given() => {
             return Err(Error::usage("--move and --game-index need --record"));
         }
-        (Some(sfen), _) => answer_once(&records, sfen, arguments)?,
+        (Some(sfen), _) => answer_once(&job, &sfen, options, json)?,
         (None, Some(file)) => {
-            answer_once(&records, &place.position_in(file, read.game)?, arguments)?
+            answer_once(&job, &place.position_in(&file, options.game)?, options, json)?
         }
-        (None, None) => answer_prompts(&records, arguments)?,
+        (None, None) => answer_prompts(&job, options, json)?,
     }
     Ok(DONE)
 }
 
-fn answer_once(records: &RecordScan, position: &str, arguments: &SearchArgs) -> Result<()> {
-    let query = arguments.parse_query(position).map_err(Error::data)?;
-    let mut answer = Answer::new(arguments.json);
+fn answer_once(job: &RecordJob, position: &str, options: QueryOptions, json: bool) -> Result<()> {
+    let query = parse_query(position, options).map_err(Error::data)?;
+    let mut answer = Answer::new(json);
     let mut console = Console::new(true, RejectOutput::Skipped);
-    let summary =
-        search_once(records, &*query, arguments.read.strict, &mut console, |hit| answer.add(hit))?;
-    if !arguments.read.quiet {
+    let summary = search_once(job, &*query, &mut console, |hit| answer.add(hit))?;
+    if !job.config.shared.quiet {
         say(&print::records_summary(&summary));
     }
     answer.finish()
 }
 
 /// Loads the games, and then answers one query after another.
-fn answer_prompts(records: &RecordScan, arguments: &SearchArgs) -> Result<()> {
-    let read = &arguments.read;
-    if records.inputs.has_stdin() {
+fn answer_prompts(job: &RecordJob, options: QueryOptions, json: bool) -> Result<()> {
+    let quiet = job.config.shared.quiet;
+    if job.records.inputs.has_stdin() {
         return Err(Error::usage(
             "standard input cannot bring both the games and the queries; use --sfen",
         ));
     }
-    let (collection, summary) = Collection::load(
-        records,
-        read.strict,
-        &mut Console::new(read.quiet, RejectOutput::Skipped),
-    )?;
-    if !read.quiet {
+    let (collection, summary) =
+        Collection::load(job, &mut Console::new(quiet, RejectOutput::Skipped))?;
+    if !quiet {
         say(&print::records_summary(&summary));
         say("Enter an SFEN, a Go board, or a record's file and a move number; q quits.");
     }
@@ -99,9 +97,11 @@ fn answer_prompts(records: &RecordScan, arguments: &SearchArgs) -> Result<()> {
             "" => {}
             "q" | "Q" | "quit" | "exit" => break,
             text => {
-                match position_named(text, read).and_then(|text| arguments.parse_query(&text)) {
+                match position_named(text, options.game)
+                    .and_then(|text| parse_query(&text, options))
+                {
                     Ok(query) => {
-                        let mut answer = Answer::new(arguments.json);
+                        let mut answer = Answer::new(json);
                         for hit in collection.find(&*query) {
                             answer.add(&hit)?;
                         }
@@ -116,14 +116,17 @@ fn answer_prompts(records: &RecordScan, arguments: &SearchArgs) -> Result<()> {
 }
 
 /// A line of the prompt is `FILE`, `FILE MOVE`, or the position itself.
-fn position_named(line: &str, read: &ReadArgs) -> Result<String, String> {
+fn position_named(line: &str, game: Option<GameName>) -> Result<String, String> {
     let numbered = line
         .rsplit_once(char::is_whitespace)
         .and_then(|(file, ply)| Some((file.trim_end(), Some(ply.parse().ok()?))));
-    let mut readings = [(line, None)].into_iter().chain(numbered);
-    match readings.find(|(file, _)| Path::new(file).is_file()) {
+    // A path inside an archive may end with anything, so the reading with a number is tried first.
+    let whole = (line, None);
+    let is_whole_file = Path::new(line).is_file();
+    let mut readings = numbered.filter(|_| !is_whole_file).into_iter().chain([whole]);
+    match readings.find(|(file, _)| is_file_or_member(Path::new(file))) {
         Some((file, ply)) => RecordPlace { ply, game_index: None }
-            .position_in(Path::new(file), read.game)
+            .position_in(Path::new(file), game)
             .map_err(|why| why.to_string()),
         None => match formats::of_name(numbered.map_or(line, |(file, _)| file)) {
             Some(_) => Err(format!("{line}: there is no such file")),

@@ -4,13 +4,13 @@ use std::fmt::Display;
 use std::path::Path;
 
 use clap::Args;
-use kifuset_core::{Error, GameName, Result, ShownPosition, SymmetryChoice};
+use kifuset_core::{Coordinates, Error, GameName, Result, ShownPosition, SymmetryChoice};
 
 use super::print::{self, escaped};
 use crate::commands::{self, ShownLabels, ShownRow};
 use crate::dataset::folder_and_split;
 use crate::games::show_position;
-use crate::input::formats;
+use crate::input::{formats, is_file_or_member};
 
 #[derive(Args)]
 pub(super) struct ShowArgs {
@@ -31,6 +31,9 @@ pub(super) struct ShowArgs {
     pub labels: Option<String>,
     #[command(flatten)]
     pub place: RecordPlace,
+    /// For Go: how the points are named
+    #[arg(long, default_value = "sgf")]
+    pub coordinates: Coordinates,
     /// Print each piece's plane number, from 1, instead of the board
     #[arg(long)]
     pub index: bool,
@@ -61,7 +64,7 @@ impl RecordPlace {
 }
 
 pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
-    let ShowArgs { what, game, symmetry, row, labels, place, index, json } = arguments;
+    let ShowArgs { what, game, symmetry, row, labels, place, coordinates, index, json } = arguments;
     let mut what = what.join(" ");
     if row.is_some() && place.is_given() {
         return Err(Error::usage(
@@ -69,7 +72,7 @@ pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
         ));
     }
     let is_record = what == "-"
-        || Path::new(&what).is_file()
+        || is_file_or_member(Path::new(&what))
         || (formats::of_name(&what).is_some() && !Path::new(&what).is_dir());
     if row.is_none() && (place.is_given() || is_record) {
         what = place.position_in(Path::new(&what), *game)?;
@@ -79,13 +82,18 @@ pub(super) fn show(arguments: &ShowArgs) -> Result<u8> {
                 "--symmetry is for an SFEN; a dataset's turned copies are rows of their own",
             ));
         }
-        let shown = commands::show_row(Path::new(&what), row.unwrap_or(0), labels.as_deref())?;
+        let shown = commands::show_row(
+            Path::new(&what),
+            row.unwrap_or(0),
+            labels.as_deref(),
+            *coordinates,
+        )?;
         return print::result(&if *json { print::json(&shown) } else { row_text(&shown, *index) });
     }
     if labels.is_some() {
         return Err(Error::usage("--labels is for a dataset"));
     }
-    let shown = show_position(&what, *game, *symmetry)?;
+    let shown = show_position(&what, *game, *symmetry, *coordinates)?;
     print::result(&if *json { print::json(&shown) } else { position_text(&shown, *index)? })
 }
 
@@ -133,7 +141,14 @@ fn row_text(shown: &ShownRow, index: bool) -> String {
         ("game", or(shown.game, "none") + &escaped(&source)),
     ];
     let board = if index { grid(&shown.index) } else { shown.diagram.clone() };
-    let labels: String = fields.iter().map(|(name, value)| format!("{name:10}{value}\n")).collect();
+    let go_labels = [("komi", shown.komi), ("score", shown.score)];
+    let go_fields =
+        go_labels.into_iter().filter_map(|(name, value)| Some((name, value?.to_string())));
+    let labels: String = fields
+        .into_iter()
+        .chain(go_fields)
+        .map(|(name, value)| format!("{name:10}{value}\n"))
+        .collect();
     let layer_line = |(name, layer): (&String, &ShownLabels)| {
         let best = or(layer.r#move.as_ref(), "none");
         let value = or(layer.value, "unknown");

@@ -1,63 +1,65 @@
 //! `convert`: records in another format.
 
 use std::io::Write;
-use std::path::Path;
 use std::sync::Arc;
 
 use indicatif::HumanCount;
 use kifuset_core::{
-    Error, ExportCounts, ExportOptions, IoContext, LabelColumn, RawRecord, Record, Result,
-    RowsView, Target, TeacherCodec, TextEncoding, name_of,
+    Error, ExportCounts, ExportOptions, Format, LabelColumn, RawRecord, Record, Result, RowsView,
+    Target, TeacherCodec, name_of, value_of_name,
 };
 
-use super::csa_charset::{CsaStart, with_charset_line};
-use super::output::{CopyName, OutputFile, OutputTree};
+use super::convert_writer::{GameText, GameWriter};
+use super::output::{CopyName, Packing};
+use super::record_job::RecordJob;
+use crate::config::Config;
 use crate::dataset::Dataset;
-use crate::exec::{Observer, RecordScan, Reporter, StopAt};
+use crate::exec::Observer;
 use crate::games::read_record;
-use crate::input::Inputs;
+use crate::input::formats;
+use crate::select::RepeatFinder;
 use crate::summary::{Summary, counted};
-
-pub(crate) struct ConvertOptions<'a> {
-    pub export: ExportOptions,
-    /// `None` is standard output.
-    pub path: Option<&'a Path>,
-    pub strict: bool,
-    pub force: bool,
-}
 
 /// Returns the summary, and for a binary format what became of the rows.
 pub(crate) fn convert(
-    records: &RecordScan,
-    options: &ConvertOptions,
+    job: &RecordJob,
     stdout: &mut dyn Write,
     observer: &mut dyn Observer,
 ) -> Result<(Summary, ExportCounts)> {
-    let export = options.export;
-    let inputs = &records.inputs;
+    let RecordJob { records, selection, config } = job;
+    let Config { all_results, has_eval, .. } = config.shared;
+    let export = ExportOptions { target: target_of(job)?, all_results, has_eval };
     if export.target.is_binary() {
-        inputs.require_results_of_games()?;
+        records.inputs.require_results_of_games()?;
     }
-    let mut reporter = Reporter::new(observer, StopAt::when_skipping(options.strict));
-    reporter.summary.warnings = warnings_for(inputs, options);
-    let mut writer = GameWriter::new(options, inputs, stdout)?;
+    let mut reporter = job.reporter(observer);
+    reporter.summary.warnings = warnings_for(job, export)?;
+    let mut writer = GameWriter::new(job, export.target, stdout, &mut reporter.summary)?;
     let mut counts = ExportCounts::default();
-    let read = move |raw: &RawRecord, game| {
-        let record = read_record(raw, game)?;
-        Ok((convert_game(raw, &*record, export), record.stats(raw)))
-    };
-    let read_block = move |codec: &dyn TeacherCodec, rows: RowsView| {
-        let mut block = ConvertedGame::default();
-        block.counts = codec.convert(rows, export, &mut block.bytes);
-        Ok(block)
-    };
-    let has_fixed_rows = matches!(export.target, Target::Hcpe | Target::Psv);
-    let read_block = has_fixed_rows.then(|| Arc::new(read_block) as _);
-    records.for_each_game_or_block(read, read_block, &mut reporter, |game| {
+    let mut take = |game: Result<ConvertedGame>, split| {
         let game = game?;
         counts += game.counts;
-        writer.write(game)
-    })?;
+        writer.write(game.text, split)
+    };
+    let work = move |raw: &RawRecord, record: &dyn Record| convert_game(raw, record, export);
+    let repeats = if selection.takes_all() && matches!(export.target, Target::Hcpe | Target::Psv) {
+        // Rows of these two formats become each other in blocks.
+        let read = move |raw: &RawRecord, game| {
+            let record = read_record(raw, game)?;
+            Ok((work(raw, &*record), record.stats(raw)))
+        };
+        let read_block = Arc::new(move |codec: &dyn TeacherCodec, rows: RowsView| {
+            let mut block = ConvertedGame::default();
+            block.counts = codec.convert(rows, export, &mut block.text.bytes);
+            Ok(block)
+        });
+        records.for_each_game_or_block(read, Some(read_block), &mut reporter, |game| {
+            take(game, None)
+        })?;
+        RepeatFinder::of_first_games()
+    } else {
+        selection.for_each_game(records, work, &mut reporter, take)?
+    };
     reporter.require_game()?;
     if export.target.is_binary() && counts.written == 0 {
         let mut message = format!("no position can be written as {}", name_of(&export.target));
@@ -67,8 +69,23 @@ pub(crate) fn convert(
         return Err(Error::data(message));
     }
     reporter.summary.rows = counts.written;
-    writer.finish()?;
+    writer.finish(repeats, &mut reporter.summary)?;
     Ok((reporter.finish(), counts))
+}
+
+/// The value of `--to`, or else the format that the output's name says.
+pub(crate) fn target_of(job: &RecordJob) -> Result<Target> {
+    let target = job.config.write.to.or(target_in_name(job)?);
+    target.ok_or_else(|| {
+        Error::usage("convert needs --to FORMAT, or an output with a name like games.csa")
+    })
+}
+
+fn target_in_name(job: &RecordJob) -> Result<Option<Target>> {
+    let Some(path) = job.output() else { return Ok(None) };
+    let (_, extension) = Packing::of(path)?;
+    let by_other_name = || formats::of_name(&format!(".{extension}")).map(Format::target);
+    Ok(value_of_name(extension.replace("jsonl", "json").as_str()).or_else(by_other_name))
 }
 
 /// How many rows were skipped, and why. `None` if none was.
@@ -99,8 +116,9 @@ pub(crate) fn describe_unknown_evals(counts: &ExportCounts) -> Option<String> {
     })
 }
 
-fn warnings_for(inputs: &Inputs, options: &ConvertOptions) -> Vec<String> {
-    let ExportOptions { target, all_results, has_eval } = options.export;
+fn warnings_for(job: &RecordJob, export: ExportOptions) -> Result<Vec<String>> {
+    let ExportOptions { target, all_results, has_eval } = export;
+    let inputs = &job.records.inputs;
     let mut warnings = Vec::new();
     if inputs.datasets().any(Dataset::mixes_splits) {
         warnings.push("all splits of the dataset were written together; --split picks one".into());
@@ -114,7 +132,20 @@ fn warnings_for(inputs: &Inputs, options: &ConvertOptions) -> Vec<String> {
         warnings
             .push("--all-results has no effect: pack keeps every result with its reason".into());
     }
-    if options.force && options.path.is_none() {
+    // A file of lines may have any of their extensions, and JKF is JSON.
+    let family = |target| match target {
+        Target::Sfen | Target::Fen => Target::Usi,
+        Target::Jkf => Target::Json,
+        other => other,
+    };
+    if let Some(named) = target_in_name(job)?.filter(|&named| family(named) != family(target)) {
+        warnings.push(format!(
+            "the output is {}, but its name says {}",
+            name_of(&target),
+            name_of(&named)
+        ));
+    }
+    if job.config.shared.force && job.output().is_none() {
         warnings.push("--force has no effect without -o".into());
     }
     let count = LabelColumn::Count.array();
@@ -126,14 +157,12 @@ fn warnings_for(inputs: &Inputs, options: &ConvertOptions) -> Vec<String> {
                 .into(),
         );
     }
-    warnings
+    Ok(warnings)
 }
 
 #[derive(Default)]
 struct ConvertedGame {
-    bytes: Vec<u8>,
-    /// Only for a format whose games may get files of their own.
-    name: CopyName,
+    text: GameText,
     /// Only for a binary format.
     counts: ExportCounts,
 }
@@ -146,133 +175,12 @@ fn convert_game(
     let target = export.target;
     let mut game = ConvertedGame::default();
     if target.may_fill_a_folder() {
-        game.name = CopyName::of(raw.file);
+        game.text.name = CopyName::of(raw.file);
     }
     if target.is_binary() {
-        game.counts = record.export(export, &mut game.bytes)?;
+        game.counts = record.export(export, &mut game.text.bytes)?;
     } else {
-        record.write(raw, target, &mut game.bytes)?;
+        record.write(raw, target, &mut game.text.bytes)?;
     }
     Ok(game)
-}
-
-enum Destination<'a> {
-    Stdout(&'a mut dyn Write),
-    File(OutputFile),
-    Folder(OutputTree<'a>),
-    /// The path becomes a file if there is one game, and a folder if there are more.
-    /// So the first game waits here.
-    Undecided(&'a Path, Option<ConvertedGame>),
-}
-
-struct GameWriter<'a> {
-    options: &'a ConvertOptions<'a>,
-    inputs: &'a Inputs,
-    destination: Destination<'a>,
-    /// The text to write before the next game.
-    separator: &'static str,
-    /// Holds back the start of a CSA file that all games share.
-    csa_start: Option<CsaStart>,
-}
-
-impl<'a> GameWriter<'a> {
-    fn new(
-        options: &'a ConvertOptions,
-        inputs: &'a Inputs,
-        stdout: &'a mut dyn Write,
-    ) -> Result<Self> {
-        let names_folder = |path: &Path| {
-            path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
-        };
-        let destination = match options.path {
-            None => Destination::Stdout(stdout),
-            Some(path) if names_folder(path) && options.export.target.may_fill_a_folder() => {
-                Destination::Folder(OutputTree::new(path, options.force, inputs))
-            }
-            Some(path) if options.export.target.holds_one_game() => {
-                Destination::Undecided(path, None)
-            }
-            Some(path) => Destination::File(OutputFile::create(path, options.force, Some(inputs))?),
-        };
-        let is_one_file = matches!(destination, Destination::Stdout(_) | Destination::File(_));
-        let is_csa = options.export.target == Target::Csa;
-        let csa_start = (is_csa && is_one_file).then(CsaStart::default);
-        Ok(Self { options, inputs, destination, separator: "", csa_start })
-    }
-
-    fn write(&mut self, game: ConvertedGame) -> Result<()> {
-        let separator =
-            std::mem::replace(&mut self.separator, self.options.export.target.separator());
-        match &mut self.destination {
-            Destination::Stdout(_) | Destination::File(_) => {
-                self.append(separator.as_bytes())?;
-                self.append(&game.bytes)
-            }
-            Destination::Folder(tree) => {
-                let extension = name_of(&self.options.export.target);
-                let is_csa = self.options.export.target == Target::Csa;
-                let text = if is_csa { with_charset_line(game.bytes) } else { game.bytes };
-                save_game(tree.create(&game.name, &extension)?, &extension, &text)
-            }
-            Destination::Undecided(path, waiting) => {
-                let Some(first) = waiting.take() else {
-                    *waiting = Some(game);
-                    return Ok(());
-                };
-                if path.exists() {
-                    let path = path.display();
-                    return Err(Error::data(format!(
-                        "{path} is a file, and several games need a folder"
-                    )));
-                }
-                self.destination =
-                    Destination::Folder(OutputTree::new(path, self.options.force, self.inputs));
-                self.write(first)?;
-                self.write(game)
-            }
-        }
-    }
-
-    /// Adds to the file that all games share.
-    fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        if let Some(csa_start) = &mut self.csa_start {
-            csa_start.push(bytes);
-            return if csa_start.is_decided() { self.release_csa_start() } else { Ok(()) };
-        }
-        match &mut self.destination {
-            Destination::Stdout(stdout) => stdout.write_all(bytes).cannot_print(),
-            Destination::File(file) => file.write(bytes),
-            Destination::Folder(_) | Destination::Undecided(..) => Ok(()),
-        }
-    }
-
-    fn release_csa_start(&mut self) -> Result<()> {
-        self.csa_start.take().map_or(Ok(()), |csa_start| self.append(&csa_start.into_text()))
-    }
-
-    fn finish(mut self) -> Result<()> {
-        self.release_csa_start()?;
-        match self.destination {
-            Destination::Stdout(stdout) => stdout.flush().cannot_print(),
-            Destination::File(file) => file.finish(),
-            Destination::Undecided(path, Some(game)) => {
-                let file = OutputFile::create(path, self.options.force, Some(self.inputs))?;
-                save_game(
-                    file,
-                    &path.extension().unwrap_or_default().to_string_lossy(),
-                    &game.bytes,
-                )
-            }
-            Destination::Undecided(_, None) | Destination::Folder(_) => Ok(()),
-        }
-    }
-}
-
-/// Other programs read `.kif` and `.ki2` as Shift_JIS, and `.kifu` and `.ki2u` as UTF-8.
-fn save_game(mut file: OutputFile, extension: &str, text: &[u8]) -> Result<()> {
-    let is_shift_jis = ["kif", "ki2"].iter().any(|known| extension.eq_ignore_ascii_case(known));
-    let encoding = if is_shift_jis { TextEncoding::SHIFT_JIS } else { TextEncoding::PLAIN };
-    let starts_file = true;
-    file.write(&encoding.encode(text, starts_file))?;
-    file.finish()
 }

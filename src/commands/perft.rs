@@ -1,8 +1,9 @@
 //! `perft`: counting the move sequences of a given length.
 
-use kifuset_core::{GameName, Result};
+use kifuset_core::{Error, GameName, Result};
 
 use crate::exec::ThreadPool;
+use crate::games::after_moves;
 
 pub(crate) fn perft(
     game: Option<GameName>,
@@ -10,6 +11,7 @@ pub(crate) fn perft(
     depth: u8,
     pool: &ThreadPool,
 ) -> Result<u64> {
-    let tasks = kifuset_shogi::perft_tasks(game, sfen, depth)?;
+    let sfen = sfen.map(|text| after_moves(text, game)).transpose().map_err(Error::data)?;
+    let tasks = kifuset_shogi::perft_tasks(game, sfen.as_deref(), depth)?;
     Ok(pool.sum(&tasks, |task| task()))
 }

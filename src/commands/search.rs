@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use kifuset_core::{Color, Error, GameName, Match, Outcome, Query, RawRecord, Result, Trace};
+use kifuset_core::{Color, Error, Match, Outcome, Query, RawRecord, Record, Result, Trace};
 use serde::Serialize;
 
-use crate::exec::{Observer, ReadResult, RecordScan, Reporter, StopAt};
-use crate::games::read_record;
+use super::record_job::RecordJob;
+use crate::exec::{Observer, Reporter};
 use crate::summary::Summary;
 
 /// One position of a game that equals the query.
@@ -41,12 +41,8 @@ struct IndexedGame {
 }
 
 impl IndexedGame {
-    /// `plies` are those whose key is one of the query's, in rising order.
-    fn hits(&self, plies: &[usize], query: &dyn Query) -> Vec<Hit<'_>> {
-        if plies.is_empty() {
-            return Vec::new();
-        }
-        self.trace.find(plies, query).into_iter().map(|found| self.hit(found)).collect()
+    fn hits(&self, matches: Vec<Match>) -> Vec<Hit<'_>> {
+        matches.into_iter().map(|found| self.hit(found)).collect()
     }
 
     fn hit(&self, found: Match) -> Hit<'_> {
@@ -68,8 +64,7 @@ impl IndexedGame {
 }
 
 /// The game in its small form, and a key for each of its positions.
-fn trace(raw: &RawRecord, game: Option<GameName>) -> ReadResult<(IndexedGame, Vec<u32>)> {
-    let record = read_record(raw, game)?;
+fn trace(raw: &RawRecord, record: &dyn Record) -> (IndexedGame, Vec<u32>) {
     let info = record.info().unwrap_or_default();
     let mut keys = Vec::new();
     let file = &*raw.file.name;
@@ -82,23 +77,30 @@ fn trace(raw: &RawRecord, game: Option<GameName>) -> ReadResult<(IndexedGame, Ve
         winner: info.result,
         trace: record.trace(&mut keys),
     };
-    Ok(((game, keys), record.stats(raw)))
+    (game, keys)
+}
+
+/// Gives `take` each game that passes the filters. It is an error if no record is good.
+fn for_each_trace(
+    job: &RecordJob,
+    reporter: &mut Reporter,
+    mut take: impl FnMut(IndexedGame, Vec<u32>) -> Result<()>,
+) -> Result<()> {
+    job.selection
+        .for_each_game(&job.records, trace, reporter, |(game, keys), _| take(game, keys))?;
+    if reporter.summary.removed_games.is_empty() { reporter.require_game() } else { Ok(()) }
 }
 
 /// Answers one query as the games stream by, and keeps nothing.
 pub(crate) fn search_once(
-    records: &RecordScan,
+    job: &RecordJob,
     query: &dyn Query,
-    strict: bool,
     observer: &mut dyn Observer,
     mut found: impl FnMut(&Hit) -> Result<()>,
 ) -> Result<Summary> {
-    let mut reporter = Reporter::new(observer, StopAt::when_skipping(strict));
-    let wanted = query.keys();
-    records.for_each_game(trace, &mut reporter, |(game, keys)| {
-        let plies: Vec<usize> =
-            (0..keys.len()).filter(|&ply| wanted.contains(&keys[ply])).collect();
-        game.hits(&plies, query).iter().try_for_each(&mut found)
+    let mut reporter = job.reporter(observer);
+    for_each_trace(job, &mut reporter, |game, keys| {
+        game.hits(game.trace.find_by_keys(&keys, query)).iter().try_for_each(&mut found)
     })?;
     Ok(reporter.finish())
 }
@@ -113,14 +115,10 @@ pub(crate) struct Collection {
 }
 
 impl Collection {
-    pub fn load(
-        records: &RecordScan,
-        strict: bool,
-        observer: &mut dyn Observer,
-    ) -> Result<(Self, Summary)> {
-        let mut reporter = Reporter::new(observer, StopAt::when_skipping(strict));
+    pub fn load(job: &RecordJob, observer: &mut dyn Observer) -> Result<(Self, Summary)> {
+        let mut reporter = job.reporter(observer);
         let mut all = Self { games: Vec::new(), starts: Vec::new(), index: Vec::new() };
-        records.for_each_game(trace, &mut reporter, |(game, keys)| {
+        for_each_trace(job, &mut reporter, |game, keys| {
             let start = all.index.len() as u64;
             if start + keys.len() as u64 > u64::from(u32::MAX) {
                 return Err(Error::data(
@@ -133,7 +131,7 @@ impl Collection {
                 .extend((start..).zip(keys).map(|(number, key)| u64::from(key) << 32 | number));
             Ok(())
         })?;
-        records.pool.sort(&mut all.index);
+        job.records.pool.sort(&mut all.index);
         reporter.summary.rows = all.index.len() as u64;
         Ok((all, reporter.finish()))
     }
@@ -147,7 +145,7 @@ impl Collection {
                 .take_while(move |&&entry| entry >> 32 == u64::from(key))
                 .map(|&entry| entry as u32)
         };
-        let mut numbers: Vec<u32> = query.keys().into_iter().flat_map(with_key).collect();
+        let mut numbers: Vec<u32> = query.keys().iter().copied().flat_map(with_key).collect();
         numbers.sort();
         // Several copies of a symmetric query can have the same key.
         numbers.dedup();
@@ -160,7 +158,8 @@ impl Collection {
             while let Some(number) = numbers.next_if(|&number| number < end) {
                 plies.push((number - self.starts[game]) as usize);
             }
-            Some(self.games[game].hits(&plies, query))
+            let game = &self.games[game];
+            Some(game.hits(game.trace.find(&plies, query)))
         };
         std::iter::from_fn(hits_of_next_game).flatten()
     }

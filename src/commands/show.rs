@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use kifuset_core::{
-    ArrayName, Encoder, Error, GameName, NO_GAME, RawRecord, Result, Row, Rows, RowsView, Storage,
-    UNKNOWN_PLY,
+    ArrayName, Coordinates, Encoder, Error, Game, GameName, NO_GAME, RawRecord, Result, Row, Rows,
+    RowsView, Storage, UNKNOWN_PLY,
 };
 use ndarray::{Array3, Axis};
 use serde::Serialize;
@@ -24,7 +24,7 @@ pub(crate) fn position_in_record(
     let position = |raw: &RawRecord| {
         let record =
             read_record(raw, game).map_err(|error| Error::data(Reject::of_record(raw, &error)))?;
-        let moves = record.info().map_or(0, |info| info.moves);
+        let moves = if record.info().is_some() { record.outline().moves.len() } else { 0 };
         let too_short =
             || Error::data(format!("the game in {} has only {moves} moves", raw.file.name));
         record.position_text(ply.unwrap_or(moves)).ok_or_else(too_short)
@@ -67,6 +67,10 @@ pub(crate) struct ShownRow {
     pub policy: Option<i16>,
     pub value: Option<f32>,
     pub eval: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub komi: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<f32>,
     pub ply: Option<u16>,
     pub symmetry: String,
     pub swappable: bool,
@@ -91,8 +95,19 @@ fn known(number: f32) -> Option<f32> {
     (!number.is_nan()).then_some(number)
 }
 
+/// The move of a row that has been checked.
+fn move_of(game: &dyn Game, row: Row, coordinates: Coordinates) -> Option<String> {
+    let code = row.labels.move_code;
+    (code != 0).then(|| game.referee().move_name_in(code, coordinates).to_string())
+}
+
 /// A row whose stored planes or policy do not match its position and move is an error.
-pub(crate) fn show_row(folder: &Path, number: u64, layer: Option<&str>) -> Result<ShownRow> {
+pub(crate) fn show_row(
+    folder: &Path,
+    number: u64,
+    layer: Option<&str>,
+    coordinates: Coordinates,
+) -> Result<ShownRow> {
     let dataset = Dataset::open(folder)?.with_labels(layer)?;
     let (entry, index) = dataset.locate(number)?;
     let shard = ShardReader::open(&dataset, entry, false)?;
@@ -115,15 +130,17 @@ pub(crate) fn show_row(folder: &Path, number: u64, layer: Option<&str>) -> Resul
     let mut policy = Vec::new();
     encoder.policy_labels(row.position, &[labels.move_code], &mut policy);
     Ok(ShownRow {
-        diagram: game.diagram(row.position),
+        diagram: game.diagram(row.position, coordinates),
         name: dataset.manifest.game,
         row: number,
         shard: entry.path.clone(),
         sfen: game.position_text(row.position),
-        r#move: game.move_text(row.position, labels.move_code),
+        r#move: move_of(game, row, coordinates),
         policy: policy.pop().filter(|&label| label >= 0),
         value: known(labels.value),
         eval: known(labels.eval),
+        komi: known(labels.komi),
+        score: known(labels.score),
         ply: (labels.ply != UNKNOWN_PLY).then_some(labels.ply),
         symmetry: symmetry.ok_or_else(|| damaged("no such symmetry"))?.clone(),
         swappable: labels.swappable,
@@ -132,11 +149,15 @@ pub(crate) fn show_row(folder: &Path, number: u64, layer: Option<&str>) -> Resul
             .map(|game| dataset.game_line(game.unsigned_abs() as usize))
             .transpose()?,
         index: plane_numbers(encoder, rows.view())?,
-        layers: labels_of_layers(&dataset, number)?,
+        layers: labels_of_layers(&dataset, number, coordinates)?,
     })
 }
 
-fn labels_of_layers(dataset: &Dataset, number: u64) -> Result<BTreeMap<String, ShownLabels>> {
+fn labels_of_layers(
+    dataset: &Dataset,
+    number: u64,
+    coordinates: Coordinates,
+) -> Result<BTreeMap<String, ShownLabels>> {
     let mut shown = BTreeMap::new();
     let (entry, index) = dataset.locate(number)?;
     for (name, layer) in &dataset.manifest.layers {
@@ -150,8 +171,8 @@ fn labels_of_layers(dataset: &Dataset, number: u64) -> Result<BTreeMap<String, S
             RowCheck::PositionAndMoves,
             &mut rows,
         )?;
-        let Row { position, labels, .. } = rows.last();
-        let r#move = view.game().move_text(position, labels.move_code);
+        let labels = rows.last().labels;
+        let r#move = move_of(view.game(), rows.last(), coordinates);
         shown.insert(
             name.clone(),
             ShownLabels { r#move, value: known(labels.value), eval: known(labels.eval) },

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use kifuset_core::{Error, IoContext, Result, decode_text};
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value};
 use toml::Spanned;
 
@@ -15,27 +15,41 @@ use super::values::closest_name;
 /// Pairs of options that exclude each other. Giving one takes the other out of a config file.
 const RIVALS: [[&str; 2]; 3] = [["force", "resume"], ["nodes", "depth"], ["n", "games"]];
 
+/// The text of a TOML file.
+pub(super) struct ConfigFile<'a> {
+    path: &'a Path,
+    text: String,
+}
+
+impl<'a> ConfigFile<'a> {
+    pub fn read(path: &'a Path) -> Result<Self> {
+        let bytes = fs::read(path).cannot("read", path)?;
+        Ok(Self { path, text: decode_text(&bytes).0.replace("\r\n", "\n").replace('\r', "\n") })
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|error| {
+            self.error_at(error.span().map_or(0, |span| span.start), error.message())
+        })
+    }
+
+    pub fn error_at(&self, offset: usize, message: &str) -> Error {
+        let line = self.text.get(..offset).unwrap_or_default().matches('\n').count() + 1;
+        Error::usage(format!("{}:{line}: {message}", self.path.display()))
+    }
+}
+
 impl Config {
     /// Reads a TOML file. An unknown key is an error.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let bytes = fs::read(path).cannot("read", path)?;
-        let text = decode_text(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
-        let error_at = |offset: usize, message: &str| {
-            let line = text.get(..offset).unwrap_or_default().matches('\n').count() + 1;
-            Error::usage(format!("{}:{line}: {message}", path.display()))
-        };
-        let located = |error: toml::de::Error| {
-            error_at(error.span().map_or(0, |span| span.start), error.message())
-        };
-
+        let file = ConfigFile::read(path.as_ref())?;
         let known = Self::default().keys()?;
-        let keys: BTreeMap<Spanned<String>, IgnoredAny> = toml::from_str(&text).map_err(located)?;
+        let keys: BTreeMap<Spanned<String>, IgnoredAny> = file.parse()?;
         for key in keys.keys() {
             check_spelling(key.get_ref(), &known)
-                .map_err(|why| error_at(key.span().start, &why))?;
+                .map_err(|why| file.error_at(key.span().start, &why))?;
         }
-        toml::from_str(&text).map_err(located)
+        file.parse()
     }
 
     /// Every option under its config key.
@@ -82,7 +96,7 @@ impl Config {
 }
 
 /// Refuses a key that is nearly one of `known`. Serde refuses other unknown keys, and lists all.
-fn check_spelling(key: &str, known: &Map<String, Value>) -> Result<(), String> {
+pub(super) fn check_spelling(key: &str, known: &Map<String, Value>) -> Result<(), String> {
     if known.contains_key(&key.replace('_', "-")) {
         return Ok(());
     }

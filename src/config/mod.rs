@@ -4,8 +4,10 @@
 mod keys;
 pub(crate) mod natural;
 mod options;
+mod records;
 mod values;
 
-pub(crate) use options::SAMPLING;
-pub use options::{Config, Dedup, Extra, Quiescent};
+pub use options::{Config, Dedup, Extra, Keep, Quiescent};
+pub(crate) use options::{GAME_FILTERS, SAMPLING};
+pub(crate) use records::{RecordCommand, RecordConfig, WriteOptions, filter_flags};
 pub(crate) use values::{choice, is_quarter_turn, parse_choice, parse_count, parse_size};

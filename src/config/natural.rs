@@ -52,6 +52,15 @@ pub(super) fn shares<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String
     })
 }
 
+/// One name becomes a list of that name.
+pub(super) fn names<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    let parsed = parse_with(from, |value| match value {
+        Value::Array(all) => all.iter().map(text_of).collect(),
+        _ => Ok(vec![text_of(value)?]),
+    });
+    parsed.map(Option::unwrap_or_default)
+}
+
 /// A table becomes a list of `NAME=VALUE`.
 pub(super) fn settings<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
     let setting = |(name, value): (&String, &Value)| match value {

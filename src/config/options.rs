@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use kifuset_core::{
-    AtLimit, Augment, Encoding, Format, GameName, Label, LabelColumn, Method, Storage,
+    AtLimit, Augment, Encoding, Format, GameName, Label, LabelColumn, Method, Outcome, Storage,
     TeacherFormat, View,
 };
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,8 @@ use super::values::{choice, choices, deserialize_augment, parse_count, parse_siz
 
 pub(crate) const SAMPLING: &str = "Sampling";
 const LABELS: &str = "Labels";
-const FILTERS: &str = "Filters";
+pub(crate) const GAME_FILTERS: &str = "Filters on games";
+pub(crate) const POSITION_FILTERS: &str = "Filters on positions";
 const ROWS: &str = "Choosing and ordering rows";
 const ARRAYS: &str = "Arrays";
 const JOB: &str = "Running";
@@ -29,6 +30,17 @@ pub enum Dedup {
     First,
     /// Keep its earliest row, with mean labels, a count, and all its moves as the soft policy
     Merge,
+}
+
+/// Which copy of a repeated game stays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Keep {
+    /// The one that comes first in the inputs
+    First,
+    /// The one that says most: a result, names, ranks, a date, times, evals and comments
+    Richest,
 }
 
 /// How the rows are made quiet, as NNUE trainers want them.
@@ -61,18 +73,30 @@ pub enum Extra {
     Rank,
     /// The move that led to the position
     LastMove,
+    /// In Go: the komi that the side to move receives
+    Komi,
+    /// In Go: the points by which the side to move wins
+    Score,
+    /// In Go: who owns each point at the end
+    Ownership,
 }
 
 impl Extra {
-    /// The label column of an array that comes from the records.
+    /// The label column of an array that cannot be made from the position.
     pub(crate) fn column(self) -> Option<LabelColumn> {
         match self {
-            Self::Flags | Self::Legal | Self::Soft => None,
+            Self::Flags | Self::Legal | Self::Soft | Self::Ownership => None,
             Self::Time => Some(LabelColumn::Time),
             Self::Rating => Some(LabelColumn::Rating),
             Self::Rank => Some(LabelColumn::Rank),
             Self::LastMove => Some(LabelColumn::LastMove),
+            Self::Komi => Some(LabelColumn::Komi),
+            Self::Score => Some(LabelColumn::Score),
         }
+    }
+
+    pub(crate) fn is_for_go(self) -> bool {
+        matches!(self, Self::Komi | Self::Score | Self::Ownership)
     }
 }
 
@@ -233,7 +257,7 @@ pub struct Config {
     #[serde(alias = "at_limit", deserialize_with = "choice")]
     pub at_limit: Option<AtLimit>,
 
-    /// Also write the generated games to DIR/records.usi
+    /// Also write the generated games to DIR/records.usi, or in Go to DIR/records.sgf
     #[arg(long, help_heading = SAMPLING)]
     #[serde(alias = "save_records")]
     pub save_records: bool,
@@ -258,70 +282,115 @@ pub struct Config {
     pub on_board: Option<String>,
 
     /// Games in which both players have at least this rating
-    #[arg(long, value_name = "RATING", help_heading = FILTERS)]
+    #[arg(long, value_name = "RATING", help_heading = GAME_FILTERS)]
     #[serde(alias = "min_rating")]
     pub min_rating: Option<f64>,
 
+    /// Games in which both players have at least this rank, like 5k, 3d, 1p or 初段
+    #[arg(long, value_name = "RANK", help_heading = GAME_FILTERS)]
+    #[serde(alias = "min_rank")]
+    pub min_rank: Option<String>,
+
     /// Games of this many moves; both ends count, and either may be left out
-    #[arg(long, value_name = "A..B", help_heading = FILTERS)]
+    #[arg(long, value_name = "A..B", help_heading = GAME_FILTERS)]
     #[serde(deserialize_with = "natural::range")]
     pub length: Option<String>,
 
     /// Games that ended so, like resignation,mate
-    #[arg(long, value_name = "REASON", help_heading = FILTERS)]
+    #[arg(long, value_name = "REASON", help_heading = GAME_FILTERS)]
     pub ending: Vec<String>,
 
+    /// Games with this result
+    #[arg(long, value_name = "SIDE", help_heading = GAME_FILTERS)]
+    #[serde(deserialize_with = "choice")]
+    pub winner: Option<Outcome>,
+
     /// Games of this player. May be repeated
-    #[arg(long, value_name = "NAME", help_heading = FILTERS)]
+    #[arg(long, value_name = "NAME", help_heading = GAME_FILTERS)]
+    #[serde(deserialize_with = "natural::names")]
     pub player: Vec<String>,
 
+    /// Games of a player whose name contains this text. May be repeated
+    #[arg(long, value_name = "TEXT", help_heading = GAME_FILTERS)]
+    #[serde(alias = "player_contains", deserialize_with = "natural::names")]
+    pub player_contains: Vec<String>,
+
+    /// Games in which this player has Black. May be repeated
+    #[arg(long, value_name = "NAME", help_heading = GAME_FILTERS)]
+    #[serde(deserialize_with = "natural::names")]
+    pub black: Vec<String>,
+
+    /// Games in which this player has White. May be repeated
+    #[arg(long, value_name = "NAME", help_heading = GAME_FILTERS)]
+    #[serde(deserialize_with = "natural::names")]
+    pub white: Vec<String>,
+
     /// Games of these days, like 2020..2023-06-30
-    #[arg(long, value_name = "A..B", help_heading = FILTERS)]
+    #[arg(long, value_name = "A..B", help_heading = GAME_FILTERS)]
     #[serde(deserialize_with = "natural::range")]
     pub date: Option<String>,
 
     /// Even games only
-    #[arg(long, help_heading = FILTERS)]
+    #[arg(long, help_heading = GAME_FILTERS)]
     #[serde(alias = "no_handicap")]
     pub no_handicap: bool,
 
-    /// The first of equal games; symmetric copies count as equal
-    #[arg(long, help_heading = FILTERS)]
+    /// Games of Go with a komi in this range. For sample: the komi to play with (default: 7.5)
+    #[arg(long, value_name = "A..B", allow_hyphen_values = true, help_heading = GAME_FILTERS)]
+    #[serde(deserialize_with = "natural::range")]
+    pub komi: Option<String>,
+
+    /// Games that reach this position, as given or rotated, like 'startpos moves 7g7f'
+    #[arg(long, value_name = "POSITION", help_heading = GAME_FILTERS)]
+    pub reaches: Option<String>,
+
+    /// One of each set of equal games; symmetric copies count as equal
+    #[arg(long, help_heading = GAME_FILTERS)]
     #[serde(alias = "unique_games")]
     pub unique_games: bool,
 
+    /// With --unique-games: the copy that stays (default: first)
+    #[arg(long, value_name = "COPY", help_heading = GAME_FILTERS)]
+    #[serde(deserialize_with = "choice")]
+    pub keep: Option<Keep>,
+
     /// Positions after this many moves
-    #[arg(long, value_name = "A..B", help_heading = FILTERS)]
+    #[arg(long, value_name = "A..B", help_heading = POSITION_FILTERS)]
     #[serde(deserialize_with = "natural::range")]
     pub ply: Option<String>,
 
+    /// Positions in which this player is to move. May be repeated
+    #[arg(long, value_name = "NAME", help_heading = POSITION_FILTERS)]
+    #[serde(alias = "moves_of", deserialize_with = "natural::names")]
+    pub moves_of: Vec<String>,
+
     /// Positions that have an eval
-    #[arg(long, help_heading = FILTERS)]
+    #[arg(long, help_heading = POSITION_FILTERS)]
     #[serde(alias = "has_eval")]
     pub has_eval: bool,
 
     /// Drop positions whose eval is further from 0 than this
-    #[arg(long, value_name = "CENTIPAWNS", help_heading = FILTERS)]
+    #[arg(long, value_name = "CENTIPAWNS", help_heading = POSITION_FILTERS)]
     #[serde(alias = "max_eval")]
     pub max_eval: Option<f64>,
 
     /// Positions in which the winner is to move
-    #[arg(long, help_heading = FILTERS)]
+    #[arg(long, help_heading = POSITION_FILTERS)]
     #[serde(alias = "winner_only")]
     pub winner_only: bool,
 
     /// Positions in which the side to move is not in check
-    #[arg(long, help_heading = FILTERS)]
+    #[arg(long, help_heading = POSITION_FILTERS)]
     #[serde(alias = "no_check")]
     pub no_check: bool,
 
     /// Quiet positions only: drop the others, or play their captures to the end
-    #[arg(long, value_name = "HOW", help_heading = FILTERS)]
+    #[arg(long, value_name = "HOW", help_heading = POSITION_FILTERS)]
     #[serde(deserialize_with = "choice")]
     pub quiescent: Option<Quiescent>,
 
     /// A random share of the positions, like 0.1
-    #[arg(long, value_name = "SHARE", help_heading = FILTERS)]
+    #[arg(long, value_name = "SHARE", help_heading = POSITION_FILTERS)]
     pub fraction: Option<f64>,
 
     /// Shares of train, val and test, by whole games and without leaks, like 90/5/5

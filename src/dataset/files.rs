@@ -4,13 +4,15 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use kifuset_core::{IoContext, Result};
+use kifuset_core::{GameName, IoContext, Result};
 
 pub(crate) const SPLITS: [&str; 3] = ["train", "val", "test"];
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const GAMES: &str = "games.jsonl";
 pub(crate) const REJECTED: &str = "rejected.jsonl";
-pub(crate) const RECORDS: &str = "records.usi";
+pub(crate) const DUPLICATES: &str = "duplicates.jsonl";
+pub(super) const SHOGI_RECORDS: &str = "records.usi";
+const GO_RECORDS: &str = "records.sgf";
 pub(crate) const ENGINE_FAILURES: &str = "engine-failures.jsonl";
 /// The list of the input files that `--append` passes over.
 pub(crate) const INPUTS: &str = "inputs.jsonl";
@@ -42,7 +44,17 @@ pub(super) fn is_shard_path(path: &str) -> bool {
 
 /// Whether a manifest may list this file beside itself.
 pub(super) fn is_side_file(name: &str) -> bool {
-    [GAMES, REJECTED, RECORDS, ENGINE_FAILURES, INPUTS].contains(&name)
+    is_side_file_of_first_release(name) || [INPUTS, DUPLICATES, GO_RECORDS].contains(&name)
+}
+
+/// The first release refuses a manifest whose `files` have any other name.
+pub(super) fn is_side_file_of_first_release(name: &str) -> bool {
+    [GAMES, REJECTED, SHOGI_RECORDS, ENGINE_FAILURES].contains(&name)
+}
+
+/// The file of `--save-records`. `game` and `size` are the values of these flags.
+pub(crate) fn records_file(game: Option<GameName>, size: Option<u8>) -> &'static str {
+    if game == Some(GameName::Go) || size.is_some() { GO_RECORDS } else { SHOGI_RECORDS }
 }
 
 /// Whether `kifuset report` wrote this file.

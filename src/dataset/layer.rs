@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use kifuset_core::{ArrayName, ArraySpec, Error, LabelColumn, Result};
 use serde::{Deserialize, Serialize};
 
-use super::manifest::{ShardEntry, total_rows};
+use super::manifest::{Manifest, ShardEntry, total_rows};
 
 /// The one array of a layer that is a user's column.
 pub(crate) const COLUMN: ArrayName = ArrayName::new("values");
@@ -32,6 +32,9 @@ const BATCH_KEYS: [&str; 19] = [
     "features2",
     "sfen",
 ];
+/// Users' layers had these names before Go's arrays did. So a name is taken only in a dataset that
+/// has its array.
+pub(crate) const GO_ARRAYS: [&str; 3] = ["komi", "score", "ownership"];
 
 pub(crate) type Checksums = BTreeMap<ArrayName, String>;
 
@@ -113,16 +116,21 @@ pub(super) fn is_layer_name(name: &str) -> bool {
 }
 
 /// Refuses a name that a new layer cannot have.
-pub(super) fn check_layer_name(name: &str) -> Result<()> {
+pub(super) fn check_layer_name(name: &str, manifest: &Manifest) -> Result<()> {
     if !is_layer_name(name) {
         return Err(Error::usage(format!(
             "{name:?} cannot name a layer; use up to {MAX_NAME_BYTES} lower-case letters, digits, _ and -"
         )));
     }
     let arrays = label_arrays().chain(LabelColumn::ALL.iter().map(|column| column.array()));
-    if BATCH_KEYS.contains(&name)
-        || arrays.map(|array| array.to_string()).any(|array| array == name)
-    {
+    let array = name.trim_start_matches("has_");
+    let is_taken = if GO_ARRAYS.contains(&array) {
+        manifest.has_array(array)
+    } else {
+        BATCH_KEYS.contains(&name)
+            || arrays.map(|array| array.to_string()).any(|array| array == name)
+    };
+    if is_taken {
         return Err(Error::usage(format!(
             "{name} is the name of an array in batches; choose another"
         )));

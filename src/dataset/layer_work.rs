@@ -42,7 +42,7 @@ pub(crate) struct LayerWork {
 impl LayerWork {
     pub fn lock(dataset: &Dataset, name: &str, fsync: bool) -> Result<Self> {
         if !dataset.manifest.layers.contains_key(name) {
-            check_layer_name(name)?;
+            check_layer_name(name, &dataset.manifest)?;
         }
         let work = WorkDir::at(dataset.folder().join(LAYERS).join(name));
         let path = work.file(LOCK);

@@ -9,7 +9,7 @@ use kifuset_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::files::{INPUTS, MANIFEST, SPLITS, is_shard_path, is_side_file};
+use super::files::{MANIFEST, SPLITS, is_shard_path, is_side_file, is_side_file_of_first_release};
 use super::layer::{Layer, is_layer_name};
 use super::row_encoder::RowEncoder;
 
@@ -231,8 +231,13 @@ impl Manifest {
         self.files.iter().chain(&self.more_files)
     }
 
+    pub fn has_array(&self, name: &str) -> bool {
+        self.arrays.keys().any(|array| array.to_string() == name)
+    }
+
     pub fn list_side_file(&mut self, name: String, checksum: String) {
-        let list = if name == INPUTS { &mut self.more_files } else { &mut self.files };
+        let is_old = is_side_file_of_first_release(&name);
+        let list = if is_old { &mut self.files } else { &mut self.more_files };
         list.insert(name, checksum);
     }
 

@@ -16,6 +16,7 @@ mod opened;
 mod output_check;
 mod output_dir;
 mod own_files;
+mod ownership;
 mod part_writer;
 mod path;
 mod row_encoder;
@@ -34,11 +35,11 @@ pub(crate) use checksum::{ChecksummedWriter, FileCheckpoint, verify_checksum};
 pub(crate) use column::Column;
 pub(crate) use derived::DerivedArrays;
 pub(crate) use files::{
-    ENGINE_FAILURES, GAMES, INPUTS, MANIFEST, PARTIAL_PREFIX, RECORDS, REJECTED, REPORT,
-    REPORT_START, SPLITS, is_report, is_shard, is_unfinished,
+    DUPLICATES, ENGINE_FAILURES, GAMES, INPUTS, MANIFEST, PARTIAL_PREFIX, REJECTED, REPORT,
+    REPORT_START, SPLITS, is_report, is_shard, is_unfinished, records_file,
 };
 pub(crate) use games_file::GameOffsets;
-pub(crate) use layer::{COLUMN, Checksums, Layer, is_label_array};
+pub(crate) use layer::{COLUMN, Checksums, GO_ARRAYS, Layer, is_label_array};
 pub(crate) use layer_work::{LayerWork, unfinished_layers};
 pub(crate) use manifest::{AppendEntry, Manifest, ShardEntry, total_rows};
 pub(crate) use opened::Dataset;

@@ -125,6 +125,7 @@ impl Dataset {
         let mut arrays = vec![ArrayName::POSITION];
         arrays.extend(LabelColumn::ALL.iter().map(|column| column.array()));
         arrays.extend([ArrayName::SOFT_OFFSETS, ArrayName::SOFT_MOVES, ArrayName::SOFT_WEIGHTS]);
+        arrays.extend([ArrayName::OWNERSHIP, ArrayName::HAS_OWNERSHIP]);
         if encoding.shows_history() {
             arrays.push(ArrayName::PLANES);
         }

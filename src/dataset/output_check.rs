@@ -6,8 +6,8 @@ use bytesize::ByteSize;
 use kifuset_core::{Error, IoContext, Result};
 
 use super::files::{
-    ENGINE_FAILURES, GAMES, MANIFEST, RECORDS, REJECTED, SPLITS, is_shard, is_unfinished,
-    list_folder,
+    DUPLICATES, ENGINE_FAILURES, GAMES, MANIFEST, REJECTED, SPLITS, is_shard, is_unfinished,
+    list_folder, records_file,
 };
 use super::manifest::has_manifest;
 use super::own_files::OwnFiles;
@@ -92,7 +92,10 @@ impl OutputCheck {
     ) -> Result<Self> {
         let mut file_names = vec![MANIFEST, GAMES, REJECTED];
         if config.save_records {
-            file_names.push(RECORDS);
+            file_names.push(records_file(config.game, config.size));
+        }
+        if config.unique_games {
+            file_names.push(DUPLICATES);
         }
         if config.engine.is_some() {
             file_names.push(ENGINE_FAILURES);

@@ -8,7 +8,9 @@ use kifuset_core::{
 };
 
 use super::output_check::DiskSpace;
+use super::ownership::{write_flags, write_owners};
 use super::schema::{ArrayOptions, ArraySource, Schema, SchemaArray};
+use crate::config::Extra;
 
 /// Makes every array of one schema. The writer, the loader, `verify` and `show` all use it.
 pub(crate) struct RowEncoder {
@@ -27,7 +29,9 @@ impl RowEncoder {
 
     /// The stride of the rows that it encodes.
     pub fn stride(&self) -> usize {
-        self.game.spec().stride(self.options.encoding)
+        let game = self.game.spec();
+        let has_ownership = self.options.extra.contains(&Extra::Ownership);
+        game.stride(self.options.encoding) + if has_ownership { game.ownership_bytes } else { 0 }
     }
 
     /// Appends one array's bytes for `rows`.
@@ -49,6 +53,8 @@ impl RowEncoder {
                 out.extend(rows.iter().map(flags));
             }
             ArraySource::Legal => self.write_legal_moves(rows, row_bytes, out),
+            ArraySource::Ownership => write_owners(rows, game.spec(), self.options.encoding, out),
+            ArraySource::HasOwnership => write_flags(rows, game.spec(), out),
             ArraySource::SoftOffsets => {
                 let mut end = soft_before as i64;
                 for labels in rows.labels() {

@@ -55,7 +55,7 @@ impl ArrayOptions {
         })
     }
 
-    /// Adds the optional labels and the soft policy that an input has among its `arrays`.
+    /// Adds the optional labels, the ownership and the soft policy that an input has among its `arrays`.
     /// Unless the job `keeps_labels`, those that a labeller replaces are left out.
     pub fn carry_over<'a>(
         &mut self,
@@ -65,6 +65,9 @@ impl ArrayOptions {
         for array in arrays {
             if keeps_labels && *array == ArrayName::SOFT_OFFSETS {
                 self.extra.insert(Extra::Soft);
+            }
+            if *array == ArrayName::OWNERSHIP {
+                self.extra.insert(Extra::Ownership);
             }
             for &column in LabelColumn::ALL {
                 if column.array() == *array && (keeps_labels || !column.is_relabelled()) {
@@ -91,6 +94,8 @@ pub(crate) enum ArraySource {
     Turn,
     Flags,
     Legal,
+    Ownership,
+    HasOwnership,
     SoftOffsets,
     SoftMoves,
     SoftWeights,
@@ -101,7 +106,7 @@ impl ArraySource {
     pub fn is_derived(self) -> bool {
         match self {
             Self::Encoder | Self::Turn | Self::Flags | Self::Legal => true,
-            Self::Label(_) | Self::Position => false,
+            Self::Label(_) | Self::Position | Self::Ownership | Self::HasOwnership => false,
             Self::SoftOffsets | Self::SoftMoves | Self::SoftWeights => false,
         }
     }
@@ -155,6 +160,12 @@ impl Schema {
                 }
                 // These are label columns.
                 Extra::Time | Extra::Rating | Extra::Rank | Extra::LastMove => {}
+                Extra::Komi | Extra::Score => {}
+                Extra::Ownership => {
+                    let owners = ArraySpec { dtype: Dtype::Int8, shape: game.board.to_vec() };
+                    add(ArrayName::OWNERSHIP, owners, ArraySource::Ownership);
+                    add(ArrayName::HAS_OWNERSHIP, scalar(Dtype::Bool), ArraySource::HasOwnership);
+                }
                 Extra::Soft => {
                     add(ArrayName::SOFT_OFFSETS, scalar(Dtype::Int64), ArraySource::SoftOffsets);
                     add(ArrayName::SOFT_MOVES, scalar(Dtype::Uint16), ArraySource::SoftMoves);

@@ -10,6 +10,7 @@ use kifuset_core::{
 use super::column::Column;
 use super::manifest::ShardEntry;
 use super::opened::Dataset;
+use super::ownership::StoredOwnership;
 
 /// How much of a stored row is checked against the rules of its game.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +35,7 @@ pub(crate) struct ShardReader {
     labels: [Option<Column>; LabelColumn::ALL.len()],
     soft: Option<SoftColumns>,
     history: Option<HistoryPlanes>,
+    ownership: Option<Box<StoredOwnership>>,
 }
 
 struct SoftColumns {
@@ -50,6 +52,8 @@ struct HistoryPlanes {
     encoding: Encoding,
     form: PlaneForm,
     row_bytes: usize,
+    /// The stride of rows that have room for those boards.
+    full_stride: usize,
 }
 
 impl ShardReader {
@@ -91,11 +95,13 @@ impl ShardReader {
             _ => None,
         };
         let history = take(ArrayName::PLANES).zip(manifest.storage.plane_form());
+        let ownership = take(ArrayName::OWNERSHIP).zip(take(ArrayName::HAS_OWNERSHIP));
+        let spec = dataset.game().spec();
         Ok(Self {
             folder: dataset.folder().join(&shard.path),
             first_row,
             game: dataset.game(),
-            position_bytes: dataset.game().spec().position_bytes,
+            position_bytes: spec.position_bytes,
             position: take(ArrayName::POSITION)
                 .ok_or_else(|| Error::data("no positions were read"))?,
             labels: std::array::from_fn(|column| take(LabelColumn::ALL[column].array())),
@@ -105,11 +111,15 @@ impl ShardReader {
                 encoding: manifest.encoding,
                 form,
                 row_bytes: manifest.arrays[&ArrayName::PLANES].row_bytes(),
+                full_stride: spec.full_stride(),
+            }),
+            ownership: ownership.map(|(owners, flags)| {
+                Box::new(StoredOwnership { owners, flags, game: spec, encoding: manifest.encoding })
             }),
         })
     }
 
-    /// Appends a row, with its history if the stride of `out` has room for that.
+    /// Appends a row, with its history and its ownership if the stride of `out` has room for them.
     #[inline]
     pub fn read_row(&self, row: usize, check: RowCheck, out: &mut Rows) -> Result<()> {
         self.try_read_row(row, check, out).map_err(|why| self.damaged(row, &why))
@@ -126,11 +136,14 @@ impl ShardReader {
             return Err(why);
         }
         if let Some(history) = &self.history
-            && out.stride() > self.position_bytes
+            && out.stride() >= history.full_stride
         {
             let bytes = &history.planes[row * history.row_bytes..][..history.row_bytes];
             let planes = StoredPlanes { encoding: history.encoding, form: history.form, bytes };
             self.game.restore_history(out.position_mut(index), planes);
+        }
+        if let Some(ownership) = &self.ownership {
+            ownership.read(row, out.position_mut(index));
         }
         Ok(())
     }
@@ -173,7 +186,14 @@ impl ShardReader {
     fn columns(&self) -> impl Iterator<Item = &Column> {
         let soft = self.soft.iter().flat_map(|soft| [&soft.offsets, &soft.moves, &soft.weights]);
         let history = self.history.iter().map(|history| &history.planes);
-        self.labels.iter().flatten().chain([&self.position]).chain(soft).chain(history)
+        let ownership = self.ownership.iter().flat_map(|stored| [&stored.owners, &stored.flags]);
+        self.labels
+            .iter()
+            .flatten()
+            .chain([&self.position])
+            .chain(soft)
+            .chain(history)
+            .chain(ownership)
     }
 
     pub fn damaged(&self, row: usize, why: &str) -> Error {

@@ -19,6 +19,10 @@ pub(crate) struct SplitRatios {
 }
 
 impl SplitRatios {
+    /// The warning of a command that has split such positions.
+    pub const LOOSE_POSITIONS: &str = "positions that name no game, as in HCPE and PSV, were split \
+        one by one, so their neighbours can leak between the splits";
+
     /// Parses two or three numbers. Only their ratios count.
     pub fn parse(text: &str) -> Result<Self> {
         let number =

@@ -10,11 +10,13 @@ pub(crate) struct StoredGame {
     pub game: u64,
     pub players: Sides<Option<String>>,
     pub ratings: Sides<Option<f64>>,
+    pub ranks: Sides<Option<i8>>,
     pub result: Option<Outcome>,
     pub reason: Option<Reason>,
     pub moves: usize,
     pub date: Option<String>,
     pub handicap: bool,
+    pub komi: Option<f64>,
     pub hash: Option<String>,
 }
 
@@ -30,11 +32,13 @@ impl StoredGame {
         GameInfo {
             players: Sides { black: black.as_deref(), white: white.as_deref() },
             ratings: self.ratings,
+            ranks: self.ranks,
             result: self.result,
             reason: self.reason,
             moves: self.moves,
             date: self.date.as_deref(),
             handicap: self.handicap,
+            komi: self.komi,
             ..GameInfo::default()
         }
     }

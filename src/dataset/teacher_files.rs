@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use kifuset_core::{Error, IoContext, Result, TeacherFormat};
 use twox_hash::XxHash3_64;
 
-use super::files::{ENGINE_FAILURES, PARTIAL_PREFIX, RECORDS, REJECTED, SPLITS, sync_folder};
+use super::files::{
+    DUPLICATES, ENGINE_FAILURES, PARTIAL_PREFIX, REJECTED, SHOGI_RECORDS, SPLITS, sync_folder,
+};
 use super::own_files::require_replaceable;
 use super::part_writer::PartLayout;
 use super::split::SplitRatios;
@@ -39,7 +41,8 @@ impl TeacherFiles {
         let side_files = [
             Some(REJECTED),
             config.engine.as_ref().map(|_| ENGINE_FAILURES),
-            config.save_records.then_some(RECORDS),
+            config.save_records.then_some(SHOGI_RECORDS),
+            config.unique_games.then_some(DUPLICATES),
         ];
         Some(Self {
             splits: ratios.map_or(vec![SPLITS[0]], |ratios| ratios.splits().collect()),
@@ -165,7 +168,7 @@ impl TeacherFiles {
 
     /// The side files that exist, although this job has written only the files called `names`.
     pub fn leftovers(&self, names: &[String]) -> Vec<PathBuf> {
-        let side_files = [REJECTED, ENGINE_FAILURES, RECORDS].map(String::from);
+        let side_files = [REJECTED, DUPLICATES, ENGINE_FAILURES, SHOGI_RECORDS].map(String::from);
         let others = side_files.iter().filter(|name| !names.contains(name));
         others.map(|name| self.path_of(name)).filter(|path| path.exists()).collect()
     }

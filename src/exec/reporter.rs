@@ -215,10 +215,18 @@ impl<'a> Reporter<'a> {
             removed.map(|(why, count)| format!("{count} by {why}")).collect();
         let skipped: Vec<String> =
             skipped.iter().map(|(why, count)| format!("{count} {why}")).collect();
+        let removed_games = self.summary.list_removed_games().filter(|_| *games == 0);
         Error::data(if !skipped.is_empty() {
             format!("the format can hold none of the rows: {}", skipped.join(", "))
         } else if !removed.is_empty() {
-            format!("no position is left: removed {}", removed.join(", "))
+            let games = removed_games.map(|list| format!("; games removed: {list}"));
+            format!(
+                "no position is left: removed {}{}",
+                removed.join(", "),
+                games.unwrap_or_default()
+            )
+        } else if let Some(list) = removed_games {
+            format!("no game is left; games removed: {list}")
         } else if *games > 0 {
             "no usable game: none of the records has a move".into()
         } else if rejected > 0 {

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use kifuset_core::text::count_lines;
 use kifuset_core::{
-    ArrayName, ErrorKind, Format, IoContext, RejectKind, Result, Rows, TextEncoding, utf16_encoding,
+    ArrayName, Error, ErrorKind, Format, IoContext, RejectKind, Result, Rows, TextEncoding,
+    utf16_encoding,
 };
 
 use super::archive::{Container, Content, MAGIC_LENGTH};
@@ -20,6 +21,7 @@ use super::formats;
 use super::large_file::{LargeFile, READ_BYTES, read_more};
 use super::ledger::Ledger;
 use super::limit::DecompressionLimit;
+use super::member::WantedMember;
 use super::reject::Reject;
 use super::saved::SavedRecord;
 use super::stored::{StoredGames, StoredRows};
@@ -55,6 +57,8 @@ pub(super) struct Batcher<'a> {
     limit: Rc<DecompressionLimit>,
     /// Whether the file that is open is an archive or a large file of records.
     holds_games: bool,
+    /// Set while only a part of an archive is read.
+    member: Option<WantedMember>,
     /// Only for a job that writes a dataset.
     pub ledger: Option<&'a mut Ledger>,
 }
@@ -75,6 +79,7 @@ impl<'a> Batcher<'a> {
             bytes_read: 0,
             limit: Rc::default(),
             holds_games: false,
+            member: None,
             ledger: None,
         }
     }
@@ -130,6 +135,25 @@ impl<'a> Batcher<'a> {
         }
         if let Err(error) = self.read_file(&path, &name) {
             self.add_reject(Reject::unreadable(&name.text, &error));
+        }
+    }
+
+    /// Reads one file or folder of an archive. The ledger is not told, because it knows whole files.
+    pub fn add_member(&mut self, archive: &Path, member: &Path) -> Result<()> {
+        let name = FileName::named_by_user(archive);
+        self.member = Some(WantedMember::new(&name, member));
+        let read = self.read_file(archive, &name);
+        let wanted = self.member.take();
+        read.cannot("read", archive)?;
+        // An archive that is damaged has left its reject, which must be reported first.
+        self.send_batch();
+        match wanted {
+            Some(wanted) if !wanted.was_found && !self.has_stopped() => Err(Error::data(format!(
+                "{} has no member {}",
+                archive.display(),
+                member.display()
+            ))),
+            _ => Ok(()),
         }
     }
 
@@ -208,7 +232,7 @@ impl<'a> Batcher<'a> {
 
     fn rows_per_batch(&self, dataset: &Dataset) -> usize {
         let manifest = &dataset.manifest;
-        let mut row_bytes = Rows::row_bytes(dataset.game().spec().stride(manifest.encoding));
+        let mut row_bytes = Rows::row_bytes(dataset.encoder.stride());
         if manifest.arrays.contains_key(&ArrayName::SOFT_OFFSETS) {
             row_bytes += SOFT_POLICY_BYTES;
         }
@@ -253,6 +277,9 @@ impl<'a> Batcher<'a> {
         if let Some(container) = Container::sniff(&head) {
             return self.read_archive(name, container, &mut head.chain(source), file, depth);
         }
+        if self.member.as_ref().is_some_and(|wanted| !wanted.contains(name)) {
+            return Ok(());
+        }
         has_ended = has_ended || read_more(source, &mut head, BATCH_BYTES)?;
         let by_name = self.format.or_else(|| formats::of_content_named(&name.text));
         let format = by_name.or_else(|| formats::sniff(&head));
@@ -290,7 +317,10 @@ impl<'a> Batcher<'a> {
         self.holds_games = true;
         let limit = self.limit.clone();
         container.unpack(source, file, &limit, &mut |member, content| {
-            let name = member.map_or_else(|| name.clone(), |member| name.member(member));
+            let mut name = member.map_or_else(|| name.clone(), |member| name.member(member));
+            if self.member.as_mut().is_some_and(|wanted| !wanted.admits(&mut name)) {
+                return Ok(true);
+            }
             match content {
                 Content::Readable(content) => self.read(&name, content, None, depth + 1)?,
                 Content::Encrypted => self.add_reject(name.reject(

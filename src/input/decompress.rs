@@ -9,7 +9,7 @@ use liblzma::stream::Stream;
 pub(super) const MAX_DICTIONARY_KIB: u32 = 512 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Compression {
+pub(crate) enum Compression {
     Gzip,
     Bzip2,
     Xz,
@@ -17,6 +17,16 @@ pub(super) enum Compression {
 }
 
 impl Compression {
+    pub fn of_extension(extension: &str) -> Option<Self> {
+        match extension {
+            "gz" => Some(Self::Gzip),
+            "bz2" => Some(Self::Bzip2),
+            "xz" => Some(Self::Xz),
+            "zst" => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
     pub fn sniff(head: &[u8]) -> Option<Self> {
         match head {
             [0x1f, 0x8b, 8, 0..0x20, ..] => Some(Self::Gzip),

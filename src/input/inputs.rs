@@ -13,6 +13,7 @@ use super::file::FileName;
 use super::formats;
 use super::ledger::Ledger;
 use super::listing::{self, Listing};
+use super::member::archive_and_member;
 use super::saved::Feed;
 use super::stats::InputStats;
 use super::walk::{Found, reject_of, resolve, walk};
@@ -20,9 +21,17 @@ use crate::dataset::{Dataset, REPORT, folder_and_split, is_dataset};
 
 const STDIN_NAME: &str = "<stdin>";
 
+struct Input {
+    /// The file or the folder on disk.
+    path: PathBuf,
+    /// Only if the path is that of a dataset.
+    dataset: Option<Arc<Dataset>>,
+    /// The one file or folder that is read of an archive.
+    member: Option<PathBuf>,
+}
+
 pub(crate) struct Inputs {
-    /// Each path comes with its dataset, if it is one.
-    paths: Vec<(PathBuf, Option<Arc<Dataset>>)>,
+    paths: Vec<Input>,
     /// The value of `--from`.
     format: Option<Format>,
     /// The files or folders that the command writes. They may lie inside an input folder, and are not read.
@@ -56,15 +65,22 @@ impl Inputs {
         let mut paths = Vec::new();
         for given_path in given {
             let (path, named_split) = folder_and_split(given_path);
+            let (path, member) = archive_and_member(path);
             let is_folder = !is_stdin(path) && fs::metadata(path).cannot("read", path)?.is_dir();
             let mut dataset = None;
             if named_split.is_some() || (is_folder && is_dataset(path)) {
                 dataset = Some(Arc::new(Dataset::open(given_path)?.with_split(split)?));
             }
-            paths.push((path.to_owned(), dataset));
+            paths.push(Input {
+                path: path.to_owned(),
+                dataset,
+                member: member.map(Path::to_owned),
+            });
         }
-        if split.is_some() && paths.iter().all(|(_, dataset)| dataset.is_none()) {
-            return Err(Error::usage("--split picks a split of a dataset, and no input is one"));
+        if split.is_some() && paths.iter().all(|input| input.dataset.is_none()) {
+            return Err(Error::usage(
+                "--split NAME picks a split of a dataset, and no input is one; shares look like 90/10",
+            ));
         }
         Ok(Self {
             paths,
@@ -81,7 +97,7 @@ impl Inputs {
     /// Reads the moves and evals of the layer `name` in each dataset. Without a name, nothing changes.
     pub fn with_labels(mut self, name: Option<&str>) -> Result<Self> {
         let Some(name) = name else { return Ok(self) };
-        for (path, dataset) in &mut self.paths {
+        for Input { path, dataset, .. } in &mut self.paths {
             let Some(dataset) = dataset else {
                 let path = path.display();
                 return Err(Error::usage(format!(
@@ -111,7 +127,7 @@ impl Inputs {
     pub fn real_paths(&self) -> &[PathBuf] {
         self.real_paths.get_or_init(|| {
             let mut real_paths = Vec::new();
-            for (path, _) in &self.paths {
+            for Input { path, .. } in &self.paths {
                 if is_stdin(path) {
                     // On Linux this leads to the file from which the shell redirects.
                     real_paths.push(resolve(Path::new("/dev/stdin")));
@@ -147,12 +163,12 @@ impl Inputs {
     }
 
     pub fn has_stdin(&self) -> bool {
-        self.paths.iter().any(|(path, _)| is_stdin(path))
+        self.paths.iter().any(|input| is_stdin(&input.path))
     }
 
     /// The inputs that are datasets.
     pub fn datasets(&self) -> impl Iterator<Item = &Dataset> {
-        self.paths.iter().filter_map(|(_, dataset)| dataset.as_deref())
+        self.paths.iter().filter_map(|input| input.dataset.as_deref())
     }
 
     /// `None` if an input is a pipe.
@@ -160,7 +176,7 @@ impl Inputs {
         let mut stats = InputStats::default();
         let mut listings = Vec::new();
         let mut room = if self.listings.get().is_none() { listing::MAX_BYTES } else { 0 };
-        for (path, dataset) in &self.paths {
+        for Input { path, dataset, .. } in &self.paths {
             if is_stdin(path)
                 || fs::metadata(path).is_ok_and(|found| !found.is_dir() && !found.is_file())
             {
@@ -214,7 +230,7 @@ impl Inputs {
     ) -> Result<()> {
         let mut batcher = Batcher::new(self.format, self.copies, take);
         batcher.ledger = ledger;
-        for (index, (path, dataset)) in self.paths.iter().enumerate() {
+        for (index, Input { path, dataset, member }) in self.paths.iter().enumerate() {
             if let Some(feed) = self.feed.as_ref().filter(|_| is_stdin(path)) {
                 feed.read_into(self.format, &mut batcher)?;
             } else if is_stdin(path) {
@@ -222,6 +238,8 @@ impl Inputs {
                 batcher.add_stream(&name, None, &mut io::stdin().lock());
             } else if let Some(dataset) = dataset {
                 batcher.add_dataset(dataset)?;
+            } else if let Some(member) = member {
+                batcher.add_member(path, member)?;
             } else if path.is_dir() {
                 match self.listings.get().and_then(|listings| listings[index].as_ref()) {
                     Some(listing) => read_listed(path, listing, &mut batcher),

@@ -1,8 +1,8 @@
 //! [`Board`]: a game of any kind that is played one move at a time.
 
 use kifuset_core::{
-    Augment, BadRow, Color, Error, Game, GameId, GameName, Labels, LiveGame, MoveName, Outcome,
-    Reason, Result, Rows, UNKNOWN_PLY, USUAL_KOMI, View, count_occurrences, extend_line,
+    Augment, BadRow, Color, Coordinates, Error, Game, GameId, GameName, Labels, LiveGame, MoveName,
+    Outcome, Reason, Result, Rows, UNKNOWN_PLY, USUAL_KOMI, View, count_occurrences, extend_line,
 };
 
 use crate::games;
@@ -19,6 +19,8 @@ pub struct Board {
     komi: f64,
     /// Whether the start is a row of Go whose earlier boards were not stored.
     pub(super) lacks_history: bool,
+    /// Those in which the board names the points of Go.
+    pub coordinates: Coordinates,
 }
 
 /// What [`Board::restore`] needs besides the game.
@@ -56,7 +58,13 @@ impl Board {
     }
 
     pub(super) fn of_line(game: &'static dyn Game, line: Rows, komi: Option<f64>) -> Self {
-        Self { game, line, komi: komi.unwrap_or(USUAL_KOMI), lacks_history: false }
+        Self {
+            game,
+            line,
+            komi: komi.unwrap_or(USUAL_KOMI),
+            lacks_history: false,
+            coordinates: Coordinates::Sgf,
+        }
     }
 
     /// The position of a dataset's row.
@@ -65,9 +73,13 @@ impl Board {
         let row = rows.last();
         let game = reader.encoder().game;
         let mut line = empty_line(game);
-        line.push(row.position, Labels { ply: row.labels.ply, ..Labels::UNKNOWN }, &[]);
-        let lacks_history = rows.stride() < line.stride();
-        Self { lacks_history, ..Self::of_line(game, line, None) }.checked()
+        let length = game.spec().ownership_at(rows.stride()).unwrap_or(rows.stride());
+        line.push(&row.position[..length], Labels { ply: row.labels.ply, ..Labels::UNKNOWN }, &[]);
+        let lacks_history = !game.spec().has_history(rows.stride());
+        // The label is what the side to move receives, and a board has what White receives.
+        let sign = if game.turn(row.position) == Color::White { 1.0 } else { -1.0 };
+        let komi = Some(sign * f64::from(row.labels.komi)).filter(|komi| !komi.is_nan());
+        Self { lacks_history, ..Self::of_line(game, line, komi) }.checked()
     }
 
     /// All that the board holds.
@@ -94,7 +106,7 @@ impl Board {
         for (&code, position) in moves.iter().zip(later.chunks(start.len())) {
             extend_line(&mut line, code, position);
         }
-        Self { game, line, komi, lacks_history }.checked()
+        Self { lacks_history, ..Self::of_line(game, line, Some(komi)) }.checked()
     }
 
     fn checked(self) -> Result<Self> {
@@ -186,7 +198,7 @@ impl Board {
 
     /// The name of the move with this code.
     pub fn move_name(&self, code: u16) -> MoveName {
-        self.game.referee().move_name(code)
+        self.game.referee().move_name_in(code, self.coordinates)
     }
 
     /// Plays a move. An illegal move changes nothing, and the error names the rule that it breaks.
@@ -197,13 +209,13 @@ impl Board {
         played.map_err(|why| Error::usage(format!("{name} is illegal: {why}")))
     }
 
-    /// The usual name of a legal move. The error is that of [`Board::push`].
-    pub fn check_move(&self, name: &str) -> Result<MoveName> {
+    /// The code of a legal move. The error is that of [`Board::push`].
+    pub fn check_move(&self, name: &str) -> Result<u16> {
         let mut line = empty_line(self.game);
         line.push(self.position(), Labels::UNKNOWN, &[]);
         let mut trial = Self { line, ..*self };
         trial.push(name)?;
-        Ok(trial.pop().unwrap_or_default())
+        Ok(trial.line.labels()[0].move_code)
     }
 
     /// Takes back the last move. `None` at the board's start.
@@ -272,7 +284,7 @@ impl Board {
 
     /// The board as lines of text.
     pub fn diagram(&self) -> String {
-        self.game.diagram(self.position())
+        self.game.diagram(self.position(), self.coordinates)
     }
 
     /// The board as an image. It marks the move `marked`, or else the last move.

@@ -33,7 +33,7 @@ impl Board {
     pub fn policy_label(&self, encoder: &PositionEncoder, name: &str) -> Result<i16> {
         let wanted = self.check_move(name)?;
         let moves = encoder.labelled_moves(self.position_for(encoder)?);
-        let found = moves.into_iter().find(|(label, name)| *name == wanted && *label >= 0);
+        let found = moves.into_iter().find(|&(label, code)| code == wanted && label >= 0);
         found.map(|(label, _)| label).ok_or_else(|| Error::usage(format!("{name} has no label")))
     }
 
@@ -41,7 +41,7 @@ impl Board {
     pub fn decode_move(&self, encoder: &PositionEncoder, label: i64) -> Result<MoveName> {
         let moves = encoder.labelled_moves(self.position_for(encoder)?);
         let found = moves.into_iter().find(|&(known, _)| i64::from(known) == label);
-        found.map(|(_, name)| name).ok_or_else(|| {
+        found.map(|(_, code)| self.move_name(code)).ok_or_else(|| {
             Error::data(format!("label {label} names no legal move in {:?}", self.sfen()))
         })
     }

@@ -79,7 +79,7 @@ impl BatchEncoder {
         let mut arrays = Vec::new();
         if self.options.for_training {
             arrays.extend(self.training_labels(rows));
-            arrays.extend(self.player_labels(rows));
+            arrays.extend(self.optional_labels(rows));
         }
         for array in &schema.arrays {
             let is_left_out = self.options.for_training && is_left_out_of_training(array);
@@ -173,7 +173,7 @@ impl BatchEncoder {
     }
 
     /// The same for the optional labels that have NaN, or a type that PyTorch cannot use.
-    fn player_labels(&self, rows: RowsView) -> Vec<NamedArray> {
+    fn optional_labels(&self, rows: RowsView) -> Vec<NamedArray> {
         let has = |column: LabelColumn| self.encoder.schema.has(&column.array());
         let labels = || rows.labels().iter();
         let mut arrays = Vec::new();
@@ -183,6 +183,12 @@ impl BatchEncoder {
         if has(LabelColumn::Rating) {
             let pairs = with_mask("rating", labels().flat_map(|row| row.rating));
             arrays.extend(pairs.map(|array| NamedArray { shape: vec![rows.len(), 2], ..array }));
+        }
+        if has(LabelColumn::Komi) {
+            arrays.extend(with_mask("komi", labels().map(|row| row.komi)));
+        }
+        if has(LabelColumn::Score) {
+            arrays.extend(with_mask("score", labels().map(|row| row.score)));
         }
         if has(LabelColumn::LastMove) {
             arrays.push(NamedArray::from_items(
@@ -219,12 +225,24 @@ fn with_mask(name: &str, numbers: impl Iterator<Item = f32> + Clone) -> [NamedAr
 
 /// Training gets these arrays in another form, or has no use for them.
 fn is_left_out_of_training(array: &SchemaArray) -> bool {
-    use LabelColumn::{Eval, LastMove, Move, Ply, Rating, Swappable, Symmetry, Time, Value};
+    use LabelColumn::{
+        Eval, Komi, LastMove, Move, Ply, Rating, Score, Swappable, Symmetry, Time, Value,
+    };
     array.name == ArrayName::POLICY
         || matches!(
             array.source,
             ArraySource::Label(
-                Value | Eval | Ply | Symmetry | Move | Swappable | Time | Rating | LastMove
+                Value
+                    | Eval
+                    | Ply
+                    | Symmetry
+                    | Move
+                    | Swappable
+                    | Time
+                    | Rating
+                    | LastMove
+                    | Komi
+                    | Score
             ) | ArraySource::Position
                 | ArraySource::SoftMoves
         )

@@ -79,10 +79,13 @@ impl SplitReader {
         let options = &self.encoder().options;
         let is_same_encoding =
             manifest.encoding == options.encoding && manifest.view == options.view;
-        let has_policy_labels = matches!(array.source, ArraySource::Encoder | ArraySource::Legal);
+        let follows_encoding = matches!(
+            array.source,
+            ArraySource::Encoder | ArraySource::Legal | ArraySource::Ownership
+        );
         listed.dataset.teacher_file.is_none()
             && manifest.arrays.contains_key(&array.name)
-            && (is_same_encoding || !has_policy_labels)
+            && (is_same_encoding || !follows_encoding)
     }
 
     fn read_stored(&self, array: &SchemaArray, shard: &Shard, out: &mut [u8]) -> Result<()> {
@@ -134,7 +137,8 @@ impl SplitReader {
                     columns.extend(text_column("last_move", names));
                 }
                 source
-                    if array.spec.shape.is_empty() || matches!(source, ArraySource::Label(_)) =>
+                    if array.spec.shape.is_empty()
+                        || matches!(source, ArraySource::Label(_) | ArraySource::Ownership) =>
                 {
                     columns.push(self.batches.as_stored(array, rows))
                 }

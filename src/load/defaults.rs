@@ -4,7 +4,7 @@ use kifuset_core::{Encoding, Error, LabelColumn, Result, name_of};
 
 use super::options::{LoadExtra, LoadOptions};
 use crate::config::Extra;
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, GO_ARRAYS};
 
 /// Fills in the encoding, the view and the extra arrays from the manifests.
 pub(super) fn with_defaults_of(
@@ -46,14 +46,28 @@ pub(super) fn with_defaults_of(
         options.view = encoded().find(has_encoding).map(|dataset| dataset.manifest.view);
     }
 
-    options.extra.get_or_insert_with(|| {
+    let extra = options.extra.get_or_insert_with(|| {
         let stored = datasets.iter().flat_map(|dataset| &dataset.encoder.options.extra);
         stored.filter_map(LoadExtra::of).collect()
     });
-    for column in options.extra.iter().flatten().filter_map(LoadExtra::column) {
-        let array = column.array();
-        if datasets.iter().all(|dataset| !dataset.manifest.arrays.contains_key(&array)) {
-            let flag = array.to_string().replace('_', "-");
+    // A layer may have the name of one of Go's arrays.
+    let names_go_array = |extra: &LoadExtra| {
+        matches!(extra, LoadExtra::Layer(name)
+            if GO_ARRAYS.contains(&&**name) && !datasets[0].manifest.layers.contains_key(name))
+    };
+    let mut required: Vec<String> = extra
+        .iter()
+        .filter_map(LoadExtra::column)
+        .map(|column| column.array().to_string())
+        .collect();
+    for named in extra.extract_if(.., names_go_array) {
+        if let LoadExtra::Layer(name) = named {
+            required.push(name);
+        }
+    }
+    for array in required {
+        if !datasets.iter().any(|dataset| dataset.manifest.has_array(&array)) {
+            let flag = array.replace('_', "-");
             return Err(Error::usage(format!(
                 "{array} comes from the records; write the dataset with --extra {flag}"
             )));
@@ -90,6 +104,7 @@ impl LoadExtra {
             Extra::Legal => Some(Self::Legal),
             Extra::Soft => Some(Self::Soft),
             Extra::Time | Extra::Rating | Extra::Rank | Extra::LastMove => None,
+            Extra::Komi | Extra::Score | Extra::Ownership => None,
         }
     }
 

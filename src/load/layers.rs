@@ -12,7 +12,7 @@ use super::shards::{ListedDataset, ReadAround, Shard};
 use crate::dataset::{COLUMN, Column, Dataset, is_label_array};
 
 /// The values of `extra=` that name no layer, for messages.
-const OTHER_EXTRAS: &str = "flags, legal, soft, index, source, symmetry, turn, position, move, time, rating, rank, last-move";
+const OTHER_EXTRAS: &str = "flags, legal, soft, index, source, symmetry, turn, position, move, time, rating, rank, last-move, komi, score, ownership";
 
 pub(super) struct LayerReader {
     name: String,

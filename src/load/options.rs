@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use kifuset_core::{Augment, Encoding, Error, GameName, Result, Storage, View};
+use kifuset_core::{Augment, Coordinates, Encoding, Error, GameName, Result, Storage, View};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -64,6 +64,9 @@ pub(super) struct LoadOptions {
     #[serde(deserialize_with = "choice")]
     pub game: Option<GameName>,
     pub size: Option<u8>,
+    /// Those of the moves that `legal_moves` names.
+    #[serde(deserialize_with = "choice")]
+    pub coordinates: Option<Coordinates>,
     pub split: Option<String>,
     /// The split of a dataset whose path names none, if `split` is not given.
     pub default_split: Option<String>,

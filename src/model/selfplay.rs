@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use kifuset_core::{
     Draw, Draws, Error, Game, Labels, LiveGame, PlayedGame, Random, Result, Rows, SamplerOptions,
-    SelfplayGame, SelfplayRules, USUAL_KOMI, random_stream,
+    SelfplayGame, SelfplayRules, random_stream,
 };
 
 use super::Model;
@@ -33,6 +33,7 @@ pub(crate) struct ModelSelfplay {
     rules: SelfplayRules,
     simulations: u32,
     temperature: f64,
+    komi: f64,
     finished_games: AtomicU64,
     is_cancelled: AtomicBool,
 }
@@ -57,6 +58,7 @@ impl ModelSelfplay {
             rules: SelfplayRules::new(sampler, start, game.spec().squares()),
             simulations: options.simulations.unwrap_or_default(),
             temperature: sampler.selfplay.temperature(),
+            komi: sampler.komi(),
             evaluator: Evaluator::new(model, game, options)?,
             finished_games: AtomicU64::new(0),
             is_cancelled: AtomicBool::new(false),
@@ -150,7 +152,7 @@ impl ModelSelfplay {
 
     fn open_table(&self, seed: u64, number: u64, stride: usize) -> Result<Table> {
         let mut random = random_stream(seed, number);
-        let game_at = |start: &[u8]| self.evaluator.game.referee().game_at(start, USUAL_KOMI);
+        let game_at = |start: &[u8]| self.evaluator.game.referee().game_at(start, self.komi);
         let mut played = self.rules.open(number, stride, &mut random, game_at)?;
         let mut search = Search::default();
         search.begin(&mut *played.game, self.simulations, self.temperature, &mut random);

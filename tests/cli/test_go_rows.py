@@ -83,7 +83,7 @@ def test_a_dataset_has_one_size_and_true_labels(kifuset, tmp_path):
     (summary,) = kifuset.json(*job, "-o", "data")
     assert summary["rejected"] == {"other-size": 2, "bad-position": 1}
     assert [fault["line"] for fault in lines(tmp_path / "data/rejected.jsonl")] == [2, 3, 4]
-    assert np.array_equal(load(tmp_path / "data")["value"], [np.nan, 1, 0, 0, 0], equal_nan=True)
+    assert np.array_equal(load(tmp_path / "data")["value"], [np.nan, 1, 0], equal_nan=True)
     first = lines(tmp_path / "data/games.jsonl")[0]
     assert (first["komi"], first["players"]["black"], first["reason"]) == (7.5, "Ann", "time")
     kifuset(*job, "-o", "all", "--all-results")

@@ -151,6 +151,10 @@ def test_a_killed_job_leaves_whole_shards_no_manifest_and_a_folder_to_force(kifu
 def test_every_recipe_runs(kifuset, config):
     (kifuset.folder / "datasets").mkdir()
     (kifuset.folder / "datasets/games").symlink_to(GAMES)
+    if "\ncommand = " in config.read_text():
+        kifuset("run", config, "-o", "out")
+        assert len(kifuset.games("out")) >= 4
+        return
     kifuset("run", config, "-n", 40, "-o", "out")
     assert manifest(kifuset.folder / "out")["config"]["n"] == 40
 

@@ -176,3 +176,21 @@ print(kifuset.__file__, kifuset.open("out").board(0).game, kifuset.report("out")
     assert printed == f"{tmp_path}/kifuset/__init__.py gorogoro 18\n"
     assert (tmp_path / "kifuset/py.typed").exists()
     assert (tmp_path / "kifuset/_native.pyi").exists()
+
+
+def test_the_filters_and_the_configs_of_the_commands_on_records(kifuset, tmp_path):
+    filters = {"winner": "black", "length": (20, None), "player_contains": "search"}
+    chosen = [game for game in package.read(GAMES) if game.winner == "black"]
+    assert 0 < len(chosen) < 5
+    assert package.convert(GAMES, to="usi", **filters) == package.convert(chosen, "-", to="usi")
+    assert len(package.search(GAMES, "startpos moves", **filters)) == len(chosen)
+    assert package.check(GAMES, **filters).summary["removed_games"] == {"winner": 5 - len(chosen)}
+    summary = package.augment(GAMES, tmp_path / "a", split=(1, 0), originals=True, **filters)
+    assert (summary["files"], summary["splits"]) == (2 * len(chosen), {"train": len(chosen)})
+    keys = {"command": "augment", "inputs": GAMES, "split": "1/0", "originals": True} | filters
+    package.run(keys, output=tmp_path / "b")
+    assert files(tmp_path / "a") == files(tmp_path / "b")
+    package.run(ROOT / "configs/convert.toml", inputs=GAMES, output=tmp_path / "c.zip")
+    assert len(list(package.read(tmp_path / "c.zip"))) == 5
+    with pytest.raises(ValueError, match="chooses positions"):
+        package.convert(GAMES, to="usi", ply=3)

@@ -181,7 +181,7 @@ def test_with_label_model_the_built_in_search_still_plays(tmp_path):
         ({"label": "search"}, "--label cannot be another"),
         ({"label": "model", "simulations": 3}, "for a model that plays"),
         ({"simulations": 10**6}, "100000 at most"),
-        ({"game": "go", "save_records": True}, "for shogi"),
+        ({"komi": 6.5}, "for Go"),
     ],
 )
 def test_options_that_do_not_fit_are_refused(tmp_path, options, message):

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use crate::{
-    Augment, Color, Encoder, Encoding, GameChoice, GameId, GameName, GenerateOptions, LabelOptions,
-    Labeller, LeafFinder, ParseError, RawRecord, Record, Referee, Result, Rows, RowsView, Sampler,
-    StoredPlanes, TeacherCodec, View,
+    Augment, Color, Coordinates, Encoder, Encoding, GameChoice, GameId, GameName, GenerateOptions,
+    LabelOptions, Labeller, LeafFinder, ParseError, RawRecord, Record, Referee, Result, Rows,
+    RowsView, Sampler, StoredPlanes, TeacherCodec, View,
 };
 
 /// A game on a board of one size.
@@ -116,7 +116,7 @@ pub trait Game: Send + Sync {
     fn position_text(&self, position: &[u8]) -> String;
 
     /// The board as lines of text. It ends in a line break.
-    fn diagram(&self, position: &[u8]) -> String;
+    fn diagram(&self, position: &[u8], coordinates: Coordinates) -> String;
 
     /// The pieces on the board.
     fn pieces(&self, position: &[u8]) -> Vec<PieceFigure>;
@@ -143,6 +143,9 @@ pub struct GameSpec {
     pub position_bytes: usize,
     /// The length of the earlier boards. They follow the position, in a job that needs them.
     pub history_bytes: usize,
+    /// The length of a row's [ownership](GameSpec::ownership_at). 0 in a game that has none.
+    /// It is less than `history_bytes`, so a stride tells which of the two its rows have.
+    pub ownership_bytes: usize,
 }
 
 impl GameSpec {
@@ -154,6 +157,22 @@ impl GameSpec {
     /// The length of a position with its history.
     pub fn full_stride(&self) -> usize {
         self.position_bytes + self.history_bytes
+    }
+
+    /// Whether rows of this stride have their history.
+    #[inline]
+    pub fn has_history(&self, stride: usize) -> bool {
+        stride >= self.full_stride()
+    }
+
+    /// Where the ownership starts in a row of this stride. `None` if the row has no room for it.
+    ///
+    /// It ends the row. Its first byte is 1 if it is known. Then comes an `i8` for each square, from
+    /// the top left: 1 if the side to move owns the square at the end, and -1 if the opponent does.
+    #[inline]
+    pub fn ownership_at(&self, stride: usize) -> Option<usize> {
+        let start = if self.has_history(stride) { self.full_stride() } else { self.position_bytes };
+        (stride > start).then_some(start)
     }
 
     pub fn squares(&self) -> usize {

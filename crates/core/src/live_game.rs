@@ -1,6 +1,6 @@
 //! [`LiveGame`]: a game that self-play or a tree search moves through.
 
-use crate::{Color, Labels, Outcome, Reason, Rows};
+use crate::{Color, Labels, Outcome, Reason, Rows, Scoring};
 
 /// A game in the form in which its moves are quickest to play and to take back.
 /// Unlike a [`Referee`](crate::Referee), it checks no move.
@@ -51,8 +51,11 @@ pub trait LiveGame: Send {
     /// See [`packed::game_hash`](crate::packed::game_hash).
     fn game_hash(&self) -> u128;
 
-    /// The game as one line of USI. `first_ply` moves came before it. `None` in Go.
-    fn record(&self, _first_ply: u16, _ending: Option<(Outcome, Reason)>) -> Option<String> {
+    /// Gives the game's `rows` the komi, the score and the ownership of Go. `None` in other games.
+    fn add_targets(&self, _rows: &mut Rows) -> Option<Scoring> {
         None
     }
+
+    /// The game as one line of USI or SGF. `first_ply` moves came before it.
+    fn record(&self, first_ply: u16, ending: Option<(Outcome, Reason)>) -> Option<String>;
 }

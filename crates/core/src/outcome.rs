@@ -1,11 +1,12 @@
 //! Who won a game, and why it ended.
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use crate::Color;
 
 /// A known result. An unknown result is `None`, and never a draw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     /// Black has won.

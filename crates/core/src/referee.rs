@@ -1,6 +1,6 @@
 //! [`Referee`]: the rules of a game, for someone who plays it one move at a time.
 
-use crate::{Error, Labels, LiveGame, Outcome, Reason, Result, Rows, RowsView};
+use crate::{Coordinates, Error, Labels, LiveGame, Outcome, Reason, Result, Rows, RowsView};
 
 /// A move as USI writes it, or a point of Go as SGF does.
 pub type MoveName = arrayvec::ArrayString<5>;
@@ -16,6 +16,11 @@ pub trait Referee: Send + Sync {
 
     /// The inverse of [`Referee::parse_move`]. It is empty for a code that is no move.
     fn move_name(&self, code: u16) -> MoveName;
+
+    /// The same in the coordinates that the user chose. Only Go has a choice.
+    fn move_name_in(&self, code: u16, _coordinates: Coordinates) -> MoveName {
+        self.move_name(code)
+    }
 
     /// The position on one line. In shogi, it has the number of the move after `ply` moves.
     fn position_name(&self, position: &[u8], ply: u32) -> String;

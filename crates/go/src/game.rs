@@ -1,13 +1,16 @@
 //! Go on each size of board as a [`Game`].
 
 use kifuset_core::{
-    Augment, BadRow, Color, Encoder, Encoding, Game, GameChoice, GameId, GameName, GameSpec,
-    GenerateOptions, LabelOptions, Labeller, PackedPosition, ParseError, PieceFigure, RawRecord,
-    Record, Referee, Result, Rows, RowsView, Sampler, StoredPlanes, Symmetry, View, packed,
+    Augment, BadRow, Color, Coordinates, Encoder, Encoding, Game, GameChoice, GameId, GameName,
+    GameSpec, GenerateOptions, LabelOptions, Labeller, PackedPosition, ParseError, PieceFigure,
+    RawRecord, Record, Referee, Result, Rows, RowsView, Sampler, StoredPlanes, Symmetry, View,
+    packed,
 };
 
 use crate::referee::GoReferee;
-use crate::rules::{Dihedral, Packed, Position, Size, move_name, packed_words, parse_line, unpack};
+use crate::rules::{
+    Dihedral, Packed, Position, Size, move_name, packed_words, parse_line, turn_ownership, unpack,
+};
 use crate::{encode, generate, records};
 
 /// Returns Go on the board that `id` names. `None` for another game, or for a size that no dataset
@@ -43,12 +46,7 @@ impl<const N: usize, const L: usize> Go<N, L> {
 
 impl<const N: usize, const L: usize> Game for Go<N, L> {
     fn spec(&self) -> GameSpec {
-        GameSpec {
-            id: GameId { name: GameName::Go, size: Some(N as u8) },
-            board: [N, N],
-            position_bytes: Packed::<N, L>::ROW_BYTES,
-            history_bytes: Packed::<N, L>::HISTORY_BYTES,
-        }
+        Packed::<N, L>::SPEC
     }
 
     fn read<'a>(
@@ -63,8 +61,8 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
         generate::resolve_defaults(options)
     }
 
-    fn sampler(&self, _: &GenerateOptions) -> Result<Box<dyn Sampler>> {
-        Ok(Box::new(generate::Playouts::<N, L>))
+    fn sampler(&self, options: &GenerateOptions) -> Result<Box<dyn Sampler>> {
+        Ok(Box::new(generate::Playouts::<N, L>::new(&options.sampler)))
     }
 
     fn labeller(&self, _: &LabelOptions) -> Result<Option<Box<dyn Labeller>>> {
@@ -99,10 +97,15 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
 
     fn augment(&self, rows: RowsView, symmetries: &[u8], out: &mut Rows) {
         packed::augment::<Packed<N, L>>(rows, symmetries, out);
+        let copies =
+            rows.positions().flat_map(|row| symmetries.iter().map(move |&each| (row, each)));
+        turn_ownership::<N, L>(copies, rows.len() * symmetries.len(), out);
     }
 
     fn transform(&self, rows: RowsView, symmetries: &[u8], choices: &[u8], out: &mut Rows) {
         packed::transform::<Packed<N, L>>(rows, symmetries, choices, out);
+        let chosen = choices.iter().map(|&choice| symmetries[usize::from(choice)]);
+        turn_ownership::<N, L>(rows.positions().zip(chosen), rows.len(), out);
     }
 
     fn symmetry_between(&self, from: &[u8], to: &[u8]) -> Option<u8> {
@@ -129,11 +132,12 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
 
     fn restore_history(&self, position: &mut [u8], planes: StoredPlanes) {
         let restored = encode::restore_history(&Packed::<N, L>::from_row(position), planes);
-        position[Packed::<N, L>::ROW_BYTES..].copy_from_slice(restored.history());
+        let history = Packed::<N, L>::ROW_BYTES..Packed::<N, L>::STRIDE;
+        position[history].copy_from_slice(restored.history());
     }
 
     fn parse_position(&self, text: &str) -> Result<Vec<u8>, String> {
-        let line = parse_line(text, Self::SIZE)?;
+        let line = records::line_of_record(text).unwrap_or_else(|| parse_line(text, Self::SIZE))?;
         if line.size != Self::SIZE {
             return Err(format!("the board is {}, not {N}x{N}", line.size));
         }
@@ -162,8 +166,8 @@ impl<const N: usize, const L: usize> Game for Go<N, L> {
         Self::unpack(position).map(|position| position.to_string()).unwrap_or_default()
     }
 
-    fn diagram(&self, position: &[u8]) -> String {
-        Self::unpack(position).map(|position| position.diagram()).unwrap_or_default()
+    fn diagram(&self, position: &[u8], coordinates: Coordinates) -> String {
+        Self::unpack(position).map(|position| position.diagram(coordinates)).unwrap_or_default()
     }
 
     fn pieces(&self, position: &[u8]) -> Vec<PieceFigure> {

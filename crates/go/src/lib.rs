@@ -20,6 +20,8 @@ mod game;
 mod show;
 
 pub use game::game;
-pub use records::{charset_of, copies, has_tree, parse_query, split, starts_with_tree, stats};
-pub use rules::is_position;
+pub use records::{
+    charset_of, copies, has_tree, parse_query, side_of_record, split, starts_with_tree, stats,
+};
+pub use rules::{is_opening, is_position};
 pub use show::show_position;

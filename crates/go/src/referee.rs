@@ -1,12 +1,15 @@
 //! Go on each size of board as a [`Referee`].
 
 use kifuset_core::{
-    Error, Labels, LiveGame, MoveName, Outcome, PackedPosition, Reason, Referee, Result, Rows,
-    RowsView, extend_line,
+    Coordinates, Error, Labels, LiveGame, MoveName, Outcome, PackedPosition, Reason, Referee,
+    Result, Rows, RowsView, extend_line,
 };
 
 use crate::generate::LiveGo;
-use crate::rules::{GoLineBuilder, Packed, Point, Position, Size, move_name, parse_line, unpack};
+use crate::rules::{
+    AreaCount, GoLineBuilder, Packed, Position, Size, ends_game, move_name, move_name_in,
+    parse_line, unpack,
+};
 
 pub(crate) struct GoReferee<const N: usize, const L: usize>;
 
@@ -32,15 +35,18 @@ impl<const N: usize, const L: usize> Referee for GoReferee<N, L> {
     }
 
     fn parse_move(&self, text: &str) -> Result<u16, String> {
-        let point = Point::parse(text.as_bytes()).filter(|&point| Self::SIZE.contains(point));
-        if point.is_none() && text != "pass" {
-            return Err(format!("{text:?} is neither a point of the {N}x{N} board nor pass"));
-        }
-        Ok(Self::SIZE.move_code(point))
+        let mv = Self::SIZE.parse_move(text);
+        mv.map(|mv| Self::SIZE.move_code(mv))
+            .ok_or_else(|| format!("{text:?} is neither a point of the {N}x{N} board nor pass"))
     }
 
     fn move_name(&self, code: u16) -> MoveName {
         Self::SIZE.move_of(code).map(move_name).unwrap_or_default()
+    }
+
+    fn move_name_in(&self, code: u16, coordinates: Coordinates) -> MoveName {
+        let name = |mv| move_name_in(mv, Self::SIZE, coordinates);
+        Self::SIZE.move_of(code).map(name).unwrap_or_default()
     }
 
     fn position_name(&self, position: &[u8], _: u32) -> String {
@@ -69,15 +75,13 @@ impl<const N: usize, const L: usize> Referee for GoReferee<N, L> {
         Ok(())
     }
 
-    /// Two passes end the game. Every stone on the board then counts as alive.
     fn ending(&self, line: RowsView, komi: f64) -> Option<(Outcome, Reason)> {
-        let pass = Self::SIZE.move_code(None);
         let [.., before_last, last, _] = line.labels() else { return None };
-        if before_last.move_code != pass || last.move_code != pass {
+        if !ends_game([before_last.move_code, last.move_code], Self::SIZE) {
             return None;
         }
         let board = Self::unpack(line.positions().next_back()?).ok()?.board;
-        Some((board.outcome(komi), Reason::Score))
+        Some(AreaCount::new(&board, komi).ending())
     }
 
     fn live_game(&self, line: RowsView, komi: f64) -> Result<Box<dyn LiveGame>> {

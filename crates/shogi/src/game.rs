@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 
 use kifuset_core::{
-    Augment, BadRow, Color, Encoder, Encoding, Error, Game, GameChoice, GameName, GameSpec,
-    GenerateOptions, LabelOptions, Labeller, LeafFinder, PackedPosition, ParseError, PieceFigure,
-    RawRecord, Record, Referee, Result, Rows, RowsView, Sampler, Symmetry, TeacherCodec, View,
-    packed,
+    Augment, BadRow, Color, Coordinates, Encoder, Encoding, Error, Game, GameChoice, GameName,
+    GameSpec, GenerateOptions, LabelOptions, Labeller, LeafFinder, PackedPosition, ParseError,
+    PieceFigure, RawRecord, Record, Referee, Result, Rows, RowsView, Sampler, Symmetry,
+    TeacherCodec, View, packed,
 };
 
 use crate::referee::ShogiReferee;
@@ -44,6 +44,7 @@ impl<V: Variant> Game for ShogiGame<V> {
             board: [V::RANKS, V::FILES],
             position_bytes: length(V::RULES),
             history_bytes: 0,
+            ownership_bytes: 0,
         }
     }
 
@@ -175,7 +176,7 @@ impl<V: Variant> Game for ShogiGame<V> {
         Self::unpack(position).to_string()
     }
 
-    fn diagram(&self, position: &[u8]) -> String {
+    fn diagram(&self, position: &[u8], _: Coordinates) -> String {
         draw(&Packed::<V>::from_row(position).setup())
     }
 

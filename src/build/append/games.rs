@@ -7,8 +7,8 @@ use kifuset_core::{Error, IoContext, Result};
 use serde::Deserialize;
 use twox_hash::XxHash3_64;
 
-use crate::build::game_set::GameSet;
 use crate::dataset::{Dataset, GAMES};
+use crate::select::{GameCopy, RepeatFinder};
 
 /// The part of a line of `games.jsonl` that tells a game from others.
 #[derive(Deserialize)]
@@ -37,8 +37,8 @@ pub(in crate::build) fn game_key(file: &str, index: u64, hash: u128) -> u64 {
 }
 
 impl EarlierGames {
-    /// Also adds the hash of each game to `hashes`.
-    pub fn read(dataset: &Dataset, hashes: &mut GameSet) -> Result<Self> {
+    /// Also adds each game to `repeats`.
+    pub fn read(dataset: &Dataset, repeats: &mut RepeatFinder) -> Result<Self> {
         let path = dataset.folder().join(GAMES);
         let mut file = dataset.open_games()?;
         let mut games = Self::default();
@@ -48,10 +48,10 @@ impl EarlierGames {
             let line: GameLine = serde_json::from_slice(&text)
                 .map_err(|why| Error::data(format!("{}:{}: {why}", path.display(), games.count)))?;
             let hash = u128::from_str_radix(line.hash, 16).unwrap_or_default();
-            games.keys.extend(line.file.map(|file| game_key(&file, line.game, hash)));
-            if hash != 0 {
-                hashes.insert(hash)?;
-            }
+            games.keys.extend(line.file.as_ref().map(|file| game_key(file, line.game, hash)));
+            let copy =
+                || GameCopy { file: line.file.map(Cow::into_owned), game: line.game, richness: 0 };
+            repeats.add_earlier(hash, copy)?;
             text.clear();
         }
         games.keys.sort_unstable();

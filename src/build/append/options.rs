@@ -1,6 +1,6 @@
 //! The options of an append, which are those of its dataset.
 
-use kifuset_core::{ArrayName, Error, Result};
+use kifuset_core::{ArrayName, Error, LabelColumn, Result};
 use serde_json::{Map, Value};
 
 use crate::build::options::{BuildOptions, JobKind};
@@ -106,10 +106,13 @@ pub(in crate::build) fn require_same_options(dataset: &Dataset, job: &Pipeline) 
         players_keys.extend(MODEL_LABEL_KEYS);
     }
     let is_of_players = |key: &str| is_selfplay && players_keys.contains(&key);
+    // Generated games of another komi are welcome where each row says its own.
+    let tells_komi = job.options.kind == JobKind::Sample && job.has_column(LabelColumn::Komi);
     let keys = [&given, &stored].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
     for key in keys.filter(|key| !OWN_KEYS.contains(&key.as_str())) {
-        let may_change =
-            is_of_players(key) || (CHANGEABLE_KEYS.contains(&&**key) && !stored[key].is_null());
+        let may_change = is_of_players(key)
+            || (key == "komi" && tells_komi)
+            || (CHANGEABLE_KEYS.contains(&&**key) && !stored[key].is_null());
         if given[key] != stored[key] && !may_change {
             let shown =
                 |value: &Value| if value.is_null() { "not set".into() } else { value.to_string() };

@@ -1,19 +1,20 @@
 //! The dedup task: equal positions meet, and the rows that are kept are finished and sorted again.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use kifuset_core::{Contents, EngineFailure, Result, Rows};
+use kifuset_core::{Contents, EngineFailure, LabelColumn, Result, Rows};
 
 use super::averager::LabelAverager;
 use super::row::{FinalOrder, Origin, push_exported, push_row, read_labels, read_row};
 use super::task::{SCANNED, TaskResult};
 use super::task_context::{RunWriter, TaskContext};
 use crate::build::drop_counts::DropCounts;
-use crate::build::filter::DropReason;
 use crate::build::finish::{changes_nothing, finish};
 use crate::build::row_counts::RowCounts;
 use crate::config::Dedup;
 use crate::exec::sort::{Entry, GroupVisitor, SortedReader, group_equal_positions};
+use crate::select::DropReason;
 use crate::summary::Summary;
 
 /// Rows are finished in blocks of this many, or of fewer if labelling them would take longer than
@@ -37,6 +38,7 @@ pub(super) fn dedup_and_label(context: &TaskContext, ranges: Range<usize>) -> Re
         writer: context.run_writer(&scanned.runs)?,
         copies_payloads: pipeline.exports_early
             || (options.to.is_none() && changes_nothing(pipeline)),
+        compares_komi: options.dedup.is_some() && pipeline.has_column(LabelColumn::Komi),
         counts: RowCounts::new(options.to),
         dropped: DropCounts::default(),
         summary: Summary::default(),
@@ -71,6 +73,8 @@ struct DedupTask<'a> {
     writer: RunWriter<'a>,
     /// Whether a row that is kept needs no finishing, so that it need not be unpacked.
     copies_payloads: bool,
+    /// Whether two rows are duplicates only if they have the same komi.
+    compares_komi: bool,
     counts: RowCounts,
     dropped: DropCounts,
     summary: Summary,
@@ -85,6 +89,15 @@ struct Group {
     origin: Origin,
     /// Only with `--dedup merge`.
     averager: Option<Box<LabelAverager>>,
+    /// Only if the task compares the komi.
+    komis: Option<Box<Komis>>,
+}
+
+/// The komis of one position, each as the bits of its label.
+struct Komis {
+    first: u32,
+    /// The rows of each other komi, with the payload of the first of them.
+    others: BTreeMap<u32, (Group, Vec<u8>)>,
 }
 
 impl GroupVisitor for DedupTask<'_> {
@@ -105,7 +118,11 @@ impl GroupVisitor for DedupTask<'_> {
 
     #[inline(always)]
     fn start(&mut self, first: Entry) -> Result<Group> {
-        let mut group = Group { origin: Origin::from_tie(first.tie), averager: None };
+        let mut group = Group { origin: Origin::from_tie(first.tie), averager: None, komis: None };
+        if self.compares_komi && group.origin != Origin::EXCLUDED {
+            let first = self.komi_of(first)?;
+            group.komis = Some(Box::new(Komis { first, others: BTreeMap::new() }));
+        }
         if group.origin.split.is_none() {
             return Ok(group);
         }
@@ -119,6 +136,12 @@ impl GroupVisitor for DedupTask<'_> {
 
     fn add(&mut self, group: &mut Group, entry: Entry, symmetry: u8) -> Result<()> {
         let origin = Origin::from_tie(entry.tie);
+        if let Some(komis) = &mut group.komis
+            && group.origin.holding_split() == origin.holding_split()
+            && self.komi_of(entry)? != komis.first
+        {
+            return self.add_with_other_komi(komis, entry);
+        }
         if origin.split.is_none() {
             return Ok(());
         }
@@ -139,6 +162,9 @@ impl GroupVisitor for DedupTask<'_> {
 
     #[inline(always)]
     fn end(&mut self, group: Group, first_payload: &[u8]) -> Result<()> {
+        if let Some(komis) = group.komis {
+            self.end_other_komis(*komis)?;
+        }
         let Some(averager) = group.averager else { return Ok(()) };
         self.scratch.clear();
         read_row(first_payload, &mut self.scratch)?;
@@ -164,6 +190,33 @@ impl DedupTask<'_> {
         }
         self.counts.add(Contents::new(&read_labels(entry.payload, pipeline.stride)?, true));
         buffer.push(key, tie, entry.payload)
+    }
+
+    fn komi_of(&self, entry: Entry) -> Result<u32> {
+        let pipeline = &*self.context.pipeline;
+        let komi = match entry.payload.last_chunk() {
+            // See `exclude.rs`.
+            Some(&bytes) if Origin::from_tie(entry.tie).split.is_none() => {
+                f32::from_le_bytes(bytes)
+            }
+            _ => read_labels(entry.payload, pipeline.stride)?.komi,
+        };
+        Ok(komi.to_bits())
+    }
+
+    fn add_with_other_komi(&mut self, komis: &mut Komis, entry: Entry) -> Result<()> {
+        let komi = self.komi_of(entry)?;
+        if let Some((group, first)) = komis.others.get_mut(&komi) {
+            let symmetry = self.symmetry_between(entry.payload, first).unwrap_or(0);
+            return self.add(group, entry, symmetry);
+        }
+        komis.others.insert(komi, (self.start(entry)?, entry.payload.to_vec()));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn end_other_komis(&mut self, komis: Komis) -> Result<()> {
+        komis.others.into_values().try_for_each(|(group, first)| self.end(group, &first))
     }
 
     /// Notes the origin of the row that was just added to `kept`, and finishes the block if it is full.

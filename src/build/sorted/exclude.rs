@@ -12,7 +12,8 @@ const BLOCK_ROWS: usize = 512;
 /// The pages of a shard are given back after this many rows.
 const ROWS_IN_MEMORY: usize = 256 * BLOCK_ROWS;
 
-/// The payload of each entry is only the position. Most positions that the job lacks are left out.
+/// The payload of each entry is the position, and then the komi if that tells duplicates apart.
+/// Most positions that the job lacks are left out.
 pub(super) fn exclude(context: &TaskContext, task: ExcludeTask) -> Result<TaskResult> {
     let dataset = Dataset::open(&task.dataset)?;
     let game = context.pipeline.game;
@@ -21,7 +22,12 @@ pub(super) fn exclude(context: &TaskContext, task: ExcludeTask) -> Result<TaskRe
     let mut rows = Rows::new(game.spec().position_bytes);
     let mut candidates = Vec::new();
     let mut hashes = Vec::new();
-    let arrays = [ArrayName::POSITION, LabelColumn::Symmetry.array()];
+    let mut payload = Vec::new();
+    let mut arrays = vec![ArrayName::POSITION, LabelColumn::Symmetry.array()];
+    let has_komi = task.is_appended_to && context.pipeline.has_column(LabelColumn::Komi);
+    if has_komi {
+        arrays.push(LabelColumn::Komi.array());
+    }
     for entry in dataset.shards().get(task.shards).unwrap_or_default() {
         arrays.iter().try_for_each(|array| dataset.verify_array(entry, array))?;
         let shard = ShardReader::map(&dataset, entry, &arrays)?;
@@ -50,8 +56,13 @@ pub(super) fn exclude(context: &TaskContext, task: ExcludeTask) -> Result<TaskRe
             }
             hashes.clear();
             game.symmetric_hashes(rows.view(), &mut hashes);
-            for (position, &hash) in rows.view().positions().zip(&hashes) {
-                writer.buffer()?.push(hash, origin.to_tie(), position)?;
+            for (&(row, _), &hash) in candidates.iter().zip(&hashes) {
+                payload.clear();
+                payload.extend_from_slice(shard.position(row));
+                if has_komi {
+                    payload.extend(shard.labels(row).komi.to_le_bytes());
+                }
+                writer.buffer()?.push(hash, origin.to_tie(), &payload)?;
             }
             if first % ROWS_IN_MEMORY == 0 {
                 shard.release_memory();

@@ -7,12 +7,16 @@ use kifuset_core::{ArrayName, Augment, Error, ErrorKind, GameChoice, GameId, Gam
 use super::steps::{AppendChunk, OpenJob};
 use crate::build::chunk::Chunk;
 use crate::build::context::BuildContext;
+use crate::build::filter::NamedSides;
 use crate::build::job::{Job, Preview};
 use crate::build::options::BuildOptions;
 use crate::build::scan::replay_batch;
+use crate::build::stored_games::{DatasetGames, named_sides_of};
+use crate::config::Keep;
 use crate::dataset::Dataset;
 use crate::exec::{BatchStats, OrderedQueue, RecordScan, Reporter};
-use crate::input::{Batch, Feed, InputStats, Inputs, Ledger, StoredPart};
+use crate::input::{Batch, Feed, InputStats, Inputs, Ledger, StoredPart, StoredRows};
+use crate::select::PoorerCopies;
 
 /// A generous guess at how many times smaller records are in an archive.
 const COMPRESSION: u64 = 20;
@@ -45,15 +49,26 @@ struct Replay {
     next_batch: u64,
     /// The games that the job uses of the dataset that is being read. The inner `None` stands for all.
     used_games: Option<Option<Arc<[bool]>>>,
+    /// With `--moves-of`: the dataset that is being read, and the named sides of each of its games.
+    named_sides: Option<(Arc<Dataset>, Arc<[NamedSides]>)>,
     job: Job,
 }
 
 impl RecordSource {
-    pub fn open(options: &BuildOptions, context: &BuildContext) -> Result<Self> {
+    pub fn open(options: &BuildOptions, context: &mut BuildContext) -> Result<Self> {
         let game = GameId::from_flags(options.game, options.size)?;
         let mut inputs = Inputs::new(&context.config.inputs, options.from, &context.outputs()?)?;
         if options.to.is_some() {
             inputs.require_results_of_games()?;
+        }
+        let filters = &options.filters.games;
+        if let Some((flag, dataset)) =
+            filters.flag_that_needs_records().zip(inputs.datasets().next())
+        {
+            let name = dataset.name();
+            return Err(Error::usage(format!(
+                "{flag} needs the records of the games, but {name} is a dataset"
+            )));
         }
         inputs.feed = context.feed.clone();
         inputs.copies = copies_in_chunk(options);
@@ -65,6 +80,13 @@ impl RecordSource {
         }
         let records =
             RecordScan { inputs, game: options.game, pool: context.executor.pool.clone() };
+        if filters.keep == Some(Keep::Richest) {
+            let memory = context.executor.budget.task_memory;
+            let for_training = true;
+            let poorer =
+                PoorerCopies::find(&records, filters, for_training, memory, &mut context.reporter)?;
+            context.poorer_copies = Some(poorer);
+        }
         Ok(Self { records, stats, game, limit: options.n.unwrap_or(u64::MAX) })
     }
 
@@ -163,6 +185,7 @@ impl RecordSource {
                 ScanState::NothingToDo => Ok(false),
                 ScanState::Replaying(replay) => {
                     replay.find_used_games(&batch, append_chunk, &mut context.reporter)?;
+                    replay.find_named_sides(&batch)?;
                     if let Some(chunk) = replay.start_task(batch, choice) {
                         replay.append(chunk, append_chunk, &mut context.reporter)?;
                     }
@@ -222,7 +245,13 @@ impl RecordSource {
         };
         let Some(job) = open_job(&preview, context)? else { return Ok(ScanState::NothingToDo) };
         let queue = context.executor.pool.queue(context.executor.budget.chunks_per_thread);
-        Ok(ScanState::Replaying(Box::new(Replay { queue, next_batch: 0, used_games: None, job })))
+        Ok(ScanState::Replaying(Box::new(Replay {
+            queue,
+            next_batch: 0,
+            used_games: None,
+            named_sides: None,
+            job,
+        })))
     }
 }
 
@@ -237,9 +266,23 @@ impl Replay {
             return batch.fatal_error().map(Err);
         }
         let pipeline = self.job.pipeline.clone();
-        let used_games = self.used_games.clone().flatten();
-        self.queue
-            .push(move || replay_batch(&pipeline, &batch, number, choice, used_games.as_deref()))
+        let games = DatasetGames {
+            used: self.used_games.clone().flatten(),
+            named_sides: self.named_sides.as_ref().map(|(_, sides)| sides.clone()),
+        };
+        self.queue.push(move || replay_batch(&pipeline, &batch, number, choice, &games))
+    }
+
+    /// A dataset's rows do not name their players, so `--moves-of` reads those from its games.
+    fn find_named_sides(&mut self, batch: &Batch) -> Result<()> {
+        let filters = &self.job.pipeline.options.filters;
+        if let Some(StoredPart::Rows(StoredRows { dataset, .. })) = batch.stored()
+            && filters.movers().is_some()
+            && !self.named_sides.as_ref().is_some_and(|(known, _)| Arc::ptr_eq(known, dataset))
+        {
+            self.named_sides = Some((dataset.clone(), named_sides_of(dataset, filters)?));
+        }
+        Ok(())
     }
 
     /// A dataset's games come before its rows. So a job that takes only some rows must look ahead

@@ -120,8 +120,11 @@ impl BatchReader for StartReader {
         let record = self.game.read(raw, GameChoice::Named)?;
         record.check_trainable()?;
         let line = record.main_line()?;
-        let moves = line.len() as u64 - 1;
-        let plies = match record.info() {
+        let info = record.info();
+        // In Go, the line may start with moves that place the handicap stones.
+        let moves = info.as_ref().map_or(line.len() - 1, |info| info.moves) as u64;
+        let setup_moves = line.len() - 1 - moves as usize;
+        let plies = match info {
             // A single position may come with a move, which is its label.
             None => IntRange { low: 0, high: 0 },
             Some(info) => {
@@ -133,7 +136,7 @@ impl BatchReader for StartReader {
         };
         let found_before = self.found.len();
         for index in plies.low..=plies.high.min(moves) {
-            let position = line.position(index as usize);
+            let position = line.position(setup_moves + index as usize);
             let game = self.game.referee().game_at(position, USUAL_KOMI);
             if game.is_ok_and(|game| game.result().is_none()) {
                 let ply = u16::try_from(u64::from(line.labels()[0].ply) + index);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use kifuset_core::{Labels, MATE_EVAL, NO_GAME, Result, Row, Rows};
+use kifuset_core::{GameSpec, Labels, MATE_EVAL, NO_GAME, Result, Row, Rows};
 
 use super::inspection::{Inspection, VerifyError};
 use super::leaks::RowAddress;
@@ -142,7 +142,7 @@ impl ShardChecker<'_> {
     /// What is wrong with a row whose position and moves are legal.
     fn check_labels(&self, row: Row, split: usize) -> Option<&'static str> {
         let dataset = &self.inspection.dataset;
-        let Labels { game, value, eval, count, symmetry, .. } = *row.labels;
+        let Labels { game, value, eval, count, symmetry, komi, score, .. } = *row.labels;
         let game_error = self.check_game(game, split);
         let total: f64 = row.soft.iter().map(|soft| f64::from(soft.weight)).sum();
         let are_shares =
@@ -155,6 +155,10 @@ impl ShardChecker<'_> {
             Some("its value is outside -1 to 1")
         } else if eval.abs() > MATE_EVAL {
             Some("its eval is beyond a mate's")
+        } else if komi.is_infinite() || score.is_infinite() {
+            Some("its komi or its score is infinite")
+        } else if !has_sound_ownership(row.position, dataset.game().spec()) {
+            Some("its ownership is outside -1 to 1, or is not 0 although it is unknown")
         } else if count == 0 {
             Some("its count is 0")
         } else if usize::from(symmetry) >= dataset.manifest.symmetries.len() {
@@ -176,4 +180,10 @@ impl ShardChecker<'_> {
         (before != 0 && before & 1 << split == 0)
             .then_some("leak: its game has rows in another split too")
     }
+}
+
+fn has_sound_ownership(row: &[u8], game: GameSpec) -> bool {
+    let Some(start) = game.ownership_at(row.len()) else { return true };
+    let most = row[start];
+    most <= 1 && row[start + 1..].iter().all(|owner| owner.cast_signed().unsigned_abs() <= most)
 }

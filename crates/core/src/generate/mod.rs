@@ -11,5 +11,5 @@ pub use event::{EngineFailure, Event};
 pub use labeller::Labeller;
 pub use leaf::{Leaf, LeafFinder};
 pub use random::{PLAYOUT_POSITIONS, Random, gumbel, pick_playout_plies, random_stream};
-pub use sampler::{Draw, Draws, PlayedGame, Sampler};
+pub use sampler::{Draw, Draws, PlayedGame, Sampler, Scoring};
 pub use selfplay::{SelfplayGame, SelfplayRules};

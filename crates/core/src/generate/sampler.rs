@@ -71,6 +71,18 @@ pub struct PlayedGame {
     pub outcome: Option<Outcome>,
     pub reason: Reason,
     pub is_handicap: bool,
-    /// With `--save-records`: the game as one line of USI, without a line break.
+    /// Only in Go.
+    pub scoring: Option<Scoring>,
+    /// With `--save-records`: the game as one line of USI or SGF, without a line break.
     pub record: Option<String>,
+}
+
+/// How a game of Go was counted.
+#[derive(Clone, Copy)]
+pub struct Scoring {
+    /// As SGF's `RU` names them.
+    pub rules: &'static str,
+    pub komi: f64,
+    /// The winner's lead in points. `None` if the game was stopped before its end.
+    pub margin: Option<f64>,
 }

@@ -103,6 +103,7 @@ impl SelfplayRules {
                 labels.swappable &= is_swappable;
             }
         }
+        let scoring = game.add_targets(&mut rows);
         out.extend(rows.view());
         PlayedGame {
             hash: game.game_hash(),
@@ -110,6 +111,7 @@ impl SelfplayRules {
             outcome,
             reason: ending.map_or(Reason::Unfinished, |(_, reason)| reason),
             is_handicap: game.is_handicap(),
+            scoring,
             record: if self.save_records { game.record(first_ply, ending) } else { None },
         }
     }

@@ -47,6 +47,11 @@ impl Encoding {
         }
     }
 
+    /// Whether row 0 of a plane is the bottom of the board, whoever is to move.
+    pub fn is_upside_down(self) -> bool {
+        self == Self::Leela
+    }
+
     /// Whether the planes show earlier boards, so that `position` alone cannot make them.
     pub fn shows_history(self) -> bool {
         match self {

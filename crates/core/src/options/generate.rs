@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::{IntRange, Label, LabelColumn, Method, SelfplayOptions};
+use crate::{IntRange, Label, LabelColumn, Method, SelfplayOptions, USUAL_KOMI};
 
 /// How a job makes positions and labels of its own.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -64,6 +64,8 @@ pub struct SamplerOptions {
     pub selfplay: SelfplayOptions,
     #[serde(skip_serializing_if = "Not::not")]
     pub save_records: bool,
+    /// The komi of the games of Go that are played. `None` stands for [`USUAL_KOMI`].
+    pub komi: Option<f64>,
     pub material: Option<String>,
     #[serde(skip_serializing_if = "Not::not")]
     pub no_hands: bool,
@@ -76,4 +78,10 @@ pub struct SamplerOptions {
     /// Each side has exactly its own pieces, unpromoted and on the board.
     #[serde(skip)]
     pub starting_pieces: bool,
+}
+
+impl SamplerOptions {
+    pub fn komi(&self) -> f64 {
+        self.komi.unwrap_or(USUAL_KOMI)
+    }
 }

@@ -13,6 +13,6 @@ mod selfplay;
 pub use encoding::{Encoding, PlaneForm, Storage, View};
 pub use format::{Format, FormatFamily, Target};
 pub use generate::{GenerateOptions, LabelOptions, SamplerOptions};
-pub use names::{Augment, GameName, Label, Method, QUARTER_TURN_NOTE, SymmetryChoice};
+pub use names::{Augment, Coordinates, GameName, Label, Method, QUARTER_TURN_NOTE, SymmetryChoice};
 pub use range::IntRange;
 pub use selfplay::{AtLimit, SelfplayOptions, check_temperature};

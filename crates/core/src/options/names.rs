@@ -64,6 +64,17 @@ impl Augment {
     }
 }
 
+/// How the points of a Go board are named in output. Input may use either.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Coordinates {
+    /// Two letters, counted from the top left, like pd
+    #[default]
+    Sgf,
+    /// A letter and a number, counted from the bottom left, like Q16
+    Gtp,
+}
+
 /// The symmetries that a user asks for by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

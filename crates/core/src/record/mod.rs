@@ -16,10 +16,11 @@ pub use charset::{Language, decode_text, detect_charset, is_damaged_utf8, utf16_
 pub use export::{ExportCounts, ExportOptions};
 pub use parse_error::{ParseError, RejectKind};
 pub use parsed::{
-    GameChoice, GameInfo, MAX_MOVES, MoveOutline, Record, RecordCopy, RecordOutline, RowOptions,
+    Annotations, CopyChoice, GameChoice, GameInfo, MAX_MOVES, MoveOutline, Record, RecordCopy,
+    RecordOutline, RowOptions,
 };
 pub use player_rank::{parse_player_rank, rank_in_name};
-pub use query::{Match, Query, Trace};
+pub use query::{Match, Query, QueryOptions, Trace};
 pub use raw::{RawRecord, RecordFile, StoredRow};
 pub use stats::{Omission, OmissionKind, RecordStats};
 pub use teacher::{Contents, FactFinder, Lack, RowFacts, RowsOut, TeacherCodec, TeacherFormat};

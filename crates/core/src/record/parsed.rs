@@ -3,9 +3,7 @@
 use serde::Serialize;
 
 use super::{ExportCounts, ExportOptions, ParseError, RawRecord, RecordStats, Trace};
-use crate::{
-    Color, Error, GameId, MoveName, Outcome, Reason, Result, Rows, Sides, SymmetryChoice, Target,
-};
+use crate::{GameId, MoveName, Outcome, Reason, Result, Rows, Sides, SymmetryChoice, Target};
 
 /// The longest game. `ply` is 16 bits wide, and its highest value means "unknown".
 pub const MAX_MOVES: usize = 65_534;
@@ -36,8 +34,12 @@ pub trait Record {
     /// `file` and `game` are left empty. `None` for a single position, which is from no game.
     fn info(&self) -> Option<GameInfo<'_>>;
 
-    /// See [`parse_player_rank`](super::parse_player_rank).
-    fn player_rank(&self, color: Color) -> Option<i8>;
+    /// What the record has besides its moves and [`Record::info`].
+    fn annotations(&self) -> Annotations;
+
+    /// The [`Game::game_hash`](crate::Game::game_hash) of the record's rows. A record that no
+    /// dataset may hold has such a hash too.
+    fn game_hash(&self) -> u128;
 
     /// The seconds that the move after `ply` others took.
     fn seconds_of_move(&self, _ply: usize) -> Option<f32> {
@@ -66,10 +68,8 @@ pub trait Record {
     /// Appends the rows in a binary format.
     fn export(&self, options: ExportOptions, out: &mut Vec<u8>) -> Result<ExportCounts>;
 
-    /// Symmetric copies, each written anew in the [target](crate::Format::target) of its format.
-    fn copies(&self, raw: &RawRecord, _choice: SymmetryChoice) -> Result<Vec<RecordCopy>> {
-        Err(Error::data(format!("{} cannot be written anew", raw.file.name)))
-    }
+    /// Symmetric copies, each in the [target](crate::Format::target) of the record's format.
+    fn copies(&self, raw: &RawRecord, choice: CopyChoice) -> Result<Vec<RecordCopy>>;
 
     /// The main line in the form that `search` keeps. It also appends a key for each position, the
     /// last one included. See [`Query::keys`](super::Query::keys).
@@ -99,6 +99,25 @@ pub struct MoveOutline {
     pub eval: Option<i64>,
 }
 
+/// How much a record has of each kind of remark.
+#[derive(Clone, Copy, Default)]
+pub struct Annotations {
+    pub header_fields: usize,
+    pub comments: usize,
+    pub variations: usize,
+    pub timed_moves: usize,
+    /// Whether it says who owns each point of a Go board at the end.
+    pub has_territory: bool,
+}
+
+/// The copies of a record that `augment` writes.
+#[derive(Clone, Copy)]
+pub struct CopyChoice {
+    pub symmetry: SymmetryChoice,
+    /// Whether the first copy is the game as it is.
+    pub has_identity: bool,
+}
+
 /// The bytes of a record under one symmetry.
 pub struct RecordCopy {
     pub symmetry: &'static str,
@@ -113,15 +132,32 @@ pub struct GameInfo<'a> {
     pub game: u64,
     pub players: Sides<Option<&'a str>>,
     pub ratings: Sides<Option<f64>>,
+    /// See [`parse_player_rank`](super::parse_player_rank).
+    #[serde(skip_serializing_if = "has_no_rank")]
+    pub ranks: Sides<Option<i8>>,
     pub result: Option<Outcome>,
     pub reason: Option<Reason>,
+    /// Handicap stones do not count, even where a record of Go has them as moves.
     pub moves: usize,
     /// As the record spells it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date: Option<&'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub handicap: bool,
+    // Only Go has the fields below.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handicap_stones: Option<u32>,
+    /// As the record spells them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules: Option<&'a str>,
     /// In points.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub komi: Option<f64>,
+    /// The winner's lead in points, if the game was counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub margin: Option<f64>,
+}
+
+fn has_no_rank(ranks: &Sides<Option<i8>>) -> bool {
+    ranks.black.is_none() && ranks.white.is_none()
 }

@@ -4,6 +4,9 @@
 const PROFESSIONAL: i8 = 10;
 const MAX_DAN: i8 = 9;
 const MAX_KYU: i8 = 50;
+/// What may stand before the rank of a professional Go player, and before that of an amateur.
+const PROFESSIONAL_WORDS: [&str; 3] = ["p", "职业", "職業"];
+const AMATEUR_WORDS: [&str; 3] = ["アマ", "业余", "業餘"];
 const KANJI_DIGITS: [char; 9] = ['一', '二', '三', '四', '五', '六', '七', '八', '九'];
 
 /// A rank as the `rank` array has it: n for n dan, -n for n kyu, and 10 + n for a professional's
@@ -11,8 +14,11 @@ const KANJI_DIGITS: [char; 9] = ['一', '二', '三', '四', '五', '六', '七'
 pub fn parse_player_rank(text: &str) -> Option<i8> {
     // Go servers mark a rank that is uncertain, or established.
     let text = text.trim().trim_end_matches(['?', '*']).to_lowercase();
-    let (is_professional, text) =
-        text.strip_prefix('p').map_or((false, &*text), |rest| (true, rest));
+    let after_any = |words: &[&str]| words.iter().find_map(|word| text.strip_prefix(word));
+    let (is_professional, text) = match after_any(&PROFESSIONAL_WORDS) {
+        Some(rest) => (true, rest),
+        None => (false, after_any(&AMATEUR_WORDS).unwrap_or(&text)),
+    };
     let is_numeral = |letter: char| {
         letter.is_numeric() || "初十".contains(letter) || KANJI_DIGITS.contains(&letter)
     };
@@ -23,16 +29,16 @@ pub fn parse_player_rank(text: &str) -> Option<i8> {
     match (is_professional, unit.trim_start_matches([' ', '-'])) {
         (false, "d" | "dan" | "段" | "단") => dan,
         (false, "k" | "kyu" | "級" | "级" | "급") => (number <= MAX_KYU).then_some(-number),
-        (false, "p") | (true, "" | "段") => dan.map(|dan| PROFESSIONAL + dan),
+        (false, "p") | (true, "" | "段" | "p") => dan.map(|dan| PROFESSIONAL + dan),
         _ => None,
     }
 }
 
-/// The rank at the end of a Japanese player's name, as in `羽生善治九段` or `name 3級`.
+/// The rank at the end of a shogi player's name, as in `羽生善治九段`, `name 3級` or `name (2 Dan)`.
 pub fn rank_in_name(name: &str) -> Option<i8> {
     let name = name.trim_end_matches([')', '）']);
     if !name.ends_with(['段', '級']) {
-        return None;
+        return english_rank_in_name(name);
     }
     let last_word =
         name.rsplit(|letter: char| letter.is_whitespace() || "(（".contains(letter)).next()?;
@@ -41,6 +47,16 @@ pub fn rank_in_name(name: &str) -> Option<i8> {
     let is_kanji_dan = name.ends_with('段') && !numeral.is_numeric();
     parse_player_rank(last_word)
         .or_else(|| parse_player_rank(&name[start..]).filter(|_| is_kanji_dan))
+}
+
+/// A short form such as `10k` does not count, because engines have such names.
+fn english_rank_in_name(name: &str) -> Option<i8> {
+    let (before, unit) = name.split_at_checked(name.len().checked_sub(3)?)?;
+    if !unit.eq_ignore_ascii_case("dan") && !unit.eq_ignore_ascii_case("kyu") {
+        return None;
+    }
+    let number_start = before.trim_end().rfind([' ', '('])? + 1;
+    parse_player_rank(&name[number_start..])
 }
 
 /// Reads digits of either width, or kanji up to 99. 初 means "first".

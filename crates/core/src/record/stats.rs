@@ -35,6 +35,8 @@ impl Omission {
 pub enum OmissionKind {
     UnknownEnding,
     UnknownScore,
+    UnknownMargin,
+    NoTerritory,
     UnreliableResult,
     ResultAgainstBoard,
     BadVisits,
@@ -49,6 +51,8 @@ impl OmissionKind {
         match self {
             Self::UnknownEnding => "ending words that were not understood",
             Self::UnknownScore => "score-like comments that were not understood",
+            Self::UnknownMargin => "scores left out because the margin cannot be that of a count",
+            Self::NoTerritory => "games without ownership, because they lack a final TB and TW",
             Self::UnreliableResult => {
                 "results left out because pychess named the loser before April 2020"
             }

@@ -42,6 +42,8 @@ impl ArrayName {
     pub const TURN: Self = Self::new("turn");
     pub const FLAGS: Self = Self::new("flags");
     pub const LEGAL: Self = Self::new("legal");
+    pub const OWNERSHIP: Self = Self::new("ownership");
+    pub const HAS_OWNERSHIP: Self = Self::new("has_ownership");
     pub const SOFT_OFFSETS: Self = Self::new("soft_offsets");
     pub const SOFT_MOVES: Self = Self::new("soft_moves");
     pub const SOFT_WEIGHTS: Self = Self::new("soft_weights");

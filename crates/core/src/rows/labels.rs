@@ -69,6 +69,14 @@ label_table! {
     LastMove => last_move: u16 {
         array: "last_move", unknown: 0, merge: First, optional: true, relabelled: false
     }
+    /// The komi of Go that the side to move receives, in points. It is negative for Black.
+    Komi => komi: f32 {
+        array: "komi", unknown: f32::NAN, merge: First, optional: true, relabelled: false
+    }
+    /// The points by which the side to move has won a game of Go that was counted.
+    Score => score: f32 {
+        array: "score", unknown: f32::NAN, merge: Mean, optional: true, relabelled: false
+    }
 }
 
 impl Labels {

@@ -1,10 +1,14 @@
 //! [`LiveGo`]: a game of Go as a [`LiveGame`], with the rules of the referee.
 
 use kifuset_core::{
-    Color, Labels, LiveGame, Outcome, PackedPosition, Reason, Rows, RowsView, packed,
+    Color, Labels, LiveGame, Outcome, PackedPosition, Reason, Rows, RowsView, Scoring, packed,
 };
 
-use crate::rules::{Packed, Point, Position, PositionChange, Size, Toggle, unpack};
+use super::record::{scoring, sgf_of_game};
+use crate::rules::{
+    AreaCount, GameTargets, GoLineBuilder, Packed, Point, Position, PositionChange, Size, Toggle,
+    ends_game, unpack,
+};
 
 pub(crate) struct LiveGo<const N: usize, const L: usize> {
     current: Position,
@@ -32,6 +36,12 @@ impl<const N: usize, const L: usize> LiveGo<N, L> {
 
     fn packed(&self) -> &Packed<N, L> {
         &self.positions[self.moves.len()]
+    }
+
+    /// `None` while the game goes on.
+    fn final_count(&self) -> Option<AreaCount> {
+        let has_ended = ends_game(*self.moves.last_chunk()?, Self::SIZE);
+        has_ended.then(|| AreaCount::new(&self.current.board, self.komi))
     }
 }
 
@@ -76,9 +86,7 @@ impl<const N: usize, const L: usize> LiveGame for LiveGo<N, L> {
     }
 
     fn result(&self) -> Option<(Outcome, Reason)> {
-        let [.., before_last, last] = self.moves[..] else { return None };
-        let has_ended = self.is_pass(before_last) && self.is_pass(last);
-        has_ended.then(|| (self.current.board.outcome(self.komi), Reason::Score))
+        self.final_count().as_ref().map(AreaCount::ending)
     }
 
     fn is_pass(&self, code: u16) -> bool {
@@ -91,5 +99,20 @@ impl<const N: usize, const L: usize> LiveGame for LiveGo<N, L> {
 
     fn game_hash(&self) -> u128 {
         packed::game_hash(&self.positions[0], self.moves.iter().copied())
+    }
+
+    fn add_targets(&self, rows: &mut Rows) -> Option<Scoring> {
+        let count = self.final_count();
+        GameTargets::of_count(self.komi, count.as_ref()).add_to::<N, L>(rows, 0);
+        Some(scoring(self.komi, count.as_ref()))
+    }
+
+    fn record(&self, _: u16, ending: Option<(Outcome, Reason)>) -> Option<String> {
+        let mut builder = GoLineBuilder::starting_at(&unpack(self.positions[0].bytes()).ok()?);
+        for &code in &self.moves {
+            builder.play(builder.line.final_turn, Self::SIZE.move_of(code)?);
+        }
+        let outcome = ending.map(|(outcome, _)| outcome);
+        Some(sgf_of_game(&builder.line, self.komi, outcome, self.final_count().as_ref()))
     }
 }

@@ -21,7 +21,8 @@ pub(crate) fn resolve_defaults(options: &mut GenerateOptions) -> Result<()> {
     } = labels;
     let SamplerOptions {
         selfplay,
-        save_records,
+        save_records: _,
+        komi: _,
         material,
         no_hands,
         no_promotions,
@@ -49,7 +50,6 @@ pub(crate) fn resolve_defaults(options: &mut GenerateOptions) -> Result<()> {
         ("--engine", engine.is_some()),
         ("--engine-option", !engine_option.is_empty()),
         ("--engine-timeout", engine_timeout.is_some()),
-        ("--save-records", *save_records),
         ("--material", material.is_some()),
         ("--no-hands", *no_hands),
         ("--no-promotions", *no_promotions),

@@ -4,17 +4,27 @@ use std::collections::HashSet;
 
 use kifuset_core::{
     Color, Event, Labels, Outcome, PLAYOUT_POSITIONS, PackedPosition, PlayedGame, Random, Reason,
-    Result, Rows, Sampler, USUAL_KOMI, packed, pick_playout_plies,
+    Result, Rows, Sampler, SamplerOptions, packed, pick_playout_plies,
 };
 use rand::RngExt;
 
-use crate::rules::{GoLine, GoLineBuilder, Packed, Point, Size};
+use super::record::{scoring, sgf_of_game};
+use crate::rules::{AreaCount, GameTargets, GoLine, GoLineBuilder, Packed, Point, Size};
 
 /// A game that is still going after this many moves stops, and has no result.
 const MAX_PLAYOUT_MOVES: usize = 4000;
 
 /// A sampler that plays a random game for each draw, and picks a few of its positions.
-pub(crate) struct Playouts<const N: usize, const L: usize>;
+pub(crate) struct Playouts<const N: usize, const L: usize> {
+    komi: f64,
+    save_records: bool,
+}
+
+impl<const N: usize, const L: usize> Playouts<N, L> {
+    pub fn new(options: &SamplerOptions) -> Self {
+        Self { komi: options.komi(), save_records: options.save_records }
+    }
+}
 
 impl<const N: usize, const L: usize> Sampler for Playouts<N, L> {
     fn draw(
@@ -24,7 +34,10 @@ impl<const N: usize, const L: usize> Sampler for Playouts<N, L> {
         rows: &mut Rows,
         _: &mut Vec<Event>,
     ) -> Result<Option<PlayedGame>> {
-        let (line, outcome) = play_game(Size::square(N), random);
+        let (line, count) = play_game(Size::square(N), self.komi, random);
+        let count = count.as_ref();
+        let outcome = count.map(AreaCount::outcome);
+        let first_row = rows.len();
         let moves: Vec<u16> = line.moves.iter().map(|mv| line.size.move_code(mv.point)).collect();
         let mut picked = pick_playout_plies(moves.len(), random).into_iter().peekable();
         let mut hash = 0;
@@ -42,6 +55,7 @@ impl<const N: usize, const L: usize> Sampler for Playouts<N, L> {
                 position.push_to(rows, labels);
             }
         });
+        GameTargets::of_count(self.komi, count).add_to::<N, L>(rows, first_row);
         let reason = if outcome.is_some() { Reason::Score } else { Reason::Unfinished };
         Ok(Some(PlayedGame {
             hash,
@@ -49,7 +63,8 @@ impl<const N: usize, const L: usize> Sampler for Playouts<N, L> {
             outcome,
             reason,
             is_handicap: false,
-            record: None,
+            scoring: Some(scoring(self.komi, count)),
+            record: self.save_records.then(|| sgf_of_game(&line, self.komi, outcome, count)),
         }))
     }
 
@@ -63,7 +78,7 @@ impl<const N: usize, const L: usize> Sampler for Playouts<N, L> {
 }
 
 /// Plays a random game until two passes in a row, and scores it by area.
-fn play_game(size: Size, random: &mut Random) -> (GoLine, Option<Outcome>) {
+fn play_game(size: Size, komi: f64, random: &mut Random) -> (GoLine, Option<AreaCount>) {
     let mut game = RandomGame::new(size);
     let mut passes = 0;
     while passes < 2 {
@@ -78,8 +93,8 @@ fn play_game(size: Size, random: &mut Random) -> (GoLine, Option<Outcome>) {
             passes += 1;
         }
     }
-    let outcome = game.builder.board.outcome(USUAL_KOMI);
-    (game.builder.line, Some(outcome))
+    let count = AreaCount::new(&game.builder.board, komi);
+    (game.builder.line, Some(count))
 }
 
 /// A random game while it is being played.

@@ -1,14 +1,18 @@
 //! A [`GoRecord`] as a [`Record`], which is what the pipeline and the commands work with.
 
 use kifuset_core::{
-    Color, Error, ExportCounts, ExportOptions, GameId, GameInfo, GameName, Labels, Outcome,
-    PackedPosition, ParseError, RawRecord, Reason, Record, RecordOutline, RecordStats, Result,
-    RowOptions, Rows, Sides, Target, Trace, name_of,
+    Annotations, Color, CopyChoice, Error, ExportCounts, ExportOptions, GameId, GameInfo, GameName,
+    Labels, Outcome, PackedPosition, ParseError, RawRecord, Reason, Record, RecordCopy,
+    RecordOutline, RecordStats, Result, RowOptions, Rows, Sides, Target, Trace, name_of,
 };
 
+use super::hash::game_hash;
+use super::property::PropertyName;
 use super::record::GoRecord;
+use super::token::Token;
+use super::transform::copies;
 use super::{json, stats, trace, write};
-use crate::rules::{Packed, Size};
+use crate::rules::{GameTargets, Packed, Size};
 
 /// How many rows are reserved at the start of a batch, which is enough for most batches. Rows are
 /// so large that growing the list would cost as much as making them.
@@ -34,19 +38,24 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
     }
 
     fn info(&self) -> Option<GameInfo<'_>> {
-        let GoRecord { header, line, stored_labels, .. } = &self.record;
+        let GoRecord { header, stored_labels, .. } = &self.record;
         if stored_labels.is_some() {
             return None;
         }
+        let handicap_stones = self.record.handicap_stones();
         Some(GameInfo {
             players: Sides::from_fn(|color| header.player(color)),
             ratings: Sides::from_fn(|color| header.rating(color)),
+            ranks: Sides::from_fn(|color| header.player_rank(color)),
             result: header.outcome,
             reason: header.reason,
-            moves: line.moves.len(),
+            moves: self.count_rows(),
             date: header.date(),
-            handicap: self.record.is_handicap_game(),
+            handicap: handicap_stones > 0,
+            handicap_stones: Some(handicap_stones),
+            rules: header.rules(),
             komi: header.komi,
+            margin: header.margin(),
             ..GameInfo::default()
         })
     }
@@ -57,15 +66,41 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
     }
 
     fn count_rows(&self) -> usize {
-        if self.record.stored_labels.is_some() { 1 } else { self.record.line.moves.len() }
+        if self.record.stored_labels.is_some() {
+            1
+        } else {
+            self.record.line.moves.len() - self.record.setup_moves()
+        }
     }
 
     fn check_trainable(&self) -> Result<(), ParseError> {
         self.record.check_trainable()
     }
 
-    fn player_rank(&self, color: Color) -> Option<i8> {
-        self.record.header.player_rank(color)
+    fn annotations(&self) -> Annotations {
+        let mut found =
+            Annotations { has_territory: self.record.owners().is_some(), ..Annotations::default() };
+        let Some(tree) = &self.record.tree else { return found };
+        for value in tree.main_values().filter(|value| !tree.trimmed(value).is_empty()) {
+            found.header_fields += usize::from(value.node == 0 && !value.name.is_setup());
+            found.comments += usize::from(value.name == PropertyName::of("C"));
+            found.timed_moves += usize::from(value.name.is_among("BL WL"));
+        }
+        // Some servers open a tree for each move, so only a tree that follows another is a variation.
+        let mut is_after_tree = false;
+        for token in tree.tokens() {
+            found.variations += usize::from(is_after_tree && token == Token::Open);
+            is_after_tree = token == Token::Close;
+        }
+        found
+    }
+
+    fn game_hash(&self) -> u128 {
+        game_hash(&self.record.played_line())
+    }
+
+    fn copies(&self, raw: &RawRecord, choice: CopyChoice) -> Result<Vec<RecordCopy>> {
+        copies(raw.bytes, choice).map_err(|error| Error::data(error.message()))
     }
 
     fn append_rows(&self, options: RowOptions, rows: &mut Rows) -> Result<(), ParseError> {
@@ -84,6 +119,8 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
         if rows.is_empty() {
             rows.reserve(ROWS_PER_BATCH);
         }
+        let first_row = rows.len();
+        let line = &*self.record.played_line();
         Packed::<N, L>::for_each_position(line, |ply, position| {
             if let Some(mv) = line.moves.get(ply) {
                 let labels = Labels {
@@ -95,6 +132,12 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
                 position.push_to(rows, labels);
             }
         });
+        let wants_owners = Packed::<N, L>::SPEC.ownership_at(rows.stride()).is_some();
+        let owners = if wants_owners { self.record.owners() } else { None };
+        let sign = f64::from(values[Color::Black.index()]);
+        let lead = header.margin().map(|margin| sign * margin);
+        GameTargets { komi: header.komi, lead, owners: owners.as_deref() }
+            .add_to::<N, L>(rows, first_row);
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! What an SGF record says about its game: players, result, komi and handicap.
+//! What an SGF record says about its game: players, result, rules, komi and handicap.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,7 @@ use encoding_rs::Encoding;
 use kifuset_core::{Color, Outcome, Reason, parse_player_rank};
 
 use super::charset;
+use super::margin::{is_jigo, parse_margin, parse_number};
 use super::property::PropertyName;
 use super::result::{is_unknown_result, parse_result};
 use super::tree::{PropertyValue, SgfTree};
@@ -14,7 +15,7 @@ use super::tree::{PropertyValue, SgfTree};
 const APPLICATION: PropertyName = PropertyName::of("AP");
 
 /// The properties that are read. They may stand anywhere on the main line.
-const HEADER_PROPERTIES: [PropertyName; 11] = [
+const HEADER_PROPERTIES: [PropertyName; 14] = [
     PropertyName::of("PB"), // Black's name
     PropertyName::of("PW"), // White's name
     PropertyName::of("BR"), // Black's rank
@@ -23,7 +24,10 @@ const HEADER_PROPERTIES: [PropertyName; 11] = [
     PropertyName::of("KM"), // the komi
     PropertyName::of("HA"), // the handicap
     PropertyName::of("DT"), // the date
+    PropertyName::of("RU"), // the rules
     APPLICATION,
+    PropertyName::of("TC"), // Fox: the number of byo-yomi periods
+    PropertyName::of("TT"), // Fox: the length of one period
     PropertyName::of("KO"), // the komi, in files that have no KM
     PropertyName::of("RD"), // the date, in files that have no DT
 ];
@@ -66,9 +70,38 @@ impl<'a> SgfHeader<'a> {
 
         let komi = header.get("KM").or(header.get("KO")).and_then(parse_komi);
         // Fox writes 0 for an even game whose komi it does not know.
-        let is_even_fox_game = header.get("AP") == Some("foxwq") && header.handicap == 0;
-        header.komi = if is_even_fox_game && komi == Some(0.0) { None } else { komi };
+        let is_unknown = komi == Some(0.0) && header.handicap == 0 && header.is_from_fox();
+        header.komi = if is_unknown { None } else { komi };
         header
+    }
+
+    /// Whether the Fox server wrote the record. It also names itself `GNU Go:3.8` or `YuanYu`, so two
+    /// of its other habits count too.
+    fn is_from_fox(&self) -> bool {
+        let is_chinese_rank = |rank: &str| rank.ends_with(['段', '级']);
+        let has_chinese_rank =
+            ["BR", "WR"].iter().any(|key| self.get(key).is_some_and(is_chinese_rank));
+        let habits = [self.get("TC").is_some(), self.get("TT").is_some(), has_chinese_rank];
+        self.get("AP") == Some("foxwq") || habits.into_iter().filter(|&has| has).count() >= 2
+    }
+
+    /// The winner's lead in points, if the game was counted.
+    pub fn margin(&self) -> Option<f64> {
+        let result = self.get("RE")?;
+        if self.outcome == Some(Outcome::Draw) {
+            return is_jigo(result).then_some(0.0);
+        }
+        if self.reason != Some(Reason::Score) {
+            return None;
+        }
+        let is_chinese = self.rules().is_some_and(|rules| rules.eq_ignore_ascii_case("chinese"));
+        let has_komi_in_stones = self.get("KM").and_then(parse_number).is_some_and(is_in_stones);
+        let is_in_stones = has_komi_in_stones || (is_chinese && self.is_from_fox());
+        parse_margin(result, is_in_stones, self.komi)
+    }
+
+    pub fn rules(&self) -> Option<&str> {
+        self.get("RU")
     }
 
     /// Whether `RE` has words that are not understood.
@@ -106,13 +139,15 @@ fn index_of(name: PropertyName) -> Option<usize> {
     HEADER_PROPERTIES.iter().position(|&known| known == name)
 }
 
+/// Fox writes these komis in hundredths of a stone, and a stone is worth two points.
+fn is_in_stones(komi: f64) -> bool {
+    matches!(komi, 275.0 | 325.0 | 350.0 | 375.0)
+}
+
 /// Parses a komi, and converts it to points.
 fn parse_komi(text: &str) -> Option<f64> {
-    let from_number = text.trim_start_matches(|letter: char| !letter.is_ascii());
-    let length = from_number.bytes().take_while(|byte| b"+-.,0123456789".contains(byte)).count();
-    let number: f64 = from_number[..length].replace(',', ".").parse().ok()?;
-    if matches!(number, 275.0 | 325.0 | 350.0 | 375.0) {
-        // Fox writes these in hundredths of a stone, and a stone is worth two points.
+    let number = parse_number(text)?;
+    if is_in_stones(number) {
         return Some(number / 50.0);
     }
     if matches!(number, 450.0 | 550.0 | 650.0 | 750.0) {

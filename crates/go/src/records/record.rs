@@ -1,5 +1,7 @@
 //! A Go record that has been read: its header and its replayed main line.
 
+use std::borrow::Cow;
+
 use encoding_rs::{Encoding, UTF_8};
 use kifuset_core::{
     Color, Format, GO_SIZES, GameName, Labels, MAX_MOVES, ParseError, RawRecord, RejectKind,
@@ -10,7 +12,10 @@ use super::header::SgfHeader;
 use super::points::board_size;
 use super::property::PropertyName;
 use super::replay::replay;
-use super::tree::SgfTree;
+use super::split::split;
+use super::territory::Territory;
+use super::tree::{PropertyValue, SgfTree};
+use super::tree_start::starts_with_tree;
 use crate::rules::{GoLine, GoLineBuilder, Size, Toggle, unpack};
 
 /// A game of Go from an SGF file, or one row of a dataset.
@@ -22,6 +27,7 @@ pub(super) struct GoRecord<'a> {
     pub encoding: &'static Encoding,
     pub header: SgfHeader<'a>,
     pub line: GoLine,
+    territory: Option<Territory>,
 }
 
 impl<'a> GoRecord<'a> {
@@ -47,10 +53,14 @@ impl<'a> GoRecord<'a> {
             values.push(value);
         }
         let size = board_size(&tree, values.iter().cloned())?;
-        let line = replay(&tree, &values, size)?;
+        let mut line = replay(&tree, &values, size)?;
         let encoding = charset::encoding(bytes, tree.lead_bytes);
         let header = SgfHeader::new(&tree, &values, encoding);
-        Ok(Self { tree: Some(tree), stored_labels: None, encoding, header, line })
+        if line.moves.is_empty() {
+            line.final_turn = stated_turn(&tree, &values, &header);
+        }
+        let territory = Territory::find(&tree, &values, size);
+        Ok(Self { tree: Some(tree), stored_labels: None, encoding, header, line, territory })
     }
 
     fn of_stored_row(row: &[u8], labels: Labels) -> Result<Self, ParseError> {
@@ -71,6 +81,7 @@ impl<'a> GoRecord<'a> {
             encoding: UTF_8,
             header: SgfHeader::default(),
             line: builder.line,
+            territory: None,
         })
     }
 
@@ -80,11 +91,50 @@ impl<'a> GoRecord<'a> {
         if setup.turn == Color::White { Some(setup.toggles) } else { None }
     }
 
-    /// Whether `HA` gives a handicap, or White moves first on a board with only black stones.
-    pub fn is_handicap_game(&self) -> bool {
+    /// The number in `HA`, or else that of the black stones on a board where White moves first.
+    /// It is 0 for an even game.
+    pub fn handicap_stones(&self) -> u32 {
         let stones = self.stones_before_white().unwrap_or_default();
-        self.header.handicap >= 2
-            || (stones.len() >= 2 && stones.iter().all(|stone| stone.color == Color::Black))
+        if self.header.handicap >= 2 {
+            self.header.handicap
+        } else if stones.len() >= 2 && stones.iter().all(|stone| stone.color == Color::Black) {
+            stones.len() as u32
+        } else {
+            0
+        }
+    }
+
+    /// How many of the first moves only place the handicap stones. White may pass between them.
+    pub fn setup_moves(&self) -> usize {
+        let mut missing = self.header.handicap;
+        if missing < 2 || self.line.changes().next().is_some_and(|setup| !setup.toggles.is_empty())
+        {
+            return 0;
+        }
+        for (index, mv) in self.line.moves.iter().enumerate() {
+            match (mv.color, mv.point) {
+                (Color::Black, Some(_)) => missing -= 1,
+                (Color::White, None) => {}
+                _ => return 0,
+            }
+            if missing == 0 {
+                return index + 1;
+            }
+        }
+        0
+    }
+
+    /// The line whose moves give rows.
+    pub fn played_line(&self) -> Cow<'_, GoLine> {
+        match self.setup_moves() {
+            0 => Cow::Borrowed(&self.line),
+            count => Cow::Owned(self.line.without_first_moves(count)),
+        }
+    }
+
+    /// The owner of each point at the end, if the record marks the territories.
+    pub fn owners(&self) -> Option<Vec<i8>> {
+        self.territory.as_ref()?.owners(self.tree.as_ref()?, &self.line.final_position().board)
     }
 
     /// Whether the record has a handicap but not its stones.
@@ -134,4 +184,34 @@ impl<'a> GoRecord<'a> {
         let span = value.map_or(tree.start..tree.start + 1, |value| value.span);
         ParseError::new(kind, span, why)
     }
+}
+
+/// The side to move in a record that has no moves.
+fn stated_turn(tree: &SgfTree, values: &[PropertyValue], header: &SgfHeader) -> Color {
+    match values.iter().rfind(|value| value.name == PropertyName::of("PL")) {
+        Some(value) => Color::white_if(tree.trimmed(value).eq_ignore_ascii_case(b"W")),
+        None => Color::white_if(header.handicap >= 2),
+    }
+}
+
+/// The game of an SGF record that a program gives as text. `None` if the text is not SGF.
+pub(crate) fn line_of_record(text: &str) -> Option<Result<GoLine, String>> {
+    let bytes = text.trim_start_matches('\u{feff}').as_bytes();
+    if !starts_with_tree(bytes) {
+        return None;
+    }
+    let [tree] = &split(bytes)[..] else {
+        return Some(Err("the SGF has several games; give one at a time".into()));
+    };
+    let read = GoRecord::of_sgf(&bytes[tree.clone()]);
+    let line = read.and_then(|record| {
+        record.check_trainable()?;
+        Ok(record.played_line().into_owned())
+    });
+    Some(line.map_err(|error| format!("bad SGF: {}", error.message())))
+}
+
+/// The side of the board, if `text` is SGF. It is the usual one if the record cannot be read.
+pub fn side_of_record(text: &str) -> Option<u8> {
+    Some(line_of_record(text)?.map_or(Size::USUAL, |line| line.size).rows)
 }

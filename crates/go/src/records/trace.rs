@@ -2,23 +2,30 @@
 
 use std::any::Any;
 
-use kifuset_core::{Match, Query, Symmetry, Trace};
+use kifuset_core::{Coordinates, Match, Query, QueryOptions, Symmetry, Trace};
 
-use crate::rules::{Board, Dihedral, GoLine, Position, Size, Toggle, move_name, parse_line};
+use crate::rules::{Dihedral, GoLine, Point, Position, Size, Toggle, move_name_in, parse_line};
 
 /// A position to look for.
 struct GoQuery {
     /// The position under each of [`Dihedral::ALL`].
     copies: [Position; 8],
+    keys: [u32; 8],
     /// Whether a match must have the same side to move.
     same_turn: bool,
+    /// Those of the moves in matches.
+    coordinates: Coordinates,
 }
 
 /// Parses a position into a query that matches it under all eight symmetries.
-pub fn parse_query(text: &str, same_turn: bool) -> Result<Box<dyn Query>, String> {
-    let position = parse_line(text, Size::USUAL)?.final_position();
+pub fn parse_query(text: &str, options: QueryOptions) -> Result<Box<dyn Query>, String> {
+    let QueryOptions { size, same_turn, coordinates, .. } = options;
+    let side = size.unwrap_or(Size::USUAL.rows).into();
+    let size = Size::new(side, side).ok_or("there is no Go board of this size")?;
+    let position = parse_line(text, size)?.final_position();
     let copies = Dihedral::ALL.map(|symmetry| position.transformed(symmetry));
-    Ok(Box::new(GoQuery { copies, same_turn }))
+    let keys = copies.each_ref().map(|copy| copy.board.stones().fold(0, toggled_key));
+    Ok(Box::new(GoQuery { copies, keys, same_turn, coordinates }))
 }
 
 /// Adds a stone to the search key of a board, or removes it. The key of an empty board is 0.
@@ -28,9 +35,8 @@ fn toggled_key(key: u32, stone: Toggle) -> u32 {
 }
 
 impl Query for GoQuery {
-    fn keys(&self) -> Vec<u32> {
-        let key_of = |board: &Board| board.stones().fold(0, toggled_key);
-        self.copies.iter().map(|copy| key_of(&copy.board)).collect()
+    fn keys(&self) -> &[u32] {
+        &self.keys
     }
 }
 
@@ -69,15 +75,15 @@ impl Trace for GoLine {
             applied = ply + 1;
             let Some(symmetry) = query.matching_symmetry(&position) else { continue };
             let point_in_query = |point| symmetry.inverse().point(point, self.size);
+            let name_in_query = |point: Option<Point>| {
+                move_name_in(point.map(point_in_query), symmetry.size(self.size), query.coordinates)
+            };
             matches.push(Match {
                 ply,
                 symmetry: symmetry.name(),
                 mover: position.turn,
                 mover_in_query: position.turn,
-                next_move: self
-                    .moves
-                    .get(ply)
-                    .map(|mv| move_name(mv.point.map(point_in_query)).to_string()),
+                next_move: self.moves.get(ply).map(|mv| name_in_query(mv.point).to_string()),
             });
         }
         matches

@@ -1,6 +1,6 @@
 //! Making symmetric copies of a record. Only its coordinates are rewritten, and no other byte.
 
-use kifuset_core::{ParseError, RecordCopy, Symmetry, SymmetryChoice};
+use kifuset_core::{CopyChoice, ParseError, RecordCopy, Symmetry};
 
 use super::points::{
     bad_point_error, board_size, is_pass, ordered_corners, parse_corners, parse_point,
@@ -37,12 +37,15 @@ enum Coordinates {
 }
 
 /// Makes the symmetric copies of a record. The game need not be one that can be replayed.
-pub fn copies(bytes: &[u8], choice: SymmetryChoice) -> Result<Vec<RecordCopy>, ParseError> {
+pub fn copies(bytes: &[u8], choice: CopyChoice) -> Result<Vec<RecordCopy>, ParseError> {
     let tree = SgfTree::new(bytes)?;
     let size = board_size(&tree, tree.main_values())?;
     let all_coordinates = find_coordinates(&tree, size)?;
     let mut copies = Vec::new();
-    for &symmetry in Dihedral::chosen(choice) {
+    if choice.has_identity {
+        copies.push(RecordCopy { symmetry: Dihedral::Identity.name(), text: bytes.to_vec() });
+    }
+    for &symmetry in Dihedral::chosen(choice.symmetry) {
         let mut text = bytes.to_vec();
         for &(start, coordinates) in &all_coordinates {
             rewrite(coordinates, symmetry, size, &mut text[start..]);

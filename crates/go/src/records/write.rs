@@ -22,7 +22,7 @@ const KEPT_ESCAPES: [char; 3] = ['\\', ']', ':'];
 pub(super) fn sgf_text(record: &GoRecord) -> String {
     let text = match &record.tree {
         Some(tree) => tree_text(tree, record.encoding),
-        None => row_text(&record.line),
+        None => line_text(&record.line, "", ""),
     };
     text + "\n"
 }
@@ -65,11 +65,11 @@ fn push_name(name: PropertyName, letters: &[u8], out: &mut String) {
     }
 }
 
-/// A dataset's row as SGF: its stones as a setup, and then its move.
-fn row_text(line: &GoLine) -> String {
+/// A game as one line of SGF. `root` and `last` are more properties for its first and its last node.
+pub(crate) fn line_text(line: &GoLine, root: &str, last: &str) -> String {
     let start = line.position(0);
     let side = line.size.rows;
-    let mut out = format!("{OPENING}GM[1]FF[4]SZ[{side}]PL[{}]", color_letter(start.turn));
+    let mut out = format!("{OPENING}GM[1]FF[4]SZ[{side}]PL[{}]{root}", color_letter(start.turn));
     for color in Color::BOTH {
         let mut stones = start.board.stones().filter(|stone| stone.color == color).peekable();
         if stones.peek().is_some() {
@@ -83,5 +83,5 @@ fn row_text(line: &GoLine) -> String {
         let point = mv.point.map(|point| point.to_string()).unwrap_or_default();
         _ = write!(out, ";{}[{point}]", color_letter(mv.color));
     }
-    out + ")"
+    out + last + ")"
 }

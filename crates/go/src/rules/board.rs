@@ -1,8 +1,6 @@
 //! Stones on a board of any size, and captures.
 
-use std::cmp::Ordering;
-
-use kifuset_core::{Color, Outcome};
+use kifuset_core::Color;
 
 use super::{Dihedral, Point, Size};
 
@@ -212,24 +210,14 @@ impl Board {
         enemies + edges.min(1) < 2
     }
 
-    /// The result by area, if every stone on the board is alive.
-    pub fn outcome(&self, komi: f64) -> Outcome {
-        match f64::from(self.area_lead()).partial_cmp(&komi) {
-            Some(Ordering::Greater) => Outcome::Black,
-            Some(Ordering::Less) => Outcome::White,
-            _ => Outcome::Draw,
-        }
-    }
-
-    /// Black's area minus White's. A side's area is its stones, and the empty regions that touch
-    /// only its stones.
-    pub fn area_lead(&self) -> i32 {
-        /// What one point adds to the lead, indexed by `EMPTY`, `BLACK`, `WHITE` or
-        /// `BLACK | WHITE`. The last index is also `EDGE`.
-        const WORTH: [i32; 4] = [0, 1, -1, 0];
+    /// The owner of each point if every stone is alive, in row-major order: 1 for Black, -1 for
+    /// White and 0 for neither. A side owns its stones, and the empty regions that touch only them.
+    pub fn owners(&self) -> Vec<i8> {
+        /// Indexed by `EMPTY`, `BLACK`, `WHITE` or `BLACK | WHITE`. The last index is also `EDGE`.
+        const OWNER: [i8; 4] = [0, 1, -1, 0];
 
         let mut board = self.clone();
-        let mut lead = 0;
+        let mut touched = self.cells.clone();
         for cell in 0..self.cells.len() {
             if board.cells[cell] == EMPTY {
                 let mut touched_colors = 0;
@@ -237,14 +225,18 @@ impl Board {
                     touched_colors |= if content < EDGE { content } else { 0 };
                     false
                 });
-                lead += WORTH[usize::from(touched_colors)] * board.region.len() as i32;
                 // The region is filled in, so that it is counted only once.
                 for &counted in &board.region {
                     board.cells[usize::from(counted)] = EDGE;
+                    touched[usize::from(counted)] = touched_colors;
                 }
             }
-            lead += WORTH[usize::from(self.cells[cell])];
         }
-        lead
+        let rows = touched[self.stride()..].chunks_exact(self.stride()).take(self.size.rows.into());
+        let mut owners = Vec::with_capacity(self.size.area());
+        for row in rows {
+            owners.extend(row[1..].iter().map(|&colors| OWNER[usize::from(colors)]));
+        }
+        owners
     }
 }

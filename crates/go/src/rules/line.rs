@@ -74,6 +74,11 @@ impl GoLine {
         position
     }
 
+    /// The same game, with the stones of its first `count` moves as a part of its setup.
+    pub fn without_first_moves(&self, count: usize) -> Self {
+        Self { moves: self.moves[count..].to_vec(), ..self.clone() }
+    }
+
     pub fn final_position(&self) -> Position {
         self.position(usize::MAX)
     }

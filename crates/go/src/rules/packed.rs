@@ -7,7 +7,7 @@
 //! - The stones of one colour are a bit for each point, in row-major order, padded to a whole
 //!   number of 8-byte words. As in `numpy.packbits`, the first point of a byte is its highest bit.
 
-use kifuset_core::{Color, PackedPosition, for_each_bit};
+use kifuset_core::{Color, GameId, GameName, GameSpec, PackedPosition, for_each_bit};
 use twox_hash::XxHash3_64;
 
 use super::line::PositionChange;
@@ -60,11 +60,10 @@ impl<const N: usize, const L: usize> PackedPosition for Packed<N, L> {
     fn from_row(row: &[u8]) -> Self {
         let mut packed = Self::EMPTY;
         let bytes = &mut packed.0.as_flattened_mut()[STATE_START..];
-        let has_history = row.len() == bytes.len();
-        if has_history {
-            bytes.copy_from_slice(row);
+        if Self::SPEC.has_history(row.len()) {
+            bytes.copy_from_slice(&row[..Self::STRIDE]);
         } else {
-            bytes[..Self::ROW_BYTES].copy_from_slice(row);
+            bytes[..Self::ROW_BYTES].copy_from_slice(&row[..Self::ROW_BYTES]);
         }
         packed
     }
@@ -76,7 +75,8 @@ impl<const N: usize, const L: usize> PackedPosition for Packed<N, L> {
 
     #[inline]
     fn row(&self, stride: usize) -> &[u8] {
-        &self.0.as_flattened()[STATE_START..][..stride]
+        let length = if Self::SPEC.has_history(stride) { Self::STRIDE } else { Self::ROW_BYTES };
+        &self.0.as_flattened()[STATE_START..][..length]
     }
 
     #[inline]
@@ -110,6 +110,13 @@ impl<const N: usize, const L: usize> Packed<N, L> {
     pub const HISTORY_BYTES: usize = (BOARDS - 1) * 2 * 8 * Self::WORDS;
     /// The length of a position with its history.
     pub const STRIDE: usize = Self::ROW_BYTES + Self::HISTORY_BYTES;
+    pub const SPEC: GameSpec = GameSpec {
+        id: GameId { name: GameName::Go, size: Some(N as u8) },
+        board: [N, N],
+        position_bytes: Self::ROW_BYTES,
+        history_bytes: Self::HISTORY_BYTES,
+        ownership_bytes: 1 + N * N,
+    };
     const EMPTY: Self = Self([[0; 8]; L]);
 
     /// The bit to which each symmetry moves each bit of the stones, indexed `[symmetry][bit]`.

@@ -12,9 +12,16 @@ pub fn is_position(text: &str) -> bool {
     board.contains('/') && board.bytes().all(|sign| b"XO./".contains(&sign))
 }
 
+/// Whether `text` is `startpos` with a first move of Go. No move of shogi looks like one.
+pub fn is_opening(text: &str) -> bool {
+    let words: Vec<&str> = text.split_whitespace().take(3).collect();
+    let ["startpos", "moves", first] = words[..] else { return false };
+    first.starts_with("B:") || first.starts_with("W:") || Size::USUAL.parse_move(first).is_some()
+}
+
 /// Parses `(startpos | ROWS SIDE [KO]) [moves ...]`. `size` is the size of `startpos`.
 ///
-/// A move is a point such as `pd`, or `pass`. It may have `B:` or `W:` before it.
+/// A move is a point such as `pd` or `Q16`, or `pass`. It may have `B:` or `W:` before it.
 pub(crate) fn parse_line(text: &str, size: Size) -> Result<GoLine, String> {
     let mut words = text.split_whitespace();
     let start: Vec<&str> = words.by_ref().take_while(|&word| word != "moves").collect();
@@ -30,8 +37,8 @@ pub(crate) fn parse_line(text: &str, size: Size) -> Result<GoLine, String> {
             Some(("W", name)) => (Color::White, name),
             _ => (builder.line.final_turn, word),
         };
-        let point =
-            if name == "pass" { None } else { Some(parse_empty_point(&builder.board, name)?) };
+        let is_pass = builder.line.size.parse_move(name) == Some(None);
+        let point = if is_pass { None } else { Some(parse_empty_point(&builder.board, name)?) };
         builder.play(color, point);
     }
     Ok(builder.line)
@@ -69,7 +76,8 @@ fn parse_board(text: &str) -> Result<Board, String> {
 }
 
 fn parse_empty_point(board: &Board, name: &str) -> Result<Point, String> {
-    Point::parse(name.as_bytes())
-        .filter(|&point| board.size().contains(point) && board.get(point).is_none())
+    let point = board.size().parse_move(name).flatten();
+    point
+        .filter(|&point| board.get(point).is_none())
         .ok_or_else(|| format!("`{name}` is not an empty point of the {} board", board.size()))
 }

@@ -1,12 +1,14 @@
 //! Points, and the sizes of boards.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
-use kifuset_core::MoveName;
+use kifuset_core::{Coordinates, MoveName};
 
 /// The longest side of a board. SGF has letters for only 52 rows and columns.
 pub(crate) const MAX_SIDE: usize = 52;
 const LETTERS: &[u8; MAX_SIDE] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+/// The columns in GTP, which leaves out I.
+const GTP_LETTERS: &[u8; 25] = b"ABCDEFGHJKLMNOPQRSTUVWXYZ";
 
 /// A point of the board: a column and a row, counted from 0 at the top left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,16 @@ impl Point {
         };
         let &[x, y] = letters else { return None };
         Some(Self { x: number(x)?, y: number(y)? })
+    }
+
+    /// Parses GTP's name for a point, such as `Q16` or `q16`. Its rows count from 1 at the bottom.
+    fn parse_gtp(name: &str, size: Size) -> Option<Self> {
+        let (letter, digits) = name.as_bytes().split_first()?;
+        let x = GTP_LETTERS.iter().position(|known| known.eq_ignore_ascii_case(letter))?;
+        if !matches!(digits, [b'1'..=b'9', ..]) {
+            return None;
+        }
+        Some(Self { x: x as u8, y: size.rows.checked_sub(name[1..].parse().ok()?)? })
     }
 
     /// SGF's two letters for the point.
@@ -48,6 +60,16 @@ pub(crate) fn move_name(point: Option<Point>) -> MoveName {
     for &letter in letters.as_ref().map_or(&b"pass"[..], |letters| letters) {
         name.push(letter.into());
     }
+    name
+}
+
+/// The same in the coordinates that the user chose.
+pub(crate) fn move_name_in(point: Option<Point>, size: Size, coordinates: Coordinates) -> MoveName {
+    let Some(point) = point.filter(|_| size.has_gtp_names(coordinates)) else {
+        return move_name(point);
+    };
+    let mut name = MoveName::new();
+    _ = write!(name, "{}{}", char::from(GTP_LETTERS[usize::from(point.x)]), size.rows - point.y);
     name
 }
 
@@ -81,6 +103,21 @@ impl Size {
     #[inline]
     pub fn contains(self, point: Point) -> bool {
         point.x < self.columns && point.y < self.rows
+    }
+
+    /// Parses a move that a user gave: a point of this board in SGF or GTP, or `pass`.
+    /// `None` if it is no move, and `Some(None)` for a pass.
+    pub fn parse_move(self, name: &str) -> Option<Option<Point>> {
+        if name.eq_ignore_ascii_case("pass") {
+            return Some(None);
+        }
+        let point = Point::parse(name.as_bytes()).or_else(|| Point::parse_gtp(name, self))?;
+        self.contains(point).then_some(Some(point))
+    }
+
+    /// Whether points get GTP's names. A board that is too wide for GTP keeps those of SGF.
+    pub fn has_gtp_names(self, coordinates: Coordinates) -> bool {
+        coordinates == Coordinates::Gtp && usize::from(self.columns) <= GTP_LETTERS.len()
     }
 
     /// The row-major index of a point.

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use kifuset_core::Color;
+use kifuset_core::{Color, Coordinates};
 
-use super::{Board, Dihedral, Point, Size};
+use super::{Board, Dihedral, Point, Size, move_name_in};
 
 /// A board, the side to move and the ko.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,22 +75,37 @@ impl Position {
         (0..rows).map(|y| (0..columns).map(|x| sign(x, y)).collect()).collect()
     }
 
-    /// The board as lines of text, labelled with SGF's letters. It ends in a line break.
-    pub fn diagram(&self) -> String {
-        let letter = |x| char::from(Point { x, y: 0 }.letters()[0]);
-        let column_letters: String = (0..self.board.size().columns).map(letter).collect();
+    /// The board as lines of text, with its coordinates. It ends in a line break.
+    pub fn diagram(&self, coordinates: Coordinates) -> String {
+        let size = self.board.size();
+        let name = |x, y| move_name_in(Some(Point { x, y }), size, coordinates);
+        // A point's name is one letter for its column, and then its row.
+        let column_letters: String =
+            (0..size.columns).map(|x| name(x, 0)[..1].to_owned()).collect();
+        let width = name(0, 0).len() - 1;
         let mut text = String::new();
-        push_diagram_line(' ', &column_letters, &mut text);
+        push_diagram_line(&" ".repeat(width), &column_letters, &mut text);
         for (y, row) in (0..).zip(self.rows()) {
-            push_diagram_line(letter(y), &row, &mut text);
+            push_diagram_line(&format!("{:>width$}", &name(0, y)[1..]), &row, &mut text);
         }
-        let ko = self.ko.map(|point| format!(", ko at {point}")).unwrap_or_default();
+        let ko = self.ko.map(|ko| format!(", ko at {}", name(ko.x, ko.y))).unwrap_or_default();
         text + &format!("{} ({}) to move{ko}\n", self.turn, stone_sign(self.turn))
+    }
+
+    /// The position on one line.
+    pub fn text(&self, coordinates: Coordinates) -> String {
+        let turn = if self.turn == Color::Black { 'b' } else { 'w' };
+        let mut text = format!("{} {turn}", self.rows().join("/"));
+        if self.ko.is_some() {
+            text.push(' ');
+            text += &move_name_in(self.ko, self.board.size(), coordinates);
+        }
+        text
     }
 }
 
-fn push_diagram_line(label: char, signs: &str, out: &mut String) {
-    out.push(label);
+fn push_diagram_line(label: &str, signs: &str, out: &mut String) {
+    out.push_str(label);
     for sign in signs.chars() {
         out.push(' ');
         out.push(sign);
@@ -100,11 +115,6 @@ fn push_diagram_line(label: char, signs: &str, out: &mut String) {
 
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let turn = if self.turn == Color::Black { 'b' } else { 'w' };
-        write!(f, "{} {turn}", self.rows().join("/"))?;
-        if let Some(point) = self.ko {
-            write!(f, " {point}")?;
-        }
-        Ok(())
+        f.write_str(&self.text(Coordinates::Sgf))
     }
 }

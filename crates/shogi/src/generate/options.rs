@@ -22,6 +22,9 @@ pub(crate) fn resolve_defaults(options: &mut GenerateOptions, rules: &Rules) -> 
     let is_selfplay = options.is_selfplay();
     let label = chosen_label(&options.labels, is_selfplay);
     refuse_conflicts(options, label)?;
+    if options.sampler.komi.is_some() {
+        return Err(Error::usage("--komi is for Go, not shogi"));
+    }
     // The constraints are built here only to report their errors early.
     Constraints::new(options, rules)?;
 

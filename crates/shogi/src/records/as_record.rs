@@ -1,12 +1,12 @@
 //! Offering a [`ShogiRecord`] to the rest of kifuset as a [`Record`].
 
 use kifuset_core::{
-    Color, Error, ExportCounts, ExportOptions, Format, FormatFamily, GameId, GameInfo, GameName,
-    PackedPosition, ParseError, RawRecord, Record, RecordCopy, RecordOutline, RecordStats, Result,
-    RowOptions, Rows, Sides, Symmetry, SymmetryChoice, Target, Trace, name_of,
+    Annotations, CopyChoice, Error, ExportCounts, ExportOptions, Format, FormatFamily, GameId,
+    GameInfo, GameName, PackedPosition, ParseError, RawRecord, Record, RecordCopy, RecordOutline,
+    RecordStats, Result, RowOptions, Rows, Sides, Symmetry, Target, Trace, name_of, packed,
 };
 
-use super::record::{GivenLabels, ShogiRecord};
+use super::record::{GivenLabels, ShogiRecord, TimedMove};
 use super::{csa, jkf, json, kif, pgn, stats, teacher, trace, usi};
 use crate::rules::packed::length;
 use crate::rules::{Flip, Notation, Packed, Variant};
@@ -25,6 +25,7 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
         Some(GameInfo {
             players: Sides::from_fn(|color| header.player(color)),
             ratings: Sides::from_fn(|color| header.rating(color)),
+            ranks: Sides::from_fn(|color| header.player_rank(color)),
             result: ending.and_then(|ending| ending.outcome),
             reason: ending.map(|ending| ending.stated_reason()),
             moves: self.main.moves.len(),
@@ -48,8 +49,22 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
         }
     }
 
-    fn player_rank(&self, color: Color) -> Option<i8> {
-        self.header.player_rank(color)
+    fn annotations(&self) -> Annotations {
+        // Some programs write a time of 0 for every move.
+        let is_timed = |played: &&TimedMove<V>| played.millis.is_some_and(|millis| millis > 0);
+        Annotations {
+            header_fields: self.header.fields().filter(|(_, value)| !value.is_empty()).count(),
+            comments: self.main.comments.len(),
+            variations: self.variations.len(),
+            timed_moves: self.main.moves.iter().filter(is_timed).count(),
+            has_territory: false,
+        }
+    }
+
+    fn game_hash(&self) -> u128 {
+        let mut rows = Rows::new(length(V::RULES));
+        self.push_rows(RowOptions { all_results: false, soft_policy: false }, &mut rows);
+        packed::recorded_game_hash::<Packed<V>>(rows.view())
     }
 
     fn seconds_of_move(&self, ply: usize) -> Option<f32> {
@@ -94,9 +109,14 @@ impl<V: Variant> Record for ShogiRecord<'_, V> {
         Ok(teacher::write(rows.view(), reason, options, out))
     }
 
-    fn copies(&self, raw: &RawRecord, choice: SymmetryChoice) -> Result<Vec<RecordCopy>> {
+    fn copies(&self, raw: &RawRecord, choice: CopyChoice) -> Result<Vec<RecordCopy>> {
         let mut copies = Vec::new();
-        for &flip in Flip::chosen(choice)? {
+        if choice.has_identity {
+            let mut text = Vec::new();
+            self.write_like(raw, &mut text)?;
+            copies.push(RecordCopy { symmetry: Flip::Identity.name(), text });
+        }
+        for &flip in Flip::chosen(choice.symmetry)? {
             let mut text = Vec::new();
             self.flipped(flip).write_like(raw, &mut text)?;
             copies.push(RecordCopy { symmetry: flip.name(), text });

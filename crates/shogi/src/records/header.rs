@@ -133,7 +133,9 @@ impl<'a> Header<'a> {
         // 段級 means "dan or kyu".
         let keys = [["先手段級", "下手段級"], ["後手段級", "上手段級"]][color.index()];
         let stated = keys.into_iter().find_map(|key| parse_player_rank(self.get(key)?));
-        stated.or_else(|| rank_in_name(self.get(PLAYER_KEYS[color.index()])?))
+        // A rating may follow the rank, or stand in one pair of brackets with it.
+        let whole_name = self.get(PLAYER_KEYS[color.index()]);
+        stated.or_else(|| rank_in_name(whole_name?)).or_else(|| rank_in_name(self.player(color)?))
     }
 
     /// The date of the game, as the record spells it. 対局日 means "day of the game".

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use kifuset_core::{Match, Query, Symmetry, Trace};
+use kifuset_core::{Match, Query, QueryOptions, Symmetry, Trace};
 
 use super::record::ShogiRecord;
 use crate::rules::{Flip, Move, Packed, Setup, Sfen, Variant};
@@ -11,14 +11,16 @@ use crate::rules::{Flip, Move, Packed, Setup, Sfen, Variant};
 struct ShogiQuery {
     /// The position under each symmetry that counts.
     copies: Vec<(Flip, Setup)>,
+    keys: Vec<u32>,
     /// Whether a match must have the same side to move.
     same_turn: bool,
 }
 
 /// Parses an SFEN into a query that also matches the position rotated by 180 degrees.
 /// With `mirror`, it matches the mirror images of both too.
-pub fn parse_query(text: &str, mirror: bool, same_turn: bool) -> Result<Box<dyn Query>, String> {
-    let setup = Sfen::from_argument(text, None)?.setup;
+pub fn parse_query(text: &str, options: QueryOptions) -> Result<Box<dyn Query>, String> {
+    let QueryOptions { game, mirror, same_turn, .. } = options;
+    let setup = Sfen::from_argument(text, game)?.setup;
     let why_unplayable = |turn| Setup { turn, ..setup.clone() }.why_unplayable(None);
     // If the side to move need not match, it is enough that the other side could be to move.
     if let Some(why) = why_unplayable(setup.turn)
@@ -27,13 +29,14 @@ pub fn parse_query(text: &str, mirror: bool, same_turn: bool) -> Result<Box<dyn 
         return Err(format!("the position is not playable: {why}"));
     }
     let flips = if mirror { &Flip::ALL[..] } else { &[Flip::Identity, Flip::Rotate] };
-    let copies = flips.iter().map(|&flip| (flip, setup.flipped(flip))).collect();
-    Ok(Box::new(ShogiQuery { copies, same_turn }))
+    let copies: Vec<_> = flips.iter().map(|&flip| (flip, setup.flipped(flip))).collect();
+    let keys = copies.iter().map(|(_, copy)| copy.search_key()).collect();
+    Ok(Box::new(ShogiQuery { copies, keys, same_turn }))
 }
 
 impl Query for ShogiQuery {
-    fn keys(&self) -> Vec<u32> {
-        self.copies.iter().map(|(_, copy)| copy.search_key()).collect()
+    fn keys(&self) -> &[u32] {
+        &self.keys
     }
 }
 

@@ -55,6 +55,7 @@ impl<V: Variant> Sampler for Playouts<V> {
             outcome,
             reason: ending.map_or(Reason::Unfinished, |(_, reason)| reason),
             is_handicap: false,
+            scoring: None,
             record: if self.save_records { history.record(0, ending) } else { None },
         }))
     }

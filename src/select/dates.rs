@@ -5,7 +5,7 @@ use kifuset_core::{IntRange, Result};
 use serde::Serialize;
 
 /// The value of `--date`. The manifest gets it as the user wrote it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(transparent)]
 pub(super) struct DateRange {
     text: String,
@@ -23,10 +23,14 @@ impl DateRange {
         Ok(Self { text: text.into(), days })
     }
 
-    /// Whether every day that a record's date can mean lies in the range.
-    pub fn contains(&self, date: &str) -> bool {
-        days_of(date)
-            .is_some_and(|days| self.days.contains(days.low) && self.days.contains(days.high))
+    /// Whether a record's date lies in the range. `None` if it is no date, or if only some of the
+    /// days that it can mean lie in the range.
+    pub fn contains(&self, date: &str) -> Option<bool> {
+        let days = days_of(date)?;
+        if days.high < self.days.low || days.low > self.days.high {
+            return Some(false);
+        }
+        (self.days.contains(days.low) && self.days.contains(days.high)).then_some(true)
     }
 }
 

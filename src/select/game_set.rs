@@ -49,6 +49,18 @@ impl GameSet {
         };
         table.insert(hash, folder).cannot("write to", folder)
     }
+
+    pub fn contains(&mut self, hash: u128) -> Result<bool> {
+        if self.in_memory.contains(&hash) {
+            return Ok(true);
+        }
+        let (Some(table), Some(folder)) = (&mut self.on_disk, &self.folder) else {
+            return Ok(false);
+        };
+        let slot = hash.to_ne_bytes();
+        let (_, bucket) = table.read_bucket(&slot).cannot("read from", folder)?;
+        Ok(bucket.as_chunks().0.contains(&slot))
+    }
 }
 
 const HASH_BYTES: usize = size_of::<u128>();
@@ -77,13 +89,19 @@ impl DiskTable {
         self.mixer.hash_one(slot) >> (u64::BITS - bits)
     }
 
+    /// The bucket in which a hash belongs, and where in the file it starts.
+    fn read_bucket(&mut self, slot: &[u8; HASH_BYTES]) -> io::Result<(u64, [u8; BUCKET_BYTES])> {
+        let start = self.bucket_of(slot, self.bits) * BUCKET_BYTES as u64;
+        let mut bucket = [0; BUCKET_BYTES];
+        self.file.seek(SeekFrom::Start(start))?;
+        self.file.read_exact(&mut bucket)?;
+        Ok((start, bucket))
+    }
+
     fn insert(&mut self, hash: u128, folder: &Path) -> io::Result<bool> {
         let slot = hash.to_ne_bytes();
-        let mut bucket = [0; BUCKET_BYTES];
         loop {
-            let start = self.bucket_of(&slot, self.bits) * BUCKET_BYTES as u64;
-            self.file.seek(SeekFrom::Start(start))?;
-            self.file.read_exact(&mut bucket)?;
+            let (start, bucket) = self.read_bucket(&slot)?;
             let slots = bucket.as_chunks().0;
             match slots.iter().position(|other| *other == slot || *other == EMPTY_SLOT) {
                 Some(index) if slots[index] == slot => return Ok(false),
@@ -130,6 +148,7 @@ mod tests {
         let mut expected = HashSet::new();
         // The squares repeat, and have no high bits, like the hashes of an edited `games.jsonl`.
         for hash in (0..30_000u128).map(|number| 1 + number * number % 20_011) {
+            assert_eq!(set.contains(hash).unwrap(), expected.contains(&hash));
             assert_eq!(set.insert(hash).unwrap(), expected.insert(hash));
         }
         assert_eq!(set.in_memory.len(), 100);
