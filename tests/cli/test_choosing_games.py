@@ -5,13 +5,15 @@ from collections import Counter
 from pathlib import Path
 
 import cshogi
+import numpy as np
 import pytest
-from cshogi import CSA, KIF
+from cshogi import CSA
+from rsshogi.record import Record
 from sgfmill import sgf, sgf_moves
 
 from oracles import naive_go
 from support.paths import GAMES
-from support.readback import files, lines, load, manifest, splits
+from support.readback import files, lines, load, splits
 
 LEAN = ["--augment", "none", "--storage", "compact"]
 OPENING = "+7776FU\n-3334FU\n"
@@ -240,11 +242,6 @@ def names_of(game):
     return [game["header"].get(side, "").strip() for side in ("black", "white")]
 
 
-def year_of(game):
-    found = re.match(r"\d{4}", game["header"].get("start_time", ""))
-    return int(found[0]) if found else 0
-
-
 def reaches_in_shogi(game, moves):
     def pieces(board):
         return board.sfen().split()[::2]
@@ -274,10 +271,10 @@ def ranks_of(game):
 
 REAL_FILTERS = [
     ("shogi", ["--player-contains", "shogi"], lambda g: any("shogi" in x for x in names_of(g))),
-    ("shogi", ["--black", "komasan88"], lambda g: names_of(g)[0] == "komasan88"),
-    ("shogi", ["--white", "komasan88"], lambda g: names_of(g)[1] == "komasan88"),
+    ("shogi", ["--black", "shogiou4"], lambda g: names_of(g)[0] == "shogiou4"),
+    ("shogi", ["--white", "shogiou4"], lambda g: names_of(g)[1] == "shogiou4"),
     ("shogi", ["--winner", "white"], lambda g: g["winner"] == "white"),
-    ("shogi", ["--date", "2024.."], lambda g: year_of(g) >= 2024),
+    ("kif", ["--date", "2026-04-18.."], lambda g: g["header"]["start_time"] >= "2026/04/18"),
     ("shogi", ["--length", "60..90"], lambda g: 60 <= len(g["moves"]) <= 90),
     (
         "shogi",
@@ -295,6 +292,7 @@ REAL_FILTERS = [
 ]
 REAL_INPUTS = {
     "shogi": ["shogi/bulk/wars-csa.tar.gz"],
+    "kif": ["shogi/bulk/wars-kif.tar.gz"],
     "go": ["go/bulk/fox-pro.tar.gz", "go/bulk/computer-go.tar.gz"],
 }
 
@@ -320,14 +318,17 @@ def test_a_filter_on_real_records(kifuset, shared, game, flags, rule):
     assert replayed == [name for name in expected if name not in refused]
 
 
-def read_with_cshogi(path):
+def read_shogi(path):
     """The first of the game's four forms, in the order of their text."""
     if path.suffix == ".csa":
         [game] = CSA.Parser.parse_file(str(path))
+        board = cshogi.Board(game.sfen)
+        moves = [cshogi.move_to_usi(move) for move in game.moves]
     else:
-        game = KIF.Parser.parse_str(path.read_text())
-    moves = [cshogi.move_to_usi(move) for move in game.moves]
-    board = cshogi.Board(game.sfen)
+        # A turned game starts from a diagram, and cshogi skips diagrams in KIF.
+        game = Record.from_kif_str(path.read_text())
+        board = cshogi.Board(game.init_position_sfen)
+        moves = [entry.move.to_usi() for entry in game.moves]
     for move in moves:
         assert board.is_legal(board.move_from_usi(move))
         board.push_usi(move)
@@ -341,42 +342,45 @@ def read_with_cshogi(path):
 def read_with_sgfmill(path):
     game = sgf.Sgf_game.from_bytes(path.read_bytes(), override_encoding="iso-8859-1")
     board, moves = sgf_moves.get_setup_and_moves(game)
+    points = np.arange(board.side**2).reshape(board.side, -1)
 
     def under(symmetry):
-        def turned(point):
-            return naive_go.turned(point, symmetry, board.side, board.side) if point else ()
-
-        stones = sorted((color, turned(point)) for color, point in board.list_occupied_points())
-        return repr([stones, [(color, turned(point)) for color, point in moves]])
+        number = naive_go.turned(points, symmetry)
+        stones = sorted((color, number[point]) for color, point in board.list_occupied_points())
+        return repr([stones, [(color, point and number[point]) for color, point in moves]])
 
     return min(map(under, naive_go.SYMMETRIES))
 
 
 @pytest.mark.slow
-def test_a_real_collection_is_split_as_a_dataset_is(kifuset, shared):
-    shogi = shared / "corpus/shogi/bulk"
-    go = shared / "corpus/go/bulk/computer-go.tar.gz/the-11th-computer-go-uec"
-    flags = ["--length", "20..70", "--unique-games", "--keep", "richest", "--split", "60/20/20"]
-    go_flags = flags[2:]
-    kifuset("augment", shogi, *flags, "--symmetry", "all", "--originals", "-o", "shogi")
-    kifuset("augment", go, *go_flags, "--symmetry", "all", "--originals", "-o", "go")
-    kifuset("replay", shogi, *flags, *LEAN, "-o", "shogi-data")
-    kifuset("replay", go, *go_flags, *LEAN, "-o", "go-data")
-    for name, read, forms in ("shogi", read_with_cshogi, 4), ("go", read_with_sgfmill, 8):
-        data = kifuset.folder / f"{name}-data"
-        listed = lines(data / "games.jsonl")
-        seen = Counter()
-        for split in splits(data):
-            paths = [path for path in (kifuset.folder / name / split).rglob("*") if path.is_file()]
-            games = Counter(map(read, paths))
-            assert set(games.values()) == {forms}
-            seen.update(games.keys())
-            in_dataset = {Path(listed[game]["file"]).name for game in load(data, split)["game"]}
-            assert in_dataset <= {path.name for path in paths}
-        assert set(seen.values()) == {1}
-        assert len(seen) == len(listed) > 50
-    # Each game of Shogi Wars is there as CSA and as KIF.
-    removed = lines(kifuset.folder / "shogi/duplicates.jsonl")
-    assert len(removed) >= len(lines(kifuset.folder / "shogi-data/games.jsonl"))
-    assert removed == lines(kifuset.folder / "shogi-data/duplicates.jsonl")
-    assert manifest(kifuset.folder / "shogi-data")["config"]["keep"] == "richest"
+@pytest.mark.parametrize(
+    ("source", "flags", "read", "suffix"),
+    [
+        # Each game of Shogi Wars is there as CSA, and as KIF with a date.
+        ("shogi/bulk", "--length 20..70 --keep first", read_shogi, ".csa"),
+        ("shogi/bulk", "--length 20..70 --keep richest", read_shogi, ".kif"),
+        ("go/bulk/computer-go.tar.gz/the-11th-computer-go-uec", "", read_with_sgfmill, ".sgf"),
+    ],
+)
+def test_a_real_collection_is_split_as_a_dataset_is(kifuset, shared, source, flags, read, suffix):
+    flags = [shared / "corpus" / source, *flags.split(), "--unique-games", "--split", "60/20/20"]
+    kifuset("augment", *flags, "--symmetry", "all", "--originals", "-o", "copies")
+    kifuset("replay", *flags, *LEAN, "-o", "data")
+    copies = kifuset.folder / "copies"
+    data = kifuset.folder / "data"
+    listed = lines(data / "games.jsonl")
+    seen = Counter()
+    for split in splits(data):
+        paths = [path for path in (copies / split).rglob("*") if path.is_file()]
+        assert {path.suffix for path in paths} == {suffix}
+        games = Counter(map(read, paths))
+        assert set(games.values()) == {8 if suffix == ".sgf" else 4}
+        seen.update(games.keys())
+        in_dataset = {Path(listed[game]["file"]).name for game in load(data, split)["game"]}
+        assert in_dataset <= {path.name for path in paths}
+    assert set(seen.values()) == {1}
+    assert len(seen) == len(listed) > 50
+    if suffix != ".sgf":
+        removed = lines(copies / "duplicates.jsonl")
+        assert len(removed) == len(listed)
+        assert removed == lines(data / "duplicates.jsonl")

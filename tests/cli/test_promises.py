@@ -19,7 +19,7 @@ from support.readback import load, manifest
 
 RELEASED = ROOT / "tests/released"
 DATASETS = sorted((RELEASED / "format-1").iterdir())
-# One that has grown, one with layers, one with features, and one from a network's self-play.
+# One that has grown, and one each with layers, features, a network's games and Go's targets.
 EXTENDED = sorted((RELEASED / "format-1-extended").iterdir())
 CHECKSUMS = json.loads((RELEASED / "checksums.json").read_text())
 SURFACE = json.loads((RELEASED / "surface.json").read_text())

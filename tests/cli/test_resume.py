@@ -32,7 +32,9 @@ def records(kifuset):
     games = (kifuset.folder / "drawn/records.usi").read_text().splitlines(keepends=True)
     (kifuset.folder / "in").mkdir()
     for part in range(6):
-        (kifuset.folder / f"in/{part}.usi").write_text("".join(games[50 * part :][:80]) + "bad\n")
+        text = "".join(games[50 * part :][:80]) + "bad\n"
+        # So some games have a richer copy in the next file.
+        (kifuset.folder / f"in/{part}.usi").write_text(text.replace(" resign", "", 60))
 
 
 def shards(folder):
@@ -48,8 +50,11 @@ def shards(folder):
         SAMPLE + " --dedup merge --split 8/1/1 --shuffle --memory 1M",
         REPLAY.replace(" in ", " in drawn ") + " --unique-games",
         REPLAY + " --exclude drawn --dedup first --shuffle --memory 1M",
+        REPLAY + " --unique-games --keep richest",
+        "sample --game go --size 9 -n 30000 --extra komi,score,ownership --augment none"
+        " --save-records --shard-size 700",
     ],
-    ids=["sample", "sample-sorted", "replay", "replay-sorted"],
+    ids=["sample", "sample-sorted", "replay", "replay-sorted", "richest", "go"],
 )
 def test_twenty_kills_end_in_the_bytes_of_an_unbroken_run(kifuset, records, job):
     started = time.monotonic()
