@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import (
+    collection,
     commit,
     generate,
     go,
@@ -44,6 +45,7 @@ COMMANDS: dict[str, Part] = {
     "dense": replay.dense,
     "dlshogi": training.dlshogi,
     "select": selection.select,
+    "collection": collection.collection,
     "go": go.go,
     "sample": replay.sample,
 }

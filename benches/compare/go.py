@@ -3,6 +3,7 @@
 import functools
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from oracles import go_records
@@ -47,3 +48,5 @@ def go(table: Table, shogi_games: Games, scratch: Path) -> None:
     peer = measure.timer(replay_all)
     table.job("SGF to 17-plane bits shards", job, "OpenSpiel in memory", peer, 6)
     table.two_threads(job)
+    with_targets = replace(job, arguments=[*arguments, "--extra", "komi,score,ownership"])
+    table.job("… with komi, score and ownership", with_targets, "without them", job, 0.7)
