@@ -58,7 +58,14 @@ impl TextEncoding {
         }
         let line_end = self.line_end.unwrap_or("\n");
         let bom = if self.has_bom && starts_file { "\u{feff}" } else { "" };
-        let text = bom.to_owned() + &String::from_utf8_lossy(utf8).replace('\n', line_end);
+        let mut text = UTF_8.decode_without_bom_handling(utf8).0;
+        if line_end != "\n" {
+            text = text.replace('\n', line_end).into();
+        }
+        let text = bom.to_owned() + &text;
+        if self.charset == UTF_8 {
+            return text.into_bytes();
+        }
         if self.charset == UTF_16LE {
             return text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         }

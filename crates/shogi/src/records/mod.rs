@@ -10,6 +10,7 @@ mod as_record;
 mod book;
 mod csa;
 mod detect;
+mod digits;
 mod ending;
 mod engine_comment;
 mod flip;

@@ -217,9 +217,10 @@ fn write_moves<V: Variant>(
         out.push_str(" moves");
     }
     for mv in line.moves.iter().map(|played| played.mv).chain(line.foul_move) {
+        out.push(' ');
         match notation {
-            Notation::Sfen => write!(out, " {mv}")?,
-            Notation::Fen => write!(out, " {}", mv.as_uci())?,
+            Notation::Sfen => out.push_str(&mv.name()),
+            Notation::Fen => write!(out, "{}", mv.as_uci())?,
         }
     }
     if let Some(word) = end_word {

@@ -1,9 +1,8 @@
 //! CSA's notation for sides, pieces and moves.
 
-use std::fmt;
-
 use kifuset_core::{Color, Symmetry};
 
+use crate::records::digits::push_digit;
 use crate::rules::{Flip, Kind, Move, Origin, Position, Square, Variant};
 
 /// The name of each kind of piece, in the order of [`Kind::index`], which counts from 1.
@@ -126,14 +125,14 @@ impl<V: Variant> CsaMove<V> {
         let promotes = found != self.kind;
         Ok(Move::on_board(from, self.to, promotes))
     }
-}
 
-impl<V: Variant> fmt::Display for CsaMove<V> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let number = |square: Square<V>| 10 * square.file() + square.rank();
-        let sign = SIDE_SIGNS[self.side.index()];
-        let from = self.from.map_or(0, number);
-        let to = number(self.to);
-        write!(f, "{sign}{from:02}{to}{}", csa_name(self.kind))
+    /// Appends the move's text, such as `+7776FU`.
+    pub fn push_to(self, out: &mut String) {
+        out.push(SIDE_SIGNS[self.side.index()]);
+        for square in [self.from, Some(self.to)] {
+            push_digit(square.map_or(0, |square| square.file()), out);
+            push_digit(square.map_or(0, |square| square.rank()), out);
+        }
+        out.push_str(csa_name(self.kind));
     }
 }

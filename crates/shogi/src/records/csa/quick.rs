@@ -151,7 +151,9 @@ mod tests {
         let mut position = Position::<Shogi>::start();
         for _ in 0..400 {
             let Some(&mv) = position.legal_moves().choose(&mut random) else { break };
-            let good_text = format!("{}\n", CsaMove::of(mv, &position).unwrap());
+            let mut good_text = String::new();
+            CsaMove::of(mv, &position).unwrap().push_to(&mut good_text);
+            good_text.push('\n');
             let at = random.random_range(0..CsaMove::<Shogi>::LENGTH);
             for byte in 0..=u8::MAX {
                 let mut text: [u8; 8] = good_text.as_bytes().try_into().unwrap();

@@ -6,6 +6,7 @@ use kifuset_core::Color;
 
 use super::header::write_header;
 use super::notation::{CsaMove, SIDE_SIGNS, csa_name};
+use crate::records::digits::push_number;
 use crate::records::record::{Comment, CommentStyle, Line, ShogiRecord};
 use crate::records::sites::floodgate;
 use crate::rules::{Position, Setup, Shogi, Variant};
@@ -23,9 +24,10 @@ pub(crate) fn write<V: Variant>(record: &ShogiRecord<V>, out: &mut String) -> fm
     let mut position = record.start.clone();
     for (index, played) in line.moves.iter().enumerate() {
         if let Some(csa) = CsaMove::of(played.mv, &position) {
-            writeln!(out, "{csa}")?;
+            csa.push_to(out);
+            out.push('\n');
         }
-        write_time(played.millis, out)?;
+        push_time(played.millis, out);
         write_comments(line.comments_after(index + 1), out)?;
         position.play_unchecked(played.mv);
     }
@@ -35,7 +37,7 @@ pub(crate) fn write<V: Variant>(record: &ShogiRecord<V>, out: &mut String) -> fm
         let has_summary = ending.summary_word.is_some();
         let marker = if has_summary { ending.marker } else { ending.csa_marker(position.turn()) };
         writeln!(out, "%{}", marker.code())?;
-        write_time(ending.millis, out)?;
+        push_time(ending.millis, out);
         write_comments(line.comments_after(line.moves.len() + 1), out)?;
         floodgate::write_summary(ending, position.turn(), header, out)?;
     }
@@ -88,13 +90,15 @@ fn write_hands(setup: &Setup, out: &mut String) -> fmt::Result {
     Ok(())
 }
 
-fn write_time(millis: Option<u32>, out: &mut String) -> fmt::Result {
-    let Some(millis) = millis else { return Ok(()) };
-    if millis % 1000 == 0 {
-        writeln!(out, "T{}", millis / 1000)
-    } else {
-        writeln!(out, "T{}.{:03}", millis / 1000, millis % 1000)
+fn push_time(millis: Option<u32>, out: &mut String) {
+    let Some(millis) = millis else { return };
+    out.push('T');
+    push_number(millis / 1000, 1, '0', out);
+    if millis % 1000 != 0 {
+        out.push('.');
+        push_number(millis % 1000, 3, '0', out);
     }
+    out.push('\n');
 }
 
 fn write_comments(comments: &[Comment], out: &mut String) -> fmt::Result {

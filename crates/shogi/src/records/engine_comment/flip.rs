@@ -33,7 +33,7 @@ pub(crate) fn flipped<V: Variant>(comment: &Comment, flip: Flip) -> Option<Strin
     }
     for (token, word) in pv_tokens::<V>(&text[pv_span.clone()]) {
         match token {
-            PvToken::Csa(csa) => out += &csa.flipped(flip).to_string(),
+            PvToken::Csa(csa) => csa.flipped(flip).push_to(&mut out),
             PvToken::Usi(mv) => out += &mv.flipped(flip).to_string(),
             PvToken::Japanese(_) => push_flipped_move::<V>(word, flip, &mut out),
             PvToken::Space | PvToken::Other => {

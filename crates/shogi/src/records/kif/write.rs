@@ -7,6 +7,7 @@ use kifuset_core::{Color, Format, Reason};
 use super::diagram::write_diagram;
 use super::endings::{end_word, result_text};
 use super::syntax::has_open_bracket;
+use crate::records::digits::{push_digit, push_number};
 use crate::records::ending::Ending;
 use crate::records::handicap::start_names;
 use crate::records::header::{
@@ -100,7 +101,7 @@ impl<V: Variant> KifWriter<'_, V> {
         for step in self.walker.steps(start) {
             if let Some((mv, kind)) = step.mv {
                 if self.is_kif {
-                    write_numbered(&step, &kif_move(&step, mv, kind), self.out)?;
+                    push_numbered(&step, |out| push_kif_move(&step, mv, kind, out), self.out);
                 } else {
                     push_to_ki2_row(&step, &ki2_move(&step, mv, kind), &mut moves_in_row, self.out);
                 }
@@ -136,7 +137,7 @@ fn write_ending<V: Variant>(
     let result_line = format!("まで{}手で{}\n", step.ply, result_text(ending, mover, sides));
     // KIF gives the ending a number as if it were a move, unless there is no word for it.
     if is_kif && ending.reason != Reason::Unstated {
-        write_numbered(step, end_word(ending, mover), out)?;
+        push_numbered(step, |out| out.push_str(end_word(ending, mover)), out);
         write_comments(step.comments, out)?;
         out.push_str(&result_line);
     } else {
@@ -154,19 +155,36 @@ fn write_comments(comments: &[Comment], out: &mut String) -> fmt::Result {
     Ok(())
 }
 
-/// Writes a KIF line: the number, `text`, the times, and a `+` if a variation replaces the step.
-fn write_numbered<V: Variant>(step: &Step<V>, text: &str, out: &mut String) -> fmt::Result {
-    write!(out, "{:4} {text}", step.ply + 1)?;
-    if let Some(StepTime { seconds, total_seconds: total }) = step.time {
-        let gap = " ".repeat(KIF_MOVE_WIDTH.saturating_sub(display_width(text)).max(1));
-        write!(out, "{gap}({:2}:{:02}/", seconds / 60, seconds % 60)?;
-        write!(out, "{:02}:{:02}:{:02})", total / 3600, total / 60 % 60, total % 60)?;
+/// Appends a KIF line: the number, the text, the times, and a `+` if a variation replaces the step.
+fn push_numbered<V: Variant>(step: &Step<V>, push_text: impl Fn(&mut String), out: &mut String) {
+    push_number(step.ply as u64 + 1, 4, ' ', out);
+    out.push(' ');
+    let text_start = out.len();
+    push_text(out);
+    if let Some(time) = step.time {
+        let gap = KIF_MOVE_WIDTH.saturating_sub(display_width(&out[text_start..])).max(1);
+        out.extend(std::iter::repeat_n(' ', gap));
+        push_time(time, out);
     }
     if !step.variations.is_empty() {
         out.push('+');
     }
     out.push('\n');
-    Ok(())
+}
+
+/// Appends the time of a move and the player's total, such as `( 0:07/00:01:30)`.
+fn push_time(StepTime { seconds, total_seconds: total }: StepTime, out: &mut String) {
+    out.push('(');
+    push_number(seconds / 60, 2, ' ', out);
+    out.push(':');
+    push_number(seconds % 60, 2, '0', out);
+    out.push('/');
+    push_number(total / 3600, 2, '0', out);
+    out.push(':');
+    push_number(total / 60 % 60, 2, '0', out);
+    out.push(':');
+    push_number(total % 60, 2, '0', out);
+    out.push(')');
 }
 
 /// Appends the `text` of a KI2 move. The row ends when it is full, or when no move follows
@@ -209,17 +227,17 @@ fn push_destination_and_piece<V: Variant>(
     push_kind(kind, out);
 }
 
-/// The text of a move in KIF, such as `７六歩(77)`.
-fn kif_move<V: Variant>(step: &Step<V>, mv: Move<V>, kind: Kind) -> String {
-    let mut text = String::new();
-    push_destination_and_piece(step, mv, kind, &mut text);
-    match mv.origin() {
-        Origin::Hand(_) => text + "打",
-        Origin::Board(from) => {
-            let promotion = if mv.promotes() { "成" } else { "" };
-            format!("{text}{promotion}({}{})", from.file(), from.rank())
-        }
+/// Appends the text of a move in KIF, such as `７六歩(77)`.
+fn push_kif_move<V: Variant>(step: &Step<V>, mv: Move<V>, kind: Kind, out: &mut String) {
+    push_destination_and_piece(step, mv, kind, out);
+    let Origin::Board(from) = mv.origin() else { return out.push('打') };
+    if mv.promotes() {
+        out.push('成');
     }
+    out.push('(');
+    push_digit(from.file(), out);
+    push_digit(from.rank(), out);
+    out.push(')');
 }
 
 /// The text of a move in KI2, such as `▲５八金右`.

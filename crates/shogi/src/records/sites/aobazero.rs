@@ -76,7 +76,11 @@ fn parse_move<V: Variant>(text: &str, side: Color) -> Option<CsaMove<V>> {
 /// A comment under a symmetry. Its win rates are the mover's, so they stay as they are.
 pub(crate) fn flipped_comment<V: Variant>(text: &str, flip: Flip) -> String {
     let flip_word = |word: &str| match parse_move::<V>(word, Color::Black) {
-        Some(mv) => mv.flipped(flip).to_string()[1..].to_owned(),
+        Some(mv) => {
+            let mut signed = String::new();
+            mv.flipped(flip).push_to(&mut signed);
+            signed.split_off(1)
+        }
         None => word.to_owned(),
     };
     text.split(',').map(flip_word).collect::<Vec<_>>().join(",")
