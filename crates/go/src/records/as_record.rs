@@ -84,7 +84,7 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
         for value in tree.main_values().filter(|value| !tree.trimmed(value).is_empty()) {
             found.header_fields += usize::from(value.node == 0 && !value.name.is_setup());
             found.comments += usize::from(value.name == PropertyName::of("C"));
-            found.timed_moves += usize::from(value.name.is_among("BL WL"));
+            found.timed_moves += usize::from(value.name.is_among(&["BL", "WL"]));
         }
         // Some servers open a tree for each move, so only a tree that follows another is a variation.
         let mut is_after_tree = false;

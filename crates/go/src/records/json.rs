@@ -27,7 +27,10 @@ const COMMON_KEYS: [(&str, &str); 7] = [
     ("DT", "start_time"),
 ];
 /// The properties that describe the whole game. They need not be in the root node.
-const GAME_INFO: &str = "AN BR BT CP DT EV GC GN HA KM ON OT PB PC PW RE RO RU SO TM US WR WT";
+const GAME_INFO: &[&str] = &[
+    "AN", "BR", "BT", "CP", "DT", "EV", "GC", "GN", "HA", "KM", "ON", "OT", "PB", "PC", "PW", "RE",
+    "RO", "RU", "SO", "TM", "US", "WR", "WT",
+];
 
 #[derive(Serialize)]
 struct GoGameJson<'a> {

@@ -58,9 +58,10 @@ impl PropertyName {
         self.0.to_be_bytes().into_iter().filter(|&letter| letter != 0).map(char::from).collect()
     }
 
-    /// Whether the name is in `names`, which are separated by spaces.
-    pub fn is_among(self, names: &str) -> bool {
-        names.split(' ').any(|name| Self::of(name) == self)
+    /// Whether the name is one of `names`.
+    #[inline]
+    pub fn is_among(self, names: &[&str]) -> bool {
+        names.iter().any(|name| Self::of(name) == self)
     }
 
     #[inline(always)]

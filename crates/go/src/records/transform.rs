@@ -13,7 +13,8 @@ use crate::rules::{Dihedral, Point, Size};
 ///
 /// `L` and `M` are older than version 4 of SGF, and `KGSDE` lists the dead stones on the KGS
 /// server.
-const POINT_LISTS: &str = "AB AW AE CR MA SL SQ TR DD VW TB TW L M KGSDE";
+const POINT_LISTS: &[&str] =
+    &["AB", "AW", "AE", "CR", "MA", "SL", "SQ", "TR", "DD", "VW", "TB", "TW", "L", "M", "KGSDE"];
 /// A label, such as `LB[pd:text]`.
 const LABEL: PropertyName = PropertyName::of("LB");
 /// An arrow between two points, such as `AR[aa:cb]`.

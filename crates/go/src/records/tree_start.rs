@@ -84,7 +84,7 @@ pub(super) fn is_root(bytes: &[u8], start: usize) -> bool {
                 // The roots of Sina and Nihon Ki-in have none of the properties below. They can be
                 // told by their missing `;`.
                 let lacks_semicolon = index == 2 && head[start] == b'(';
-                if lacks_semicolon || name.is_among("GM FF SZ CA") {
+                if lacks_semicolon || name.is_among(&["GM", "FF", "SZ", "CA"]) {
                     return true;
                 }
             }

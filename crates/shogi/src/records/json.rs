@@ -1,7 +1,8 @@
 //! `convert --to json`: writing a game as one line of JSON, with all that is known of each move.
 
 use kifuset_core::{
-    Color, GameName, MoveOutline, Outcome, RawRecord, Reason, RecordOutline, push_json_line,
+    Color, GameName, MoveName, MoveOutline, Outcome, RawRecord, Reason, RecordOutline,
+    push_json_line,
 };
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -32,21 +33,21 @@ struct ShogiGameJson<'a> {
 struct VariationJson {
     parent: Option<usize>,
     ply: usize,
-    moves: Vec<String>,
+    moves: Vec<MoveName>,
     ending: Option<&'static str>,
 }
 
 #[derive(Serialize)]
 struct ShogiMoveJson<'a> {
-    usi: String,
+    usi: MoveName,
     color: &'static str,
-    from: Option<String>,
-    to: String,
+    from: Option<MoveName>,
+    to: MoveName,
     piece: Option<&'static str>,
     time: Option<f64>,
     eval: Option<i64>,
     eval_of: Option<ScoredPosition>,
-    pv: Vec<String>,
+    pv: Vec<MoveName>,
     capture: bool,
     captured: Option<&'static str>,
     promotion: bool,
@@ -136,7 +137,7 @@ fn variation_json<V: Variant>(Variation { branch, line }: &Variation<V>) -> Vari
     VariationJson {
         parent: branch.parent,
         ply: branch.ply,
-        moves: line.moves.iter().map(|played| played.mv.to_string()).collect(),
+        moves: line.moves.iter().map(|played| played.mv.name()).collect(),
         ending: line.ending.map(|ending| ending.marker.code()),
     }
 }
@@ -151,20 +152,20 @@ fn move_json<'a, V: Variant>(
     let properties = position.properties(mv);
     let analysis = Analysis::of(comments, position.turn());
     let from = match mv.origin() {
-        Origin::Board(from) => Some(from.to_string()),
+        Origin::Board(from) => Some(from.name()),
         Origin::Hand(_) => None,
     };
     ShogiMoveJson {
-        usi: mv.to_string(),
+        usi: mv.name(),
         color: position.turn().key(),
         drop: from.is_none(),
         from,
-        to: mv.to().to_string(),
+        to: mv.to().name(),
         piece: position.moving_kind(mv).map(Kind::symbol),
         time: played.millis.map(|millis| f64::from(millis) / 1000.0),
         eval: analysis.eval,
         eval_of: analysis.eval_of,
-        pv: read_pv(analysis.pv, position, mv).iter().map(Move::to_string).collect(),
+        pv: read_pv(analysis.pv, position, mv).into_iter().map(Move::name).collect(),
         capture: properties.captured.is_some(),
         captured: properties.captured.map(Kind::symbol),
         promotion: mv.promotes(),

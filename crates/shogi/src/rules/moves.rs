@@ -119,18 +119,14 @@ impl<V: Variant> Move<V> {
     #[inline]
     pub(crate) fn name(self) -> MoveName {
         let mut name = MoveName::new();
-        let push_square = |name: &mut MoveName, square: Square<V>| {
-            name.push(char::from(b'0' + square.file()));
-            name.push(char::from(b'a' + square.row() as u8));
-        };
         match self.origin() {
-            Origin::Board(from) => push_square(&mut name, from),
+            Origin::Board(from) => from.push_name(&mut name),
             Origin::Hand(kind) => {
                 name.push_str(kind.symbol());
                 name.push('*');
             }
         }
-        push_square(&mut name, self.to());
+        self.to().push_name(&mut name);
         if self.promotes() {
             name.push('+');
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use kifuset_core::Color;
+use kifuset_core::{Color, MoveName};
 
 use super::{Flip, Variant};
 
@@ -85,11 +85,23 @@ impl<V: Variant> Square<V> {
     pub(crate) fn bit(self) -> V::Bits {
         V::tables().square[self.index()]
     }
+
+    /// The square in USI, such as `7g`.
+    pub(crate) fn name(self) -> MoveName {
+        let mut name = MoveName::new();
+        self.push_name(&mut name);
+        name
+    }
+
+    #[inline]
+    pub(super) fn push_name(self, name: &mut MoveName) {
+        name.push(char::from(b'0' + self.file()));
+        name.push(char::from(b'a' + self.row() as u8));
+    }
 }
 
-/// A square prints as in USI, such as `7g`.
 impl<V: Variant> fmt::Display for Square<V> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}", self.file(), char::from(b'a' + self.row() as u8))
+        f.write_str(&self.name())
     }
 }
