@@ -32,10 +32,12 @@ def job(
     with Host(client) as host, Progress(command, flags.get("quiet")) as progress:
         host.take_model(flags)
         options = _convert.options(**_convert.with_lists(flags))
-        summary: Summary = json.loads(_native.job(command, file, options, progress, feed, host))
+        result = json.loads(_native.job(command, file, options, progress, feed, host))
+    summary: Summary = result["summary"]
     for message in summary["warnings"]:
         warn(message)
-    if summary["rejected"]:
+    # The warnings of `convert` and `augment` tell of skipped games already.
+    if summary["rejected"] and "wrote_rows" in result:
         warn(f"games were skipped: {summary['rejected']}; rejected.jsonl lists them")
     if "skipped" in summary:
         warn(f"the format cannot hold some rows, which were skipped: {summary['skipped']}")

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::{Arg, Args, Command};
 use kifuset_core::{Error, Result};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::caller::Caller;
 use super::commands::write_records;
@@ -16,7 +16,8 @@ use crate::config::{Config, RecordCommand, RecordConfig};
 use crate::input::is_stdin;
 use crate::model::Model;
 
-/// Runs a job, with `options` over the keys of `file`. Returns the summary.
+/// Runs a job, with `options` over the keys of `file`. Returns JSON with the `summary`, and with
+/// `wrote_rows` unless the job was `convert` or `augment`.
 pub fn job(
     command: &str,
     file: Option<&Path>,
@@ -32,7 +33,7 @@ pub fn job(
         if config.shared.output.as_deref().is_none_or(is_stdin) {
             return Err(Error::usage("run needs an output; kifuset.convert can return the text"));
         }
-        return Ok(write_records(config, &mut caller, &mut Vec::new())?["summary"].to_string());
+        return Ok(write_records(config, &mut caller, &mut Vec::new())?.to_string());
     }
     let config = file.map_or(Ok(Config::default()), Config::from_file)?.with_keys(options)?;
     let kind = match command {
@@ -44,7 +45,7 @@ pub fn job(
     let mut context = BuildContext::new(&config, &mut caller, Some(python.cluster))?;
     context.feed = feed;
     context.models = Some(python.models);
-    Ok(summary_json(&build::build(kind, context)?))
+    Ok(json!({ "summary": build::build(kind, context)?, "wrote_rows": true }).to_string())
 }
 
 /// The config of `convert` or `augment`, if the file or `options` have the key `command`.

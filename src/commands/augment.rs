@@ -8,7 +8,9 @@ use kifuset_core::{
     SymmetryChoice, Target, TextEncoding, name_of,
 };
 
-use super::output::{CopyName, KIF_IN_UTF8, OutputTree, TreeFile, kif_charset_line};
+use super::output::{
+    CopyName, KIF_IN_UTF8, OutputTree, TreeFile, encode_kif_start, kif_charset_line,
+};
 use super::record_job::RecordJob;
 use crate::dataset::REJECTED;
 use crate::exec::{Observer, ReadResult, Reporter};
@@ -170,10 +172,9 @@ impl CopyWriter<'_> {
             self.close_files()?;
         }
         let files = self.files.entry(split).or_default();
-        let starts_files = files.is_empty();
-        let mut before_game = game.target.separator().as_bytes();
-        if starts_files {
+        if files.is_empty() {
             let extension = game.name.extension.clone().unwrap_or_else(|| name_of(&game.target));
+            let charset_line = kif_charset_line(&extension, game.target);
             for copy in &game.copies {
                 let is_original = copy.symmetry == "identity";
                 let suffix = if is_original {
@@ -181,15 +182,22 @@ impl CopyWriter<'_> {
                 } else {
                     &format!("{}.{extension}", copy.symmetry)
                 };
-                files.push(self.tree.create(split, &game.name, suffix)?);
+                let mut file = self.tree.create(split, &game.name, suffix)?;
+                let starts_file = true;
+                file.write(&match charset_line {
+                    Some(line) => {
+                        encode_kif_start(&copy.text, game.encoding, line, &mut self.kifs_in_utf8)
+                    }
+                    None => game.encoding.encode(&copy.text, starts_file),
+                })?;
+                files.push(file);
             }
-            let charset_line =
-                kif_charset_line(&extension, game.target).filter(|_| game.encoding.is_bare_utf8());
-            self.kifs_in_utf8 += if charset_line.is_some() { files.len() as u64 } else { 0 };
-            before_game = charset_line.unwrap_or_default();
-        }
-        for (file, copy) in files.iter_mut().zip(&game.copies) {
-            file.write(&game.encoding.encode(&[before_game, &copy.text].concat(), starts_files))?;
+        } else {
+            let separator = game.target.separator().as_bytes();
+            let starts_file = false;
+            for (file, copy) in files.iter_mut().zip(&game.copies) {
+                file.write(&game.encoding.encode(&[separator, &copy.text].concat(), starts_file))?;
+            }
         }
         self.previous = Some((game.source_file, game.source_game));
         Ok(())

@@ -104,6 +104,15 @@ def test_a_kif_outside_shift_jis_names_its_charset(kifuset, to):
             assert "𠮷田" in KIF.Parser.parse_str(marked.decode()).names
 
 
+def test_the_copy_of_a_damaged_kif_names_its_charset(kifuset):
+    text = "先手：羽生?\r\n手合割：平手\r\n1 ７六歩(77)\r\n2 投了\r\n".encode("cp932")
+    (kifuset.folder / "a.kif").write_bytes(text.replace(b"?", b"\x82"))
+    assert "kif-in-utf8 1" in kifuset("augment", "a.kif", "-o", "out").stderr
+    copy = (kifuset.folder / "out/a.rotate.kif").read_bytes().decode()
+    assert copy.startswith("#KIF version=2.0 encoding=UTF-8\r\n")
+    assert "後手：羽生\ufffd" in copy
+
+
 @pytest.fixture
 def archives(tmp_path):
     inner = io.BytesIO()

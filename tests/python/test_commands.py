@@ -194,3 +194,7 @@ def test_the_filters_and_the_configs_of_the_commands_on_records(kifuset, tmp_pat
     assert len(list(package.read(tmp_path / "c.zip"))) == 5
     with pytest.raises(ValueError, match="chooses positions"):
         package.convert(GAMES, to="usi", ply=3)
+    lines = ["startpos moves 7g7f", "startpos moves 7g7e"]
+    with pytest.warns(UserWarning, match="games were skipped") as warnings:
+        package.run({"command": "convert"}, inputs=lines, output=tmp_path / "d.usi")
+    assert len(warnings) == 1

@@ -1,6 +1,6 @@
 //! The first line of a CSA or KIF file in UTF-8. Without it, other programs read it as Shift_JIS.
 
-use kifuset_core::Target;
+use kifuset_core::{Target, TextEncoding};
 
 /// The key under which a summary's `notes` count the KIF files that got the line.
 pub(in crate::commands) const KIF_IN_UTF8: &str = "kif-in-utf8";
@@ -20,6 +20,23 @@ pub(in crate::commands) fn kif_charset_line(
         Target::Ki2 if is_shift_jis => Some(b"#KI2 version=2.0 encoding=UTF-8\n"),
         _ => None,
     }
+}
+
+/// The start of a KIF file in `encoding`. It gets `charset_line` if it turns out as UTF-8 without a
+/// byte order mark, and is then counted in `in_utf8`.
+pub(in crate::commands) fn encode_kif_start(
+    text: &[u8],
+    encoding: TextEncoding,
+    charset_line: &[u8],
+    in_utf8: &mut u64,
+) -> Vec<u8> {
+    let starts_file = true;
+    let bytes = encoding.encode(text, starts_file);
+    if !str::from_utf8(&bytes).is_ok_and(|text| !text.starts_with('\u{feff}')) {
+        return bytes;
+    }
+    *in_utf8 += 1;
+    encoding.encode(&[charset_line, text].concat(), starts_file)
 }
 
 /// The text of a whole CSA file, with the line if it needs one.

@@ -44,11 +44,6 @@ impl TextEncoding {
         if self.charset == UTF_8 { Self { charset, ..self } } else { self }
     }
 
-    /// Whether a file in this encoding is UTF-8 without a byte order mark.
-    pub fn is_bare_utf8(self) -> bool {
-        self.charset == UTF_8 && !self.has_bom
-    }
-
     /// The bytes to write for UTF-8 text with LF line ends.
     ///
     /// Text that would not read back the same from Shift_JIS or EUC-JP is saved as UTF-8 instead.
