@@ -27,6 +27,11 @@ pub(super) enum FileKind {
     Rejected(Reject),
 }
 
+/// A file's name without its folder, on whichever system the path was written.
+pub(crate) fn last_part(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 impl FileName {
     pub fn named_by_user(path: &Path) -> Self {
         let text = path.to_string_lossy().into_owned();
@@ -49,13 +54,9 @@ impl FileName {
         Self { text: format!("{}/{member}", self.text), is_named_by_user: false, ..*self }
     }
 
-    fn last_part(&self) -> &str {
-        self.text.rsplit(['/', '\\']).next().unwrap_or_default()
-    }
-
     /// The extension with its dot, as a summary shows it.
     pub fn extension(&self) -> String {
-        match self.last_part().rsplit_once('.') {
+        match last_part(&self.text).rsplit_once('.') {
             Some((_, ending)) if ending.len() <= MAX_EXTENSION_BYTES => {
                 format!(".{}", ending.to_lowercase())
             }
@@ -90,7 +91,7 @@ impl FileName {
         chosen: Option<Format>,
     ) -> FileKind {
         // macOS keeps the attributes of `a.csa` in a file `._a.csa`.
-        if self.last_part().starts_with("._") {
+        if last_part(&self.text).starts_with("._") {
             return FileKind::Other;
         }
         let found = self.detect_format(head, chosen);

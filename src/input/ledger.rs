@@ -10,6 +10,7 @@ use kifuset_core::{Error, Format, FormatFamily, IoContext, Result, push_json_lin
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
+use super::file::last_part;
 use super::formats;
 use crate::dataset::{Dataset, INPUTS};
 
@@ -135,10 +136,6 @@ impl Ledger {
         push_json_line(&line, &mut self.new_lines);
         true
     }
-}
-
-fn last_part(path: &str) -> &str {
-    Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
 }
 
 /// Whether a file of this name may hold single positions, which `games.jsonl` does not list.

@@ -29,6 +29,7 @@ pub(crate) use archive::ARCHIVE_EXTENSIONS;
 pub(crate) use batch::{Batch, StoredPart};
 pub(crate) use batch_reader::{BatchReader, TeacherRows};
 pub(crate) use decompress::Compression;
+pub(crate) use file::last_part;
 pub(crate) use inputs::{Inputs, is_stdin};
 pub(crate) use ledger::Ledger;
 pub(crate) use member::is_file_or_member;

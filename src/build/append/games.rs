@@ -8,6 +8,7 @@ use serde::Deserialize;
 use twox_hash::XxHash3_64;
 
 use crate::dataset::{Dataset, GAMES};
+use crate::input::last_part;
 use crate::select::{GameCopy, RepeatFinder};
 
 /// The part of a line of `games.jsonl` that tells a game from others.
@@ -31,7 +32,7 @@ pub(in crate::build) struct EarlierGames {
 /// A hash of a game's moves, its index in its file, and the file's name without its folder.
 /// The key stays the same when the folder moves or the file grows.
 pub(in crate::build) fn game_key(file: &str, index: u64, hash: u128) -> u64 {
-    let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
+    let name = last_part(file);
     let facts = [hash as u64, (hash >> 64) as u64, index].map(u64::to_le_bytes);
     XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(name.as_bytes()), facts.as_flattened())
 }

@@ -44,7 +44,6 @@ impl DlshogiLayout {
             spec: EncoderSpec {
                 board: [9, 9],
                 policy_size: MOVE_KINDS * 81,
-                features: None,
                 ..EncoderSpec::default()
             },
             square_bits: [0; _],
