@@ -112,7 +112,7 @@ pub(crate) fn size_of_position(text: &str) -> Option<u8> {
     kifuset_go::is_position(text).then(|| u8::try_from(rows).unwrap_or(u8::MAX))
 }
 
-fn is_go(position: &str, named: Option<GameName>) -> bool {
+pub(crate) fn is_go(position: &str, named: Option<GameName>) -> bool {
     let is_go_opening = named.is_none() && kifuset_go::is_opening(position);
     named == Some(GameName::Go) || kifuset_go::is_position(position) || is_go_opening
 }

@@ -205,7 +205,7 @@ def augment(
     """Writes symmetric copies of records to a folder or an archive, each in its own format.
 
     symmetry: The copies to write
-    originals: Also write each game as it is
+    originals: Also write each game unturned
     split: Shares of the folders train, val and test, like "90/5/5"
     force: Replace files that exist, unless they are inputs
     game: The game (default: detected for each record)
@@ -260,12 +260,11 @@ def search(
     strict: Raise `DataError` at the first bad game
     quiet: Show no progress
     """
-    position = sfen.sfen() if isinstance(sfen, Board) else sfen
     result, _ = command(
         "search",
         quiet,
         inputs=inputs,
-        sfen=position,
+        sfen=sfen,
         mirror=bool(mirror),
         same_turn=bool(same_turn),
         coordinates=coordinates,

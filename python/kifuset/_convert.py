@@ -4,7 +4,7 @@ import datetime
 import json
 import operator
 import os
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -25,6 +25,13 @@ LISTS = (
 )
 
 
+@runtime_checkable
+class Position(Protocol):
+    """A `Board`, whose own module imports this one."""
+
+    def sfen(self) -> str: ...
+
+
 class DefaultSplit(str):
     """A split that the user did not ask for. It gives way to the one in a path like `DIR:val`."""
 
@@ -41,6 +48,8 @@ def options(**given: object) -> str:
     def plain(value: Any) -> object:
         if isinstance(value, os.PathLike):
             return os.fspath(value)
+        if isinstance(value, Position):
+            return value.sfen()
         if isinstance(value, datetime.date):
             return value.strftime("%Y-%m-%d")
         return value.item() if isinstance(value, np.generic) else operator.index(value)

@@ -38,6 +38,8 @@ def encode(
     options = _convert.options(
         game=game, encoding=encoding, view=view, size=size, dtype=np.dtype(dtype).name
     )
+    if isinstance(sfens, bytes):
+        raise TypeError("a position is text, not bytes; kifuset.read gives the records of a file")
     if isinstance(sfens, str | Record):
         return _native.encode([position_text(sfens)], options).squeeze(0)
     return _native.encode(list(map(position_text, sfens)), options)

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias, TypedDict, TypeVar
 
-from ._convert import Path
+from ._convert import Path, Position
 from ._model import Network
 
 Game = Literal["shogi", "gorogoro", "gorogoro-plus", "minishogi", "judkins", "go"]
@@ -95,8 +95,10 @@ class GameFilters(TypedDict, total=False):
     """Even games only"""
     komi: Option[float | str | tuple[float | None, float | None]]
     """Games of Go with a komi in this range. For sample: the komi to play with (default: 7.5)"""
-    reaches: Option[str]
+    reaches: Option[str | Position]
     """Games that reach this position, as given or rotated, like 'startpos moves 7g7f'"""
+    size: Option[int]
+    """The side of a Go board, also for startpos (default: the games' for replay's rows, else 19)"""
     unique_games: bool | None
     """One of each set of equal games; symmetric copies count as equal"""
     keep: Option[Keep]
@@ -110,8 +112,6 @@ class JobOptions(GameFilters, total=False):
     """Write shogi positions in this format, in place of a dataset"""
     game: Option[Game]
     """The game (default: gorogoro for sample, detected for replay)"""
-    size: Option[int]
-    """The side of a Go board (default: 19 for sample, the games' for replay)"""
     label: Option[Label]
     """Where moves and evals come from (default: search for sample, record for replay)"""
     nodes: Option[Count]

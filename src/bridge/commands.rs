@@ -140,10 +140,9 @@ pub(super) fn write_records(
 fn search(flags: SearchFlags, caller: &mut Caller) -> Result<Value> {
     let SearchFlags { sfen, mirror, same_turn, coordinates, others } = flags;
     let config = RecordConfig::new(RecordCommand::Search).with_keys(others)?;
-    let game = config.shared.game;
     let options = QueryOptions {
-        game,
-        size: None,
+        game: config.shared.game,
+        size: config.shared.size,
         mirror,
         same_turn,
         coordinates: coordinates.unwrap_or_default(),

@@ -23,6 +23,9 @@ pub(super) struct ReadArgs {
     /// The game (default: detected for each record)
     #[arg(long)]
     pub game: Option<GameName>,
+    /// For Go: the side of the board that startpos means in --reaches or --sfen (default: 19)
+    #[arg(long)]
+    pub size: Option<u8>,
     /// The records' format (default: told from the content)
     #[arg(long, value_name = "FORMAT")]
     pub from: Option<Format>,
@@ -39,8 +42,8 @@ pub(super) struct ReadArgs {
 
 impl ReadArgs {
     pub fn into_config(self, command: RecordCommand, filters: FilterArgs) -> RecordConfig {
-        let Self { inputs, game, from, threads, strict, quiet } = self;
-        let shared = Config { inputs, game, from, threads, strict, quiet, ..*filters.0 };
+        let Self { inputs, game, size, from, threads, strict, quiet } = self;
+        let shared = Config { inputs, game, size, from, threads, strict, quiet, ..*filters.0 };
         RecordConfig { shared, ..RecordConfig::new(command) }
     }
 }
@@ -168,7 +171,7 @@ pub(super) struct AugmentArgs {
     /// The copies to write
     #[arg(long, default_value = "rotate")]
     symmetry: SymmetryChoice,
-    /// Also write each game as it is
+    /// Also write each game unturned
     #[arg(long)]
     originals: bool,
     /// Shares of the folders train, val and test, like 90/5/5

@@ -52,7 +52,7 @@ pub(super) struct SearchArgs {
 pub(super) fn search(arguments: SearchArgs) -> Result<u8> {
     let SearchArgs { read, sfen, record, place, mirror, same_turn, coordinates, json, filters } =
         arguments;
-    let options = QueryOptions { game: read.game, size: None, mirror, same_turn, coordinates };
+    let options = QueryOptions { game: read.game, size: read.size, mirror, same_turn, coordinates };
     let job = RecordJob::open(read.into_config(RecordCommand::Search, filters))?;
     match (sfen, record) {
         (_, None) if place.is_given() => {

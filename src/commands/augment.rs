@@ -33,7 +33,7 @@ pub(crate) fn augment(
     let mut reporter = job.reporter(observer).with_log();
     let tree = OutputTree::open(root, job.config.shared.force, &job.records.inputs)?;
     if job.selection.split.is_some() {
-        reporter.summary.warnings.extend(tree.warning_of_earlier_splits());
+        reporter.summary.warnings.extend(tree.check_earlier_splits()?);
     }
     let mut writer = CopyWriter { tree, files: BTreeMap::new(), previous: None, kifs_in_utf8: 0 };
     let repeats = for_each_game(job, &mut reporter, |copies, split| writer.write(copies, split))?;

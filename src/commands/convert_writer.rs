@@ -64,9 +64,9 @@ impl<'a> GameWriter<'a> {
                 }
                 _ => {
                     let tree = open_tree(job, path)?;
-                    summary
-                        .warnings
-                        .extend(tree.warning_of_earlier_splits().filter(|_| has_splits));
+                    if has_splits {
+                        summary.warnings.extend(tree.check_earlier_splits()?);
+                    }
                     Destination::Tree(tree, BTreeMap::new())
                 }
             },
@@ -178,8 +178,10 @@ fn create_file(job: &RecordJob, path: &Path) -> Result<CompressedFile> {
 
 /// The repeated games of `games.csa` are listed in `games.csa.duplicates.jsonl`.
 fn finish_file(job: &RecordJob, file: CompressedFile, repeats: RepeatFinder) -> Result<()> {
-    if repeats.has_list() {
-        let mut list = create_plain_file(job, &file.path().with_added_extension(DUPLICATES))?;
+    let path = file.path().with_added_extension(DUPLICATES);
+    // The list of a file that is replaced would no longer be true, so it becomes empty.
+    if repeats.has_list() || (job.config.shared.force && path.exists()) {
+        let mut list = create_plain_file(job, &path)?;
         repeats.write_list(|line| list.write(line))?;
         list.finish()?;
     }

@@ -26,6 +26,12 @@ impl RecordJob {
                 "{command} needs an input: a file, a folder, an archive or -"
             )));
         }
+        let has_position = shared.reaches.is_some() || config.command == RecordCommand::Search;
+        if shared.size.is_some() && !has_position {
+            return Err(Error::usage(format!(
+                "{command} takes boards of every size; its --size is only for startpos in --reaches"
+            )));
+        }
         // For a dataset, `convert` also takes the name of one split.
         let is_name =
             |split: &&str| !split.contains('/') && config.command == RecordCommand::Convert;

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use toml::Spanned;
 
 use super::Config;
+use super::records::is_key_of_records;
 use super::values::closest_name;
 
 /// Pairs of options that exclude each other. Giving one takes the other out of a config file.
@@ -102,6 +103,9 @@ pub(super) fn check_spelling(key: &str, known: &Map<String, Value>) -> Result<()
     }
     match closest_name(key, known.keys().map(String::as_str)) {
         Some(name) => Err(format!("unknown field `{key}`; did you mean `{name}`?")),
+        None if is_key_of_records(key) => {
+            Err(format!("`{key}` needs the key `command`, with convert or augment"))
+        }
         None => Ok(()),
     }
 }

@@ -48,7 +48,7 @@ pub struct Config {
     #[serde(deserialize_with = "choice")]
     pub game: Option<GameName>,
 
-    /// The side of a Go board (default: 19 for sample, the games' for replay)
+    /// The side of a Go board, also for startpos (default: the games' for replay's rows, else 19)
     #[arg(long)]
     pub size: Option<u8>,
 

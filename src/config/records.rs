@@ -16,7 +16,7 @@ use super::values::choice;
 use super::{Config, parse_choice};
 
 /// The keys that all these commands have, besides the filters on games.
-const COMMON_KEYS: [&str; 6] = ["inputs", "game", "from", "threads", "strict", "quiet"];
+const COMMON_KEYS: [&str; 7] = ["inputs", "game", "size", "from", "threads", "strict", "quiet"];
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -149,6 +149,11 @@ impl WriteOptions {
     fn keys(&self) -> Result<Map<String, Value>> {
         serde_json::to_value(self).and_then(serde_json::from_value).map_err(Error::usage)
     }
+}
+
+/// Whether only `convert` and `augment` have this key.
+pub(super) fn is_key_of_records(key: &str) -> bool {
+    WriteOptions::default().keys().is_ok_and(|keys| keys.contains_key(key))
 }
 
 /// The flags of `replay` that filter games or positions.

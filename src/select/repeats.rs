@@ -98,6 +98,11 @@ impl RepeatFinder {
         copies.push(hash, if is_removed { REMOVED | self.listed } else { self.listed }, &place)
     }
 
+    /// Whether it would list a repeated game.
+    pub fn makes_list(&self) -> bool {
+        self.copies.is_some()
+    }
+
     /// Whether [`RepeatFinder::write_list`] has any line to write.
     pub fn has_list(&self) -> bool {
         self.has_repeats

@@ -218,10 +218,22 @@ def test_single_positions_get_the_split_that_they_have_in_a_dataset(kifuset):
         assert (kifuset.folder / f"lines/{split}/games.sfen").read_text() == stored
 
 
-def test_a_second_split_into_one_folder_warns(kifuset):
-    job = ["augment", GAMES, "-o", "out", "--force", "--split"]
-    assert "two splits" not in kifuset(*job, "50/50").stderr
-    assert "a game can now be in two splits" in kifuset(*job, "90/10").stderr
+@pytest.mark.parametrize("command", ["augment", "convert --to csa"])
+def test_a_second_split_into_one_folder_needs_force(kifuset, command):
+    job = [*command.split(), GAMES, "-o", "out", "--split"]
+    assert "two splits" not in kifuset(*job, "1/0").stderr
+    assert "has splits already" in kifuset(*job, "1/99", status=1).stderr
+    assert not (kifuset.folder / "out/val").exists()
+    assert "a game can now be in two splits" in kifuset(*job, "1/99", "--force").stderr
+
+
+@pytest.mark.parametrize(
+    ("output", "listing"), [("a/", "a/duplicates.jsonl"), ("a.csa", "a.csa.duplicates.jsonl")]
+)
+def test_force_leaves_no_list_of_an_earlier_command(kifuset, output, listing):
+    for inputs, removed in ([GAMES, GAMES], 5), ([GAMES], 0):
+        kifuset("convert", *inputs, "--unique-games", "--to", "csa", "--force", "-o", output)
+        assert len(lines(kifuset.folder / listing)) == removed
 
 
 # Real records

@@ -204,6 +204,7 @@ def test_a_config_does_what_its_flags_do(kifuset):
         ("command = 'convert'\n\nshuffle = true", "job.toml:3: convert has no option shuffle"),
         ("command = 'convert'\nply = '3..'", "job.toml:2: --ply chooses positions"),
         ("command = 'convert'\nto = 'kiff'", "job.toml:2: unknown variant `kiff`"),
+        ("symmetry = 'all'", "job.toml:1: `symmetry` needs the key `command`"),
         ("command = 'search'", "job.toml:1: command is convert or augment"),
         ("command = 'convert'", "convert needs an input"),
     ],

@@ -148,6 +148,11 @@ FOX = "AP[GNU Go:3.8]TC[3]TT[30]BR[9段]"
         (f"KM[650]{FOX}RU[Japanese]RE[B+0.0]", 6.5, None),
         (f"KM[325]{FOX}RU[Chinese]RE[W+0.03]", 6.5, None),
         ("KM[7.5]RU[Chinese]RE[B+1.5]", 7.5, 1.5),
+        ("KM[3.75]RU[Chinese]RE[B+0.75]", 7.5, 1.5),
+        ("KM[3.75子]RE[B+0.75]", 7.5, 1.5),
+        ("KM[3.75]RE[B+0.25]", 3.75, 0.25),
+        (f"KM[7.5]{FOX}RU[Chinese]RE[B+1.25]", 7.5, 2.5),
+        (f"KM[7.5]{FOX}RU[Chinese]RE[B+2.5]", 7.5, None),
     ],
 )
 def test_the_komi_and_the_score_of_a_record(tmp_path, header, komi, score):
@@ -157,7 +162,7 @@ def test_the_komi_and_the_score_of_a_record(tmp_path, header, komi, score):
         np.testing.assert_array_equal(rows[name], expected)
     [line] = lines(tmp_path / "data/games.jsonl")
     assert (line.get("komi"), line.get("margin")) == (komi, score and abs(score))
-    assert ("unknown-margin" in summary["omitted"]) == ("+0.0" in header)
+    assert ("unknown-margin" in summary["omitted"]) == ("+0.0" in header or "B+2.5" in header)
 
 
 @pytest.mark.parametrize(
@@ -217,9 +222,11 @@ def test_handicap_stones_that_are_moves_are_a_setup(kifuset, tmp_path, stones):
     for name in set(rows) - {"game"}:
         np.testing.assert_array_equal(rows[name][:3], rows[name][3:], name)
     as_moves, as_setup = lines(tmp_path / "data/games.jsonl")
-    assert as_moves == as_setup | {"game": 0}
+    assert as_moves == as_setup | {"game": 0, "hash": as_moves["hash"]}
     assert (as_moves["moves"], as_moves["handicap_stones"]) == (3, 3)
-    assert len(kifuset.games("a.sgf", "--unique-games")) == 1
+    # The hash decides the split, so it is that of the same moves without `HA`, as it always was.
+    (tmp_path / "b.sgf").write_text(f"(;SZ[9]{stones}{moves})")
+    assert len(kifuset.games("a.sgf", "b.sgf", "--unique-games")) == 2
     assert kifuset.json("show", "a.sgf", "--json")[0]["sfen"].count("X") == 5
     assert len(replayed(tmp_path, "HA[3];B[cc];W[gg];B[cg];B[ee]")[0]["ply"]) == 4
 
@@ -340,5 +347,22 @@ def test_encode_takes_an_sgf_record(tmp_path):
     for bad, message in (text * 2, "several games"), ("(;B[aa];W[aa])", "occupied"):
         with pytest.raises(package.DataError, match=message):
             package.encode(bad, "go")
+    with pytest.raises(TypeError, match="not bytes"):
+        package.encode(text.encode(), "go")
     after = "lnsgkgsnl/1r5b1/ppppppppp/9/9/2P6/PP1PPPPPP/1B5R1/LNSGKGSNL w - 2"
     assert (package.encode("startpos moves 7g7f") == package.encode(after)).all()
+
+
+def test_size_names_the_board_of_startpos(kifuset):
+    (kifuset.folder / "a.sgf").write_text("(;B[cc])(;SZ[9];B[gg];W[ee])(;SZ[9];B[ee])")
+    position = "startpos moves C7"
+    flags = ["a.sgf", "--size", 9, "--reaches", position]
+    assert [game["game"] for game in kifuset.games(*flags)] == [1]
+    kifuset("replay", *flags, "-o", "data")
+    assert [line["game"] for line in lines(kifuset.folder / "data/games.jsonl")] == [1]
+    [hit] = kifuset.json("search", "a.sgf", "--size", 9, "--sfen", position, "--json")
+    assert package.search(kifuset.folder / "a.sgf", position, size=9)[0]["game"] == hit["game"] == 1
+    board = package.Board(position, size=9)
+    assert package.check(kifuset.folder / "a.sgf", reaches=board).summary["games"] == 1
+    assert "every size" in kifuset("check", "a.sgf", "--size", 9, status=2).stderr
+    assert "for shogi" in kifuset("perft", "--depth", 1, "--sfen", position, status=2).stderr

@@ -65,17 +65,24 @@ impl<'a> OutputTree<'a> {
         Ok(Self { root, force, inputs, archive, uses: HashMap::new() })
     }
 
-    /// For a command with `--split`: a warning if the folder has splits from an earlier command.
-    pub fn warning_of_earlier_splits(&self) -> Option<String> {
+    /// For a command with `--split`. Splits from an earlier command are an error, and with `--force`
+    /// they give a warning.
+    pub fn check_earlier_splits(&self) -> Result<Option<String>> {
         let has_files =
             |split| self.root.join(split).read_dir().is_ok_and(|mut files| files.next().is_some());
-        SPLITS.into_iter().any(has_files).then(|| {
-            format!(
-                "{} has splits already, and their files stay; if another --split wrote them, \
-                 a game can now be in two splits",
-                self.root.display()
-            )
-        })
+        if !SPLITS.into_iter().any(has_files) {
+            return Ok(None);
+        }
+        let root = self.root.display();
+        if !self.force {
+            return Err(Error::data(format!(
+                "{root} has splits already; --force adds to them, which is safe with the same --split"
+            )));
+        }
+        Ok(Some(format!(
+            "{root} had splits already, and their files stay; if another --split wrote them, \
+             a game can now be in two splits"
+        )))
     }
 
     /// Creates `NAME.suffix`, or `NAME.2.suffix` and so on if this job has used that name already.
@@ -119,7 +126,10 @@ impl<'a> OutputTree<'a> {
 
     /// Adds `duplicates.jsonl` if a game was repeated. Returns the number of files of records.
     pub fn finish(mut self, repeats: RepeatFinder) -> Result<u64> {
-        if repeats.has_list() {
+        // An empty list takes the place of an earlier one, which would no longer be true.
+        let replaces_list =
+            self.force && repeats.makes_list() && self.root.join(DUPLICATES).exists();
+        if repeats.has_list() || replaces_list {
             let mut file = self.create_at(DUPLICATES.into())?;
             repeats.write_list(|line| file.write(line))?;
             self.close(file)?;

@@ -96,7 +96,9 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
     }
 
     fn game_hash(&self) -> u128 {
-        game_hash(&self.record.played_line())
+        // Moves that place a handicap count too. Datasets have such games under this hash, and an
+        // append must know them and give them the same split.
+        game_hash(&self.record.line)
     }
 
     fn copies(&self, raw: &RawRecord, choice: CopyChoice) -> Result<Vec<RecordCopy>> {

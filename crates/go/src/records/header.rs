@@ -6,7 +6,7 @@ use encoding_rs::Encoding;
 use kifuset_core::{Color, Outcome, Reason, parse_player_rank};
 
 use super::charset;
-use super::margin::{is_jigo, parse_margin, parse_number};
+use super::margin::{POINTS_PER_STONE, is_jigo, parse_margin, parse_number};
 use super::property::PropertyName;
 use super::result::{is_unknown_result, parse_result};
 use super::tree::{PropertyValue, SgfTree};
@@ -68,11 +68,37 @@ impl<'a> SgfHeader<'a> {
         }
         header.handicap = header.get("HA").and_then(|text| text.parse().ok()).unwrap_or(0);
 
-        let komi = header.get("KM").or(header.get("KO")).and_then(parse_komi);
+        let komi = match header.komi_in_stones() {
+            Some(stones) => Some(stones * POINTS_PER_STONE),
+            None => header.komi_text().and_then(parse_komi),
+        };
         // Fox writes 0 for an even game whose komi it does not know.
         let is_unknown = komi == Some(0.0) && header.handicap == 0 && header.is_from_fox();
         header.komi = if is_unknown { None } else { komi };
         header
+    }
+
+    fn komi_text(&self) -> Option<&str> {
+        self.get("KM").or(self.get("KO"))
+    }
+
+    /// The komi in stones, if the record counts in stones, as Chinese rules do.
+    fn komi_in_stones(&self) -> Option<f64> {
+        let text = self.komi_text()?;
+        match parse_number(text)? {
+            // Fox writes hundredths.
+            number @ (275.0 | 325.0 | 350.0 | 375.0) => Some(number / 100.0),
+            number @ (2.75 | 3.25 | 3.75) => {
+                let counts_stones =
+                    text.contains('子') || self.has_chinese_rules() || self.is_from_fox();
+                counts_stones.then_some(number)
+            }
+            _ => None,
+        }
+    }
+
+    fn has_chinese_rules(&self) -> bool {
+        self.rules().is_some_and(|rules| rules.eq_ignore_ascii_case("chinese"))
     }
 
     /// Whether the Fox server wrote the record. It also names itself `GNU Go:3.8` or `YuanYu`, so two
@@ -94,9 +120,8 @@ impl<'a> SgfHeader<'a> {
         if self.reason != Some(Reason::Score) {
             return None;
         }
-        let is_chinese = self.rules().is_some_and(|rules| rules.eq_ignore_ascii_case("chinese"));
-        let has_komi_in_stones = self.get("KM").and_then(parse_number).is_some_and(is_in_stones);
-        let is_in_stones = has_komi_in_stones || (is_chinese && self.is_from_fox());
+        let is_in_stones =
+            self.komi_in_stones().is_some() || (self.has_chinese_rules() && self.is_from_fox());
         parse_margin(result, is_in_stones, self.komi)
     }
 
@@ -139,17 +164,9 @@ fn index_of(name: PropertyName) -> Option<usize> {
     HEADER_PROPERTIES.iter().position(|&known| known == name)
 }
 
-/// Fox writes these komis in hundredths of a stone, and a stone is worth two points.
-fn is_in_stones(komi: f64) -> bool {
-    matches!(komi, 275.0 | 325.0 | 350.0 | 375.0)
-}
-
-/// Parses a komi, and converts it to points.
+/// Parses a komi that is not in stones.
 fn parse_komi(text: &str) -> Option<f64> {
     let number = parse_number(text)?;
-    if is_in_stones(number) {
-        return Some(number / 50.0);
-    }
     if matches!(number, 450.0 | 550.0 | 650.0 | 750.0) {
         // Fox writes these in hundredths of a point.
         return Some(number / 100.0);
@@ -162,6 +179,13 @@ fn parse_komi(text: &str) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn komi_of(text: &str) -> Option<f64> {
+        let record = format!("(;KM[{text}])");
+        let tree = SgfTree::new(record.as_bytes()).unwrap();
+        let values: Vec<_> = tree.main_values().collect();
+        SgfHeader::new(&tree, &values, encoding_rs::UTF_8).komi
+    }
 
     #[test]
     fn komi_is_in_points_however_it_is_written() {
@@ -184,8 +208,8 @@ mod tests {
             ("黒6目半", 6.5),
         ];
         for (text, points) in cases {
-            assert_eq!(parse_komi(text), Some(points), "{text}");
+            assert_eq!(komi_of(text), Some(points), "{text}");
         }
-        assert_eq!(["none", "nan", "hc"].map(parse_komi), [None; 3]);
+        assert_eq!(["none", "nan", "hc"].map(komi_of), [None; 3]);
     }
 }

@@ -1,7 +1,7 @@
 //! The margin in the value of `RE`, in points.
 
 /// In Chinese counting, a stone is worth two points.
-const POINTS_PER_STONE: f64 = 2.0;
+pub(super) const POINTS_PER_STONE: f64 = 2.0;
 /// No lead comes near this, even on the largest board.
 const MAX_POINTS: f64 = 10_000.0;
 /// The draws that a count gave. Servers also write `Draw` for a game that was given up.
@@ -35,10 +35,12 @@ pub(super) fn parse_margin(result: &str, is_in_stones: bool, komi: Option<f64>) 
         }
         None => points_in_words(result)?,
     };
-    // A count gives whole points, or halves where a seki is shared. Only the komi adds other parts.
-    let is_in_halves = |points: f64| (2.0 * points - (2.0 * points).round()).abs() < 1e-6;
+    // A count gives whole points, and only the komi adds parts of one. Halves pass too, because the
+    // komi may be missing or wrong. But if the unit is a guess, a half shows that the guess is wrong.
+    let step = if is_in_stones && komi.is_some() { 1.0 } else { 0.5 };
+    let is_in_steps = |points: f64| (points / step - (points / step).round()).abs() < 1e-6;
     let komi = komi.unwrap_or(0.0);
-    let fits_a_count = is_in_halves(points - komi) || is_in_halves(points + komi);
+    let fits_a_count = is_in_steps(points - komi) || is_in_steps(points + komi);
     (points > 0.0 && points < MAX_POINTS && fits_a_count).then_some(points)
 }
 
