@@ -184,7 +184,11 @@ impl<'a> ChunkBuilder<'a> {
             self.chunk.meta.has_loose_positions |= format == Format::Hcpe3 && end - start == 1;
             let info = GameInfo { file: Some(&raw.file.name), game: raw.game, ..info };
             add_player_labels(pipeline, &*record, &info, &mut self.chunk.rows, start);
-            let hash = game.game_hash(self.chunk.rows.since(start));
+            let hash = if record.has_setup_moves() {
+                record.game_hash()
+            } else {
+                game.game_hash(self.chunk.rows.since(start))
+            };
             let compares = pipeline.options.filters.games.keep == Some(Keep::Richest);
             let richness = if compares { richness(&*record, &info, &stats) } else { 0 };
             let facts = GameFacts { info: &info, record: Some(&*record) };

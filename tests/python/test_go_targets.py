@@ -224,10 +224,13 @@ def test_handicap_stones_that_are_moves_are_a_setup(kifuset, tmp_path, stones):
     as_moves, as_setup = lines(tmp_path / "data/games.jsonl")
     assert as_moves == as_setup | {"game": 0, "hash": as_moves["hash"]}
     assert (as_moves["moves"], as_moves["handicap_stones"]) == (3, 3)
-    # The hash decides the split, so it is that of the same moves without `HA`, as it always was.
-    (tmp_path / "b.sgf").write_text(f"(;SZ[9]{stones}{moves})")
-    assert len(kifuset.games("a.sgf", "b.sgf", "--unique-games")) == 2
+    kifuset("convert", "a.sgf", "a.sgf", "--unique-games", "-o", "b.sgf")
+    hashes = {line["hash"] for line in lines(tmp_path / "b.sgf.duplicates.jsonl")}
+    assert hashes == {as_moves["hash"], as_setup["hash"]}
     assert kifuset.json("show", "a.sgf", "--json")[0]["sfen"].count("X") == 5
+    # Datasets that have the setup as rows gave the game this hash, and so its split.
+    replayed(tmp_path, stones + moves)
+    assert lines(tmp_path / "data/games.jsonl")[0]["hash"] == as_moves["hash"]
     assert len(replayed(tmp_path, "HA[3];B[cc];W[gg];B[cg];B[ee]")[0]["ply"]) == 4
 
 

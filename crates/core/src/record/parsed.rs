@@ -37,9 +37,14 @@ pub trait Record {
     /// What the record has besides its moves and [`Record::info`].
     fn annotations(&self) -> Annotations;
 
-    /// The [`Game::game_hash`](crate::Game::game_hash) of the record's rows. A record that no
+    /// The [`Game::game_hash`](crate::Game::game_hash) of the record's moves. A record that no
     /// dataset may hold has such a hash too.
     fn game_hash(&self) -> u128;
+
+    /// Whether the first moves only place a handicap. They give no rows, but count for the hash.
+    fn has_setup_moves(&self) -> bool {
+        false
+    }
 
     /// The seconds that the move after `ply` others took.
     fn seconds_of_move(&self, _ply: usize) -> Option<f32> {

@@ -101,6 +101,10 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
         game_hash(&self.record.line)
     }
 
+    fn has_setup_moves(&self) -> bool {
+        self.record.setup_moves() > 0
+    }
+
     fn copies(&self, raw: &RawRecord, choice: CopyChoice) -> Result<Vec<RecordCopy>> {
         copies(raw.bytes, choice).map_err(|error| Error::data(error.message()))
     }
