@@ -1,12 +1,17 @@
-//! What the targets in `fuzz/` call. It is compiled only for `scripts/fuzz`.
+//! What the targets in `fuzz/` call. It is compiled for `scripts/fuzz`, and with the tests so that
+//! a change cannot break it unseen.
 
 use kifuset_core::{
-    Encoding, ExportOptions, Format, Game, GameChoice, GameId, GameName, RawRecord, Record,
-    RecordFile, RowOptions, Rows, SymmetryChoice, Target, TextEncoding,
+    CopyChoice, Encoding, ExportOptions, Format, Game, GameChoice, GameId, GameName, RawRecord,
+    Record, RecordFile, RowOptions, Rows, SymmetryChoice, Target, TextEncoding,
 };
 
 use crate::games;
 use crate::input::{Reject, formats};
+
+const ALL_COPIES: CopyChoice = CopyChoice { symmetry: SymmetryChoice::All, has_identity: false };
+const QUARTER_TURN: CopyChoice =
+    CopyChoice { symmetry: SymmetryChoice::Rot90, has_identity: false };
 
 /// Reads any bytes as `format`. A game that is accepted must survive every writer and symmetry.
 pub fn records(format: Format, bytes: &[u8]) {
@@ -40,7 +45,7 @@ pub fn records(format: Format, bytes: &[u8]) {
         if (!raw.is_text() && format != Format::Pack) || choice == 3 {
             return survive_writers(record, raw);
         }
-        let copies = record.copies(raw, SymmetryChoice::All).expect("shogi has these");
+        let copies = record.copies(raw, ALL_COPIES).expect("shogi has these");
         let copy_format = if format.is_read_only() { Format::Csa } else { format };
         // A game of .pack that has no moves has no rows, and so no copy.
         if !copies[choice].text.is_empty() {
@@ -53,14 +58,14 @@ pub fn records(format: Format, bytes: &[u8]) {
 pub fn sgf(bytes: &[u8]) {
     let go = games::game(GameId { name: GameName::Go, size: Some(9) }).expect("9x9 Go exists");
     let content = |record: &dyn Record, _: &RawRecord| {
-        (record.position_text(record.count_rows()), moves(go, record))
+        (record.position_text(record.count_rows()), moves(go, record), record.game_hash())
     };
     for_each_good_record(go, Format::Sgf, bytes, |record, raw| {
         record.stats(raw);
         written(record, raw, Target::Json);
         let mut turned = raw.bytes.to_vec();
         for _ in 0..4 {
-            let copies = kifuset_go::copies(&turned, SymmetryChoice::Rot90);
+            let copies = kifuset_go::copies(&turned, QUARTER_TURN);
             turned = copies.expect("the game is good").remove(0).text;
         }
         for text in [written(record, raw, Target::Sgf), turned] {
@@ -76,7 +81,8 @@ fn file(format: Format) -> RecordFile {
 
 /// Each position that has a move, with that move.
 fn moves(game: &dyn Game, record: &dyn Record) -> Vec<(Vec<u8>, u16)> {
-    let mut rows = Rows::new(game.spec().stride(Encoding::Alphazero));
+    let spec = game.spec();
+    let mut rows = Rows::new(spec.stride(Encoding::Alphazero) + spec.ownership_bytes);
     _ = record.append_rows(RowOptions { all_results: true, soft_policy: true }, &mut rows);
     let with_move = rows.iter().filter(|row| row.labels.move_code != 0);
     with_move.map(|row| (row.position.to_vec(), row.labels.move_code)).collect()
@@ -103,7 +109,8 @@ fn written(record: &dyn Record, raw: &RawRecord, target: Target) -> Vec<u8> {
     text
 }
 
-/// The results of sniffing and of the errors are not used. They only must not panic.
+/// The results of sniffing, of the errors and of the facts for filters are not used.
+/// They only must not panic.
 fn for_each_good_record(
     game: &dyn Game,
     format: Format,
@@ -118,11 +125,15 @@ fn for_each_good_record(
     for range in formats::split(format, bytes) {
         let raw = RawRecord::new(&file, &bytes[range], 0, 1);
         match game.read(&raw, GameChoice::Guessed) {
-            Ok(record) => visit(&*record, &raw),
+            Ok(record) => {
+                record.info();
+                record.annotations();
+                visit(&*record, &raw);
+            }
             Err(error) => {
                 Reject::of_record(&raw, &error);
                 if format == Format::Sgf {
-                    _ = kifuset_go::copies(raw.bytes, SymmetryChoice::Rot90);
+                    _ = kifuset_go::copies(raw.bytes, QUARTER_TURN);
                 }
             }
         }

@@ -38,7 +38,7 @@ mod library;
 #[doc(hidden)]
 pub mod bridge;
 
-#[cfg(fuzzing)]
+#[cfg(any(fuzzing, test))]
 pub mod fuzz;
 
 // Public only for this package's own binaries.
