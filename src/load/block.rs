@@ -1,7 +1,7 @@
 //! [`Block`]: neighbouring rows that are read from the disk together, and then wait in memory.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use kifuset_core::{Result, Row, Rows, prefetch};
 
@@ -16,6 +16,9 @@ pub(super) struct Block {
     pub pass_key: u64,
     /// `None` keeps the order of the slots.
     shuffle_key: Option<u64>,
+    /// The memory for the rows, until they are read. The planning thread allocates it for all blocks.
+    /// If the reading threads did, each would grow a heap of its own, which doubles the peak.
+    empty_rows: Mutex<Rows>,
     rows: OnceLock<Result<BlockRows>>,
 }
 
@@ -30,8 +33,16 @@ pub(super) struct BlockRows {
 }
 
 impl Block {
-    pub fn new(slots: Range<u64>, pass_key: u64, shuffle_key: Option<u64>) -> Self {
-        Self { slots, pass_key, shuffle_key, rows: OnceLock::new() }
+    pub fn new(slots: Range<u64>, pass_key: u64, shuffle_key: Option<u64>, stride: usize) -> Self {
+        let mut empty_rows = Rows::new(stride);
+        empty_rows.reserve((slots.end - slots.start) as usize);
+        Self {
+            slots,
+            pass_key,
+            shuffle_key,
+            empty_rows: Mutex::new(empty_rows),
+            rows: OnceLock::new(),
+        }
     }
 
     pub fn rows(&self, shards: &ShardList, selection: &Selection) -> Result<&BlockRows> {
@@ -40,7 +51,9 @@ impl Block {
 
     fn read(&self, shards: &ShardList, selection: &Selection) -> Result<BlockRows> {
         let numbers = selection.rows_of_block(self.slots.clone(), !self.pass_key);
-        let rows = shards.read_neighbours(&numbers)?;
+        let mut empty_rows = self.empty_rows.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut rows = std::mem::replace(&mut *empty_rows, Rows::new(shards.stride()));
+        shards.read_neighbours(&numbers, &mut rows)?;
         let mut order = Vec::new();
         if let Some(key) = self.shuffle_key {
             order.extend(0..rows.len() as u16);

@@ -96,7 +96,8 @@ impl Planner {
             };
             let current = &mut self.buffers[source];
             if current.as_ref().is_none_or(|(number, _)| *number != pass) {
-                *current = order().map(|order| (pass, ShuffleBuffer::new(order, key)));
+                let stride = self.sampling.reader.shards.stride();
+                *current = order().map(|order| (pass, ShuffleBuffer::new(order, key, stride)));
             }
             if let (Some((_, buffer)), Some(readers)) = (current, &self.readers) {
                 let read = |block: &Arc<Block>| read_ahead(readers, &self.sampling, source, block);

@@ -145,7 +145,9 @@ impl SplitReader {
     /// Reads rows that follow each other, and makes no arrays of them.
     pub(crate) fn read_rows(&self, numbers: Range<u64>) -> Result<Rows> {
         self.shards.require_rows(&Vec::from_iter(numbers.clone()), self.verifies())?;
-        self.shards.read_neighbours(&RowNumbers::Range(numbers))
+        let mut rows = Rows::new(self.shards.stride());
+        self.shards.read_neighbours(&RowNumbers::Range(numbers), &mut rows)?;
+        Ok(rows)
     }
 
     /// The number of games in the first dataset, whatever their split.

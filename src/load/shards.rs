@@ -240,9 +240,8 @@ impl ShardList {
         Ok(())
     }
 
-    /// Reads rows whose numbers are in ascending order. Rows that lie close together share one read.
-    pub fn read_neighbours(&self, numbers: &RowNumbers) -> Result<Rows> {
-        let mut rows = Rows::new(self.stride);
+    /// Appends rows whose numbers are in ascending order. Rows that lie close together share one read.
+    pub fn read_neighbours(&self, numbers: &RowNumbers, rows: &mut Rows) -> Result<()> {
         rows.reserve(numbers.len() as usize);
         let mut start = 0;
         while start < numbers.len() {
@@ -259,17 +258,17 @@ impl ShardList {
             let span = first_in_shard..first_in_shard + length;
             let offsets = (start..end).map(|at| (numbers.at(at) - first) as usize);
             if let Some(file) = &self.datasets[shard.dataset].dataset.teacher_file {
-                self.read_span_of_file(shard, file, span, offsets, &mut rows)?;
+                self.read_span_of_file(shard, file, span, offsets, rows)?;
             } else {
                 let part = self.read_part(shard, span)?;
                 let check = self.check_of(shard);
                 for offset in offsets {
-                    part.read_row(offset, check, &mut rows)?;
+                    part.read_row(offset, check, rows)?;
                 }
             }
             start = end;
         }
-        Ok(rows)
+        Ok(())
     }
 
     #[inline]

@@ -17,6 +17,7 @@ const ROWS_AT_ONCE: usize = 64;
 pub(super) struct ShuffleBuffer {
     order: BlockOrder,
     pass_key: u64,
+    stride: usize,
     stripes: Vec<StripeState>,
 }
 
@@ -38,20 +39,25 @@ pub(super) struct BlockPicks {
 }
 
 impl ShuffleBuffer {
-    pub fn new(order: BlockOrder, pass_key: u64) -> Self {
+    pub fn new(order: BlockOrder, pass_key: u64, stride: usize) -> Self {
         let state_of = |number| StripeState {
             stripe: order.stripe(number),
             current: None,
             next: None,
             picked_as: 0,
         };
-        Self { stripes: (0..order.stripes()).map(state_of).collect(), order, pass_key }
+        Self { stripes: (0..order.stripes()).map(state_of).collect(), order, pass_key, stride }
     }
 
     /// Adds the rows of these places to `picks`. `read` is told of each block that is new to the buffer.
     pub fn pick(&mut self, places: Range<u64>, picks: &mut BlockPicks, read: &dyn Fn(&Arc<Block>)) {
         let new_block = |stripe: &Stripe, visit: u64| {
-            let block = Block::new(stripe.slots_of(visit), self.pass_key, stripe.key_of(visit));
+            let block = Block::new(
+                stripe.slots_of(visit),
+                self.pass_key,
+                stripe.key_of(visit),
+                self.stride,
+            );
             let block = Arc::new(block);
             read(&block);
             (visit, block)

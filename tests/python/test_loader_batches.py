@@ -270,5 +270,4 @@ def test_memory_is_the_buffer_and_not_the_set(large, order):
     output = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, large, repr(order)])
     rows, growth = map(int, output.split())
     assert rows == 4_800_000
-    # The set has 280 MiB and the buffer 20. The peak varies by 15 MiB with the threads' timing.
-    assert growth < 70 << 20
+    assert growth < 50 << 20
