@@ -8,9 +8,7 @@ use kifuset_core::{
     SymmetryChoice, Target, TextEncoding, name_of,
 };
 
-use super::output::{
-    CopyName, KIF_IN_UTF8, OutputTree, TreeFile, encode_kif_start, kif_charset_line,
-};
+use super::output::{CopyName, KifMarker, OutputTree, TreeFile, kif_charset_line};
 use super::record_job::RecordJob;
 use crate::dataset::REJECTED;
 use crate::exec::{Observer, ReadResult, Reporter};
@@ -35,14 +33,13 @@ pub(crate) fn augment(
     if job.selection.split.is_some() {
         reporter.summary.warnings.extend(tree.check_earlier_splits()?);
     }
-    let mut writer = CopyWriter { tree, files: BTreeMap::new(), previous: None, kifs_in_utf8: 0 };
+    let mut writer =
+        CopyWriter { tree, files: BTreeMap::new(), previous: None, marker: KifMarker::default() };
     let repeats = for_each_game(job, &mut reporter, |copies, split| writer.write(copies, split))?;
     writer.close_files()?;
 
-    let CopyWriter { mut tree, kifs_in_utf8, .. } = writer;
-    if kifs_in_utf8 > 0 {
-        reporter.summary.notes.insert(KIF_IN_UTF8.into(), kifs_in_utf8);
-    }
+    let CopyWriter { mut tree, marker, .. } = writer;
+    marker.add_count(&mut reporter.summary);
     if let Some(mut log) = reporter.take_log()? {
         let mut lines = Vec::new();
         log.read_to_end(&mut lines).cannot("read from", &std::env::temp_dir())?;
@@ -160,7 +157,7 @@ struct CopyWriter<'a> {
     files: BTreeMap<Option<&'static str>, Vec<TreeFile>>,
     /// The file and the index of the game that was written last.
     previous: Option<(String, u64)>,
-    kifs_in_utf8: u64,
+    marker: KifMarker,
 }
 
 impl CopyWriter<'_> {
@@ -183,13 +180,7 @@ impl CopyWriter<'_> {
                     &format!("{}.{extension}", copy.symmetry)
                 };
                 let mut file = self.tree.create(split, &game.name, suffix)?;
-                let starts_file = true;
-                file.write(&match charset_line {
-                    Some(line) => {
-                        encode_kif_start(&copy.text, game.encoding, line, &mut self.kifs_in_utf8)
-                    }
-                    None => game.encoding.encode(&copy.text, starts_file),
-                })?;
+                file.write(&self.marker.encode(&copy.text, game.encoding, charset_line))?;
                 files.push(file);
             }
         } else {

@@ -8,8 +8,8 @@ use std::path::Path;
 use kifuset_core::{Error, IoContext, Result, Target, TextEncoding, name_of};
 
 use super::output::{
-    CompressedFile, CopyName, CsaStart, KIF_IN_UTF8, OutputFile, OutputTree, Packing, TreeFile,
-    encode_kif_start, kif_charset_line, with_charset_line,
+    CompressedFile, CopyName, CsaStart, KifMarker, OutputFile, OutputTree, Packing, TreeFile,
+    kif_charset_line, with_charset_line,
 };
 use super::record_job::RecordJob;
 use crate::dataset::DUPLICATES;
@@ -42,7 +42,7 @@ pub(super) struct GameWriter<'a> {
     separator: &'static str,
     /// Holds back the start of a CSA file that all games share.
     csa_start: Option<CsaStart>,
-    saver: GameSaver,
+    marker: KifMarker,
 }
 
 impl<'a> GameWriter<'a> {
@@ -73,8 +73,14 @@ impl<'a> GameWriter<'a> {
         };
         let is_one_file = matches!(destination, Destination::Stdout(_) | Destination::File(_));
         let csa_start = (target == Target::Csa && is_one_file).then(CsaStart::default);
-        let saver = GameSaver { target, kifs_in_utf8: 0 };
-        Ok(Self { job, target, destination, separator: "", csa_start, saver })
+        Ok(Self {
+            job,
+            target,
+            destination,
+            separator: "",
+            csa_start,
+            marker: KifMarker::default(),
+        })
     }
 
     pub fn write(&mut self, game: GameText, split: Option<&'static str>) -> Result<()> {
@@ -87,7 +93,7 @@ impl<'a> GameWriter<'a> {
             Destination::Tree(tree, _) if self.target.may_fill_a_folder() => {
                 let extension = name_of(&self.target);
                 let mut file = tree.create(split, &game.name, &extension)?;
-                file.write(&self.saver.bytes(game.bytes, &extension))?;
+                file.write(&saved_form(game.bytes, self.target, &extension, &mut self.marker))?;
                 tree.close(file)
             }
             Destination::Tree(tree, files) => {
@@ -148,14 +154,12 @@ impl<'a> GameWriter<'a> {
             Destination::Undecided(path, Some(game)) => {
                 let (_, extension) = Packing::of(path)?;
                 let mut file = create_file(self.job, path)?;
-                file.write(&self.saver.bytes(game.bytes, &extension))?;
+                file.write(&saved_form(game.bytes, self.target, &extension, &mut self.marker))?;
                 finish_file(self.job, file, repeats)?;
             }
             Destination::Undecided(_, None) => {}
         }
-        if self.saver.kifs_in_utf8 > 0 {
-            summary.notes.insert(KIF_IN_UTF8.into(), self.saver.kifs_in_utf8);
-        }
+        self.marker.add_count(summary);
         Ok(())
     }
 }
@@ -188,19 +192,12 @@ fn finish_file(job: &RecordJob, file: CompressedFile, repeats: RepeatFinder) -> 
     file.finish()
 }
 
-/// Makes the bytes of the files that hold one game.
-struct GameSaver {
-    target: Target,
-    kifs_in_utf8: u64,
-}
-
-impl GameSaver {
-    /// Other programs read `.kif` and `.ki2` as Shift_JIS, and `.kifu` and `.ki2u` as UTF-8.
-    fn bytes(&mut self, text: Vec<u8>, extension: &str) -> Vec<u8> {
-        if self.target == Target::Csa {
-            return with_charset_line(text);
-        }
-        let Some(line) = kif_charset_line(extension, self.target) else { return text };
-        encode_kif_start(&text, TextEncoding::SHIFT_JIS, line, &mut self.kifs_in_utf8)
+/// The bytes of a file of one game. Other programs read `.kif` and `.ki2` as Shift_JIS, and `.kifu`
+/// and `.ki2u` as UTF-8.
+fn saved_form(text: Vec<u8>, target: Target, extension: &str, marker: &mut KifMarker) -> Vec<u8> {
+    if target == Target::Csa {
+        return with_charset_line(text);
     }
+    let line = kif_charset_line(extension, target);
+    if line.is_some() { marker.encode(&text, TextEncoding::SHIFT_JIS, line) } else { text }
 }

@@ -2,8 +2,7 @@
 
 use kifuset_core::{Target, TextEncoding};
 
-/// The key under which a summary's `notes` count the KIF files that got the line.
-pub(in crate::commands) const KIF_IN_UTF8: &str = "kif-in-utf8";
+use crate::summary::Summary;
 
 const CHARSET_LINE: &[u8] = b"'CSA encoding=UTF-8\n";
 /// A file that is longer than this gets the line, because a later game may need it.
@@ -22,21 +21,32 @@ pub(in crate::commands) fn kif_charset_line(
     }
 }
 
-/// The start of a KIF file in `encoding`. It gets `charset_line` if it turns out as UTF-8 without a
-/// byte order mark, and is then counted in `in_utf8`.
-pub(in crate::commands) fn encode_kif_start(
-    text: &[u8],
-    encoding: TextEncoding,
-    charset_line: &[u8],
-    in_utf8: &mut u64,
-) -> Vec<u8> {
-    let starts_file = true;
-    let bytes = encoding.encode(text, starts_file);
-    if !str::from_utf8(&bytes).is_ok_and(|text| !text.starts_with('\u{feff}')) {
-        return bytes;
+/// Puts the line at the start of the KIF files that are in UTF-8, and counts those files.
+#[derive(Default)]
+pub(in crate::commands) struct KifMarker {
+    marked_files: u64,
+}
+
+impl KifMarker {
+    /// Encodes the first text of a file. `line` is the file's [`kif_charset_line`].
+    pub fn encode(&mut self, text: &[u8], encoding: TextEncoding, line: Option<&[u8]>) -> Vec<u8> {
+        let starts_file = true;
+        let bytes = encoding.encode(text, starts_file);
+        let Some(line) = line else { return bytes };
+        // Text that does not fit its encoding becomes UTF-8 too, so only the bytes can tell.
+        let needs_line = str::from_utf8(&bytes).is_ok_and(|text| !text.starts_with('\u{feff}'));
+        if !needs_line {
+            return bytes;
+        }
+        self.marked_files += 1;
+        [encoding.encode(line, starts_file), bytes].concat()
     }
-    *in_utf8 += 1;
-    encoding.encode(&[charset_line, text].concat(), starts_file)
+
+    pub fn add_count(&self, summary: &mut Summary) {
+        if self.marked_files > 0 {
+            summary.notes.insert("kif-in-utf8".into(), self.marked_files);
+        }
+    }
 }
 
 /// The text of a whole CSA file, with the line if it needs one.

@@ -8,9 +8,7 @@ mod file;
 mod packing;
 mod tree;
 
-pub(super) use charset_line::{
-    CsaStart, KIF_IN_UTF8, encode_kif_start, kif_charset_line, with_charset_line,
-};
+pub(super) use charset_line::{CsaStart, KifMarker, kif_charset_line, with_charset_line};
 pub(super) use compressed::CompressedFile;
 pub(super) use copy_name::CopyName;
 pub use file::OutputFile;
