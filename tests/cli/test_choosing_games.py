@@ -13,7 +13,7 @@ from sgfmill import sgf, sgf_moves
 
 from oracles import naive_go
 from support.paths import GAMES
-from support.readback import files, lines, load, splits
+from support.readback import files, lines, load, manifest, splits
 
 LEAN = ["--augment", "none", "--storage", "compact"]
 OPENING = "+7776FU\n-3334FU\n"
@@ -396,3 +396,5 @@ def test_a_real_collection_is_split_as_a_dataset_is(kifuset, shared, source, fla
         removed = lines(copies / "duplicates.jsonl")
         assert len(removed) == len(listed)
         assert removed == lines(data / "duplicates.jsonl")
+    if "richest" in flags:
+        assert manifest(data)["config"]["keep"] == "richest"
