@@ -109,8 +109,8 @@ fn written(record: &dyn Record, raw: &RawRecord, target: Target) -> Vec<u8> {
     text
 }
 
-/// The results of sniffing, of the errors and of the facts for filters are not used.
-/// They only must not panic.
+/// It also calls the format detection, `info`, `annotations` and the error report. Their results are
+/// not used, but they must not panic.
 fn for_each_good_record(
     game: &dyn Game,
     format: Format,

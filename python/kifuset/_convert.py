@@ -27,7 +27,7 @@ LISTS = (
 
 @runtime_checkable
 class Position(Protocol):
-    """A `Board`, whose own module imports this one."""
+    """Stands for `Board`. To import that class here would make a cycle of imports."""
 
     def sfen(self) -> str: ...
 

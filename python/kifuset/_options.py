@@ -98,7 +98,7 @@ class GameFilters(TypedDict, total=False):
     reaches: Option[str | Position]
     """Games that reach this position, as given or rotated, like 'startpos moves 7g7f'"""
     size: Option[int]
-    """The side of a Go board, also for startpos (default: the games' for replay's rows, else 19)"""
+    """The side of a Go board (default: 19). Without it, replay takes the size of the records"""
     unique_games: bool | None
     """One of each set of equal games; symmetric copies count as equal"""
     keep: Option[Keep]

@@ -1,4 +1,4 @@
-//! The choices of the flags that no game needs to know.
+//! The values of `--dedup`, `--keep`, `--quiescent` and `--extra`.
 
 use clap::ValueEnum;
 use kifuset_core::LabelColumn;

@@ -48,7 +48,7 @@ pub struct Config {
     #[serde(deserialize_with = "choice")]
     pub game: Option<GameName>,
 
-    /// The side of a Go board, also for startpos (default: the games' for replay's rows, else 19)
+    /// The side of a Go board (default: 19). Without it, replay takes the size of the records
     #[arg(long)]
     pub size: Option<u8>,
 

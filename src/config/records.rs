@@ -151,7 +151,7 @@ impl WriteOptions {
     }
 }
 
-/// Whether only `convert` and `augment` have this key.
+/// Whether the key is one of [`WriteOptions`], which `convert` and `augment` take.
 pub(super) fn is_key_of_records(key: &str) -> bool {
     WriteOptions::default().keys().is_ok_and(|keys| keys.contains_key(key))
 }

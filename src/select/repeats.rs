@@ -98,7 +98,7 @@ impl RepeatFinder {
         copies.push(hash, if is_removed { REMOVED | self.listed } else { self.listed }, &place)
     }
 
-    /// Whether it would list a repeated game.
+    /// Whether the finder keeps a list of repeated games. The list may be empty.
     pub fn makes_list(&self) -> bool {
         self.copies.is_some()
     }

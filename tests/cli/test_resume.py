@@ -33,7 +33,7 @@ def records(kifuset):
     (kifuset.folder / "in").mkdir()
     for part in range(6):
         text = "".join(games[50 * part :][:80]) + "bad\n"
-        # So some games have a richer copy in the next file.
+        # The first games lose their result, so some games have a poor copy and a rich one.
         (kifuset.folder / f"in/{part}.usi").write_text(text.replace(" resign", "", 60))
 
 

@@ -96,8 +96,8 @@ impl<const N: usize, const L: usize> Record for RecordInJob<'_, N, L> {
     }
 
     fn game_hash(&self) -> u128 {
-        // Moves that place a handicap count too. Datasets have such games under this hash, and an
-        // append must know them and give them the same split.
+        // The hash includes the moves that place a handicap. Existing datasets were hashed that way,
+        // and an append must recognise their games and give them the same split.
         game_hash(&self.record.line)
     }
 

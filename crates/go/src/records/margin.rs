@@ -35,8 +35,9 @@ pub(super) fn parse_margin(result: &str, is_in_stones: bool, komi: Option<f64>) 
         }
         None => points_in_words(result)?,
     };
-    // A count gives whole points, and only the komi adds parts of one. Halves pass too, because the
-    // komi may be missing or wrong. But if the unit is a guess, a half shows that the guess is wrong.
+    // Without the komi, a count gives whole points. Half points are accepted too, because a record's
+    // komi may be missing or wrong. A margin in stones must fit a known komi exactly. If it does not,
+    // the number may be in points already.
     let step = if is_in_stones && komi.is_some() { 1.0 } else { 0.5 };
     let is_in_steps = |points: f64| (points / step - (points / step).round()).abs() < 1e-6;
     let komi = komi.unwrap_or(0.0);
