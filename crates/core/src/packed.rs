@@ -25,6 +25,13 @@ pub trait PackedPosition: Copy + Send + Sync + 'static {
     /// Checks nothing. If `row` has no history, the history is empty.
     fn from_row(row: &[u8]) -> Self;
 
+    /// Becomes the position of `row`, which must be as long as the row that it was made from.
+    /// A large position can do this in place, which saves a copy for each row.
+    #[inline(always)]
+    fn read_row(&mut self, row: &[u8]) {
+        *self = Self::from_row(row);
+    }
+
     /// The row of the `position` array.
     fn bytes(&self) -> &[u8];
 

@@ -50,9 +50,7 @@ impl<E: PlaneEncoding> Encoder for E {
     }
 
     fn encode(&self, array: &ArrayName, storage: Storage, rows: RowsView, out: &mut [u8]) {
-        if rows.is_empty() {
-            return;
-        }
+        let Some(first_row) = rows.positions().next() else { return };
         if *array == ArrayName::POLICY {
             let labelled = rows.positions().zip(rows.labels());
             for ((position, labels), out) in labelled.zip(out.as_chunks_mut().0) {
@@ -66,8 +64,9 @@ impl<E: PlaneEncoding> Encoder for E {
         with_fast_instructions(
             #[inline(always)]
             || {
-                for (position, row) in rows.positions().zip(out_rows) {
-                    let position = E::Position::from_row(position);
+                let mut position = E::Position::from_row(first_row);
+                for (packed, row) in rows.positions().zip(out_rows) {
+                    position.read_row(packed);
                     if is_bits {
                         self.encode_bits(&position, row);
                     } else {

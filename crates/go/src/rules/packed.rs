@@ -59,13 +59,18 @@ impl<const N: usize, const L: usize> PackedPosition for Packed<N, L> {
     #[inline]
     fn from_row(row: &[u8]) -> Self {
         let mut packed = Self::EMPTY;
-        let bytes = &mut packed.0.as_flattened_mut()[STATE_START..];
+        packed.read_row(row);
+        packed
+    }
+
+    #[inline]
+    fn read_row(&mut self, row: &[u8]) {
+        let bytes = &mut self.0.as_flattened_mut()[STATE_START..];
         if Self::SPEC.has_history(row.len()) {
             bytes.copy_from_slice(&row[..Self::STRIDE]);
         } else {
             bytes[..Self::ROW_BYTES].copy_from_slice(&row[..Self::ROW_BYTES]);
         }
-        packed
     }
 
     #[inline]
